@@ -1,0 +1,1 @@
+"""Verify findings about software against its git history, and publish them."""

@@ -1,0 +1,1 @@
+"""Commands that write records: init, new, cite, pin and import."""

@@ -1,0 +1,1 @@
+"""Records and evidence in, frozen results out. A file per rule family."""

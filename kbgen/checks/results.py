@@ -1,0 +1,238 @@
+"""What the checks found. Every output format, and the site, renders only these values."""
+
+import datetime as dt
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+from kbgen.records.base import Base
+from kbgen.records.diagnostics import Diagnostic
+from kbgen.records.models import Search
+from kbgen.records.permalinks import LinkKind
+from kbgen.records.record import Citation, Record
+
+CheckStatus = Literal["verified", "failed", "unchecked", "listed"]
+CheckKind = LinkKind | Literal["search", "channel", "version"]
+Basis = Literal["git", "package"]
+ReleaseClass = Literal["stable", "preview", "nightly"]
+DriftState = Literal["unchanged", "moved", "changed", "gone", "ambiguous", "unchecked"]
+
+
+@dataclass(frozen=True, slots=True)
+class Excerpt:
+    """The cited lines, all of them, without their line ends."""
+
+    start: int
+    lines: tuple[str, ...]
+    quote: tuple[int, int] | None = None
+    """Where the quote is, as a slice of `text`."""
+
+    @property
+    def text(self) -> str:
+        return "\n".join(self.lines)
+
+
+@dataclass(frozen=True, slots=True)
+class Hit:
+    path: str
+    line: int
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class SearchRun:
+    search: Search
+    command: str
+    """The search as a shell command, to paste in a clone."""
+    commit: str | None = None
+    files: int | None = None
+    """How many text files were searched; None if the search didn't run."""
+    count: int | None = None
+    """How many lines matched."""
+    hits: tuple[Hit, ...] = ()
+    """The first of them."""
+
+
+@dataclass(frozen=True, slots=True)
+class Check:
+    """One receipt, search, version or channel, and how it stands."""
+
+    finding: str
+    kind: CheckKind
+    target: str
+    status: CheckStatus
+    line: int
+    message: str
+    """What was checked, or why it couldn't be, in words that suit the site's readers too."""
+    hint: str | None = None
+    """What would settle it, for the researcher."""
+    basis: Basis | None = None
+    source: str | None = None
+    commit: str | None = None
+    """The full id that a receipt resolved to."""
+    package: str | None = None
+    """The version of the package that was read, when the basis is `package`."""
+    partial: bool = False
+    """A version or channel that holds only some of the evidence."""
+    citation: Citation | None = None
+    excerpt: Excerpt | None = None
+    search: SearchRun | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class ReleaseInfo:
+    name: str
+    """The tag, or the package's version."""
+    version: str
+    kind: ReleaseClass
+    date: dt.date | None
+    basis: Basis
+    commit: str | None = None
+    series: str | None = None
+    """The tag's prefix, when the source has several series."""
+
+
+@dataclass(frozen=True, slots=True)
+class FirstRelease:
+    """The earliest release of its class that holds all of a finding's evidence."""
+
+    release: ReleaseInfo
+    route: str
+    """What proved it: `ancestor`, `cherry-picked as 700c961 (same patch)`, `lines moved`."""
+    basis: Basis
+    or_earlier: bool = False
+    """Earlier releases could not all be examined."""
+
+
+@dataclass(frozen=True, slots=True)
+class Place:
+    path: str
+    start: int | None = None
+    end: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Drift:
+    """Where a line receipt, a file receipt or a search stands in another release."""
+
+    finding: str
+    kind: Literal["lines", "file", "search"]
+    target: str
+    line: int
+    """The receipt's or search's line in the record: with `target`, it identifies its Check."""
+    source: str | None
+    to: str
+    state: DriftState
+    message: str
+    place: Place | None = None
+    basis: Basis | None = None
+    diff: str | None = None
+    """For `changed` lines: a unified diff of just those lines, starting at its first `@@`."""
+    quote_survives: bool | None = None
+    candidates: tuple[Place, ...] = ()
+    permalink: str | None = None
+    """The new place's address, where the release's commit is known."""
+    hits: tuple[Hit, ...] = ()
+    later: bool | None = None
+    """Whether `to` is newer than the pin; None where that can't be told."""
+    context: bool = False
+    """The receipt has `role: context`."""
+
+
+@dataclass(frozen=True, slots=True)
+class ProbeRow:
+    name: str
+    expected: str | None
+    observed: str | None
+    matches: bool
+
+
+@dataclass(frozen=True, slots=True)
+class ProbeResult:
+    """One run of a probe, or the lack of one, beside what the record expects now."""
+
+    script: str
+    title: str | None
+    state: Literal["reproduced", "differs", "out-of-date", "not-run"]
+    command: str
+    """How to repeat it."""
+    rows: tuple[ProbeRow, ...] = ()
+    date: dt.date | None = None
+    versions: Mapping[str, str] = field(default_factory=dict)
+    overrides: tuple[str, ...] = ()
+    """The `--with` requirements of a run on other versions than the script's own."""
+    message: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class RecordResult:
+    record: Record
+    checks: tuple[Check, ...] = ()
+    """Receipts in the order of `record.citations`, then searches, versions and channels."""
+    diagnostics: tuple[Diagnostic, ...] = ()
+    first_preview: FirstRelease | None = None
+    first_stable: FirstRelease | None = None
+    since_reached: ReleaseClass | None = None
+    """A wider channel than the record states, which its evidence reached after its date."""
+    drift: tuple[Drift, ...] = ()
+    """By receipt or search, then by release, oldest first."""
+
+    @property
+    def first_changes(self) -> list[Drift]:
+        """For each receipt and search, the first release after its pin in which it differs."""
+        first: dict[tuple[int, str], Drift] = {}
+        for drift in self.drift:
+            if drift.later and drift.state in ("changed", "gone", "ambiguous"):
+                first.setdefault((drift.line, drift.target), drift)
+        return list(first.values())
+
+
+@dataclass(frozen=True, slots=True)
+class SourceResult:
+    releases: tuple[ReleaseInfo, ...] = ()
+    """Every known release, oldest first."""
+    compared: tuple[str, ...] = ()
+    """The `to` of every Drift of this source, oldest version first."""
+
+
+@dataclass(frozen=True, slots=True)
+class Report:
+    base: Base
+    results: tuple[RecordResult, ...]
+    diagnostics: tuple[Diagnostic, ...]
+    """All of them, those of `results` included, by file and line."""
+    checked_at: dt.datetime
+    """In UTC; `SOURCE_DATE_EPOCH` where that is set."""
+    sources: Mapping[str, SourceResult] = field(default_factory=dict)
+    receipts_checked: bool = False
+    """False for `validate`, and when errors in kbgen.yml stopped `verify`."""
+
+    @property
+    def checks(self) -> Iterator[Check]:
+        return (check for result in self.results for check in result.checks)
+
+    @property
+    def drift(self) -> Iterator[Drift]:
+        return (drift for result in self.results for drift in result.drift)
+
+    @property
+    def summary(self) -> dict[str, int]:
+        severities = Counter(found.severity for found in self.diagnostics)
+        statuses = Counter(check.status for check in self.checks)
+        return {
+            "findings": len(self.base.selected),
+            "errors": severities["error"],
+            "warnings": severities["warning"],
+            "verified": statuses["verified"],
+            "failed": statuses["failed"],
+            "unchecked": statuses["unchecked"],
+            "listed": statuses["listed"],
+        }
+
+    def exit_code(self, allow_unchecked: bool = False) -> int:
+        """1 for errors, else 3 if something is unchecked, else 0."""
+        summary = self.summary
+        if summary["errors"]:
+            return 1
+        return 3 if summary["unchecked"] and not allow_unchecked else 0

@@ -1,0 +1,98 @@
+"""Parsing the command line, and turning what goes wrong into an exit code."""
+
+import argparse
+import importlib
+import io
+import os
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NoReturn
+
+from kbgen.errors import KbgenError
+from kbgen.report.terminal import one_line
+from kbgen.version import __version__
+
+# Each command's module, which has `add_<command>(parser)` and is imported only when needed.
+# That function adds the arguments, an example as `epilog`, and `run` as a default.
+COMMANDS = {
+    "validate": ("check", "Check records against the schema and each other, without git."),
+    "verify": ("check", "Validate, then check every receipt and claim against upstream."),
+    "schema": ("tools", "Write the JSON Schemas of records, settings and reports."),
+    "completion": ("tools", "Print a shell completion script."),
+}
+
+_EXIT_CODES = """\
+exit codes:
+  0  no errors and nothing unchecked
+  1  errors
+  2  the command couldn't run
+  3  no errors, but something is unchecked
+
+`kbgen COMMAND --help` describes a command and gives an example."""
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise KbgenError(message, f"see `{self.prog} --help`")
+
+
+def make_parser(commands: Sequence[str] = tuple(COMMANDS)) -> argparse.ArgumentParser:
+    """The parser of every command, with the arguments of `commands` filled in."""
+    layout = argparse.RawDescriptionHelpFormatter
+    parser = _Parser(
+        prog="kbgen",
+        description="Verify findings against upstream git history, and publish them as a site.",
+        epilog=_EXIT_CODES,
+        formatter_class=layout,
+        allow_abbrev=False,
+    )
+    parser.add_argument("--version", action="version", version=f"kbgen {__version__}")
+    parser.add_argument(
+        "-C",
+        dest="directory",
+        metavar="DIR",
+        type=Path,
+        help="the knowledge base (default: the nearest kbgen.yml upwards)",
+    )
+    choices = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for name, (module, summary) in COMMANDS.items():
+        command = choices.add_parser(
+            name, help=summary, description=summary, formatter_class=layout, allow_abbrev=False
+        )
+        if name in commands:
+            getattr(importlib.import_module(f"kbgen.cli.{module}"), f"add_{name}")(command)
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run a command and return its exit code."""
+    argv = sys.argv[1:] if argv is None else argv
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        args = make_parser([word for word in argv if word in COMMANDS]).parse_args(argv)
+        code: int = args.run(args)
+        sys.stdout.flush()
+        return code
+    except KbgenError as error:
+        return _refuse(error.message, error.hint)
+    except BrokenPipeError:
+        # Python would try to flush the closed pipe again as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 2
+    except OSError as error:
+        where = f"{error.filename}: " if error.filename else ""
+        return _refuse(f"{where}{error.strerror or error}")
+    except KeyboardInterrupt:
+        return 130
+
+
+def _refuse(message: str, hint: str | None = None) -> int:
+    from kbgen.records.scalars import redact
+
+    print(f"kbgen: error: {one_line(redact(message))}", file=sys.stderr)
+    if hint:
+        print(f"  hint: {one_line(redact(hint))}", file=sys.stderr)
+    return 2

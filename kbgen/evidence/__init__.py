@@ -1,0 +1,1 @@
+"""Upstream as git objects. The only code that knows GitPython or a package index."""

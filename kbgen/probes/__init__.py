@@ -1,0 +1,1 @@
+"""Reproductions that a record carries: running them, and their saved results."""

@@ -1,0 +1,194 @@
+"""A knowledge base: its settings and its records."""
+
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from kbgen.errors import KbgenError
+from kbgen.records.config import CONFIG_NAME, Config
+from kbgen.records.diagnostics import Diagnostic, did_you_mean
+from kbgen.records.fields import typed
+from kbgen.records.frontmatter import read_text
+from kbgen.records.permalinks import declared_repos
+from kbgen.records.record import Record, cut_short, read_record
+from kbgen.records.yamltext import Lines, UnreadableError, parse_yaml
+
+FINDINGS = "findings"
+_SUFFIXES = (".md", ".markdown")
+_LEAVES_BASE = "this is a link to a place outside the knowledge base", "copy the content in"
+
+
+@dataclass(frozen=True, slots=True)
+class Base:
+    root: Path
+    config: Config
+    config_lines: Lines
+    config_ok: bool
+    """False if kbgen.yml has errors: then `config` holds only the part that is right."""
+    records: tuple[Record, ...]
+    """The selected records that could be read, in the order of their paths."""
+    files: Mapping[str, tuple[str, ...]]
+    """The files of every id in the base, selected or not, by case-folded id."""
+    selected: tuple[str, ...]
+    """The files of the selected records, readable or not."""
+    problems: tuple[Diagnostic, ...]
+    """What reading found. `checks.validation` adds the rules that need more than one field."""
+    may_be_empty: bool = False
+
+    def record_id(self, name: str) -> str | None:
+        """The id that `name` means, ignoring case."""
+        files = self.files.get(name.casefold())
+        return Path(files[0]).stem if files else None
+
+    def only(self, records: Iterable[Record], may_be_empty: bool = False) -> "Base":
+        """A narrower selection. Unreadable records stay in it, since they might belong."""
+        kept = tuple(records)
+        dropped = {record.file for record in self.records} - {record.file for record in kept}
+        return replace(
+            self,
+            records=kept,
+            selected=tuple(file for file in self.selected if file not in dropped),
+            problems=tuple(found for found in self.problems if found.file not in dropped),
+            may_be_empty=may_be_empty,
+        )
+
+    def of_sources(self, names: Iterable[str]) -> "Base":
+        """The records about these sources. One with no known source is in every selection."""
+        wanted: set[str | None] = set()
+        problems = list(self.problems)
+        for name in names:
+            if key := self.config.source_id(name):
+                wanted.add(key)
+            else:
+                message = f"--source {name} selects nothing: there is no such source"
+                hint = did_you_mean(name, self.config.sources) or "give a key of `sources`"
+                line = self.config_lines.of("sources")
+                problems.append(Diagnostic("no-records", "error", CONFIG_NAME, line, message, hint))
+        if self.may_be_empty or any(record.source in wanted for record in self.records):
+            wanted.add(None)
+        mine = (record for record in self.records if record.source in wanted)
+        return replace(self, problems=tuple(problems)).only(mine, self.may_be_empty)
+
+
+def find_root(start: Path, upwards: bool = True) -> Path:
+    """The folder that holds kbgen.yml: `start`, or the nearest above it."""
+    start = start.resolve()
+    for folder in (start, *(start.parents if upwards else ())):
+        if (folder / CONFIG_NAME).exists():
+            return folder
+    where = f"{start} or above it" if upwards else str(start)
+    raise KbgenError(f"there is no {CONFIG_NAME} in {where}", "`kbgen init DIR` makes a new base")
+
+
+def read_config(root: Path, text: str | None = None) -> tuple[Config, Lines, list[Diagnostic]]:
+    """The base's kbgen.yml, or `text` in its place, less whatever is wrong in it."""
+    path = root / CONFIG_NAME
+    try:
+        if text is None and not path.resolve().is_relative_to(root):
+            raise UnreadableError(1, *_LEAVES_BASE)
+        document = parse_yaml(read_text(path) if text is None else text)
+    except UnreadableError as e:
+        found = Diagnostic("record-syntax", "error", CONFIG_NAME, e.line, e.message, e.hint)
+        return Config(), Lines(), [found]
+    config, problems = typed(Config, document)
+    wrong = [
+        Diagnostic("record-field", "error", CONFIG_NAME, p.line, p.message, p.hint)
+        for p in problems
+    ]
+    return config, document.lines, wrong + cut_short(document, CONFIG_NAME, None)
+
+
+def load_base(root: Path, only: Iterable[Path] = ()) -> Base:
+    """Read the base at `root`; with `only`, just the records in those files or folders."""
+    root = root.resolve()
+    config, lines, problems = read_config(root)
+    config_ok = not any(found.severity == "error" for found in problems)
+    every, links = _record_files(root, problems)
+    files: dict[str, tuple[str, ...]] = {}
+    for file in every:
+        key = file.rpartition("/")[2].rpartition(".")[0].casefold()
+        files[key] = (*files.get(key, ()), file)
+    selected = _select(root, every, list(only), problems)
+
+    repos = declared_repos(config)
+    records = []
+    for file in selected:
+        path = root / file
+        if file in links and not _stays_inside(path, root):
+            problems.append(Diagnostic("record-syntax", "error", file, 1, *_LEAVES_BASE, path.stem))
+            continue
+        record, found = read_record(path, file, config, repos)
+        problems += found
+        if record:
+            records.append(record)
+    return Base(
+        root, config, lines, config_ok, tuple(records), files, tuple(selected), tuple(problems)
+    )
+
+
+def _stays_inside(path: Path, root: Path) -> bool:
+    target = Path(os.path.realpath(path))
+    return target.is_relative_to(root) and ".git" not in target.relative_to(root).parts
+
+
+def _record_files(root: Path, problems: list[Diagnostic]) -> tuple[list[str], set[str]]:
+    """Every record's file, and those of them that are symbolic links."""
+    files: list[str] = []
+    links: set[str] = set()
+
+    def refuse(file: str, message: str, hint: str) -> None:
+        problems.append(Diagnostic("record-syntax", "error", file, 1, message, hint))
+
+    if not _stays_inside(root / FINDINGS, root):
+        refuse(FINDINGS, *_LEAVES_BASE)
+        return files, links
+    folders = [FINDINGS] if (root / FINDINGS).is_dir() else []
+    while folders:
+        folder = folders.pop()
+        try:
+            entries = list(os.scandir(root / folder))
+        except OSError as error:
+            refuse(folder, f"the folder can't be read: {error.strerror}", "check its permissions")
+            continue
+        for entry in entries:
+            file, name = f"{folder}/{entry.name}", entry.name.lower()
+            if name.startswith(".") or name == "readme.md":
+                continue
+            if entry.is_dir(follow_symlinks=False):
+                folders.append(file)
+            elif name.endswith(_SUFFIXES):
+                if not file.isprintable():
+                    refuse(ascii(file)[1:-1], "the file's name is not printable text", "rename it")
+                    continue
+                files.append(file)
+                if entry.is_symlink():
+                    links.add(file)
+            elif entry.is_symlink() and os.path.isdir(entry):  # noqa: PTH112 (Path raises on loops)
+                refuse(file, "links to folders are not followed", "move the records here")
+    return sorted(files), links
+
+
+def _select(
+    root: Path, every: list[str], only: list[Path], problems: list[Diagnostic]
+) -> list[str]:
+    """`only` may hold paths from the current folder or from the base, or ids."""
+    chosen: set[str] = set()
+    known = set(every)
+    for given in only:
+        places = [
+            Path(os.path.relpath(path.parent.resolve() / path.name, root)).as_posix()
+            for path in (given.absolute(), root / given)
+        ]
+        if CONFIG_NAME in places or "." in places[:1]:
+            return every
+        matches = [place for place in places if place in known][:1]
+        if not matches:
+            folders = tuple(f"{place}/" for place in places)
+            matches = [f for f in every if f.startswith(folders) or Path(f).stem == str(given)]
+        if not matches and given.name.lower() != "readme.md":
+            hint = did_you_mean(places[1], every) or f"records are .md files under {FINDINGS}/"
+            message = f"{given} is not a record, nor a folder of records, in this base"
+            problems.append(Diagnostic("no-records", "error", CONFIG_NAME, 1, message, hint))
+        chosen.update(matches)
+    return sorted(chosen) if only else every

@@ -1,0 +1,158 @@
+"""`kbgen.yml`."""
+
+import re
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, Field, field_validator, model_validator
+
+from kbgen.records.scalars import (
+    Choice,
+    CommitId,
+    Many,
+    Model,
+    Name,
+    Text,
+    WebUrl,
+    hexadecimal,
+    redact_url,
+)
+
+CONFIG_NAME = "kbgen.yml"
+FORMAT = 1
+
+TagClass = Literal["stable", "preview", "nightly", "ignore"]
+
+_HOST = r"(?:[A-Za-z0-9][A-Za-z0-9.-]*|\[[0-9A-Fa-f:]+\])"
+_USER = r"[A-Za-z0-9][\w.-]*@"
+_PATH = r"(?P<path>[\w~][^\s?#\x00-\x1f\x7f\\]*)"
+_REPO_FORMS = [
+    re.compile(rf"(?P<scheme>https?)://(?:[^/\s]*@)?(?P<host>{_HOST}(?::\d+)?)/{_PATH}", re.I),
+    re.compile(rf"ssh://(?:{_USER})?(?P<host>{_HOST})(?::\d+)?/{_PATH}"),
+    re.compile(rf"{_USER}(?P<host>{_HOST}):{_PATH}"),
+]
+_PURL = re.compile(r"pkg:(?P<type>[a-z]+)/(?P<name>[\w@%][\w@%./-]*)", re.I)
+
+
+def web_address(repo: str) -> str | None:
+    """The home page of a repository given by its web or ssh address; None for anything else."""
+    for form in _REPO_FORMS:
+        if match := form.fullmatch(repo):
+            scheme = match.groupdict().get("scheme", "https").lower()
+            path = match["path"].rstrip("/").removesuffix(".git")
+            return f"{scheme}://{match['host'].lower()}/{path}"
+    return None
+
+
+def _repo(value: str) -> str:
+    # A pull request may edit this file, so it never names a path or a transport helper.
+    if not web_address(value.strip()):
+        raise ValueError(
+            "it must be an https, http or ssh address; "
+            "to read a local repository, pass --repo SOURCE=PATH"
+        )
+    return value.strip()
+
+
+def _source_id(value: str) -> str:
+    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9._-]{0,99}", value):
+        raise ValueError("a source's key holds only letters, digits, dots, hyphens and underscores")
+    return value
+
+
+def _purl(value: str) -> str:
+    match = _PURL.fullmatch(value.strip())
+    if not match or (match["type"].lower() == "pypi" and re.search("[@%/]", match["name"])):
+        raise ValueError("it must be a package URL with no version, such as pkg:pypi/requests")
+    return value.strip()
+
+
+RepoUrl = Annotated[str, AfterValidator(_repo)]
+
+
+class Pin(Model):
+    """What a release was when it was read. A bare commit id stands for `commit`."""
+
+    commit: CommitId | None = Field(None, description="The commit that its tag pointed at.")
+    sha256: Annotated[str, hexadecimal(64, what="a SHA-256 hash")] | None = Field(
+        None, description="The hash of its source archive on the package index."
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_commit(cls, data: Any) -> Any:
+        return {"commit": data} if isinstance(data, str) else data
+
+
+class Source(Model):
+    """A piece of software that findings are about."""
+
+    label: Name | None = None
+    repo: RepoUrl | None = Field(None, repr=False, description="The repository's address.")
+    aliases: Many[RepoUrl] = Field((), repr=False, description="Its former addresses.")
+    homepage: WebUrl | None = None
+    license: Text | None = Field(None, description="Shown with every excerpt.")
+    package: Annotated[str, AfterValidator(_purl)] | None = Field(
+        None, description="Its package URL, such as pkg:pypi/requests. Only PyPI is read."
+    )
+    tags: dict[str, Choice[TagClass]] = Field({}, description="Glob to class; first match wins.")
+    pins: dict[str, Pin] = Field({}, description="Releases by name.")
+    questions: dict[str, Text] = Field({}, description="What operators ask, by key.")
+    rejected_evidence: Many[Text] = Field((), description="Kinds of evidence that don't count.")
+    compare_releases: int | None = Field(None, ge=0, description="Replaces the base's setting.")
+    extra: dict[str, Any] = Field({}, description="Anything; kept and not interpreted.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_blank(cls, data: Any) -> Any:
+        return {} if data == "" else data
+
+    @property
+    def home(self) -> str | None:
+        """The repository's web address, without credentials: the form to show."""
+        return self.repo and web_address(self.repo)
+
+    @property
+    def clone_url(self) -> str | None:
+        """`repo` as a reader would give it to git."""
+        return self.repo and (redact_url(self.repo) if "://" in self.repo else self.repo)
+
+    @property
+    def pypi_name(self) -> str | None:
+        match = _PURL.fullmatch(self.package or "")
+        return match["name"] if match and match["type"].lower() == "pypi" else None
+
+    def pin_name(self, name: str) -> str | None:
+        """The key of the pin that `name` means: `0.4.0` and `v0.4.0` find each other."""
+        if name in self.pins:
+            return name
+        bare = name.lower().removeprefix("v")
+        return next((key for key in self.pins if key.lower().removeprefix("v") == bare), None)
+
+
+class Config(Model):
+    """A kbgen knowledge base's settings."""
+
+    format: int = Field(FORMAT, description="The version of this file's format.")
+    title: Name = "Findings"
+    description: Text | None = Field(None, description="One line for the home page.")
+    url: WebUrl | None = Field(None, description="The site's public address.")
+    edit_url: WebUrl | None = Field(
+        None, description="Prefix of edit links; a record's path in the base is appended."
+    )
+    compare_releases: int = Field(
+        8, ge=0, description="How many of a source's newest releases a build compares."
+    )
+    sources: dict[Annotated[str, AfterValidator(_source_id)], Source] = Field({})
+
+    @field_validator("format")
+    @classmethod
+    def _is_known(cls, number: int) -> int:
+        if number != FORMAT:
+            raise ValueError(f"this kbgen reads format {FORMAT}; a later one needs a newer kbgen")
+        return number
+
+    def source_id(self, name: str) -> str | None:
+        """The key of the source that `name` means, ignoring case."""
+        if name in self.sources:
+            return name
+        return next((key for key in self.sources if key.casefold() == name.casefold()), None)

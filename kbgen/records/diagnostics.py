@@ -1,0 +1,72 @@
+"""The one kind of value that every rule yields, and the list of rules."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+Severity = Literal["error", "warning", "note"]
+
+
+@dataclass(frozen=True, slots=True)
+class Diagnostic:
+    """A problem at a line of a file. `file` is relative to the base, with forward slashes."""
+
+    rule: str
+    severity: Severity
+    file: str
+    line: int
+    message: str
+    hint: str | None = None
+    finding: str | None = None
+    ignored: str | None = None
+    """The author's reason, when the record's `ignore` demoted this to a note."""
+
+
+class Rule(NamedTuple):
+    severity: Severity
+    summary: str
+
+
+RULES: dict[str, Rule] = {
+    "record-syntax": Rule("error", "A record's front matter or kbgen.yml can't be read."),
+    "record-field": Rule("error", "A field is missing, unknown or wrong."),
+    "duplicate-id": Rule("error", "Two records have the same id, ignoring case."),
+    "unknown-reference": Rule("error", "A source, question, pin or record doesn't exist."),
+    "no-records": Rule("error", "There is nothing to check."),
+    "receipt-unpinned": Rule("error", "A file link is at a branch, a tag or a short id."),
+    "no-pinned-receipt": Rule("warning", "Only web pages back a finding about a repository."),
+    "prose-reference": Rule("warning", "Prose looks like a receipt or a search, and isn't one."),
+    "commit-missing": Rule("error", "Upstream says that it has no such commit."),
+    "commit-ambiguous": Rule("error", "A short id names more than one commit."),
+    "commit-unreachable": Rule("warning", "Upstream serves the commit, but on no branch or tag."),
+    "path-missing": Rule("error", "The commit has no such path."),
+    "lines-out-of-range": Rule("error", "The file doesn't have the cited lines."),
+    "quote-missing": Rule("error", "The quote is not within the cited lines."),
+    "not-text": Rule("error", "The path is not a text file."),
+    "tag-missing": Rule("error", "Upstream has no such tag."),
+    "tag-moved": Rule("error", "A tag no longer matches its pin."),
+    "package-hash": Rule("error", "A source archive no longer matches its pin."),
+    "search-mismatch": Rule("error", "A search's result isn't what `expect` says."),
+    "search-vacuous": Rule("error", "A search could not have matched."),
+    "version-mismatch": Rule("error", "None of the evidence is in a named version."),
+    "version-partial": Rule("warning", "Only some of the evidence is in a named version."),
+    "channel-mismatch": Rule("error", "None of the evidence was in the channel on the date."),
+    "channel-partial": Rule("warning", "Only some of the evidence was in the channel on the date."),
+    "evidence-postdates": Rule("warning", "A cited commit or release is later than the record."),
+    "several-series": Rule("note", "A source's tags form several series of releases."),
+}
+
+
+def did_you_mean(word: str, choices: Iterable[str]) -> str | None:
+    """A hint that names the nearest of `choices`, if one is near."""
+    from difflib import get_close_matches
+
+    folded = {choice.casefold(): choice for choice in choices}
+    near = get_close_matches(word[:200].casefold(), folded, n=1)
+    return f"did you mean `{folded[near[0]]}`?" if near else None
+
+
+def shorten(text: str, width: int = 80) -> str:
+    """One line of at most `width` characters, for use inside a message."""
+    text = " ".join(text.split())
+    return text if len(text) <= width else text[: width - 1] + "…"

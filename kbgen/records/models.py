@@ -1,0 +1,172 @@
+"""The front matter of a finding or a guide."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field, JsonValue, WithJsonSchema, field_validator
+from pydantic import model_validator as validator
+
+from kbgen.records.diagnostics import RULES, did_you_mean
+from kbgen.records.probes import Probe
+from kbgen.records.scalars import Choice, Day, Many, Model, Name, Text, WebUrl, field_name
+
+Channel = Literal[
+    "tagged-release",
+    "preview-or-beta",
+    "main-unreleased",
+    "docs-only",
+    "pinned-changelog-only",
+    "paper",
+]
+Half = Literal["capability", "defect", "both"]
+Status = Literal["published", "draft", "imported", "superseded", "withdrawn"]
+Kind = Literal["finding", "guide"]
+
+REQUIRED: dict[Kind, tuple[str, ...]] = {
+    "finding": ("title", "source", "date", "channel", "half", "consequence"),
+    "guide": ("title", "date"),
+}
+
+
+class Receipt(Model):
+    """A link to evidence. A bare URL stands for a receipt with only `url`."""
+
+    url: WebUrl = Field(description="A permalink, or a commit, tag, pull request or web page.")
+    quote: str | None = Field(
+        None, description="Words that must occur in the cited lines; white space compares equal."
+    )
+    note: Text | None = Field(None, description="What the reader should notice.")
+    role: Choice[Literal["evidence", "context"]] = Field(
+        "evidence", description="Release checks skip `context`."
+    )
+    channel: Choice[Channel] | None = Field(None, description="Replaces the finding's channel.")
+    versions: Many[Name] | None = Field(None, description="Replace the finding's versions.")
+
+    @validator(mode="before")
+    @classmethod
+    def _from_url(cls, data: Any) -> Any:
+        return {"url": data} if isinstance(data, str) else data
+
+    @classmethod
+    def _blank_means_absent(cls, field: str) -> bool:
+        # `quote: # a comment in the code` reads as blank, and must not pass as "no quote".
+        return field != "quote"
+
+    @field_validator("quote")
+    @classmethod
+    def _has_words(cls, quote: str | None) -> str | None:
+        if quote is not None and not quote.strip():
+            raise ValueError("it is empty; put text that starts with # in single quotes")
+        return quote and quote.strip()
+
+
+class OnlyIn(Model):
+    """The pattern occurs, and only in these files."""
+
+    only_in: Many[Text] = Field(min_length=1)
+
+
+def _expectation(value: object) -> object:
+    if isinstance(value, str):
+        word = value.strip().lower()
+        if word in ("none", "some"):
+            return word
+        if word.isascii() and word.isdigit() and len(word) < 12:
+            return int(word)
+    elif isinstance(value, dict):
+        if [field_name(key) for key in value] == ["only_in"]:
+            (globs,) = value.values()
+            globs = [globs] if isinstance(globs, str) else globs
+            if isinstance(globs, list) and globs and all(g and isinstance(g, str) for g in globs):
+                return OnlyIn(only_in=tuple(globs))
+    elif isinstance(value, int | OnlyIn):
+        return value
+    raise ValueError("it must be none, some, a count of lines, or {only_in: [globs]}")
+
+
+Expectation = Annotated[Literal["none", "some"] | int | OnlyIn, BeforeValidator(_expectation)]
+
+
+class Search(Model):
+    """A claim about where a pattern occurs, re-run with git grep."""
+
+    pattern: str = Field(description="An extended regular expression.")
+    ignore_case: bool = False
+    at: Name = Field(description="A pin's name or a full commit id.")
+    paths: Many[Text] = Field((), description="Folders or globs; ** spans any depth. Default: all.")
+    expect: Expectation = Field(description="none, some, a count of lines, or only_in.")
+    note: Text | None = Field(None, description="What the result shows.")
+
+
+class Credit(Model):
+    """Whose work the record rests on. Plain text stands for `name`."""
+
+    name: Text
+    url: WebUrl | None = None
+    license: Text | None = None
+
+    @validator(mode="before")
+    @classmethod
+    def _from_name(cls, data: Any) -> Any:
+        return {"name": data} if isinstance(data, str) else data
+
+
+class Correction(Model):
+    """A mistake in an earlier version of the record."""
+
+    date: Day = Field(description="The day of the correction.")
+    note: Text | None = Field(None, description="What was wrong, in a sentence or two.")
+    field: Text | None = Field(None, description="The part of the record that was wrong.")
+    before: Name | None = None
+    after: Name | None = None
+    url: WebUrl | None = Field(None, description="Where the right answer can be seen; not checked.")
+    by: Text | None = Field(None, description="Who found the mistake.")
+    extra: dict[str, JsonValue] = Field({}, description="Anything; kept and not interpreted.")
+
+
+class Ignore(Model):
+    """Demotes a rule's diagnostics on this record to notes, which its page shows."""
+
+    rule: Annotated[Choice[str], WithJsonSchema({"enum": list(RULES)})]
+    reason: Text
+
+    @field_validator("rule")
+    @classmethod
+    def _is_a_rule(cls, rule: str) -> str:
+        if rule not in RULES:
+            raise ValueError(
+                f"there is no such rule; {did_you_mean(rule, RULES) or 'see the docs'}"
+            )
+        return rule
+
+
+class FrontMatter(Model):
+    """A kbgen record: a finding or a guide."""
+
+    # Which fields are required depends on `kind` and `status`, so here all are optional.
+    title: Name | None = Field(None, description="The claim, as a sentence.")
+    kind: Choice[Kind] = Field("finding", description="A guide needs only title, date and a body.")
+    status: Choice[Status] = "published"
+    status_note: Text | None = Field(None, description="Why it is superseded or withdrawn.")
+    source: Name | None = Field(None, description="A key of `sources` in kbgen.yml.")
+    date: Day | None = Field(None, description="The day that the finding speaks for.")
+    date_note: Text | None = None
+    channel: Choice[Channel] | None = Field(None, description="Where it was to be had on `date`.")
+    channel_note: Text | None = None
+    half: Choice[Half] | None = Field(None, description="What it can do, what is wrong, or both.")
+    half_note: Text | None = None
+    consequence: Text | None = Field(None, description="What an operator should do.")
+    versions: Many[Name] = Field((), description="Releases said to hold this.")
+    questions: Many[Name] = Field((), description="Keys of the source's `questions`.")
+    receipts: Many[Receipt] = Field((), description="The evidence.")
+    searches: Many[Search] = ()
+    not_reached: Many[Text] = Field((), description="What the research did not get to.")
+    confidence: Name | None = None
+    tags: Many[Name] = ()
+    rejected_evidence: Many[Text] = Field((), description="Kinds of evidence that were refused.")
+    related: Many[Name] = Field((), description="Ids of other records.")
+    credit: Credit | None = None
+    corrections: Many[Correction] = ()
+    superseded_by: Name | None = Field(None, description="The id of the record to read instead.")
+    probes: Many[Probe] = ()
+    extra: JsonValue = Field({}, description="Anything; kept and not interpreted.")
+    ignore: Many[Ignore] = ()

@@ -1,0 +1,157 @@
+"""One record, read from its file."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from kbgen import limits
+from kbgen.records.body import body_urls
+from kbgen.records.config import Config
+from kbgen.records.diagnostics import RULES, Diagnostic, Severity
+from kbgen.records.fields import typed
+from kbgen.records.frontmatter import read_text, split
+from kbgen.records.models import FrontMatter, Receipt
+from kbgen.records.permalinks import BadLinkError, Link, parse_link
+from kbgen.records.scalars import redact
+from kbgen.records.yamltext import Document, Lines, UnreadableError, parse_yaml
+
+
+@dataclass(frozen=True, slots=True)
+class Citation:
+    """A receipt, what its URL cites, and where it stands in the record."""
+
+    receipt: Receipt
+    link: Link
+    line: int
+    quote_line: int
+    in_body: bool = False
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Record:
+    """A finding or a guide. Fields that were wrong are absent from `meta`, and named in `wrong`."""
+
+    id: str
+    path: Path
+    file: str
+    """The path relative to the base, with forward slashes."""
+    meta: FrontMatter
+    body: str
+    body_line: int
+    lines: Lines
+    citations: tuple[Citation, ...]
+    """The listed receipts, then the body's other links to repositories."""
+    source: str | None
+    """The key in kbgen.yml of the source that `meta.source` names."""
+    wrong: frozenset[str] = frozenset()
+
+    def problem(
+        self, rule: str, line: int, message: str, hint: str | None, severity: Severity | None = None
+    ) -> Diagnostic:
+        """A diagnostic on this record; a note, if the record ignores the rule."""
+        for entry in self.meta.ignore:
+            if entry.rule == rule:
+                return Diagnostic(
+                    rule, "note", self.file, line, message, hint, self.id, entry.reason
+                )
+        severity = severity or RULES[rule].severity
+        return Diagnostic(rule, severity, self.file, line, message, hint, self.id)
+
+
+def read_record(
+    path: Path, file: str, config: Config, repos: Mapping[str, str], text: str | None = None
+) -> tuple[Record | None, list[Diagnostic]]:
+    """Read the record at `path`, or `text` as if it stood there. None if nothing can be read."""
+    found: list[Diagnostic] = []
+
+    def report(rule: str, line: int, message: str, hint: str) -> None:
+        found.append(Diagnostic(rule, "error", file, line, message, hint, path.stem))
+
+    try:
+        parts = split(read_text(path) if text is None else text)
+        document = parse_yaml(parts.front, parts.front_line)
+        _refuse_excess(document)
+    except UnreadableError as error:
+        report("record-syntax", error.line, error.message, error.hint)
+        return None, found
+
+    meta, problems = typed(FrontMatter, document)
+    for problem in problems:
+        report("record-field", problem.line, problem.message, problem.hint)
+    found += cut_short(document, file, path.stem)
+    wrong = {str(problem.location[0]) for problem in problems if problem.location}
+    if "status" in wrong:
+        # It may be a misspelt `draft`, which must not be published.
+        meta = meta.model_copy(update={"status": "draft"})
+
+    def link_at(url: str, line: int) -> Link | None:
+        try:
+            return parse_link(url, repos)
+        except BadLinkError as error:
+            report("record-field", line, str(error), "copy the link again: #L10 or #L10-L20")
+            wrong.add("receipts")
+            return None
+
+    citations = []
+    for index, receipt in enumerate(meta.receipts):
+        at = ("receipts", index) if ("receipts", index) in document.lines.known else ("receipts",)
+        line = document.lines.of(*at, "url")
+        if link := link_at(receipt.url, line):
+            citations.append(Citation(receipt, link, line, document.lines.of(*at, "quote")))
+    body = redact(parts.body)
+    seen = {cited(citation.link) for citation in citations}
+    for line, url in body_urls(body, parts.body_line):
+        link = link_at(url, line)
+        if link and link.kind != "link" and cited(link) not in seen:
+            if len(citations) >= limits.RECEIPTS:
+                report("record-syntax", line, _too_many("receipts", limits.RECEIPTS), "split it")
+                return None, found
+            seen.add(cited(link))
+            citations.append(Citation(Receipt.model_construct(url=url), link, line, line, True))
+
+    record = Record(
+        id=path.stem,
+        path=path,
+        file=file,
+        meta=meta,
+        body=body,
+        body_line=parts.body_line,
+        lines=document.lines,
+        citations=tuple(citations),
+        source=meta.source and config.source_id(meta.source),
+        wrong=frozenset(wrong),
+    )
+    return record, found
+
+
+def cited(link: Link) -> tuple[object, ...]:
+    """Equal for two links that cite the same thing."""
+    repo = link.source or (link.home or link.url).lower()
+    return (repo, link.kind, link.ref, link.path, link.start, link.end)
+
+
+def cut_short(document: Document, file: str, finding: str | None) -> list[Diagnostic]:
+    hint = "put the whole value in single quotes, or a space after the #"
+    return [
+        Diagnostic(
+            "record-field",
+            "warning",
+            file,
+            line,
+            f'YAML reads "{rest}" as a comment, so the value ends before it',
+            hint,
+            finding,
+        )
+        for line, rest in document.cut_short
+    ]
+
+
+def _refuse_excess(document: Document) -> None:
+    for key, value in document.data.items():
+        most = {"receipts": limits.RECEIPTS, "searches": limits.SEARCHES}.get(key.lower())
+        if most and isinstance(value, list) and len(value) > most:
+            raise UnreadableError(document.lines.of(key), _too_many(key, most), "split it")
+
+
+def _too_many(what: str, most: int) -> str:
+    return f"the record has more than {most} {what}"

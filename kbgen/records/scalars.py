@@ -1,0 +1,110 @@
+"""Field types. YAML hands over only text, lists and mappings; these give them their meaning."""
+
+import datetime
+import re
+from typing import Annotated, Any, TypeVar
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    WithJsonSchema,
+    model_validator,
+)
+
+from kbgen.records.dates import parse_date
+
+_CREDENTIALS = re.compile(r"(?<=://)[^/\s?#\"<>]*@")
+_WEB_CREDENTIALS = re.compile(r"(https?://)[^/\s?#\"<>]*@", re.I)
+_WEB_URL = re.compile(r"https?://[^\s/?#]+(?:[/?#][^\x00-\x1f\x7f]*)?", re.I)
+
+
+def redact(text: str) -> str:
+    """`text` without the user name and password of any web address in it."""
+    return _WEB_CREDENTIALS.sub(r"\1", text) if "@" in text else text
+
+
+def redact_url(url: str) -> str:
+    """An address of any scheme without its user name and password."""
+    return _CREDENTIALS.sub("", url)
+
+
+def field_name(key: str) -> str:
+    """`Not-Reached` and `not reached` both mean `not_reached`."""
+    return key.strip().lower().replace("-", "_").replace(" ", "_")
+
+
+def _text(value: str) -> str:
+    if not value.strip():
+        raise ValueError("it is empty")
+    return redact(value.strip())
+
+
+def _web_url(value: str) -> str:
+    value = _text(value).removeprefix("<").removesuffix(">")
+    if not _WEB_URL.fullmatch(value):
+        raise ValueError("it is not an http(s) address")
+    return value
+
+
+def _choice(value: object) -> object:
+    return re.sub(r"[\s_]+", "-", value.strip().lower()) if isinstance(value, str) else value
+
+
+def _day(value: object) -> object:
+    return parse_date(value) if isinstance(value, str) else value
+
+
+def _many(value: object) -> object:
+    return value if isinstance(value, list | tuple) else [value]
+
+
+def hexadecimal(*lengths: int, what: str) -> AfterValidator:
+    def check(value: str) -> str:
+        value = value.strip().lower().removeprefix("sha256:")
+        if len(value) not in lengths or not re.fullmatch("[0-9a-f]+", value):
+            raise ValueError(f"it is not {what} ({' or '.join(map(str, lengths))} hex digits)")
+        return value
+
+    return AfterValidator(check)
+
+
+T = TypeVar("T")
+
+Text = Annotated[str, AfterValidator(_text)]
+Name = Annotated[Text, WithJsonSchema({"type": ["string", "number"]})]
+"""Text that an editor's YAML parser may take for a number: a version, a question's key."""
+WebUrl = Annotated[str, AfterValidator(_web_url)]
+Day = Annotated[datetime.date, BeforeValidator(_day)]
+CommitId = Annotated[str, hexadecimal(40, 64, what="a full commit id")]
+Choice = Annotated[T, BeforeValidator(_choice)]
+Many = Annotated[tuple[T, ...], BeforeValidator(_many)]
+"""A list, where a single value stands for a list of one."""
+
+
+class Model(BaseModel):
+    """Frozen, strict about unknown fields, and lenient about how known ones are spelt."""
+
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", use_attribute_docstrings=False, defer_build=True
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _tidy_keys(cls, data: Any) -> Any:
+        if not isinstance(data, dict):
+            return data
+        known = cls.__pydantic_fields__
+        tidy = {}
+        for key, value in data.items():
+            name = key if key in known else field_name(key)
+            if name not in known or (name != key and (name in data or name in tidy)):
+                tidy[key] = value
+            elif value != "" or not cls._blank_means_absent(name):
+                tidy[name] = value
+        return tidy
+
+    @classmethod
+    def _blank_means_absent(cls, field: str) -> bool:
+        return True

@@ -1,0 +1,3 @@
+"""kbgen's own version."""
+
+__version__ = "0.1.0"

@@ -1,0 +1,1 @@
+"""Small real worlds for tests: git upstreams, servers, package indexes and bases."""
