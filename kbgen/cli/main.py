@@ -18,6 +18,7 @@ from kbgen.version import __version__
 COMMANDS = {
     "validate": ("check", "Check records against the schema and each other, without git."),
     "verify": ("check", "Validate, then check every receipt and claim against upstream."),
+    "probe": ("probe", "Run the scripts that records list, and compare what they observe."),
     "schema": ("tools", "Write the JSON Schemas of records, settings and reports."),
     "completion": ("tools", "Print a shell completion script."),
 }

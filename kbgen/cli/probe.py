@@ -1,0 +1,146 @@
+"""`kbgen probe`."""
+
+import argparse
+import json
+import sys
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from kbgen.cli import common
+from kbgen.probes.plan import Job, plan
+from kbgen.probes.runner import Outcome, run_probe
+from kbgen.probes.script import root_of
+from kbgen.records.diagnostics import Diagnostic, shorten
+from kbgen.records.scalars import redact
+from kbgen.report.terminal import count, one_line, paint
+from kbgen.report.text import diagnostic_text
+
+_STYLES = {"reproduced": "green", "differs": "red", "failed": "red", "unchecked": "yellow"}
+_LOG_LINES = 15
+
+
+def add_probe(parser: argparse.ArgumentParser) -> None:
+    common.add_files(parser)
+    parser.add_argument(
+        "--with",
+        dest="overrides",
+        metavar="PACKAGE==VERSION",
+        action="append",
+        default=[],
+        help="try the probes that use this package on another release of it (repeatable)",
+    )
+    parser.add_argument("--no-save", action="store_true", help="leave the saved results alone")
+    parser.add_argument("--dry-run", action="store_true", help="name the scripts and run none")
+    common.add_format(parser, ("text", "json"))
+    parser.epilog = (
+        "A probe is code, and runs with your rights. Read it first.\n\n"
+        "example:\n  kbgen probe findings/double-run.md --with temporal-agent-harness==0.8.0"
+    )
+    parser.set_defaults(run=_probe)
+
+
+def _probe(args: argparse.Namespace) -> int:
+    todo = plan(common.base_of(args), args.overrides)
+    if args.dry_run:
+        outcomes = [Outcome(job, "not-run") for job in todo.jobs]
+    else:
+        outcomes = list(_run(todo.jobs, save=not args.no_save))
+    if args.format == "json":
+        print(json.dumps(_document(outcomes, todo.errors)))
+    else:
+        print("\n".join(_text(outcomes, todo.errors, common.wants_color())))
+    statuses = {outcome.status for outcome in outcomes}
+    if todo.errors or statuses & {"differs", "failed"}:
+        return 1
+    return 3 if "unchecked" in statuses else 0
+
+
+def _run(jobs: Sequence[Job], save: bool) -> Iterator[Outcome]:
+    if jobs:
+        lines = [f"Running {count(len(jobs), 'script')} with your rights:"]
+        lines += [one_line(f"  {_describe(job)}") for job in jobs]
+        print("\n".join(lines), file=sys.stderr, flush=True)
+    with common.progress() as show:
+        for job in jobs:
+            show(f"Running {job.script} (up to {job.probe.timeout} s)")
+            yield run_probe(job, save)
+
+
+def _describe(job: Job) -> str:
+    uses = [job.place(name).as_posix() for name in job.probe.files]
+    uses += map(str, job.metadata.dependencies)
+    return job.script + (f" (uses {', '.join(uses)})" if uses else "")
+
+
+def _saved_to(outcome: Outcome) -> str | None:
+    path = outcome.saved_to
+    return path.relative_to(root_of(outcome.job.record)).as_posix() if path else None
+
+
+def _text(outcomes: Sequence[Outcome], errors: Sequence[Diagnostic], color: bool) -> Iterator[str]:
+    yield from (diagnostic_text(error, color) for error in errors)
+    for outcome in outcomes:
+        job = outcome.job
+        place = paint(one_line(f"{job.record.file}:{job.line('script')}:"), "bold", color)
+        if outcome.status == "not-run":
+            yield f"{place} would run {one_line(_describe(job))}"
+            continue
+        label = paint(outcome.status, _STYLES[outcome.status], color)
+        headline = f"{job.script}: {outcome.message}" if outcome.message else job.script
+        yield f"{place} {label}: {one_line(headline)}"
+        yield from (one_line(f"  {line}") for line in _details(outcome))
+    tally = Counter(outcome.status.replace("-", " ") for outcome in outcomes)
+    parts = ", ".join(f"{times} {status}" for status, times in tally.items())
+    total = count(len(outcomes), "probe") + (f": {parts}" if parts else "")
+    yield f"\n{total}{'; ' + count(len(errors), 'error') if errors else ''}."
+
+
+def _details(outcome: Outcome) -> Iterator[str]:
+    if outcome.run:
+        yield "with " + ", ".join(f"{n} {v}" for n, v in outcome.run.versions.items())
+    for row in outcome.rows:
+        seen = shorten(row.observed, 200) if row.observed is not None else "nothing"
+        if row.matches:
+            yield f"{'ok' if row.expected is not None else 'also':<7} {row.name} = {seen}"
+        else:
+            where = f"line {outcome.job.line('expect', row.name)}"
+            yield f"DIFFERS {row.name}: expected {row.expected} ({where}), observed {seen}"
+    yield from (f"| {line}" for line in redact(outcome.log).splitlines()[-_LOG_LINES:])
+    if outcome.hint:
+        yield f"hint: {outcome.hint}"
+    if path := _saved_to(outcome):
+        yield f"saved to {path}"
+
+
+def _document(outcomes: Sequence[Outcome], errors: Sequence[Diagnostic]) -> dict[str, object]:
+    keys = ("rule", "severity", "finding", "file", "line", "message", "hint", "ignored")
+    tally = Counter[str](outcome.status for outcome in outcomes)
+    statuses = ("reproduced", "differs", "failed", "unchecked")
+    return {
+        "format": 1,
+        "summary": {"probes": len(outcomes), "errors": len(errors)}
+        | {status: tally[status] for status in statuses},
+        "probes": [_entry(outcome) for outcome in outcomes],
+        "diagnostics": [{key: getattr(error, key) for key in keys} for error in errors],
+    }
+
+
+def _entry(outcome: Outcome) -> dict[str, object]:
+    job, run = outcome.job, outcome.run
+    return {
+        "finding": job.record.id,
+        "file": job.record.file,
+        "line": job.line("script"),
+        "script": job.script,
+        "dependencies": [str(requirement) for requirement in job.metadata.dependencies],
+        "overrides": job.overrides,
+        "status": outcome.status,
+        "message": outcome.message,
+        "hint": outcome.hint,
+        "log": redact(outcome.log) or None,
+        "versions": run.versions if run else None,
+        "expected": job.probe.expect,
+        "observed": run.observed if run else None,
+        "differences": [row.name for row in outcome.rows if not row.matches],
+        "saved": _saved_to(outcome),
+    }

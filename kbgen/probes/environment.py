@@ -1,0 +1,83 @@
+"""A virtual environment for one run of a probe, made by uv."""
+
+import json
+import os
+import platform
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+from packaging.utils import canonicalize_name
+from uv import find_uv_bin
+
+from kbgen.probes import processes
+from kbgen.probes.script import Metadata
+
+SETUP_SECONDS = 300
+
+_DESCRIBE = """\
+import importlib.metadata, json, platform
+packages = {d.metadata["Name"]: d.version for d in importlib.metadata.distributions()}
+print(json.dumps([platform.python_version(), packages]))
+"""
+
+
+class CannotStartError(Exception):
+    """This machine can't run the probe now, which says nothing about the probe."""
+
+    def __init__(self, message: str, hint: str, log: str = "") -> None:
+        super().__init__(message)
+        self.message = message
+        self.hint = hint
+        self.log = log
+
+
+@dataclass(frozen=True, slots=True)
+class Environment:
+    python: Path
+    variables: dict[str, str]
+    python_version: str
+    packages: dict[str, str]
+
+
+def create(folder: Path, metadata: Metadata) -> Environment:
+    """Install the dependencies in a new environment at `folder`."""
+    programs = folder / ("Scripts" if sys.platform == "win32" else "bin")
+    python = programs / ("python.exe" if sys.platform == "win32" else "python")
+    variables = {k: v for k, v in os.environ.items() if k not in ("PYTHONPATH", "PYTHONHOME")}
+    if (index := variables.get("PIP_INDEX_URL")) and "UV_INDEX_URL" not in variables:
+        variables.setdefault("UV_DEFAULT_INDEX", index)
+
+    def step(what: str, hint: str, *command: str) -> bytes:
+        finished = processes.run(command, folder.parent, variables, SETUP_SECONDS)
+        if finished.failure:
+            raise CannotStartError(f"{what} {finished.failure}", hint, finished.log)
+        return finished.stdout
+
+    try:
+        uv = (find_uv_bin(), "--quiet", "--color=never", "--no-python-downloads")
+    except FileNotFoundError:
+        raise CannotStartError("uv's program is missing", "reinstall kbgen") from None
+    # By default the Python that runs kbgen, so that no other has to be found.
+    suits = metadata.python.contains(platform.python_version().rstrip("+"), prereleases=True)
+    wanted = sys.executable if suits else str(metadata.python)
+    step(
+        "making its environment",
+        f"install Python {metadata.python}".strip(),
+        *(*uv, "venv", "--no-project", f"--python={wanted}", str(folder)),
+    )
+    if metadata.dependencies:
+        step(
+            "installing its dependencies",
+            "check that those versions exist and that the package index can be reached",
+            *(*uv, "pip", "install", f"--python={python}", *map(str, metadata.dependencies)),
+        )
+    described = step("its Python", "check its dependencies", str(python), "-I", "-c", _DESCRIBE)
+    version, installed = json.loads(described.splitlines()[-1])
+    packages = sorted((str(canonicalize_name(name)), v) for name, v in installed.items())
+    variables |= {
+        "VIRTUAL_ENV": str(folder),
+        "PATH": os.pathsep.join([str(programs), *os.get_exec_path()]),
+        "PYTHONUTF8": "1",
+    }
+    return Environment(python, variables, version, dict(packages))

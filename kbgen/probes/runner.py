@@ -1,0 +1,112 @@
+"""Running one probe. Only `kbgen probe` may import this."""
+
+import json
+import shutil
+import tempfile
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Literal
+
+from packaging.utils import canonicalize_name
+from pydantic import JsonValue
+from pydantic_core import from_json
+
+from kbgen.checks.results import ProbeRow
+from kbgen.probes import environment, processes, saved
+from kbgen.probes.environment import CannotStartError, Environment
+from kbgen.probes.plan import Job
+from kbgen.probes.script import digests
+from kbgen.records.diagnostics import shorten
+from kbgen.records.probes import VERSIONS_KEY
+
+Status = Literal["reproduced", "differs", "failed", "unchecked", "not-run"]
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    job: Job
+    status: Status
+    """`failed`: it ran, and gave no observations. `unchecked`: it couldn't start."""
+    message: str | None = None
+    hint: str | None = None
+    log: str = ""
+    run: saved.SavedRun | None = None
+    rows: tuple[ProbeRow, ...] = ()
+    saved_to: Path | None = None
+
+
+def run_probe(job: Job, save: bool) -> Outcome:
+    """Run the script. A run with no observations leaves the saved result as it was."""
+    try:
+        _require_programs(job)
+        with tempfile.TemporaryDirectory(prefix="kbgen-", ignore_cleanup_errors=True) as scratch:
+            env = environment.create(Path(scratch, "env"), job.metadata)
+            script = _copy_files(job, Path(scratch, "base"))
+            command = [str(env.python), str(script)]
+            finished = processes.run(command, script.parent, env.variables, job.probe.timeout)
+    except CannotStartError as error:
+        return Outcome(job, "unchecked", error.message, error.hint, error.log)
+    if finished.failure:
+        return Outcome(job, "failed", f"it {finished.failure}", log=finished.log)
+    hint = "print one JSON object on standard output, and everything else on standard error"
+    if not finished.stdout.strip():
+        return Outcome(job, "failed", "it printed no observations", hint, finished.log)
+    try:
+        run = _saved_run(job, env, finished.stdout)
+    except ValueError as error:
+        printed = shorten(finished.stdout.decode(errors="replace"))
+        message = f'its output, "{printed}", can\'t be used: {error}'
+        return Outcome(job, "failed", message, hint, finished.log)
+    result = saved.judge(job.record, job.probe, run)
+    return Outcome(
+        job,
+        "reproduced" if result.state == "reproduced" else "differs",
+        run=run,
+        rows=result.rows,
+        saved_to=saved.save(job.record, job.probe, run) if save else None,
+    )
+
+
+def _require_programs(job: Job) -> None:
+    if missing := [need for need in job.probe.needs if not shutil.which(need.program)]:
+        raise CannotStartError(
+            f"not on PATH: {', '.join(need.program for need in missing)}",
+            "; ".join(
+                f"install {need.program}" + (f": {need.install}" if need.install else "")
+                for need in missing
+            ),
+        )
+
+
+def _copy_files(job: Job, folder: Path) -> Path:
+    """In a copy, a script can't lean on a file that isn't hashed, nor litter the base."""
+    for name, content in job.files.items():
+        copy = folder / job.place(name)
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        copy.write_bytes(content)
+    return folder / job.script
+
+
+def _saved_run(job: Job, env: Environment, stdout: bytes) -> saved.SavedRun:
+    observed: JsonValue = from_json(stdout, allow_inf_nan=False)
+    if not isinstance(observed, dict):
+        raise ValueError("it is not a JSON object")
+    json.dumps(observed, allow_nan=False)  # 1e999 is valid JSON that can't be saved.
+    reported = observed.pop(VERSIONS_KEY, {})
+    if not isinstance(reported, dict) or not all(isinstance(v, str) for v in reported.values()):
+        raise ValueError(f"`{VERSIONS_KEY}` must map names to text")
+    direct = [canonicalize_name(requirement.name) for requirement in job.metadata.dependencies]
+    measured = {str(name): env.packages[name] for name in direct if name in env.packages}
+    measured["Python"] = env.python_version
+    return saved.SavedRun(
+        format=1,
+        script=job.probe.script,
+        sha256=digests(job.files),
+        date=datetime.now(UTC).date(),
+        overrides=job.overrides,
+        versions=measured | {k: str(v) for k, v in reported.items() if k not in measured},
+        packages=env.packages,
+        expected=job.probe.expect,
+        observed=observed,
+    )
