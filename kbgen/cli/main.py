@@ -19,6 +19,9 @@ COMMANDS = {
     "validate": ("check", "Check records against the schema and each other, without git."),
     "verify": ("check", "Validate, then check every receipt and claim against upstream."),
     "probe": ("probe", "Run the scripts that records list, and compare what they observe."),
+    "init": ("author", "Make a new knowledge base, with its GitHub workflows."),
+    "new": ("author", "Start a record, with its fields explained."),
+    "import": ("author_import", "Bring in findings that were written in another format."),
     "schema": ("tools", "Write the JSON Schemas of records, settings and reports."),
     "completion": ("tools", "Print a shell completion script."),
 }

@@ -1,0 +1,1 @@
+"""`kbgen import`: other people's formats into records, with nothing guessed or dropped."""

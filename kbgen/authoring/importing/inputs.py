@@ -1,0 +1,195 @@
+"""Finding the files to import, and telling what each is."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+from kbgen.authoring.importing.prose import labelled
+from kbgen.errors import KbgenError
+from kbgen.records.base import FINDINGS
+from kbgen.records.config import CONFIG_NAME
+from kbgen.records.diagnostics import Diagnostic
+from kbgen.records.frontmatter import read_text, split
+from kbgen.records.scalars import field_name, redact
+from kbgen.records.yamltext import Document, Lines, UnreadableError, parse_yaml
+
+Form = Literal["record", "text", "contract", "ledger"]
+
+_SCHEMA = re.compile(r"^schema[_ -]version: *['\"]?([\w.-]+)", re.I | re.M)
+_FORMS: dict[str, Form] = {
+    "bitter.frontier_finding": "record",
+    "bitter.frontier_source_contract": "contract",
+    "bitter.frontier_corrections": "ledger",
+}
+_PROSE = (".md", ".markdown", ".txt")
+_SETTINGS = (".yml", ".yaml")
+_ABOUT_THE_FOLDER = ("readme", "license", "licence", "changelog", "contributing")
+_FRONT_MATTER = re.compile(r"^---[ \t]*\n\s*+(?:#[^\n]*\n\s*+)*+[\w -]+:", re.M)
+_ID_LINE = re.compile(r"^(?=\d{4}-\d\d-\d\d-[^\s/]+[ \t]*$)", re.M)
+
+
+@dataclass(slots=True)
+class Input:
+    path: Path
+    form: Form
+    fields: dict[str, Any] = field(default_factory=dict)
+    lines: Lines = field(default_factory=Lines)
+    body: str = ""
+    body_line: int = 1
+
+    def problem(self, line: int, message: str, hint: str) -> Diagnostic:
+        return Diagnostic("record-field", "warning", str(self.path), line, message, hint)
+
+
+@dataclass(slots=True)
+class Scan:
+    inputs: list[Input] = field(default_factory=list)
+    skipped: list[Path] = field(default_factory=list)
+    problems: list[Diagnostic] = field(default_factory=list)
+
+
+def scan(paths: Iterable[Path], root: Path) -> Scan:
+    """Read files, and what is worth importing in folders. `root` is the base, which is left out."""
+    found = Scan()
+    seen: set[Path] = set()
+    for given in paths:
+        if not given.exists():
+            raise KbgenError(f"{given} doesn't exist")
+        for path in _wanted(given, root, found) if given.is_dir() else [given]:
+            if (real := path.resolve()) in seen:
+                continue
+            seen.add(real)
+            try:
+                if real.is_relative_to(root / FINDINGS):
+                    raise UnreadableError(1, "this is in the base already", "move it out first")
+                found.inputs += _read(path, redact(read_text(path)), found)
+            except UnreadableError as error:
+                found.problems.append(unreadable(path, error))
+    return found
+
+
+def unreadable(path: Path, error: UnreadableError) -> Diagnostic:
+    return Diagnostic("record-syntax", "error", str(path), error.line, error.message, error.hint)
+
+
+def _wanted(folder: Path, root: Path, found: Scan) -> list[Path]:
+    """In a publication, its findings, contracts and corrections; elsewhere, any prose too."""
+    sure: list[Path] = []
+    prose: list[Path] = []
+    is_publication = False
+    for path in _files(folder, root, found):
+        suffix = path.suffix.lower()
+        if suffix not in _PROSE + _SETTINGS or path.stem.lower() in _ABOUT_THE_FOLDER:
+            found.skipped.append(path)
+            continue
+        try:
+            text = read_text(path)
+        except UnreadableError:
+            text = ""
+        schema = _schema(path, text)
+        is_publication |= schema in _FORMS
+        if schema in _FORMS or (not text and path.parent.name == "sources"):
+            sure.append(path)
+        elif schema or suffix in _SETTINGS:
+            found.skipped.append(path)
+        elif path.parent.name == FINDINGS or (suffix == ".txt" and _is_note(text)):
+            sure.append(path)
+        else:
+            prose.append(path)
+    if is_publication:
+        found.skipped += prose
+    return sure if is_publication else sorted(sure + prose)
+
+
+def _files(folder: Path, root: Path, found: Scan) -> Iterator[Path]:
+    def refuse(error: OSError) -> None:
+        problem = UnreadableError(1, f"it can't be read: {error.strerror}", "check its permissions")
+        found.problems.append(unreadable(Path(error.filename), problem))
+
+    own = (root / FINDINGS, root / "build", root / "site")
+    for parent, folders, files in os.walk(folder, onerror=refuse):
+        folders[:] = sorted(
+            name
+            for name in folders
+            if not name.startswith(".")
+            and name != "node_modules"
+            and Path(parent, name).resolve() not in own
+        )
+        for path in (Path(parent, name) for name in sorted(files) if not name.startswith(".")):
+            # A link in someone else's publication could pull a private file into the site.
+            if path.is_symlink():
+                found.skipped.append(path)
+            else:
+                yield path
+
+
+def _schema(path: Path, text: str) -> str | None:
+    """The format that the file says it has, less its version."""
+    if path.suffix.lower() not in _SETTINGS:
+        opening = _FRONT_MATTER.search(text)
+        if not opening or text.count("\n", 0, opening.start()) > 20:
+            return None
+        text = text[opening.start() :].partition("\n---")[0]
+    match = _SCHEMA.search(text)
+    return match and re.sub(r"\.v\d+$", "", match[1].lower())
+
+
+def _is_note(text: str) -> bool:
+    return len({label.name for label in labelled(text, 1)}) > 1
+
+
+def _read(path: Path, text: str, found: Scan) -> list[Input]:
+    schema = _schema(path, text)
+    is_settings = path.suffix.lower() in _SETTINGS
+    if "\0" in text:
+        raise UnreadableError(1, "the file is not text", "save it as UTF-8")
+    if not text.strip():
+        raise UnreadableError(1, "the file is empty", "leave it out")
+    if (schema and schema not in _FORMS) or (is_settings and path.name == CONFIG_NAME):
+        message = f"this is {schema or 'a base'}, not a finding, a source contract or a ledger"
+        raise UnreadableError(1, message, "leave it out")
+    if is_settings:
+        document = parse_yaml(text)
+        form = _FORMS[schema] if schema else "contract"
+        return [_with_fields(Input(path, form), document, found)]
+    if not schema and not _FRONT_MATTER.match(text.lstrip()):
+        return _notes(path, text)
+    parts = split(text)
+    # A heading may stand above the front matter, and is then the title.
+    above = "\n".join(text.split("\n")[: parts.front_line - 2]).strip()
+    item = Input(path, _FORMS.get(schema or "", "record"), body_line=parts.body_line - bool(above))
+    item.body = f"{above}\n{parts.body}" if above else parts.body
+    return [_with_fields(item, parse_yaml(parts.front, parts.front_line), found)]
+
+
+def _with_fields(item: Input, document: Document, found: Scan) -> Input:
+    item.fields, item.lines = tidy_keys(document.data), document.lines
+    for line, rest in document.cut_short:
+        message = f'YAML reads "{rest}" as a comment, so it was not imported'
+        found.problems.append(item.problem(line, message, "add it to the record by hand"))
+    return item
+
+
+def tidy_keys(fields: dict[str, Any]) -> dict[str, Any]:
+    """With `Finding-ID` spelt `finding_id`, unless the file has both."""
+    tidy: dict[str, Any] = {}
+    for key, value in fields.items():
+        name = field_name(key)
+        tidy[key if name in fields or name in tidy else name] = value
+    return tidy
+
+
+def _notes(path: Path, text: str) -> list[Input]:
+    """One text, or several findings pasted one after another, each under its id."""
+    above, *pieces = _ID_LINE.split(text)
+    if len(pieces) < 2 or not all(map(_is_note, pieces)):
+        return [Input(path, "text", body=text)]
+    pieces[0] = above + pieces[0]
+    notes, line = [], 1
+    for piece in pieces:
+        notes.append(Input(path, "text", body=piece, body_line=line))
+        line += piece.count("\n")
+    return notes

@@ -1,0 +1,173 @@
+"""What a finding states in its prose: labelled values, sections and sentences."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from kbgen.records.body import prose_lines, urls_in
+
+BULLET = re.compile(r"[ \t]*(?:[-*+\u2022\u25e6\u25aa\u2023]|\d{1,3}[.)])[ \t]+")
+_HEADING = re.compile(r" {0,3}#{1,6}[ \t]+(.*)")
+_RECEIPTS = re.compile(r"(?:receipts?|evidence)", re.I)
+_CONSEQUENCE = r"(?:operator )?consequences?|operator implications?"
+_NAMES = rf"(?P<name>(?:release )?channel|half|date|{_CONSEQUENCE})"
+# A label opens a sentence or a bracket: "Release Date:" and "the consequence:" are only prose.
+_LABEL = re.compile(
+    rf"(?:^|(?<=[.!?|;)] )|(?<=[.!?][\"'\u201d\u2019] )|(?P<bracket>\())"
+    rf"\*{{0,2}}{_NAMES}(?:\*\*)?(?::|\.(?=\*\*))(?:\*\*)? ?",
+    re.I,
+)
+# Text copied from a page may have lost the blank lines between its paragraphs.
+_STARTS_WITH_LABEL = re.compile(r"\*{0,2}(?:Channel|Half|Date|Operator [Cc]onsequence)\*{0,2}:")
+_MARKS = re.compile(r"`[^`]*`|[()\[\]]|[.!?][\"'\u201d\u2019*]*(?= |$)|[:;](?= )| (?:--|\u2014) ")
+_ABBREVIATION = re.compile(r"\b(?:e\.g|i\.e|vs|cf|approx|incl)$|\.$", re.I)
+_LINK = re.compile(r"\[([^\[\]]*)\]\([^()\s]*\)")
+_BOLD = re.compile(r"(?<!/)\*\*(?!/)")
+_TITLE_CHARS = 160
+
+
+class Block(NamedTuple):
+    """A heading, a list's item or a paragraph, on one line."""
+
+    kind: str
+    line: int
+    text: str
+
+
+class Label(NamedTuple):
+    name: str
+    line: int
+    value: str
+
+
+def blocks(body: str, first_line: int) -> list[Block]:
+    found: list[tuple[str, int, list[str]]] = []
+    previous = -1
+    for number, line in prose_lines(body, first_line):
+        words = " ".join(line.split())
+        bare = words.strip("*: ")
+        if not words:
+            continue
+        if heading := _HEADING.fullmatch(line):
+            found.append(("heading", number, [" ".join(heading[1].split()).rstrip(": ")]))
+            continue
+        if _RECEIPTS.fullmatch(bare) or (number > previous + 1 and _names_consequence(bare)):
+            found.append(("heading", number, [bare]))
+            continue
+        if bullet := BULLET.match(line):
+            found.append(("item", number, [" ".join(line[bullet.end() :].split())]))
+        elif number == previous + 1 and not _STARTS_WITH_LABEL.match(words):
+            found[-1][2].append(words)
+        else:
+            found.append(("paragraph", number, [words]))
+        previous = number
+    return [Block(kind, line, " ".join(rows)) for kind, line, rows in found]
+
+
+def _names_consequence(text: str) -> bool:
+    return bool(re.fullmatch(_CONSEQUENCE, text, re.I))
+
+
+def labelled(body: str, first_line: int) -> list[Label]:
+    """Each `Channel: …`, `Half: …`, `Date: …` and consequence, inline or as a section."""
+    found: list[Label] = []
+    every = blocks(body, first_line)
+    for index, block in enumerate(every):
+        if block.kind != "heading":
+            found += _inline(block, every, index)
+        elif _names_consequence(block.text) and (text := _opening(every, index + 1)):
+            found.append(Label("consequence", block.line, text))
+    return found
+
+
+def _inline(block: Block, every: list[Block], index: int) -> Iterator[Label]:
+    marks = list(_LABEL.finditer(block.text))
+    for mark, following in zip(marks, [*marks[1:], None], strict=False):
+        value = block.text[mark.end() : following.start() if following else None].strip(" |;")
+        name = mark["name"].lower().split()[-1]
+        if mark["bracket"]:
+            value = _up_to_closing_bracket(value)
+        if _names_consequence(mark["name"]):
+            name = "consequence"
+            if not following and (not value or value.endswith(":")):
+                value = f"{value} {_opening(every, index + 1)}".strip()
+        else:
+            value = first_sentence(value)
+        if value:
+            yield Label(name, block.line, value)
+
+
+def _up_to_closing_bracket(text: str) -> str:
+    depth = 1
+    for bracket in re.finditer(r"[()]", text):
+        depth += 1 if bracket[0] == "(" else -1
+        if not depth:
+            return text[: bracket.start()]
+    return text
+
+
+def _opening(every: list[Block], start: int) -> str:
+    """A section's first paragraph and whatever it introduces, or its first list."""
+    taken: list[str] = []
+    in_list = False
+    for index in range(start, min(len(every), start + 50)):
+        kind, _, text = every[index]
+        goes_on = not taken or taken[-1].endswith(":") or (in_list and kind == "item")
+        if kind == "heading" or not goes_on:
+            break
+        in_list = kind == "item"
+        taken.append(text if re.search(r"[.!?:;,]\W{0,3}$", text[-4:]) else f"{text}.")
+    return " ".join(taken)
+
+
+def receipt_urls(body: str, first_line: int) -> list[str]:
+    """The addresses under a `Receipt` heading or after a `Receipt:` label."""
+    urls, inside = [], False
+    for kind, _, text in blocks(body, first_line):
+        if kind == "heading":
+            inside = bool(_RECEIPTS.fullmatch(text))
+        elif inside or re.match(r"\**receipts?\**:", text, re.I):
+            # An address in a link's text is only a part of its label, and may be cut short.
+            text = re.sub(r"\[[^\[\]]*\]\(", "(", text)
+            urls += [found[0] for found in urls_in(text)]
+    return urls
+
+
+def _breaks(text: str) -> Iterator[re.Match[str]]:
+    """The punctuation that ends a sentence or a clause, outside brackets and code."""
+    depth = 0
+    for mark in _MARKS.finditer(text):
+        if mark[0] in "([":
+            depth += 1
+        elif mark[0] in ")]":
+            depth = max(depth - 1, 0)
+        elif not depth and mark[0][0] != "`":
+            before = text[max(mark.start() - 8, 0) : mark.start()]
+            if mark[0][0] != "." or not _ABBREVIATION.search(before):
+                yield mark
+
+
+def first_sentence(text: str) -> str:
+    """Without its full stop."""
+    for mark in _breaks(text):
+        if mark[0][0] in ".!?":
+            return text[: mark.start()] + mark[0].removeprefix(".")
+    return text
+
+
+def without_markup(text: str) -> str:
+    """Without links' addresses and bold type. Code keeps its backticks."""
+    pieces = re.split(r"(`[^`]*`)", _LINK.sub(r"\1", text))
+    return "".join(piece if piece.startswith("`") else _BOLD.sub("", piece) for piece in pieces)
+
+
+def title_from(paragraph: str) -> str:
+    """The first sentence; of a long one, as many of its clauses as fit."""
+    label = _LABEL.search(paragraph)
+    title = first_sentence(without_markup(paragraph[: label.start() if label else None].strip()))
+    if len(title) <= _TITLE_CHARS:
+        return title
+    cuts = [mark.start() for mark in _breaks(title) if 30 <= mark.start() <= _TITLE_CHARS]
+    if cuts:
+        return title[: cuts[-1]]
+    return title[:_TITLE_CHARS].rsplit(" ", 1)[0].rstrip(",;:") + "\u2026"

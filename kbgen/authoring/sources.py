@@ -1,0 +1,26 @@
+"""What the commands that edit need of kbgen.yml."""
+
+from kbgen.errors import KbgenError
+from kbgen.records.base import Base
+from kbgen.records.config import CONFIG_NAME
+from kbgen.records.diagnostics import did_you_mean
+
+
+def require_settings(base: Base) -> None:
+    """Stop unless kbgen.yml was read whole: an edit must not rest on a part of it."""
+    for found in base.problems:
+        if not base.config_ok and found.file == CONFIG_NAME and found.severity == "error":
+            raise KbgenError(f"{CONFIG_NAME}:{found.line}: {found.message}", found.hint)
+
+
+def source_named(base: Base, name: str | None) -> str:
+    """The key of the source that `name` means; without a name, of the only source."""
+    sources = base.config.sources
+    listed = f"the sources are {', '.join(sources)}" if sources else f"add one to {CONFIG_NAME}"
+    if name is None:
+        if len(sources) != 1:
+            raise KbgenError("say which source, with --source", listed)
+        return next(iter(sources))
+    if key := base.config.source_id(name):
+        return key
+    raise KbgenError(f"there is no source `{name}`", did_you_mean(name, sources) or listed)

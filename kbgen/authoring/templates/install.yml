@@ -1,0 +1,3 @@
+      - name: Install kbgen
+        run: |
+          pip install <<place>>
