@@ -104,7 +104,7 @@ def read_metadata(name: str, script: bytes) -> Metadata:
 
 def _block(name: str, script: str) -> str:
     """The TOML of the `script` block, on the same line numbers as in the script."""
-    lines = [line.rstrip() for line in script.split("\n")]
+    lines = [line.rstrip() for line in re.split("[\r\n]", script)]
     if _OPENING not in lines:
         return ""
     if lines.count(_OPENING) > 1:
