@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from pathlib import PurePosixPath
 
+from kbgen.checks.prose import prose_references
 from kbgen.checks.results import RecordResult, Report
 from kbgen.errors import KbgenError
 from kbgen.records.base import FINDINGS, Base
@@ -32,6 +33,7 @@ def validate(base: Base) -> Report:
         found += _missing(record)
         found += _references(base, record)
         found += _receipts(base, record)
+        found += prose_references(record)
     if not base.selected and not base.may_be_empty and all(d.rule != "no-records" for d in found):
         message = "the selection holds no record" if base.files else f"{FINDINGS}/ holds no record"
         hint = f"records are .md files under {FINDINGS}/; `kbgen new` starts one"

@@ -98,7 +98,22 @@ def print_report(report: Report, args: argparse.Namespace) -> None:
         from kbgen.report import json_v1
 
         sys.stdout.write(json_v1.render(report))
+    elif args.format == "sarif":
+        from kbgen.report import sarif
+
+        sys.stdout.write(sarif.render(report))
+    elif args.format == "github":
+        from kbgen.report import github
+
+        print_for_github(*github.render(report))
     else:
         from kbgen.report import text
 
         sys.stdout.write(text.render(report, wants_color(), getattr(args, "verbose", False)))
+
+
+def print_for_github(log: str, summary: str) -> None:
+    sys.stdout.write(log)
+    if path := os.environ.get("GITHUB_STEP_SUMMARY"):
+        with Path(path).open("a", encoding="utf-8") as file:
+            file.write(summary)

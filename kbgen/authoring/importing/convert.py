@@ -141,7 +141,7 @@ class _Converter:
         if not title and not _STUB.match(first) and not first.lower().startswith("http"):
             title = prose.title_from(first)
         self.out.untitled = not title
-        self.fields["title"] = title or _words_of(self.out.id)
+        self.fields["title"] = title or title_of_id(self.out.id)
 
     def status(self) -> None:
         stated = self.item.fields.get("status")
@@ -184,8 +184,9 @@ class _Converter:
     def consequence(self) -> None:
         stated = self.stated("consequence", "operator_consequence", "operator_implication")
         if stated and (text := _POINTER.sub("", prose.without_markup(stated[0].value)).strip()):
-            word = text.split()[0].rstrip(",")
-            if word.isalpha() and word.islower() and word != self.fields.get("source"):
+            source = self.fields.get("source", "").replace("-", "")
+            word = text.split()[0].rstrip(",:").replace("-", "")
+            if word.isalpha() and word.islower() and word != source:
                 text = text[0].upper() + text[1:]
             self.fields["consequence"] = text
 
@@ -343,6 +344,10 @@ def _as_markdown(text: str) -> str:
     return "\n".join(rows)
 
 
-def _words_of(name: str) -> str:
-    words = re.sub(r"_|-(?!(?<=\d-)(?:alpha|beta|rc)\.)", " ", _DATED.sub("", name, 1)).strip()
-    return words[:1].upper() + words[1:] or name
+def title_of_id(name: str, source: str | None = None, label: str | None = None) -> str:
+    """For want of a title, the id's words: less its date, and with its source's proper name."""
+    slug, lead = _DATED.sub("", name, 1) if _DATED.match(name) else name, ""
+    if label and slug.lower().startswith(f"{source}-".lower()):
+        slug, lead = slug[len(f"{source}-") :], f"{label}: "
+    words = lead + re.sub(r"_|-(?!(?<=\d-)(?:alpha|beta|rc)\.)", " ", slug).strip()
+    return words if lead else words[:1].upper() + words[1:] or name

@@ -13,7 +13,7 @@ from kbgen.authoring import yamledit
 from kbgen.authoring.edits import Edit
 from kbgen.authoring.importing import ledger
 from kbgen.authoring.importing.contracts import Sources, read_contract
-from kbgen.authoring.importing.convert import Converted, convert
+from kbgen.authoring.importing.convert import Converted, convert, title_of_id
 from kbgen.authoring.importing.inputs import Input, scan, unreadable
 from kbgen.authoring.sources import require_settings
 from kbgen.authoring.yamlout import as_read, block
@@ -126,6 +126,8 @@ class _Writer:
         name = self.free_id(finding)
         file = f"{FINDINGS}/{name}.md"
         fields = dict(finding.fields)
+        if finding.untitled and (source := self.config.sources.get(fields.get("source", ""))):
+            fields["title"] = title_of_id(finding.id, fields["source"], source.label)
         if self.credit and "credit" in fields:
             finding.extra["credit"] = fields["credit"]
         if self.credit:

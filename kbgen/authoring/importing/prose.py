@@ -19,11 +19,15 @@ _LABEL = re.compile(
 )
 # Text copied from a page may have lost the blank lines between its paragraphs.
 _STARTS_WITH_LABEL = re.compile(r"\*{0,2}(?:Channel|Half|Date|Operator [Cc]onsequence)\*{0,2}:")
-_MARKS = re.compile(r"`[^`]*`|[()\[\]]|[.!?][\"'\u201d\u2019*]*(?= |$)|[:;](?= )| (?:--|\u2014) ")
+_MARKS = re.compile(
+    r"`[^`]*`|[()\[\]]|[.!?][\"'\u201d\u2019*]*(?= |$)|[:;](?= )| (?:--|\u2014) "
+    r"|,(?= (?:so|which|with) )"
+)
 _ABBREVIATION = re.compile(r"\b(?:e\.g|i\.e|vs|cf|approx|incl)$|\.$", re.I)
 _LINK = re.compile(r"\[([^\[\]]*)\]\([^()\s]*\)")
 _BOLD = re.compile(r"(?<!/)\*\*(?!/)")
 _TITLE_CHARS = 160
+_LONGEST_TITLE = 240
 
 
 class Block(NamedTuple):
@@ -167,7 +171,11 @@ def title_from(paragraph: str) -> str:
     title = first_sentence(without_markup(paragraph[: label.start() if label else None].strip()))
     if len(title) <= _TITLE_CHARS:
         return title
-    cuts = [mark.start() for mark in _breaks(title) if 30 <= mark.start() <= _TITLE_CHARS]
-    if cuts:
-        return title[: cuts[-1]]
+    cuts = [mark for mark in _breaks(title) if 40 <= mark.start() <= _TITLE_CHARS]
+    # What stands before a colon may be only a lead-in, so that is the last place to cut.
+    cuts.sort(key=lambda mark: (mark[0] != ":", mark.start()))
+    if cuts and (cuts[-1][0] != ":" or len(title) > _LONGEST_TITLE):
+        return title[: cuts[-1].start()]
+    if len(title) <= _LONGEST_TITLE:
+        return title
     return title[:_TITLE_CHARS].rsplit(" ", 1)[0].rstrip(",;:") + "\u2026"

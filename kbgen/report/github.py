@@ -1,0 +1,97 @@
+"""Results for GitHub Actions: annotations on the records' lines, and a step's summary."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from kbgen.checks.results import Drift, Report
+from kbgen.evidence.worktree import prefix_of
+from kbgen.records.diagnostics import Severity, shorten
+from kbgen.report import text as plain
+from kbgen.report.problems import UNCHECKED, Problem, problems
+from kbgen.report.terminal import count, one_line
+
+_COMMANDS = {"error": "error", "warning": "warning", "note": "notice"}
+# GitHub drops a step's whole summary past 1 MiB, and other commands may share the step.
+_SUMMARY_BYTES = 300_000
+_MARKUP = re.compile(r"[\\`*_\[\]<>&|~$#@!]|:(?=//|\w+:)|(?<=www)\.")
+
+
+class Output(NamedTuple):
+    log: str
+    summary: str
+    """Markdown for the file that GITHUB_STEP_SUMMARY names."""
+
+
+def render(report: Report) -> Output:
+    title = "kbgen verify" if report.receipts_checked else "kbgen validate"
+    totals = plain.render(report).rpartition("\n\n")[2].splitlines()
+    return _output(title, problems(report), totals)
+
+
+def render_drift(report: Report) -> Output:
+    """Whatever is no longer as cited. Lines that only moved are counted."""
+    prefix = prefix_of(report.base.root)
+    drifted = [
+        _drifted(drift, prefix + result.record.file)
+        for result in report.results
+        for drift in result.drift
+        if drift.state not in ("unchanged", "moved")
+    ]
+    others = [problem for problem in problems(report) if problem.rule != UNCHECKED]
+    states = Counter(drift.state for drift in report.drift)
+    tally = ", ".join(f"{number:,} {state}" for state, number in states.most_common())
+    total = f"{count(states.total(), 'comparison')}: {tally}." if states else "Nothing to compare."
+    found = sorted([*drifted, *others], key=lambda problem: list(_COMMANDS).index(problem.severity))
+    return _output("kbgen drift", found, [total])
+
+
+def _drifted(drift: Drift, path: str) -> Problem:
+    message = f"{drift.state} in {drift.to}: {drift.message}"
+    severity: Severity = "note" if drift.state == "unchecked" else "warning"
+    return Problem(f"drift-{drift.state}", severity, path, drift.line, message, drift.permalink)
+
+
+def _output(title: str, found: list[Problem], closing: list[str]) -> Output:
+    log = [*map(_annotation, found), *map(one_line, closing)]
+    summary = [f"### {title}", "", *(f"{_text(line)}\n" for line in closing), *_table(found)]
+    return Output("\n".join(log) + "\n", "\n".join(summary) + "\n")
+
+
+def _annotation(problem: Problem) -> str:
+    # The log shows an annotation's message alone, so the message ends with its place.
+    lines = [problem.message, *_advice(problem), f"at {problem.path}:{problem.line}"]
+    message = _escaped("\n".join(map(one_line, lines)), "")
+    where = f"file={_escaped(one_line(problem.path), ':,')},line={problem.line}"
+    return f"::{_COMMANDS[problem.severity]} {where},title={problem.rule}::{message}"
+
+
+def _advice(problem: Problem) -> list[str]:
+    if problem.ignored:
+        return [f"ignored: {problem.ignored}"]
+    return [f"hint: {problem.hint}"] if problem.hint else []
+
+
+def _escaped(text: str, also: str) -> str:
+    return re.sub(f"[%\n{also}]", lambda found: f"%{ord(found[0]):02X}", text)
+
+
+def _table(found: list[Problem]) -> Iterator[str]:
+    if found:
+        yield "| Where | What | |\n|---|---|---|"
+    size = 0
+    for index, problem in enumerate(found):
+        what = UNCHECKED if problem.rule == UNCHECKED else f"{problem.severity}: {problem.rule}"
+        said = "<br>".join(_text(line) for line in (problem.message, *_advice(problem)))
+        row = f"| {_text(f'{problem.path}:{problem.line}')} | {what} | {said} |"
+        size += len(row.encode())
+        if size > _SUMMARY_BYTES:
+            yield f"\n… and {len(found) - index:,} more, which the step's log lists."
+            return
+        yield row
+
+
+def _text(text: str) -> str:
+    """Markdown that shows `text`, and is no link, image, tag or end of a cell."""
+    return _MARKUP.sub(r"\\\g<0>", one_line(shorten(text, 500)))

@@ -1,0 +1,43 @@
+"""What a CI system is told of: diagnostics and unchecked checks, as one kind of value."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from kbgen.checks.results import Report
+from kbgen.evidence.worktree import prefix_of
+from kbgen.records.diagnostics import Severity
+from kbgen.report.text import describe
+
+UNCHECKED = "unchecked"
+_ORDER = {"error": 0, "warning": 1, "note": 2}
+
+
+class Problem(NamedTuple):
+    rule: str
+    severity: Severity
+    path: str
+    """From the top of the git repository that the base is in."""
+    line: int
+    message: str
+    hint: str | None = None
+    ignored: str | None = None
+
+
+def problems(report: Report) -> list[Problem]:
+    """The gravest first, since CI systems show only so many."""
+    prefix = prefix_of(report.base.root)
+    found = [
+        Problem(d.rule, d.severity, prefix + d.file, d.line, d.message, d.hint, d.ignored)
+        for d in report.diagnostics
+    ]
+    # Unchecked fails a run and a warning doesn't, so it goes before them.
+    return sorted([*_unchecked(report, prefix), *found], key=lambda p: _ORDER[p.severity])
+
+
+def _unchecked(report: Report, prefix: str) -> Iterator[Problem]:
+    for result in report.results:
+        path = prefix + result.record.file
+        for check in result.checks:
+            if check.status == "unchecked":
+                message = f"{describe(check)}: {check.message}"
+                yield Problem(UNCHECKED, "warning", path, check.line, message, check.hint)

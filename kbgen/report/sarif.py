@@ -1,0 +1,72 @@
+"""Results as SARIF 2.1.0, which code scanning and editors read."""
+
+import json
+import re
+from typing import Any
+from urllib.parse import quote
+
+from kbgen.checks.results import Report
+from kbgen.records.diagnostics import RULES, Rule
+from kbgen.report.problems import UNCHECKED, Problem, problems
+from kbgen.version import __version__
+
+_SCHEMA = (
+    "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
+)
+_RULES = RULES | {UNCHECKED: Rule("warning", "Something could not be checked, either way.")}
+# GitHub refuses a run with more.
+_MOST_RESULTS = 25_000
+
+
+def render(report: Report) -> str:
+    found = problems(report)
+    index = {rule: number for number, rule in enumerate(_RULES)}
+    driver = {
+        "name": "kbgen",
+        "version": __version__,
+        "rules": [_rule(name, rule) for name, rule in _RULES.items()],
+    }
+    run = {
+        "tool": {"driver": driver},
+        "results": [_result(problem, index[problem.rule]) for problem in found[:_MOST_RESULTS]],
+        "properties": {"summary": report.summary, "omitted": max(len(found) - _MOST_RESULTS, 0)},
+    }
+    return json.dumps({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}) + "\n"
+
+
+def _rule(name: str, rule: Rule) -> dict[str, Any]:
+    text = {"text": rule.summary}
+    return {
+        "id": name,
+        "shortDescription": text,
+        "fullDescription": text,
+        "help": text,
+        "defaultConfiguration": {"level": rule.severity},
+    }
+
+
+def _result(problem: Problem, rule_index: int) -> dict[str, Any]:
+    text = problem.message + (f"\nhint: {problem.hint}" if problem.hint else "")
+    place = {
+        "artifactLocation": {
+            "uri": quote(problem.path, errors="surrogateescape"),
+            "uriBaseId": "%SRCROOT%",
+        },
+        "region": {"startLine": problem.line},
+    }
+    result: dict[str, Any] = {
+        "ruleId": problem.rule,
+        "ruleIndex": rule_index,
+        "level": problem.severity,
+        "message": {"text": _literal(text)},
+        "locations": [{"physicalLocation": place}],
+    }
+    if problem.ignored:
+        result["suppressions"] = [{"kind": "inSource", "justification": problem.ignored}]
+    return result
+
+
+def _literal(text: str) -> str:
+    """In a message, SARIF takes `[a](b)` for a link and `{0}` for a placeholder."""
+    text = re.sub(r"[{}]", r"\g<0>\g<0>", text)
+    return re.sub(r"[\\\[\]]", r"\\\g<0>", text) if "](" in text else text
