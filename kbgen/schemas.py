@@ -10,6 +10,7 @@ from pydantic_core import core_schema
 from kbgen.records.config import Config
 from kbgen.records.models import REQUIRED, FrontMatter
 from kbgen.report import json_v1
+from kbgen.site import findings_json
 
 # Models that a single line of text may stand for.
 _SHORT_FORMS = ("Receipt", "Credit", "Pin")
@@ -42,6 +43,7 @@ def schema_files() -> dict[str, str]:
         "config": Config,
         "report": json_v1.Report,
         "drift": json_v1.DriftReport,
+        "findings": findings_json.Findings,
     }
     files = {}
     for name, model in models.items():

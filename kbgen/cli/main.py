@@ -18,6 +18,8 @@ from kbgen.version import __version__
 COMMANDS = {
     "validate": ("check", "Check records against the schema and each other, without git."),
     "verify": ("check", "Validate, then check every receipt and claim against upstream."),
+    "build": ("publish", "Verify, then write the site."),
+    "serve": ("publish", "Show the site on this machine, and rebuild it on each change."),
     "probe": ("probe", "Run the scripts that records list, and compare what they observe."),
     "init": ("author", "Make a new knowledge base, with its GitHub workflows."),
     "new": ("author", "Start a record, with its fields explained."),

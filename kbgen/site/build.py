@@ -1,0 +1,94 @@
+"""Building a site from a report."""
+
+import logging
+import tempfile
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import jinja2
+from mkdocs.commands.build import build
+from mkdocs.exceptions import MkDocsException
+
+from kbgen.checks.results import Report
+from kbgen.errors import KbgenError
+from kbgen.report.terminal import count
+from kbgen.site.output import claim
+from kbgen.site.plugin import KbgenPlugin
+from kbgen.site.settings import load_settings
+
+
+@dataclass(frozen=True, slots=True)
+class BuiltSite:
+    path: Path
+    pages: int
+    warnings: tuple[str, ...]
+    """What MkDocs said of the base's own pages, such as a broken link."""
+
+
+def refusal(report: Report, keep_going: bool = False, strict: bool = False) -> str | None:
+    """Why `report` should not be published, if it shouldn't."""
+    total = report.summary
+    if not report.base.config_ok or not report.receipts_checked:
+        return "kbgen.yml has errors"
+    if total["errors"] and not keep_going:
+        return f"there {'is' if total['errors'] == 1 else 'are'} {count(total['errors'], 'error')}"
+    if total["unchecked"] and strict:
+        return f"{count(total['unchecked'], 'check is', 'checks are')} unchecked"
+    return None
+
+
+def build_site(
+    report: Report,
+    out: Path,
+    progress: Callable[[str], None] | None = None,
+    *,
+    url: str | None = None,
+    index: Callable[[Iterator[str]], None] | None = None,
+) -> BuiltSite:
+    """Publish `report` in the folder `out`, with any errors as failures; see `refusal`.
+
+    Raises KbgenError if the site can't be built, and then leaves `out` as it was. `url` replaces
+    the site's address; `index` takes the search documents, for a caller that indexes them later.
+    """
+    if not report.base.config_ok:
+        raise KbgenError("kbgen.yml has errors", "`kbgen validate` lists them")
+    out = claim(out, report.base.root)
+    logger, log = logging.getLogger("mkdocs"), _Log()
+    logger.addHandler(log)
+    try:
+        with tempfile.TemporaryDirectory(prefix="kbgen-") as empty:
+            config = load_settings(report.base, out, Path(empty))
+            plugin = config.plugins["kbgen"]
+            assert isinstance(plugin, KbgenPlugin)
+            plugin.report, plugin.url, plugin.index = report, url, index
+            plugin.progress = progress or plugin.progress
+            try:
+                build(config)
+            except KeyboardInterrupt as stop:
+                plugin.on_build_error(stop)
+                raise
+    except (MkDocsException, jinja2.TemplateError, UnicodeError, OSError) as error:
+        raise _explained(error, log) from error
+    finally:
+        logger.removeHandler(log)
+    return BuiltSite(out, plugin.page_count, tuple(log.messages))
+
+
+class _Log(logging.Handler):
+    def __init__(self) -> None:
+        super().__init__(logging.WARNING)
+        self.messages: list[str] = []
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self.messages.append(" ".join(record.getMessage().split()))
+
+
+def _explained(error: Exception, log: _Log) -> KbgenError:
+    """MkDocs logs the cause of a failure, and then raises something vaguer."""
+    if isinstance(cause := error.__context__ and error.__context__.__cause__, KbgenError):
+        return cause
+    if isinstance(error, OSError):
+        where = f" ({error.filename})" if error.filename else ""
+        return KbgenError(f"the site could not be written: {error.strerror or error}{where}")
+    return KbgenError("; ".join(log.messages[-3:]) or " ".join(str(error).split()))

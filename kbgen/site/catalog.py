@@ -1,0 +1,123 @@
+"""The records that are published, in order, with the links between them."""
+
+import datetime as dt
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from kbgen.checks.results import RecordResult, Report
+from kbgen.records.config import Source
+from kbgen.records.diagnostics import Diagnostic
+from kbgen.records.models import FrontMatter
+from kbgen.site import addresses, prose, standing, wording
+from kbgen.site.memo import Memo
+from kbgen.site.standing import InRelease
+
+
+@dataclass(eq=False, slots=True)
+class Entry:
+    """A published record."""
+
+    result: RecordResult
+    meta: FrontMatter
+    id: str
+    title: str
+    address: str
+    source: "SourceEntry | None"
+    evidence: str
+    body: str
+    """HTML, whose links to other records still need `prose.link_records`."""
+    releases: dict[str, dict[str, InRelease]]
+    related: list["Entry"] = field(default_factory=list)
+    backlinks: list["Entry"] = field(default_factory=list)
+    successor: "Entry | None" = None
+
+    @property
+    def current(self) -> bool:
+        """Whether its advice still stands."""
+        return self.meta.status not in ("superseded", "withdrawn")
+
+    @property
+    def updated(self) -> dt.date | None:
+        days = [self.meta.date, *(correction.date for correction in self.meta.corrections)]
+        return max(filter(None, days), default=None)
+
+
+@dataclass(eq=False, slots=True)
+class SourceEntry:
+    key: str
+    settings: Source
+    label: str
+    address: str
+    entries: list[Entry] = field(default_factory=list)
+
+    @property
+    def evidence(self) -> list[tuple[str, int]]:
+        return tally(self.entries)
+
+
+class Catalog:
+    def __init__(self, report: Report, memo: Memo) -> None:
+        self.report = report
+        self.config = report.base.config
+        self.sources = {
+            key: SourceEntry(key, source, source.label or key, addresses.source(key))
+            for key, source in self.config.sources.items()
+        }
+        self._by_id: dict[str, Entry] = {}
+        drafts = set()
+        for result in report.results:
+            if result.record.meta.status == "draft":
+                drafts.add(result.record.file)
+            elif (key := result.record.id.casefold()) not in self._by_id:
+                self._by_id[key] = self._entry(result, memo)
+        self.entries = sorted(
+            self._by_id.values(), key=lambda e: (-(e.meta.date or dt.date.min).toordinal(), e.id)
+        )
+        for entry in self.entries:
+            if entry.source:
+                entry.source.entries.append(entry)
+            self._link(entry)
+
+        placed = drafts | {entry.result.record.file for entry in self.entries}
+        self.unpublished: list[Diagnostic] = [
+            found
+            for found in report.diagnostics
+            if found.severity == "error" and found.file not in placed
+        ]
+        """Errors that have no record's page to stand on."""
+
+    def find(self, name: str) -> Entry | None:
+        return self._by_id.get(name.casefold())
+
+    def _entry(self, result: RecordResult, memo: Memo) -> Entry:
+        record = result.record
+        title = record.meta.title or record.id
+        return Entry(
+            result=result,
+            meta=record.meta,
+            id=record.id,
+            title=title,
+            address=addresses.record(record.id),
+            source=self.sources.get(record.source or ""),
+            evidence=standing.evidence_state(result),
+            body=memo(prose.body_html, record.body, title, record.id),
+            releases=standing.by_release(result),
+        )
+
+    def _link(self, entry: Entry) -> None:
+        def others(names: Iterable[str]) -> list[Entry]:
+            found = dict.fromkeys(map(self.find, names))
+            return [other for other in found if other and other is not entry]
+
+        onward = [entry.meta.superseded_by] if entry.meta.superseded_by else []
+        entry.related = others(entry.meta.related)
+        entry.successor = next(iter(others(onward)), None)
+        for other in others([*entry.meta.related, *onward, *prose.linked_records(entry.body)]):
+            other.backlinks.append(entry)
+
+
+def tally(entries: Iterable[Entry]) -> list[tuple[str, int]]:
+    """How many findings are in each state of evidence."""
+    counts = Counter(entry.evidence for entry in entries if entry.meta.kind == "finding")
+    return [(state, counts[state]) for state in wording.EVIDENCE if counts[state]]

@@ -1,0 +1,170 @@
+"""The MkDocs plugin. MkDocs builds the base's own pages, and this adds the rest."""
+
+import logging
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import jinja2
+from mkdocs.config import config_options
+from mkdocs.config.base import Config
+from mkdocs.config.defaults import MkDocsConfig
+from mkdocs.exceptions import PluginError
+from mkdocs.plugins import BasePlugin, event_priority
+from mkdocs.structure.files import Files
+from mkdocs.structure.nav import Navigation
+from mkdocs.structure.pages import Page as MkDocsPage
+from mkdocs.utils import CountHandler, get_theme_dir
+from mkdocs.utils.templates import TemplateContext
+
+from kbgen.checks.results import Report
+from kbgen.errors import KbgenError
+from kbgen.evidence.cache import cache_dir
+from kbgen.evidence.options import Options
+from kbgen.probes.saved import probe_results
+from kbgen.records.base import FINDINGS, find_root, load_base
+from kbgen.records.config import CONFIG_NAME
+from kbgen.report import text
+from kbgen.site import addresses, output, search, settings, shell
+from kbgen.site.catalog import Catalog
+from kbgen.site.memo import open_memo
+from kbgen.site.pages import Page, Pages
+from kbgen.site.prose import text_of
+from kbgen.site.writing import write_site
+
+
+class PluginOptions(Config):  # type: ignore[no-untyped-call]
+    """For plain `mkdocs build`, the flags of `kbgen build`."""
+
+    offline = config_options.Type(bool, default=False)
+    keep_going = config_options.Type(bool, default=False)
+    repos = config_options.DictOfItems(config_options.Type(str), default={})
+
+
+class KbgenPlugin(BasePlugin[PluginOptions]):  # type: ignore[no-untyped-call]
+    def __init__(self) -> None:
+        self.report: Report | None = None
+        """Set by `build_site`. Under plain MkDocs, the plugin verifies the base itself."""
+        self.url: str | None = None
+        self.progress: Callable[[str], None] = lambda activity: None
+        self.index: Callable[[Iterator[str]], None] | None = None
+        """Takes the search documents, if the caller will index them later."""
+        self.page_count = 0
+        self.cleanup = ExitStack()
+        self._own: list[MkDocsPage] = []
+        self._warnings = CountHandler(level=logging.WARNING)
+
+    def on_config(self, config: MkDocsConfig) -> None:
+        # This is the last event before MkDocs empties its output.
+        with _as_plugin_error():
+            root = self.report.base.root if self.report else _root(config)
+            self._out = output.claim(Path(config.site_dir), root)
+            settings.adapt_theme(config)
+            settings.refuse_links_out(Path(config.docs_dir), root)
+            self._report = self.report or self._verify(root)
+            config.site_dir = str(self.cleanup.enter_context(output.staged(self._out)))
+        config.site_name = self._report.base.config.title
+        url = self.url or self._report.base.config.url or config.site_url
+        config.site_url = url and url.rstrip("/") + "/"
+        logging.getLogger("mkdocs").addHandler(self._warnings)
+        self.cleanup.callback(logging.getLogger("mkdocs").removeHandler, self._warnings)
+
+    def on_files(self, files: Files, config: MkDocsConfig) -> None:
+        material = Path(get_theme_dir("material"))
+        for file in list(files):
+            # No page loads Material's scripts, which can call other hosts.
+            unused = "/javascripts/" in file.src_uri or file.src_uri.endswith(".map")
+            if unused and Path(file.src_dir or "") == material:
+                files.remove(file)
+            elif file.src_uri == "sitemap.xml" and file.src_dir != config.docs_dir:
+                files.remove(file)
+
+    def on_nav(self, nav: Navigation, config: MkDocsConfig, files: Files) -> None:
+        self._nav = nav
+
+    def on_env(self, env: jinja2.Environment, config: MkDocsConfig, files: Files) -> None:
+        assert env.loader
+        material = {"material": jinja2.FileSystemLoader(get_theme_dir("material"))}
+        env.loader = jinja2.ChoiceLoader([env.loader, jinja2.PrefixLoader(material)])
+        env.globals["kbgen_assets"] = {name: asset[0] for name, asset in shell.assets().items()}
+        self._shell = shell.Shell(config, env, self._nav)
+
+    def on_page_context(
+        self, context: TemplateContext, page: MkDocsPage, config: MkDocsConfig, nav: Navigation
+    ) -> None:
+        about = Page(page.url, text_of(str(page.title)), str(page.meta.get("description", "")), "")
+        root = addresses.root_from(page.url)
+        values: Any = context
+        values["kbgen_head"] = shell.head_tags(about, config.site_name, config.site_url, root)
+
+    def on_post_page(self, html: str, page: MkDocsPage, config: MkDocsConfig) -> str:
+        self._own.append(page)
+        # site/index.md is not a page of its own: it goes into the generated home page.
+        return "" if page.file.dest_uri == "index.html" else html
+
+    @event_priority(-100)
+    def on_post_build(self, config: MkDocsConfig) -> None:
+        if config.strict and self._warnings.get_counts():
+            raise PluginError("the base's own pages have warnings, and mkdocs.yml is strict")
+        with _as_plugin_error(), self.cleanup:
+            self._generate(Path(config.site_dir), config.site_url)
+        config.site_dir = str(self._out)
+
+    def on_build_error(self, error: BaseException) -> None:
+        self.cleanup.__exit__(type(error), error, None)
+
+    def on_serve(self, server: Any, config: MkDocsConfig, builder: Any) -> None:
+        for name in (FINDINGS, CONFIG_NAME):
+            server.watch(str(_root(config) / name))
+
+    def _verify(self, root: Path) -> Report:
+        from kbgen.checks.verification import verify
+        from kbgen.site.build import refusal
+
+        options = Options(self.config.offline, self.config.repos)
+        report = verify(load_base(root), options, compare=True)
+        if reason := refusal(report, self.config.keep_going):
+            raise KbgenError(f"{reason}\n{text.render(report, False, False)}")
+        return report
+
+    def _generate(self, folder: Path, url: str | None) -> None:
+        report = self._report
+        own = [page for page in self._own if page.file.dest_uri != "index.html"]
+        intro = "".join(page.content or "" for page in self._own if page not in own)
+        self.progress("Writing pages")
+        with open_memo(cache_dir(), report.base.root) as memo:
+            catalog = Catalog(report, memo)
+            probes = {
+                e.id: probe_results(e.result.record) for e in catalog.entries if e.meta.probes
+            }
+            pages = Pages(catalog, probes, memo, url, intro)
+            self.page_count = write_site(folder, pages, self._shell, (page.url for page in own))
+        documents = chain(
+            map(search.record_document, catalog.entries),
+            (search.page_document(p.url, text_of(str(p.title)), p.content or "") for p in own),
+        )
+        if self.index:
+            self.index(documents)
+        else:
+            self.progress("Indexing for search")
+            search.write_index(
+                documents, folder.parent / "search", folder / addresses.SEARCH_BUNDLE
+            )
+            self.progress("Replacing the site")
+
+
+def _root(config: MkDocsConfig) -> Path:
+    return find_root(Path(config.config_file_path).parent)
+
+
+@contextmanager
+def _as_plugin_error() -> Iterator[None]:
+    """MkDocs prints a traceback for any other exception."""
+    try:
+        yield
+    except KbgenError as error:
+        raise PluginError(error.message + (f" ({error.hint})" if error.hint else "")) from error
+    except OSError as error:
+        raise PluginError(f"the site could not be written: {error.strerror or error}") from error

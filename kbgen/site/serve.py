@@ -1,0 +1,160 @@
+"""A preview of the site on loopback. It shows an edit at once, and indexes it afterwards."""
+
+import io
+import os
+import queue
+import shutil
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from http import HTTPStatus
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from kbgen.checks.results import Report
+from kbgen.errors import KbgenError
+from kbgen.records.base import FINDINGS
+from kbgen.records.config import CONFIG_NAME
+from kbgen.site import addresses, output, search
+from kbgen.site.build import BuiltSite, build_site
+
+_WATCHED = (CONFIG_NAME, "mkdocs.yml", "mkdocs.yaml", FINDINGS, output.OWN_PAGES)
+_EDITION = "/.kbgen-edition"
+_RELOAD = """<script>setInterval(async () => {
+  const now = document.hidden ? null : await fetch("%s").then((r) => r.text(), () => null);
+  if (now && now !== "%s") location.reload();
+}, 400)</script></body>"""
+
+
+class Preview:
+    """Serves what it was last given to `show`, from the scratch folder `folder`."""
+
+    def __init__(self, folder: Path, port: int, on_error: Callable[[KbgenError], None]) -> None:
+        self.site = folder / "site"
+        self.bundle = folder / "index" / addresses.SEARCH_BUNDLE
+        self.edition = "none"
+        self.indexed = threading.Event()
+        self._on_error = on_error
+        self._waiting: queue.SimpleQueue[Iterator[str] | None] = queue.SimpleQueue()
+        try:
+            self._server = _Server(port, self)
+        except (OSError, OverflowError) as error:
+            why = getattr(error, "strerror", None) or error
+            raise KbgenError(f"can't listen on port {port}: {why}", "try another --port") from None
+        self.url = f"http://127.0.0.1:{self._server.server_port}/"
+        threading.Thread(target=self._server.serve_forever, args=(0.1,), daemon=True).start()
+        threading.Thread(target=self._index, daemon=True).start()
+
+    def show(self, report: Report, progress: Callable[[str], None] | None = None) -> BuiltSite:
+        documents: list[Iterator[str]] = []
+        built = build_site(report, self.site, progress, url=self.url, index=documents.append)
+        self.edition = str(time.time_ns())
+        self._waiting.put(documents[0])
+        return built
+
+    def close(self) -> None:
+        self._waiting.put(None)
+        self._server.shutdown()
+        self._server.server_close()
+
+    def _index(self) -> None:
+        while True:
+            documents = self._waiting.get()
+            while documents and not self._waiting.empty():
+                documents = self._waiting.get()
+            if documents is None:
+                return
+            try:
+                with output.staged(self.bundle.parent) as new:
+                    search.write_index(documents, new.parent / "search", new / self.bundle.name)
+                    # An open page still asks for pieces of the index that it started with.
+                    for name in ("index", "fragment", "filter"):
+                        _keep(self.bundle / name, new / self.bundle.name / name)
+            except KbgenError as error:
+                self._on_error(error)
+            except OSError as error:
+                self._on_error(KbgenError(f"the search index could not be written: {error}"))
+            self.indexed.set()
+
+
+def _keep(old: Path, new: Path) -> None:
+    for path in old.glob("*"):
+        if not (new / path.name).exists() and time.time() - path.stat().st_mtime < 3600:
+            shutil.copy2(path, new)
+
+
+def snapshot(root: Path) -> dict[str, tuple[int, int]]:
+    """The time and size of every file that the site depends on."""
+    found = {}
+    paths = [str(root / name) for name in _WATCHED]
+    for folder in paths[:]:
+        for parent, _, names in os.walk(folder):
+            paths += [f"{parent}/{name}" for name in names if not name.startswith(".")]
+    for path in paths:
+        with suppress(OSError):
+            status = os.stat(path)  # noqa: PTH116 (thousands of times a second)
+            if not status.st_mode & 0o40000:
+                found[path] = (status.st_mtime_ns, status.st_size)
+    return found
+
+
+def changes(root: Path, seen: dict[str, tuple[int, int]]) -> Iterator[None]:
+    """Yields whenever the base differs from how it last was, starting from `seen`."""
+    while True:
+        started = time.monotonic()
+        if (now := snapshot(root)) != seen:
+            seen = now
+            yield
+        else:
+            time.sleep(max(0.1, 5 * (time.monotonic() - started)))
+
+
+class _Server(ThreadingHTTPServer):
+    def __init__(self, port: int, preview: Preview) -> None:
+        self.preview = preview
+        super().__init__(("127.0.0.1", port), _Handler)
+
+    def handle_error(self, request: Any, client_address: Any) -> None:
+        """A browser that leaves in mid-answer is not news."""
+
+
+class _Handler(SimpleHTTPRequestHandler):
+    server: _Server
+
+    def send_head(self) -> BinaryIO | None:
+        preview = self.server.preview
+        if self.path == _EDITION:
+            return self._answer(HTTPStatus.OK, preview.edition.encode(), "text/plain")
+        self.directory = str(preview.site)
+        if self.path.startswith(f"/{addresses.SEARCH_BUNDLE}/"):
+            preview.indexed.wait()
+            self.directory = str(preview.bundle.parent)
+        path = Path(self.translate_path(self.path))
+        if self.path.partition("?")[0].endswith("/"):
+            path /= "index.html"
+        if not path.exists():
+            return self._page(HTTPStatus.NOT_FOUND, preview.site / "404.html")
+        if path.suffix == ".html" and path.is_file():
+            return self._page(HTTPStatus.OK, path)
+        return super().send_head()
+
+    def _page(self, status: HTTPStatus, path: Path) -> BinaryIO:
+        script = (_RELOAD % (_EDITION, self.server.preview.edition)).encode()
+        html = path.read_bytes() if path.exists() else b"<body>The site is being built.</body>"
+        return self._answer(status, html.replace(b"</body>", script), "text/html; charset=utf-8")
+
+    def _answer(self, status: HTTPStatus, content: bytes, kind: str) -> BinaryIO:
+        self.send_response(status)
+        self.send_header("Content-Type", kind)
+        self.send_header("Content-Length", str(len(content)))
+        self.end_headers()
+        return io.BytesIO(content)
+
+    def end_headers(self) -> None:
+        self.send_header("Cache-Control", "no-store")
+        super().end_headers()
+
+    def log_message(self, format: str, *args: Any) -> None:
+        pass

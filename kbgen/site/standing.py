@@ -1,0 +1,122 @@
+"""How a finding's evidence stands as a whole: at its pin, and in each compared release."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from kbgen.checks.results import Drift, RecordResult
+from kbgen.report.terminal import count
+from kbgen.site.wording import series
+
+# A state's shape, its word in a release after the pin, and its word in any other.
+_STATES = {
+    "unchanged": ("same", "Same", "Same"),
+    "moved": ("same", "Same, moved", "Same, moved"),
+    "partial": ("partial", "Same in part", "Same in part"),
+    "changed": ("changed", "Changed", "Differs"),
+    "gone": ("gone", "Gone", "Absent"),
+    "ambiguous": ("unclear", "Ambiguous", "Ambiguous"),
+    "unchecked": ("unchecked", "Unchecked", "Unchecked"),
+}
+
+
+def evidence_state(result: RecordResult) -> str:
+    """A key of `wording.EVIDENCE`: the weakest thing that is true of the checks."""
+    statuses = {check.status for check in result.checks}
+    if "failed" in statuses or any(found.severity == "error" for found in result.diagnostics):
+        return "failed"
+    if result.record.meta.status == "withdrawn":
+        return "withdrawn"
+    if "verified" not in statuses:
+        if "unchecked" in statuses or (result.record.citations and not statuses):
+            return "unchecked"
+        return "listed" if statuses else "none"
+    if "unchecked" in statuses or any(check.partial for check in result.checks):
+        return "partial"
+    return "package" if any(check.basis == "package" for check in result.checks) else "verified"
+
+
+def shape_and_word(state: str, later: bool | None) -> tuple[str, str]:
+    shape, after, otherwise = _STATES[state]
+    return shape, after if later else otherwise
+
+
+@dataclass(frozen=True, slots=True)
+class InRelease:
+    """A finding's cited code in one release."""
+
+    release: str
+    state: str
+    """A drift state, or `partial`: the same wherever it could be compared."""
+    shape: str
+    word: str
+    later: bool
+    drift: Sequence[Drift]
+
+    @property
+    def summary(self) -> str:
+        """A sentence about the code. Whether the claim holds there is for the reader to judge."""
+        deciding = [drift for drift in self.drift if not drift.context]
+        cited = Counter(drift.state for drift in deciding if drift.kind != "search")
+        searches = Counter(drift.state for drift in deciding if drift.kind == "search")
+        where = f"in {self.release}"
+        if self.state == "unchecked":
+            return f"The cited code could not be compared with {self.release}."
+        if self.state in ("unchanged", "moved"):
+            if not cited:
+                return f"Each search gives the expected result {where}."
+            what = "lines" if any(drift.kind == "lines" for drift in deciding) else "files"
+            moved = ", in another place" if self.state == "moved" else ""
+            return f"The cited {what} are the same {where}{moved}."
+        if self.state == "gone" and cited["gone"] == cited.total():
+            return f"The cited code is {'gone' if self.later else 'absent'} {where}."
+        parts: list[str] = []
+        for number, one, many in (
+            (cited["changed"], "differs", "differ"),
+            (cited["gone"], "is not there", "are not there"),
+            (cited["ambiguous"], "fits several places", "fit several places"),
+            (cited["unchanged"] + cited["moved"], "is the same", "are the same"),
+            (cited["unchecked"], "could not be compared", "could not be compared"),
+        ):
+            if number:
+                subject = str(number) if parts else count(number, "cited passage")
+                parts.append(f"{subject} {one if number == 1 else many}")
+        for number, one, many in (
+            (searches["changed"], "gives another result", "give other results"),
+            (searches["unchecked"], "could not be run", "could not be run"),
+            (0 if cited["unchecked"] < cited.total() else searches["unchanged"], "holds", "hold"),
+        ):
+            if number:
+                parts.append(
+                    f"{count(number, 'search', 'searches')} {one if number == 1 else many}"
+                )
+        return f"In {self.release}, {series(parts)}."
+
+
+def by_release(result: RecordResult) -> dict[str, dict[str, InRelease]]:
+    """By source, then by release. A release in which only `context` was followed is left out."""
+    groups: dict[tuple[str, str], list[Drift]] = {}
+    for drift in result.drift:
+        if drift.source:
+            groups.setdefault((drift.source, drift.to), []).append(drift)
+    found: dict[str, dict[str, InRelease]] = {}
+    for (source, release), drifts in groups.items():
+        if deciding := [drift for drift in drifts if not drift.context]:
+            state = _overall(deciding)
+            later = all(drift.later for drift in deciding if drift.state != "unchecked")
+            cell = InRelease(release, state, *shape_and_word(state, later), later, drifts)
+            found.setdefault(source, {})[release] = cell
+    return found
+
+
+def _overall(drifts: Sequence[Drift]) -> str:
+    states = {drift.state for drift in drifts}
+    if {drift.state for drift in drifts if drift.kind != "search"} == {"gone"}:
+        return "gone"
+    if states & {"changed", "gone"}:
+        return "changed"
+    if "ambiguous" in states:
+        return "ambiguous"
+    if "unchecked" in states:
+        return "partial" if len(states) > 1 else "unchecked"
+    return "moved" if "moved" in states else "unchanged"

@@ -1,0 +1,141 @@
+"""The plain words for each value that a reader meets."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from kbgen.checks.results import Check, FirstRelease, SearchRun
+from kbgen.records.dates import spell
+from kbgen.records.models import OnlyIn
+from kbgen.records.permalinks import FULL_ID, Link
+from kbgen.report.terminal import count
+
+NOT_STATED = "not-stated"
+
+CHANNELS = {
+    "tagged-release": "Tagged release",
+    "preview-or-beta": "Preview or beta",
+    "main-unreleased": "Main, unreleased",
+    "docs-only": "Docs only",
+    "pinned-changelog-only": "Changelog only",
+    "paper": "Paper",
+}
+CHANNEL_MEANINGS = {
+    "tagged-release": "in a stable release",
+    "preview-or-beta": "in a prerelease, and no stable release",
+    "main-unreleased": "on the default branch, and in no release",
+    "docs-only": "described in documentation",
+    "pinned-changelog-only": "described in a changelog",
+    "paper": "described in a paper",
+}
+HALVES = {"defect": "Defect", "capability": "Capability", "both": "Capability and defect"}
+HALF_MEANINGS = {
+    "defect": "something to guard against",
+    "capability": "something that you can use",
+    "both": "useful, with a catch",
+}
+EVIDENCE = {
+    "verified": "Verified in git",
+    "package": "Matches a package",
+    "partial": "Partly checked",
+    "unchecked": "Unchecked",
+    "failed": "Failed a check",
+    "listed": "Web pages only",
+    "none": "No receipts",
+    "withdrawn": "Withdrawn",
+}
+PROBES = {
+    "reproduced": ("verified", "Reproduced"),
+    "differs": ("failed", "Not reproduced"),
+    "out-of-date": ("partial", "Out of date"),
+    "not-run": ("unchecked", "Not run"),
+}
+
+
+def status(check: Check) -> tuple[str, str]:
+    """A check's shape and its word."""
+    if check.status != "verified":
+        return check.status, check.status.capitalize()
+    if check.partial:
+        return "partial", "In part"
+    if check.basis == "package":
+        return "package", f"Matches package {check.package}" if check.package else "Matches package"
+    return "verified", "Verified"
+
+
+def checks(found: Sequence[Check]) -> str:
+    """`Of 7 checks, 6 match a package and 1 is unchecked.`"""
+    counts = Counter(status(check)[0] for check in found)
+    parts = [
+        f"{counts[shape]} {one if counts[shape] == 1 else many}"
+        for shape, one, many in (
+            ("failed", "failed", "failed"),
+            ("verified", "is verified in git", "are verified in git"),
+            ("package", "matches a published package", "match a published package"),
+            ("partial", "holds in part", "hold in part"),
+            ("unchecked", "is unchecked", "are unchecked"),
+            ("listed", "is a web page, only listed", "are web pages, only listed"),
+        )
+        if counts[shape]
+    ]
+    return f"Of {count(len(found), 'check')}, {series(parts)}."
+
+
+def series(parts: Sequence[str]) -> str:
+    return f"{', '.join(parts[:-1])} and {parts[-1]}" if len(parts) > 1 else parts[0]
+
+
+def short(ref: str) -> str:
+    return ref[:7] if FULL_ID.fullmatch(ref) else ref
+
+
+def line_range(start: int | None, end: int | None) -> str:
+    if start is None:
+        return ""
+    return f"line {start}" if end in (None, start) else f"lines {start}\u2013{end}"
+
+
+def cited(link: Link) -> str:
+    """What a receipt points at, less its lines."""
+    if link.kind in ("lines", "file"):
+        return link.path
+    if link.kind == "tree":
+        return f"{link.path}/" if link.path else f"The tree at {short(link.ref)}"
+    if link.kind == "link":
+        return link.url.partition("://")[2].removeprefix("www.").rstrip("/")
+    if link.kind == "compare":
+        return "Changes " + "...".join(map(short, link.ref.split("...")))
+    names = {"commit": "Commit ", "tag": "Release ", "pull": "Pull request #"}
+    return names[link.kind] + short(link.ref)
+
+
+def first_release(first: FirstRelease) -> str:
+    """`First in stable v0.47.0, 18 June 2026`."""
+    release = first.release
+    words = f"{'In' if first.or_earlier else 'First in'} {release.kind} {release.name}"
+    if release.date:
+        words += f", {spell(release.date)}"
+    return words + (", and perhaps earlier" if first.or_earlier else "")
+
+
+def expectation(run: SearchRun) -> str:
+    expect = run.search.expect
+    if isinstance(expect, OnlyIn):
+        return "matches only in " + ", ".join(f"`{glob}`" for glob in expect.only_in)
+    if isinstance(expect, int):
+        return count(expect, "matching line")
+    return "no match" if expect == "none" else "a match"
+
+
+def search_scope(check: Check) -> str | None:
+    """The limit of a search that read a package."""
+    if check.basis != "package" or not check.search or check.search.files is None:
+        return None
+    return (
+        f"This was searched only in the {count(check.search.files, 'file')} shipped under these "
+        "paths in the package. The repository may hold more."
+    )
+
+
+def label(key: str) -> str:
+    """`a_key_like_this` as words."""
+    return key if " " in key else key.replace("_", " ")

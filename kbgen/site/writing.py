@@ -1,0 +1,40 @@
+"""Putting the generated pages and files in a folder."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from urllib.parse import unquote, urlsplit
+
+from kbgen.errors import KbgenError
+from kbgen.site import machines
+from kbgen.site.pages import Pages
+from kbgen.site.shell import Shell, assets
+from kbgen.site.text import encoded
+
+
+def write_site(folder: Path, pages: Pages, shell: Shell, own_pages: Iterable[str]) -> int:
+    """Add to what MkDocs made of the base's own pages, and return the number of pages."""
+    url = pages.url
+    addresses = list(own_pages)
+    for page in pages:
+        addresses.append(page.address)
+        _write(folder, f"{unquote(page.address)}index.html", encoded(shell.around(page, url)))
+    if not (folder / "404.html").exists():
+        root = urlsplit(url or "/").path
+        _write(folder, "404.html", encoded(shell.around(pages.not_found(root), url, root)))
+    for path, text in machines.files(pages.catalog, url):
+        _write(folder, path, encoded(text))
+    _write(folder, "sitemap.xml", encoded(machines.sitemap(sorted(addresses), url)))
+    for path, content in assets().values():
+        _write(folder, path, content)
+    return len(addresses)
+
+
+def _write(folder: Path, name: str, content: bytes) -> None:
+    path = folder / name
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with path.open("xb") as stream:
+            stream.write(content)
+    except (FileExistsError, NotADirectoryError):
+        message = f"a file in site/ has the address {name}, which kbgen generates"
+        raise KbgenError(message, "rename the file") from None
