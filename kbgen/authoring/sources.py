@@ -1,9 +1,18 @@
 """What the commands that edit need of kbgen.yml."""
 
+from pathlib import Path
+
 from kbgen.errors import KbgenError
-from kbgen.records.base import Base
+from kbgen.records.base import Base, read_config
 from kbgen.records.config import CONFIG_NAME
 from kbgen.records.diagnostics import did_you_mean
+
+
+def settings_only(root: Path, text: str | None = None) -> Base:
+    """The base without its records; `text` stands in for kbgen.yml."""
+    config, lines, problems = read_config(root, text)
+    is_whole = all(found.severity != "error" for found in problems)
+    return Base(root, config, lines, is_whole, (), {}, (), tuple(problems))
 
 
 def require_settings(base: Base) -> None:

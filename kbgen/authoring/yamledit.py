@@ -5,7 +5,8 @@ Lines end in LF. A field's name finds any spelling of it that the reader accepts
 """
 
 import textwrap
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import yaml
@@ -23,8 +24,8 @@ class UnsafeEditError(Exception):
     """The text is laid out in a way that the edit would damage."""
 
     def __init__(self, location: Location) -> None:
-        name = ".".join(map(str, location))
-        super().__init__(f"`{name}` is laid out in a way that kbgen can't edit safely")
+        name = f"`{'.'.join(map(str, location))}`" if location else "the YAML"
+        super().__init__(f"{name} is laid out in a way that kbgen can't edit safely")
 
 
 class _Spot(NamedTuple):
@@ -44,10 +45,10 @@ def add(text: str, location: Location, value: Any, short_form: str | None = None
 
     `short_form` names the field that bare text stands for, where the mapping should be.
     """
-    spot, innermost = _find(text, location), value
+    data, spot = _find(text, location)
+    innermost = value
     for step in reversed(spot.rest):
         value = {step: value}
-    data = parse_yaml(text).data
     old = _get(data, spot.found)
     if old in ("", {}, []):
         return _checked(_fill(text, spot, value), data, spot.found, value)
@@ -61,8 +62,7 @@ def add(text: str, location: Location, value: Any, short_form: str | None = None
 
 def append(text: str, location: Location, item: Any) -> str:
     """Add an item to a list, which may be absent, or a single value that stands for a list."""
-    spot = _find(text, location)
-    data = parse_yaml(text).data
+    data, spot = _find(text, location)
     old = _get(data, spot.found)
     if spot.rest or old in ("", []):
         return add(text, location, [item])
@@ -72,34 +72,41 @@ def append(text: str, location: Location, item: Any) -> str:
     return _checked(_extend(text, spot, [item]), data, spot.found, [*old, item])
 
 
-def replace(text: str, location: Location, value: str) -> str:
-    """Change text that is there, in the quotes that it has."""
-    spot = _find(text, location)
-    if spot.rest or not isinstance(spot.node, ScalarNode):
-        raise UnsafeEditError(location)
-    start, end = spot.node.start_mark.index, spot.node.end_mark.index
-    written = text[start:end]
-    try:
-        edited = text[:start] + written.replace(spot.node.value, value, 1) + text[end:]
-        return _checked(edited, parse_yaml(text).data, spot.found, value)
-    except UnsafeEditError:
-        edited = text[:start] + flow(value) + written[len(written.rstrip()) :] + text[end:]
-        return _checked(edited, parse_yaml(text).data, spot.found, value)
+def replace(text: str, values: Mapping[Location, str]) -> str:
+    """Change texts that are there, in the quotes that they have."""
+    data, root = parse_yaml(text).data, yaml.compose(text, _LOADER)
+    spots = [(_walk(root, location), value) for location, value in values.items()]
+    for spot, value in sorted(spots, key=lambda pair: -pair[0].node.start_mark.index):
+        if spot.rest or not isinstance(spot.node, ScalarNode):
+            raise UnsafeEditError(spot.found)
+        start, end = spot.node.start_mark.index, spot.node.end_mark.index
+        text = text[:start] + _respelt(text[start:end], spot.node.value, value) + text[end:]
+        _get(data, spot.found[:-1])[spot.found[-1]] = value
+    return _checked(text, data, (), data)
 
 
-def in_front_matter(
-    text: str, edit: Callable[[str, Location, Any], str], location: Location, value: Any
-) -> str:
+def in_front_matter(text: str, edit: Callable[..., str], *args: Any) -> str:
     """A record's text with one of the edits above made in its front matter."""
     parts = split(text)
     rows = text.split("\n")
     above = "".join(f"{row}\n" for row in rows[: parts.front_line - 1])
-    return above + edit(parts.front, location, value) + text[len(above) + len(parts.front) :]
+    return above + edit(parts.front, *args) + text[len(above) + len(parts.front) :]
 
 
-def _find(text: str, location: Location) -> _Spot:
-    parse_yaml(text)  # It refuses the nesting and the aliases that `compose` would follow.
-    spot = _Spot(yaml.compose(text, _LOADER), None, False, (), location)
+def _respelt(written: str, old: str, new: str) -> str:
+    with suppress(UnreadableError):
+        if parse_yaml(f"v: {(alike := written.replace(old, new, 1))}").data == {"v": new}:
+            return alike
+    return flow(new) + written[len(written.rstrip()) :]
+
+
+def _find(text: str, location: Location) -> tuple[dict[str, Any], _Spot]:
+    # The reader goes first: it refuses the nesting and the aliases that `compose` would follow.
+    return parse_yaml(text).data, _walk(yaml.compose(text, _LOADER), location)
+
+
+def _walk(root: Any, location: Location) -> _Spot:
+    spot = _Spot(root, None, False, (), location)
     for step in location:
         node, key = spot.node, None
         if isinstance(node, MappingNode):
@@ -164,7 +171,7 @@ def _wrap(text: str, spot: _Spot, lead: str, brackets: str) -> str:
         entry = lead.removeprefix("- ") + written
         return text[:start] + brackets[0] + entry + brackets[1] + text[end:]
     before = text[:start]
-    if spot.node.start_mark.line == spot.key.start_mark.line:
+    if spot.key and spot.node.start_mark.line == spot.key.start_mark.line:
         before = before.rstrip(" ") + "\n" + " " * (spot.key.start_mark.column + 2)
     first, newline, others = written.partition("\n")
     return before + lead + first + newline + textwrap.indent(others, "  ") + text[end:]

@@ -23,7 +23,11 @@ COMMANDS = {
     "probe": ("probe", "Run the scripts that records list, and compare what they observe."),
     "init": ("author", "Make a new knowledge base, with its GitHub workflows."),
     "new": ("author", "Start a record, with its fields explained."),
+    "cite": ("author_cite", "Make a pinned receipt from a checkout, a link or a phrase."),
+    "pin": ("author_cite", "Rewrite links to full commits, and record what releases are."),
     "import": ("author_import", "Bring in findings that were written in another format."),
+    "drift": ("evidence", "Show where the cited lines are in another release."),
+    "archive": ("evidence", "Keep the git objects that prove the receipts in one file."),
     "schema": ("tools", "Write the JSON Schemas of records, settings and reports."),
     "completion": ("tools", "Print a shell completion script."),
 }

@@ -150,7 +150,7 @@ class Sources:
                 if not old:
                     text = yamledit.add(text, ("sources", key, *at), value)
                 elif at[0] == "questions" and old == _UNWORDED.format(at[-1]):
-                    text = yamledit.replace(text, ("sources", key, *at), value)
+                    text = yamledit.replace(text, {("sources", key, *at): value})
                 elif at == ("repo",) and repo_key(known.home or "") != repo_key(value):
                     self.advice.append(f"`{key}` keeps its `repo`; its contract gives {value}.")
         return text

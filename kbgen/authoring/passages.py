@@ -1,0 +1,104 @@
+"""The lines that a path, a range or a phrase means in a tree."""
+
+import re
+from typing import NamedTuple
+
+from kbgen.authoring.quoting import choose_quote, places_of
+from kbgen.errors import KbgenError
+from kbgen.evidence import diffs, grep
+from kbgen.evidence.snapshot import Snapshot
+from kbgen.evidence.store import Store
+from kbgen.evidence.text import Text
+from kbgen.records.diagnostics import did_you_mean, shorten
+
+_LISTED = 8
+
+
+class Wanted(NamedTuple):
+    path: str
+    """A file, a folder, or nothing for the whole tree."""
+    start: int | None = None
+    end: int | None = None
+    quote: str | None = None
+
+
+class Passage(NamedTuple):
+    path: str
+    text: Text
+    start: int | None
+    end: int | None
+    quote: str | None
+
+
+def find_passage(store: Store, snapshot: Snapshot, wanted: Wanted, exact: bool) -> Passage:
+    """Unless `exact`, a path may lack its first folders, as paths in prose do."""
+    path = wanted.path.strip("/")
+    entry = store.lookup(snapshot.tree, path)
+    if not entry:
+        path = _full_path(store, snapshot, path, exact)
+        entry = store.lookup(snapshot.tree, path)
+    assert entry
+    if entry.is_tree and wanted.quote and wanted.start is None:
+        return _search(store, snapshot, path, wanted.quote)
+    text = store.text(entry.oid) if entry.is_file else None
+    if not text or text.not_text:
+        what = text.not_text if text else entry.what
+        raise KbgenError(f"{path} is {what} at {snapshot.label}", "cite lines of a text file")
+    if wanted.start is None or wanted.end is None:
+        if wanted.quote:
+            return _only(snapshot, wanted.quote, {path: text}, path)
+        return Passage(path, text, None, None, None)
+
+    start, end = wanted.start, wanted.end
+    if start < 1 or end > len(text.lines):
+        raise KbgenError(f"{path} has lines 1-{len(text.lines)} at {snapshot.label}")
+    if not wanted.quote:
+        return Passage(path, text, start, end, choose_quote(text, start, end))
+    if not places_of(wanted.quote, Text("", b"\n".join(text.cut(start, end)))):
+        elsewhere = [str(first) for first, _ in places_of(wanted.quote, text)]
+        where = f"lines {start}-{end} of {path} at {snapshot.label}"
+        raise KbgenError(
+            f'"{shorten(wanted.quote)}" is not in {where}',
+            f"it is at line {_some(elsewhere)}" if elsewhere else "it is nowhere in that file",
+        )
+    return Passage(path, text, start, end, " ".join(wanted.quote.split()))
+
+
+def _full_path(store: Store, snapshot: Snapshot, path: str, exact: bool) -> str:
+    files = diffs.files(store, snapshot.tree)
+    matches = [] if exact else [file for file in files if file.endswith(f"/{path}")]
+    if len(matches) == 1:
+        return matches[0]
+    if matches:
+        raise KbgenError(f"{path} could be {_some(matches)}", "give more of the path")
+    name = path.rpartition("/")[2].lower()
+    namesakes = [file for file in files if file.rpartition("/")[2].lower() == name]
+    hint = did_you_mean(path, namesakes) or "a receipt cites a file that is committed upstream"
+    raise KbgenError(f"{snapshot.label} has no {path}", hint)
+
+
+def _search(store: Store, snapshot: Snapshot, folder: str, phrase: str) -> Passage:
+    pathspecs = [f":(literal){folder}"] if folder else []
+    files = diffs.files(store, snapshot.tree, pathspecs)
+    store.require(files.values())
+    # git looks within lines, and a phrase may span two: its longest word narrows the files down.
+    word = re.sub(r"[][\\.^$*+?(){}|]", r"\\\g<0>", max(phrase.split(), key=len))
+    found = grep.count(store, snapshot.tree, word, False, pathspecs)
+    texts = {path: store.text(files[path]) for path in found}
+    return _only(snapshot, phrase, texts, folder or "any file")
+
+
+def _only(snapshot: Snapshot, phrase: str, texts: dict[str, Text], where: str) -> Passage:
+    places = [(path, *place) for path, text in texts.items() for place in places_of(phrase, text)]
+    if not places:
+        raise KbgenError(f'"{shorten(phrase)}" is not in {where} at {snapshot.label}')
+    if len(places) > 1:
+        named = [f"{path}:{a}" + (f"-{b}" if b != a else "") for path, a, b in places]
+        message = f'"{shorten(phrase)}" is in more than one place at {snapshot.label}'
+        raise KbgenError(message, f"name one: {_some(named)}")
+    ((path, start, end),) = places
+    return Passage(path, texts[path], start, end, " ".join(phrase.split()))
+
+
+def _some(names: list[str]) -> str:
+    return ", ".join(names[:_LISTED]) + (", …" if len(names) > _LISTED else "")

@@ -1,0 +1,156 @@
+import json
+import os
+import re
+import subprocess
+from pathlib import Path
+
+import jsonschema
+import pytest
+import yaml
+
+from kbgen.cli.main import COMMANDS, make_parser
+from kbgen.records.base import load_base
+from tests.authoring.samples import LINES, contents
+from tests.support.base import run
+from tests.support.upstream import HOME
+
+PROJECT = Path(__file__).parents[2]
+FROM = "git+https://forge.example/team/kbgen@v1"
+
+
+def workflows(root):
+    paths = sorted(root.glob(".github/workflows/*.yml"))
+    return {path.stem: yaml.load(path.read_text(), yaml.BaseLoader) for path in paths}
+
+
+def scripts(workflow):
+    return [s["run"] for job in workflow["jobs"].values() for s in job["steps"] if "run" in s]
+
+
+def test_a_new_base_validates_verifies_and_builds(tmp_path):
+    assert run("init", tmp_path / "a/b", "--title", "It's: ours #1").code == 0
+    for command in ("validate", "verify", "build"):
+        assert run("-C", tmp_path / "a/b", command).code == 0
+    assert load_base(tmp_path / "a/b").config.title == "It's: ours #1"
+    assert "Getting started" not in (tmp_path / "a/b/build/index.html").read_text()
+
+
+def test_the_schema_hint_leads_to_a_schema_that_the_settings_meet(tmp_path):
+    run("init", tmp_path, "--source", f"{HOME}.git", "--source", "b=git@forge.example:x/y")
+    text = (tmp_path / "kbgen.yml").read_text()
+    schema = tmp_path / re.search(r"\$schema=(\S+)", text)[1]
+    jsonschema.validate(yaml.safe_load(text), json.loads(schema.read_text()))
+    assert list(load_base(tmp_path).config.sources) == ["widget", "b"]
+
+
+def test_init_adds_what_is_missing_and_overwrites_nothing(kb):
+    kb.finding(LINES)
+    kb.write(".gitignore", "mine\n")
+    before = contents(kb.root)
+    assert run("init", kb.root, "--dry-run").code == 0 and contents(kb.root) == before
+    assert run("init", kb.root, "--title", "Other").code == 2
+    assert run("init", kb.root).code == 0
+    assert contents(kb.root).items() > before.items()
+    assert not (kb.root / "findings/getting-started.md").exists()
+
+
+@pytest.mark.parametrize("given", [FROM, f"kbgen @ {FROM}", FROM.removeprefix("git+")])
+def test_the_workflows_install_from_the_address(tmp_path, given):
+    run("init", tmp_path, "--install-from", given)
+    assert [scripts(w)[0] for w in workflows(tmp_path).values()] == [f"pip install {FROM}\n"] * 3
+
+
+@pytest.mark.parametrize(
+    "given", ["kbgen", "kbgen==1.0", "", "https://a.example/${{ x }}", "https://me:pw@a.example/k"]
+)
+def test_a_bare_name_or_a_password_is_refused(tmp_path, given):
+    refused = run("init", tmp_path / "kb", "--install-from", given)
+    assert refused.code == 2 and "me:pw" not in refused.err and not (tmp_path / "kb").exists()
+
+
+@pytest.mark.parametrize(("variable", "installs"), [("", False), ("kbgen", False), (FROM, True)])
+def test_without_an_address_a_workflow_needs_one_in_a_variable(tmp_path, variable, installs):
+    run("init", tmp_path)
+    script = 'pip() { echo "pip $*"; }\n' + scripts(workflows(tmp_path)["verify"])[0]
+    env = {**os.environ, "FROM": variable}
+    done = subprocess.run(["bash", "-ec", script], env=env, capture_output=True, text=True)
+    assert (done.returncode == 0) == installs == (f"pip install {variable}" in done.stdout)
+
+
+def test_a_pull_request_is_only_verified(tmp_path):
+    run("init", tmp_path, "--install-from", FROM)
+    (workflow,) = (w for w in workflows(tmp_path).values() if "pull_request" in w["on"])
+    assert [script.split()[:2] for script in scripts(workflow)[1:]] == [["kbgen", "verify"]]
+    assert workflow["permissions"] == {"contents": "read"}
+
+
+def test_this_repository_fails_on_an_unchecked_receipt():
+    workflow = workflows(PROJECT)["verify"]
+    assert {"push", "pull_request", "schedule"} <= set(workflow["on"])
+    assert "kbgen verify --format github" in scripts(workflow)
+
+
+def test_every_command_in_a_workflow_or_a_hook_parses(tmp_path):
+    run("init", tmp_path)
+    found = [*workflows(tmp_path).values(), *workflows(PROJECT).values()]
+    commands = [s for workflow in found for s in scripts(workflow) if s.startswith("kbgen ")]
+    commands += [
+        h["entry"] for h in yaml.safe_load((PROJECT / ".pre-commit-hooks.yaml").read_text())
+    ]
+    assert len(commands) > 5
+    for command in commands:
+        assert make_parser().parse_args(command.partition(">")[0].split()[1:]).run
+
+
+def test_actionlint_accepts_the_workflows(tmp_path, program):
+    actionlint = program("actionlint", "micromamba install -c conda-forge actionlint")
+    run("init", tmp_path / "a")
+    run("init", tmp_path / "b", "--install-from", FROM + "#subdirectory=a&b")
+    files = [*tmp_path.glob("*/.github/workflows/*"), *PROJECT.glob(".github/workflows/*")]
+    done = subprocess.run([actionlint, *files], capture_output=True, text=True)
+    assert (done.returncode, done.stdout) == (0, "") and len(files) > 6
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_every_command_has_an_example(command):
+    assert f"kbgen {command}" in run(command, "--help").out.partition("example")[2]
+
+
+def test_new_writes_a_draft_that_says_what_is_left(kb):
+    assert kb.run("new", "Jobs don't stop: #1 bug", "--date", "21 Sep 2026").code == 0
+    text = (kb.root / "findings/jobs-dont-stop-1-bug.md").read_text()
+    assert "date: 2026-09-21\n" in text and "source: widget\n" in text
+    checked = kb.run("validate", "--format", "json")
+    assert checked.code == 0
+    assert [d["message"].split("`")[1] for d in checked.json["diagnostics"]] == [
+        "channel",
+        "half",
+        "consequence",
+        "receipts",
+    ]
+    (record,) = load_base(kb.root).records
+    assert (record.meta.title, record.meta.status) == ("Jobs don't stop: #1 bug", "draft")
+
+
+def test_new_can_start_a_guide(kb):
+    kb.run("new", "Replay", "--kind", "guide", "--source", "WIDGET")
+    (record,) = load_base(kb.root).records
+    assert (record.meta.kind, record.meta.source) == ("guide", "widget")
+
+
+@pytest.mark.parametrize(
+    ("flags", "said"),
+    [
+        (["--id", "ONE"], "already has the id"),
+        (["--id", "../x"], "can't be an id"),
+        (["--source", "wigdet"], "did you mean `widget`?"),
+        (["--half", "defct"], "did you mean `defect`?"),
+        (["--date", "03/04/2026"], "ambiguous"),
+        (["--dry-run"], "+title: A title"),
+    ],
+)
+def test_new_writes_nothing_when_it_refuses_or_rehearses(kb, flags, said):
+    kb.finding(LINES)
+    before = contents(kb.root)
+    done = kb.run("new", "A title", *flags)
+    assert said in done.err + done.out and contents(kb.root) == before
