@@ -13,7 +13,7 @@ from kbgen.report import json_v1
 from kbgen.site import findings_json
 
 # Models that a single line of text may stand for.
-_SHORT_FORMS = ("Receipt", "Credit", "Pin")
+_SHORT_FORMS = ("Receipt", "Credit", "Pin", "Program")
 
 
 class _AsAuthorsWrite(GenerateJsonSchema):

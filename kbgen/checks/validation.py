@@ -13,6 +13,7 @@ from kbgen.records.config import CONFIG_NAME
 from kbgen.records.diagnostics import Diagnostic, Severity, did_you_mean
 from kbgen.records.models import REQUIRED
 from kbgen.records.permalinks import FULL_ID, SHORT_ID
+from kbgen.records.probes import file_problems
 from kbgen.records.record import Record
 
 _HOW_TO_FILL = {
@@ -33,6 +34,7 @@ def validate(base: Base) -> Report:
         found += _missing(record)
         found += _references(base, record)
         found += _receipts(base, record)
+        found += _probe_files(base, record)
         found += prose_references(record)
     if not base.selected and not base.may_be_empty and all(d.rule != "no-records" for d in found):
         message = "the selection holds no record" if base.files else f"{FINDINGS}/ holds no record"
@@ -172,3 +174,9 @@ def _receipts(base: Base, record: Record) -> Iterator[Diagnostic]:
             "only web pages back this finding, and git can't check those",
             f"cite lines, a commit or a tag of {source.home}; `kbgen cite` makes the link",
         )
+
+
+def _probe_files(base: Base, record: Record) -> Iterator[Diagnostic]:
+    if record.meta.probes and record.meta.status != "withdrawn":
+        for wrong in file_problems(record.meta.probes, record.lines, record.path.parent, base.root):
+            yield record.problem("record-field", wrong.line, wrong.message, wrong.hint)

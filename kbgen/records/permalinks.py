@@ -63,6 +63,17 @@ class Link:
         return self.kind in ("lines", "file", "tree") and not FULL_ID.fullmatch(self.ref)
 
     @property
+    def label(self) -> str:
+        """What it cites, in a few words."""
+        if self.kind == "lines":
+            return f"{self.path}:{self.start}" + (f"-{self.end}" if self.end != self.start else "")
+        if self.kind == "commit":
+            return f"commit {self.ref[:7]}"
+        if self.kind == "pull":
+            return f"pull request {self.ref}"
+        return self.path or (f"{self.kind} {self.ref}" if self.ref else self.url)
+
+    @property
     def permalink(self) -> str:
         """An address that highlights the cited lines, in Markdown files too."""
         if self.kind == "lines" and self.commit:

@@ -54,16 +54,7 @@ def describe(check: Check) -> str:
     """What a check is about, in a few words."""
     if check.kind == "search":
         return f'search for "{shorten(check.target, 60)}"'
-    if not check.citation:
-        return f"{check.kind} {check.target}"
-    link = check.citation.link
-    if link.kind == "lines":
-        return f"{link.path}:{link.start}" + (f"-{link.end}" if link.end != link.start else "")
-    if link.kind == "commit":
-        return f"commit {link.ref[:7]}"
-    if link.kind == "pull":
-        return f"pull request {link.ref}"
-    return link.path or (f"{link.kind} {link.ref}" if link.ref else link.url)
+    return check.citation.link.label if check.citation else f"{check.kind} {check.target}"
 
 
 def _check_text(file: str, check: Check, color: bool) -> str:

@@ -1,0 +1,1 @@
+"""Benchmarks, and comparisons with git on real repositories. None of them is a test."""

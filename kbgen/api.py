@@ -1,0 +1,82 @@
+"""The functions that `import kbgen` offers. They print nothing."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+
+from kbgen.checks import drift as drifting
+from kbgen.checks import validation, verification
+from kbgen.checks.results import Report
+from kbgen.errors import KbgenError
+from kbgen.evidence.options import Options
+from kbgen.records.base import Base, find_root, load_base
+
+Place = str | os.PathLike[str]
+
+
+def load(path: Place = ".", files: Iterable[Place] = ()) -> Base:
+    """Read the knowledge base at or above `path`; with `files`, only those records."""
+    return load_base(find_root(Path(path)), map(Path, files))
+
+
+def validate(base: Base | Place) -> Report:
+    """Check records against the schema and each other, without git."""
+    return validation.validate(_loaded(base))
+
+
+def verify(
+    base: Base | Place,
+    *,
+    offline: bool = False,
+    repos: Mapping[str, Place] | None = None,
+    archive: Place | None = None,
+) -> Report:
+    """Validate, then check against upstream. `repos` gives sources a checkout or another URL."""
+    return verification.verify(_loaded(base), _options(offline, repos, archive))
+
+
+def drift(
+    base: Base | Place,
+    to: Sequence[str] = (),
+    *,
+    all_releases: bool = False,
+    offline: bool = False,
+    repos: Mapping[str, Place] | None = None,
+) -> Report:
+    """Follow the evidence to the refs in `to`, to every release, or else to the newest."""
+    refs = [to] if isinstance(to, str) else to
+    return drifting.drift(_loaded(base), _options(offline, repos), refs, all_releases)
+
+
+def build(
+    base: Base | Place,
+    out: Place | None = None,
+    *,
+    keep_going: bool = False,
+    strict: bool = False,
+    offline: bool = False,
+    repos: Mapping[str, Place] | None = None,
+    archive: Place | None = None,
+) -> Report:
+    """Verify, then write the site to `out`, or the base's `build/`. Raises if it refuses to."""
+    from kbgen.site.build import build_site, refusal
+    from kbgen.site.output import claim
+
+    loaded = _loaded(base)
+    folder = claim(Path(out) if out else loaded.root / "build", loaded.root)
+    report = verification.verify(loaded, _options(offline, repos, archive), compare=True)
+    if reason := refusal(report, keep_going, strict):
+        raise KbgenError(f"the site was not built: {reason}", "`kbgen.verify` reports them")
+    build_site(report, folder)
+    return report
+
+
+def _loaded(base: Base | Place) -> Base:
+    return base if isinstance(base, Base) else load(base)
+
+
+def _options(
+    offline: bool, repos: Mapping[str, Place] | None, archive: Place | None = None
+) -> Options:
+    places = {name: os.fspath(place) for name, place in (repos or {}).items()}
+    return Options(offline, places, Path(archive) if archive else None)

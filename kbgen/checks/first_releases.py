@@ -1,0 +1,67 @@
+"""The first releases that hold a finding's evidence, and evidence that is later than its date."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from kbgen.checks.channels import Window
+from kbgen.checks.claims import Witness, basis_of, held_by_all, postdates, routes
+from kbgen.checks.releases import first
+from kbgen.checks.results import FirstRelease, ReleaseClass
+from kbgen.records.diagnostics import Diagnostic
+from kbgen.records.record import Record
+
+
+class Firsts(NamedTuple):
+    preview: FirstRelease | None = None
+    stable: FirstRelease | None = None
+    since_reached: ReleaseClass | None = None
+
+
+def first_releases(record: Record, witnesses: Sequence[Witness]) -> Firsts:
+    own = [witness for witness in witnesses if witness.holding.subject.name == record.source]
+    if not any(witness.is_read for witness in own):
+        return Firsts()
+    releases = own[0].holding.releases
+    held = held_by_all(releases, own)
+    placed = [witness for witness in own if not witness.tag]
+    # Ruled out by one receipt is ruled out. A tag says nothing of other releases.
+    ruled_out = 0
+    for witness in placed:
+        ruled_out |= witness.holding.examined & ~witness.holding.held
+
+    def earliest(kind: int) -> FirstRelease | None:
+        if not held & kind:
+            return None
+        index = first(held & kind)
+        open_before = kind & (1 << index) - 1 & ~ruled_out
+        gap = releases.gap((releases.releases[index].time or 0) - 1)
+        return FirstRelease(
+            release=releases.info(index),
+            route=routes(placed or own, index),
+            basis=basis_of(own, releases, index),
+            or_earlier=bool(open_before or gap),
+        )
+
+    reached: ReleaseClass | None = None
+    if record.meta.date and record.meta.channel in ("main-unreleased", "preview-or-beta"):
+        wider = releases.stable | releases.preview * (record.meta.channel == "main-unreleased")
+        already = releases.until(Window.around(record.meta.date).start - 1)
+        if held & wider and not held & wider & already:
+            reached = "stable" if held & releases.stable else "preview"
+    return Firsts(earliest(releases.preview), earliest(releases.stable), reached)
+
+
+def late_evidence(record: Record, witnesses: Sequence[Witness]) -> Iterator[Diagnostic]:
+    if not record.meta.date:
+        return
+    end = Window.around(record.meta.date).end
+    seen = set()
+    for witness in witnesses:
+        check, time = witness.outcome.check, witness.outcome.time
+        if check.package and witness.holding.pinned:
+            time = witness.holding.releases.releases[first(witness.holding.pinned)].time
+        what = f"commit {(check.commit or '')[:7]}"
+        what = f"package {check.package}" if check.package else witness.tag or what
+        if time and time > end and what not in seen:
+            seen.add(what)
+            yield postdates(record, check.line, what, time)

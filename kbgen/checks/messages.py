@@ -1,0 +1,133 @@
+"""What commit messages say of other commits: picked, reverted, or landing a pull request."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+
+from kbgen.evidence.history import History, Message
+from kbgen.records.forges import FORGES, GITHUB, Forge
+
+# A subject may start with a conventional type, a scope or a branch's name in brackets.
+_LEAD = r"(?:\[[^\]]*\] *|[\w/-]+(?:\([^)]*\))?!?: +)*?"
+_REVERT = re.compile(
+    rf"{_LEAD}(?P<part>partial(?:ly)? +)?(?:temporarily +|manually +)?"
+    r"(?:revert(?:s|ed|ing)?|roll ?back|back(?:ed)? out)\b(?:\([^)]*\))?!?:? *(?P<rest>.*)",
+    re.I,
+)
+_RELAND = re.compile(rf"{_LEAD}re-?(?:apply|land)\b:? *(?P<rest>.*)", re.I)
+_PARTLY = re.compile(r"(?:part|parts|some|most|half) of\b", re.I)
+_GIT_REVERT = re.compile(r"^\W*This reverts commit ([0-9a-f]{7,64})\b", re.M)
+_ID = r"\b[0-9a-f]{7,64}\b"
+_NAMES = rf"((?:{_ID}|#\d{{1,9}})(?:(?:,? and |, | )(?:{_ID}|#\d{{1,9}}))*)"
+_PICKED = r"(?:cherry[- ]?pick(?:ed|s|ing)?|back-?port(?:ed|s)?)"
+_PICK = rf"{_PICKED}(?:[- ](?:of|from))?(?: commits?| PR)?:? \(?{_NAMES}"
+_PICK_IN_SUBJECT = re.compile(rf"(?<!not )(?<!n't )(?<!never ){_PICK}", re.I)
+_PICK_IN_BODY = re.compile(
+    rf"(?:^\W*(?:(?:this is an? )?(?:manual |clean |automated )?|[\w-]+(?:\(\S*\))?: )|\(){_PICK}",
+    re.I | re.M,
+)
+_OWN_NUMBER = re.compile(r" *\([#!]\d+\)$")
+
+
+class Messages:
+    def __init__(self, history: History, forge: Forge, tips: Iterable[str]) -> None:
+        self._history = history
+        self.of: dict[str, Message] = history.messages
+        self.titled: dict[str, list[str]] = defaultdict(list)
+        """By title without pull request numbers, newest first."""
+        for commit, message in self.of.items():
+            self.titled[title_of(message.subject)].append(commit)
+        self.pulls = self._pull_requests(forge, tips)
+        """The commit that landed each pull request."""
+        self.picks: dict[str, set[str]] = defaultdict(set)
+        """Commits that say they carry the same change, in both directions."""
+        self.reverts: dict[str, set[str]] = defaultdict(set)
+        self.partial_reverts: dict[str, set[str]] = defaultdict(set)
+        for commit, message in self.of.items():
+            self._read(commit, message)
+
+    def _pull_requests(self, forge: Forge, tips: Iterable[str]) -> dict[int, str]:
+        # A forge on a host of its own can't be told by its name.
+        forges = FORGES if forge is GITHUB else (forge,)
+        subject = re.compile("|".join(each.pull_subject for each in forges))
+        pulls: dict[int, str] = {}
+        seen: set[str] = set()
+        for tip in tips:
+            mine: dict[int, str] = {}
+            for commit in self._history.first_parents(tip):
+                if commit in seen:
+                    break
+                seen.add(commit)
+                message = self.of[commit]
+                match = subject.search(message.subject[:500]) or re.search(
+                    r"^See merge request \S*!(\d+)$", message.body, re.M
+                )
+                if match and len(number := next(filter(None, match.groups()))) < 10:
+                    # The oldest wins: a later one with the same title is a pick or a second try.
+                    mine[int(number)] = commit
+            pulls = mine | pulls if mine else pulls
+        return pulls
+
+    def _read(self, commit: str, message: Message) -> None:
+        subject, body = message.subject[:500], message.body
+        revert = _REVERT.match(subject)
+        undone = self._named(" ".join(_GIT_REVERT.findall(body))) if "reverts" in body else []
+        if revert or undone:
+            rest = revert["rest"] if revert else ""
+            partly = bool(revert and (revert["part"] or _PARTLY.match(rest)))
+            for target in undone or self._meant(commit, rest):
+                if target != commit:
+                    (self.partial_reverts if partly else self.reverts)[target].add(commit)
+        originals = []
+        if reland := _RELAND.match(subject):
+            originals += self._meant(commit, reland["rest"])
+        if re.search("pick|port", subject, re.I) and not revert:
+            originals += self._named(" ".join(_PICK_IN_SUBJECT.findall(subject)))
+        if "pick" in body or "port" in body:
+            named = self._named(" ".join(_PICK_IN_BODY.findall(body)))
+            # A revert often quotes the message of what it undoes.
+            originals += [c for c in named if not revert or _REVERT.match(self.of[c].subject[:500])]
+        for original in set(originals) - {commit}:
+            self.picks[original].add(commit)
+            if len(set(originals)) == 1:
+                self.picks[commit].add(original)
+
+    def _meant(self, commit: str, words: str) -> list[str]:
+        """The earlier commits that the words after `Revert` or `Reland` name."""
+        quoted = re.search(r"[\"'`\u201c](.*)[\"'`\u201d]", words)
+        inner = quoted[1] if quoted else _OWN_NUMBER.sub("", words)
+        earlier = [
+            other
+            for other in self.titled.get(title_of(inner), ())
+            if other != commit and self._history.descends(commit, other)
+        ]
+        if earlier:
+            exact = [other for other in earlier if self.of[other].subject == inner]
+            numbered = [other for other in self._named(inner) if other in earlier]
+            return (exact or numbered or earlier)[:1]
+        if quoted and (_REVERT.match(inner) or _OWN_NUMBER.search(inner)):
+            # Other numbers inside a quoted title belong to that title, not to this revert.
+            own = _OWN_NUMBER.search(inner)
+            words = own[0] if own else ""
+        return [other for other in self._named(words) if other != commit]
+
+    def _named(self, words: str) -> list[str]:
+        commits = []
+        for name in re.findall(rf"{_ID}|(?:[#!]|\bPR |/pull/)\d{{1,9}}\b", words):
+            if re.fullmatch(_ID, name):
+                matches = self._history.starting_with(name)
+                commits += matches if len(matches) == 1 else []
+            elif landing := self.pulls.get(int(re.sub(r"\D", "", name))):
+                commits.append(landing)
+        return commits
+
+
+def is_revert(subject: str) -> bool:
+    return bool(_REVERT.match(subject[:500]))
+
+
+def title_of(subject: str) -> str:
+    """A subject without the pull request numbers that forges append."""
+    while subject.endswith(")") and (shorter := _OWN_NUMBER.sub("", subject[:500])) != subject:
+        subject = shorter
+    return subject.strip().lower()

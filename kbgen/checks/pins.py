@@ -1,0 +1,86 @@
+"""Whether a source's pins still describe its tags and archives."""
+
+from collections.abc import Iterator
+
+from kbgen.checks.releases import series_name
+from kbgen.checks.subject import Subject
+from kbgen.checks.tag_names import read_tag
+from kbgen.evidence.faults import UnavailableError
+from kbgen.evidence.store import Peeled
+from kbgen.evidence.upstream import Upstream
+from kbgen.records.base import Base
+from kbgen.records.config import CONFIG_NAME
+from kbgen.records.diagnostics import Diagnostic, Severity
+
+
+def check_pins(base: Base, subject: Subject) -> Iterator[Diagnostic]:
+    """To be called after the other checks, since it reports on the packages that they opened."""
+    upstream = subject.upstream
+
+    def at(pin: str, field: str) -> int:
+        return base.config_lines.of("sources", subject.name, "pins", pin, field)
+
+    for name, pin in subject.source.pins.items():
+        if pin.commit and upstream.access in ("fresh", "local"):
+            try:
+                moved = _moved(upstream, name, pin.commit)
+            except UnavailableError:
+                continue
+            if moved:
+                severity, message, hint = moved
+                line = at(name, "commit")
+                yield Diagnostic("tag-moved", severity, CONFIG_NAME, line, message, hint)
+    for name, actual in upstream.packages.repinned.items() if upstream.packages else ():
+        yield Diagnostic(
+            "package-hash",
+            "error",
+            CONFIG_NAME,
+            at(name, "sha256"),
+            f"the source archive of {name} has the SHA-256 {actual}, "
+            f"not the pinned {subject.source.pins[name].sha256}",
+            "if the pin is mistyped, correct it; if the archive was replaced, read it again first",
+        )
+
+
+def series_note(base: Base, subject: Subject) -> Iterator[Diagnostic]:
+    series = subject.releases.series
+    if len(series) > 1:
+        names = ", ".join(map(series_name, series[:6])) + (", …" if len(series) > 6 else "")
+        yield Diagnostic(
+            "several-series",
+            "note",
+            CONFIG_NAME,
+            base.config_lines.of("sources", subject.name),
+            f"the tags of {subject.name} form {len(series)} series ({names}), which all count",
+            f'add `tags` rules that ignore other products, such as "{series[-1]}*": ignore',
+        )
+
+
+def _moved(upstream: Upstream, pin: str, commit: str) -> tuple[Severity, str, str] | None:
+    tags = tags_named(upstream, pin)
+    if not tags or any(commit in (t.commit, upstream.refs.tags[n]) for n, t in tags.items()):
+        return None
+    name, tag = next(iter(tags.items()))
+    message = f"the tag {name} is at {tag.commit}, not at its pinned commit {commit}"
+    # A plain `git fetch` never moves a tag, so a checkout's may be the older of the two.
+    if upstream.access == "local":
+        pinned = upstream.locate(commit).commit
+        if not pinned or (tag.tagged or tag.time) < pinned.time or _precedes(upstream, tag, pinned):
+            hint = "run `git fetch --tags --force`, or let kbgen ask upstream"
+            return "warning", f"{message}, in a copy that may be behind", hint
+    return "error", message, "compare the two commits, correct the findings, then update the pin"
+
+
+def _precedes(upstream: Upstream, tag: Peeled, pinned: Peeled) -> bool:
+    retagged = (tag.tagged or 0) > pinned.time
+    return not retagged and upstream.history.descends(pinned.commit, tag.commit)
+
+
+def tags_named(upstream: Upstream, version: str) -> dict[str, Peeled]:
+    """The tags that a pin's name may mean. Raises UnavailableError."""
+    tags, bare = upstream.tags, version.removeprefix("v")
+    for name in (version, f"v{bare}", bare):
+        if name in tags:
+            return {name: tags[name]}
+    parsed = {name: read_tag(name, upstream.source.tags) for name in tags if name.endswith(bare)}
+    return {n: tags[n] for n, tag in parsed.items() if tag.version == bare and tag.kind != "ignore"}

@@ -1,0 +1,56 @@
+"""Checking a receipt of any kind."""
+
+from collections.abc import Iterable, Iterator, Mapping
+
+from kbgen.checks import ref_receipts
+from kbgen.checks.file_receipts import check_file
+from kbgen.checks.outcome import Case, Outcome
+from kbgen.checks.subject import Subject
+from kbgen.evidence.faults import UnavailableError
+from kbgen.records.permalinks import FULL_ID
+from kbgen.records.record import Record
+
+
+def check_receipt(case: Case, subjects: Mapping[str, Subject]) -> Outcome:
+    link = case.citation.link
+    if link.kind == "link":
+        return case.listed("a web page, which git can't check")
+    try:
+        if link.source is None:
+            raise UnavailableError(
+                f"{link.home} is not a declared source, so it was not fetched",
+                "add it to `sources` in kbgen.yml, or to a source's `aliases` if it was renamed",
+            )
+        subject = subjects[link.source]
+        if link.kind in ("lines", "file", "tree"):
+            return check_file(case, subject)
+        if link.kind == "commit":
+            outcome = ref_receipts.check_commit(case, subject, link.ref)
+        elif link.kind == "tag":
+            outcome = ref_receipts.check_tag(case, subject, link.ref)
+        elif link.kind == "pull":
+            outcome = ref_receipts.check_pull(case, subject)
+        else:
+            outcome = ref_receipts.check_compare(case, subject)
+        if case.citation.receipt.quote and outcome.check.status == "verified":
+            raise UnavailableError("a quote can be checked only in a file", "cite the lines")
+        return outcome
+    except UnavailableError as fault:
+        unchecked = case.unchecked(fault)
+        return unchecked._replace(evidence=None) if link.kind == "compare" else unchecked
+
+
+def commits_cited(records: Iterable[Record], subject: Subject) -> Iterator[str]:
+    """The full ids that checking these records will look for in one source."""
+    for record in records:
+        names = []
+        for citation in record.citations:
+            link = citation.link
+            if link.source == subject.name:
+                names += (
+                    ref_receipts.compare_ends(link.ref) if link.kind == "compare" else [link.ref]
+                )
+        for search in record.meta.searches if record.source == subject.name else ():
+            pin = subject.source.pin_name(search.at)
+            names.append(subject.source.pins[pin].commit or "" if pin else search.at.lower())
+        yield from filter(FULL_ID.fullmatch, names)

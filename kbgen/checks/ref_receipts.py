@@ -1,0 +1,99 @@
+"""Receipts that cite a commit, a tag, a pull request or a comparison."""
+
+import re
+
+from kbgen.checks.outcome import Case, Evidence, Outcome
+from kbgen.checks.subject import Subject
+from kbgen.evidence.faults import UnavailableError
+from kbgen.records.diagnostics import did_you_mean
+from kbgen.records.permalinks import SHORT_ID
+
+
+def check_commit(case: Case, subject: Subject, name: str) -> Outcome:
+    """Raises UnavailableError, as do the others here."""
+    upstream = subject.upstream
+    found = upstream.locate(name)
+    if found.state == "missing":
+        return case.missing(name)
+    if found.state == "ambiguous":
+        assert found.fault
+        message = f"the short id {name} is ambiguous: it fits {found.fault.reason}"
+        return case.failed("commit-ambiguous", message, "give the full id")
+    if found.commit:
+        commit = found.commit.commit
+        evidence, time = Evidence("commit", commit), found.commit.time
+        if found.state == "reachable":
+            return case.verified(f"commit {commit[:7]} exists", evidence, time)
+        if case.is_context and upstream.served(commit):
+            message = f"commit {commit[:7]} exists, on no branch or tag"
+            return case.verified(message, evidence, time)
+        if found.state == "unreachable":
+            return case.unreachable(commit)
+    assert found.fault
+    raise found.fault.with_traceback(None)
+
+
+def check_tag(case: Case, subject: Subject, name: str) -> Outcome:
+    upstream = subject.upstream
+    if upstream.access not in ("fresh", "local"):
+        raise upstream.doubt.with_traceback(None)
+    if tag := upstream.tags.get(name):
+        evidence = Evidence("tag", tag.commit, tag=name)
+        message = f"the tag {name} exists, at commit {tag.commit[:7]}"
+        return case.verified(message, evidence, tag.tagged or tag.time)
+    if name in upstream.refs.tags:
+        return case.verified(f"the tag {name} exists, though not on a commit", None)
+    if upstream.branch(name) and "/releases/" not in case.citation.link.url:
+        return case.listed(f"{name} is a branch, which moves, so there is nothing fixed to check")
+    if upstream.access == "local":
+        raise upstream.doubt.with_traceback(None)
+    hint = did_you_mean(name, upstream.refs.tags) or "check its name; tags do get deleted"
+    return case.failed("tag-missing", f"upstream has no tag {name}", hint)
+
+
+def check_pull(case: Case, subject: Subject) -> Outcome:
+    upstream, number = subject.upstream, int(case.citation.link.ref)
+    if upstream.access in ("none", "archive"):
+        raise upstream.doubt.with_traceback(None)
+    history, head = upstream.history, upstream.refs.pulls.get(number)
+    if landing := subject.messages.pulls.get(number):
+        message = f"pull request {number} landed as commit {landing[:7]}"
+        return case.verified(message, Evidence("commit", landing), history.time[landing])
+    tags = (tag.commit for tag in upstream.tags.values())
+    if head and (head in history.landed or any(history.descends(tag, head) for tag in tags)):
+        message = f"pull request {number} was merged with its head, commit {head[:7]}"
+        return case.verified(message, Evidence("commit", head), history.time[head])
+    if head and case.is_context:
+        return case.verified(f"pull request {number} exists; git doesn't show it merged", None)
+    if not head and upstream.access != "fresh":
+        raise upstream.doubt.with_traceback(None)
+    known = "exists, but git shows no commit that merged it" if head else "left no trace in git"
+    raise UnavailableError(
+        f"pull request {number} {known}",
+        "if it was merged by rebase, cite its commits; if it wasn't merged, use `role: context`",
+    )
+
+
+def check_compare(case: Case, subject: Subject) -> Outcome:
+    ends = compare_ends(case.citation.link.ref)
+    if any(re.search(r"[:~^]|@\{|^HEAD$|^$", end) for end in ends):
+        return case.listed("it compares with a fork or a relative ref, which git can't check here")
+    outcomes = [
+        check_commit(case, subject, end.lower())
+        if _is_id(end) and end not in subject.upstream.refs.tags
+        else check_tag(case, subject, end)
+        for end in ends
+    ]
+    for status in ("failed", "unchecked", "listed"):
+        for outcome in outcomes:
+            if outcome.check.status == status:
+                return outcome._replace(evidence=None)
+    return case.verified(f"both ends of the comparison exist: {' and '.join(ends)}", None)
+
+
+def compare_ends(ref: str) -> list[str]:
+    return re.split(r"\.{2,3}", re.sub(r"\.(diff|patch)$", "", ref), maxsplit=1)
+
+
+def _is_id(name: str) -> bool:
+    return len(name) >= 7 and bool(SHORT_ID.fullmatch(name.lower()))

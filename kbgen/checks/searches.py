@@ -1,0 +1,106 @@
+"""A record's `searches`, re-run where they say."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from kbgen.checks.results import Basis, Check, CheckStatus, SearchRun
+from kbgen.checks.search_run import Judged, command_for, flaw_in, judge, pathspecs_for
+from kbgen.checks.subject import Subject
+from kbgen.evidence.faults import UnavailableError
+from kbgen.evidence.snapshot import Snapshot
+from kbgen.records.diagnostics import Diagnostic, shorten
+from kbgen.records.models import Search
+from kbgen.records.permalinks import FULL_ID
+from kbgen.records.record import Record
+
+_ENDINGS: dict[str, tuple[CheckStatus, str | None, str]] = {
+    "holds": ("verified", None, "pattern"),
+    "unknown": ("unchecked", None, "pattern"),
+    "differs": ("failed", "search-mismatch", "pattern"),
+    "vacuous": ("failed", "search-vacuous", "pattern"),
+    "missing": ("failed", "commit-missing", "at"),
+    "unreachable": ("unchecked", "commit-unreachable", "at"),
+}
+
+
+class SearchOutcome(NamedTuple):
+    check: Check
+    diagnostics: tuple[Diagnostic, ...]
+
+
+def check_search(record: Record, index: int, subjects: Mapping[str, Subject]) -> SearchOutcome:
+    search = record.meta.searches[index]
+    subject = subjects.get(record.source or "")
+    commit = commit_of(search, subject) if subject else None
+    read = None
+    try:
+        ending, judged, read = _attempt(search, subject, commit)
+    except UnavailableError as fault:
+        ending, judged = "unknown", Judged("unknown", fault.reason, fault.hint)
+    status, rule, field = _ENDINGS[ending]
+
+    def line(name: str) -> int:
+        return record.lines.of("searches", index, name)
+
+    found = []
+    if rule:
+        message = f'search for "{shorten(search.pattern, 60)}": {judged.message}'
+        at = line("paths" if judged.files == 0 else field)
+        found.append(record.problem(rule, at, message, judged.hint))
+    for path in judged.idle_paths:
+        message = f"`{path}` selects no file, so the search says nothing about it"
+        hint = "correct it or remove it"
+        found.append(record.problem("search-vacuous", line("paths"), message, hint, "warning"))
+    specs = pathspecs_for(search.paths, *((subject.store, read.tree) if subject and read else ()))
+    command = command_for(search, commit or f"refs/tags/{search.at}", specs)
+    basis: Basis | None = read.basis if read else "git" if ending == "missing" else None
+    check = Check(
+        finding=record.id,
+        kind="search",
+        target=search.pattern,
+        status=status,
+        line=line("pattern"),
+        message=judged.message,
+        hint=judged.hint,
+        basis=basis if status != "unchecked" else None,
+        source=record.source,
+        commit=commit,
+        package=read.package if read else None,
+        search=SearchRun(search, command, commit, judged.files, judged.matches, judged.hits),
+    )
+    return SearchOutcome(check, tuple(found))
+
+
+def commit_of(search: Search, subject: Subject) -> str | None:
+    if pin := subject.source.pin_name(search.at):
+        return subject.source.pins[pin].commit
+    return search.at.lower() if FULL_ID.fullmatch(search.at.lower()) else None
+
+
+def _attempt(
+    search: Search, subject: Subject | None, commit: str | None
+) -> tuple[str, Judged, Snapshot | None]:
+    if flaw := flaw_in(search.pattern):
+        return "vacuous", flaw, None
+    pin = subject and subject.source.pin_name(search.at)
+    if not subject or not (pin or commit):
+        raise UnavailableError("the search names no known source, pin or commit")
+    fault = UnavailableError(f"the pin {pin} has no commit", "`kbgen pin` records it")
+    if commit:
+        found = subject.upstream.locate(commit)
+        if found.state == "missing":
+            said = Judged("unknown", f"upstream has no commit {commit}", "check `at` and its pin")
+            return "missing", said, None
+        if found.state == "unreachable":
+            message = f"upstream serves commit {commit[:7]}, but no branch or tag has it"
+            return "unreachable", Judged("unknown", message, "search a commit that one has"), None
+        try:
+            if found.fault:
+                raise found.fault.with_traceback(None)
+            judged = judge(search, subject, found.snapshot)
+            return judged.state, judged, found.snapshot
+        except UnavailableError as unread:
+            fault = unread
+    package = subject.package_for(commit, fault, pin or "")
+    judged = judge(search, subject, package)
+    return judged.state, judged, package

@@ -1,0 +1,71 @@
+"""Opening the sources that some records need, and checking their receipts."""
+
+import contextlib
+from collections.abc import Callable, Mapping, Sequence
+from typing import TypeVar
+
+from kbgen.checks.outcome import Case, Outcome
+from kbgen.checks.receipts import check_receipt, commits_cited
+from kbgen.checks.subject import Subject
+from kbgen.evidence import batching
+from kbgen.evidence.memo import Memo
+from kbgen.evidence.options import Options
+from kbgen.evidence.upstream import open_upstreams
+from kbgen.records.base import Base
+from kbgen.records.record import Record
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+
+class Session:
+    def __init__(
+        self, records: Sequence[Record], subjects: Mapping[str, Subject], options: Options
+    ) -> None:
+        self.records = records
+        """Those of the selected records whose receipts are checked."""
+        self.subjects = subjects
+        self._progress = options.progress
+
+    def each(self, activity: str, job: Callable[[T], R], items: Sequence[T]) -> list[R]:
+        """Run a job for each item, with the blobs that they need fetched in batches."""
+
+        def counted(numbered: tuple[int, T]) -> R:
+            if numbered[0] % 50 == 0:
+                self._progress(f"{activity} ({numbered[0]:,} of {len(items):,})")
+            return job(numbered[1])
+
+        stores = [subject.store for subject in self.subjects.values()]
+        return batching.settle(stores, counted, list(enumerate(items)))
+
+    def check_receipts(self) -> dict[Record, list[Outcome]]:
+        """The outcome of each record's citations, in their order."""
+        for subject in self.subjects.values():
+            subject.upstream.ask_for(commits_cited(self.records, subject))
+        cases = [Case(record, cited) for record in self.records for cited in record.citations]
+        # Receipts in one file are checked together, while its blob is still in memory.
+        order = sorted(range(len(cases)), key=lambda index: cases[index].citation.link.path)
+        done = self.each(
+            "Checking receipts", lambda i: check_receipt(cases[i], self.subjects), order
+        )
+        outcomes: dict[Record, list[Outcome]] = {record: [] for record in self.records}
+        for index, outcome in sorted(zip(order, done, strict=True), key=lambda pair: pair[0]):
+            outcomes[cases[index].record].append(outcome)
+        return outcomes
+
+
+def in_session(base: Base, options: Options, work: Callable[[Session], R]) -> R:
+    """Do `work` on the base's sources; once more, if it met a damaged cache."""
+    records = [record for record in base.records if record.meta.status != "withdrawn"]
+    names = {c.link.source for record in records for c in record.citations}
+    names |= {record.source for record in records if record.meta.searches}
+    for last_try in (False, True):
+        with (
+            open_upstreams(base.config, filter(None, names), options) as upstreams,
+            contextlib.closing(Memo()) as memo,
+        ):
+            subjects = {name: Subject(upstream, memo) for name, upstream in upstreams.items()}
+            result = work(Session(records, subjects, options))
+            if last_try or not any(upstream.can_mend for upstream in upstreams.values()):
+                break
+    return result

@@ -1,0 +1,57 @@
+"""A blob as numbered lines, counted as git and the forges count them."""
+
+from functools import cached_property
+
+_LFS_POINTER = b"version https://git-lfs.github.com/spec/v1\n"
+
+
+class Text:
+    def __init__(self, oid: str, data: bytes) -> None:
+        self.oid = oid
+        self.data = data
+
+    @property
+    def not_text(self) -> str | None:
+        """What the blob is, if its lines are not a file's lines."""
+        if b"\0" in self.data[:8000]:
+            return "a binary file"
+        if self.data.startswith(_LFS_POINTER) and len(self.data) < 1024:
+            return "a Git LFS pointer"
+        return None
+
+    @cached_property
+    def _body(self) -> bytes:
+        """Every line between two LFs, with no CR at its end and no BOM."""
+        body = self.data.removeprefix(b"\xef\xbb\xbf")
+        if self.data and not body.endswith(b"\n"):
+            body += b"\n"
+        return b"\n" + body.replace(b"\r\n", b"\n")
+
+    @cached_property
+    def lines(self) -> list[bytes]:
+        return self._body.split(b"\n")[1:-1]
+
+    def cut(self, start: int, end: int) -> list[bytes]:
+        """Lines `start` to `end`, counted from 1."""
+        return self.lines[start - 1 : end]
+
+    def occurrences(self, needle: bytes) -> list[int]:
+        """The first line of each place where the whole lines of `needle_of(…)` stand."""
+        body = self._body
+        found = []
+        line, counted = 1, 0
+        at = body.find(needle)
+        while at >= 0:
+            line += body.count(b"\n", counted, at)
+            found.append(line)
+            counted = at
+            at = body.find(needle, at + 1)
+        return found
+
+
+def needle_of(lines: list[bytes]) -> bytes:
+    return b"\n" + b"\n".join(lines) + b"\n"
+
+
+def decode(line: bytes) -> str:
+    return line.decode(errors="replace")

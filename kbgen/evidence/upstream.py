@@ -1,0 +1,290 @@
+"""One source's evidence: its repository, from wherever that can be read, and its packages."""
+
+import contextlib
+import re
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from kbgen.errors import KbgenError
+from kbgen.evidence import git
+from kbgen.evidence.checkout import read_checkout
+from kbgen.evidence.faults import UnavailableError
+from kbgen.evidence.history import History
+from kbgen.evidence.mirror import Mirror
+from kbgen.evidence.options import Options
+from kbgen.evidence.pack import Archive
+from kbgen.evidence.packages import Packages
+from kbgen.evidence.refs import Refs
+from kbgen.evidence.snapshot import Snapshot
+from kbgen.evidence.store import Peeled, Store
+from kbgen.records.config import Config, Source
+from kbgen.records.diagnostics import did_you_mean
+
+Access = Literal["fresh", "local", "lapsed", "archive", "none"]
+"""How far the refs can be trusted.
+
+fresh: fetched in this run. local: a checkout, or the cache when offline; it may be behind.
+lapsed: the cache after a failed refresh. archive: objects without refs. none: no repository.
+"""
+
+_URL = re.compile(r"[a-z][a-z0-9+.-]*://|[\w.-]+@[\w.-]+:", re.I)
+_OFFLINE_HINT = "run without --offline, or read a clone with --repo SOURCE=PATH"
+_FETCH_HINT = "run `git fetch --tags --force` in it, or leave out --repo"
+
+
+class Located(NamedTuple):
+    """What is known of a commit id.
+
+    reachable: on a branch or tag. unreachable: upstream has it, but on none. stray: at hand, but
+    on none of the refs at hand, which may be behind. missing: upstream says that it has none.
+    """
+
+    state: Literal["reachable", "unreachable", "stray", "missing", "ambiguous", "unknown"]
+    commit: Peeled | None = None
+    fault: UnavailableError | None = None
+
+    @property
+    def snapshot(self) -> Snapshot:
+        assert self.commit
+        return Snapshot(self.commit.tree, self.commit.commit)
+
+
+class Upstream:
+    def __init__(self, name: str, source: Source, options: Options, archive: Archive | None):
+        self.name = name
+        self.source = source
+        self.access: Access = "none"
+        self.refs = Refs()
+        self.shallow = False
+        self.has_all_tags = True
+        self.doubt = UnavailableError(
+            "the source has no repository", "give it a `repo` in kbgen.yml"
+        )
+        """Unless `access` is fresh: why something that is absent here may yet be upstream."""
+        self._options = options
+        self._mirror: Mirror | None = None
+        self._lacked: set[str] = set()
+        self._asked: set[str] = set()
+        self._located: dict[str, Located] = {}
+        self._ask_fault: UnavailableError | None = None
+
+        place = options.repos.get(name, source.repo)
+        if archive:
+            self.store = self._open_archive(archive)
+        elif place and _URL.match(place):
+            self.store = self._open_mirror(Mirror(place))
+        else:
+            self.store = self._open_checkout(Path(place)) if place else Store()
+        package = source.pypi_name
+        self.packages = (
+            Packages(package, source, self.store, options) if package and not archive else None
+        )
+
+    @property
+    def can_mend(self) -> bool:
+        """Whether damage was met that opening the source again would repair."""
+        owns_objects = self.access == "fresh" or bool(self.packages)
+        return self.store.damaged and owns_objects and not self._options.offline
+
+    def served(self, commit: str) -> bool:
+        """Whether a commit at hand is known to have come from upstream, not from local work."""
+        return bool(self._mirror) or commit in self.refs.pulls.values()
+
+    def close(self) -> None:
+        if self.store.damaged:
+            if self._mirror:
+                self._mirror.mark_damaged()
+            if self.packages and not self._options.offline and not self.packages.fault:
+                self.packages.discard()
+        self.store.close()
+
+    @cached_property
+    def tags(self) -> dict[str, Peeled]:
+        """The tags that point at commits. Raises UnavailableError."""
+        peeled = {name: self.store.peel(oid) for name, oid in self.refs.tags.items()}
+        return {name: commit for name, commit in peeled.items() if commit}
+
+    @property
+    def history(self) -> History:
+        """Raises UnavailableError."""
+        if isinstance(self._history, UnavailableError):
+            raise self._history.with_traceback(None)
+        return self._history
+
+    def branch(self, name: str) -> str | None:
+        """The tip of a branch; in a checkout, its remote's where there is one."""
+        names = [f"upstream/{name}", f"origin/{name}", name] if not self._mirror else [name]
+        return next((self.refs.branches[n] for n in names if n in self.refs.branches), None)
+
+    def ask_for(self, commits: Iterable[str]) -> None:
+        """Ask upstream, in one go, for those full ids that are on no branch or tag."""
+        if self.access != "fresh" or not self._mirror:
+            return
+        width = len(self.store.empty_tree)
+        try:
+            known = self.history
+            strays = {oid for oid in commits if len(oid) == width and oid not in known}
+            strays -= self._asked
+            self._asked |= strays
+            absent = {oid for oid in strays if not self.store.kind(oid)}
+            if absent:
+                self._options.progress(f"Asking {self.name} for {len(absent)} commits")
+                lacked, self._ask_fault = self._mirror.fetch_commits(absent)
+                self._lacked |= lacked
+            cached = strays - absent - set(self.refs.pulls.values())
+            if cached := {oid for oid in cached if self.store.kind(oid) == "commit"}:
+                self._lacked |= self._mirror.since_dropped(cached)
+        except UnavailableError as fault:
+            self._ask_fault = fault
+
+    def locate(self, oid: str) -> Located:
+        """Find a commit by its full or short id."""
+        if oid not in self._located:
+            try:
+                self._located[oid] = self._locate(oid)
+            except UnavailableError as fault:
+                self._located[oid] = Located("unknown", fault=fault)
+        return self._located[oid]
+
+    def _locate(self, oid: str) -> Located:
+        if self.access == "none":
+            raise self.doubt
+        if len(oid) < len(self.store.empty_tree):
+            return self._locate_short(oid)
+        self.ask_for([oid])
+        if oid in self._lacked:
+            return Located("missing")
+        if oid not in self.history and not self.store.kind(oid):
+            raise (self._ask_fault or self.doubt) if self.access == "fresh" else self.doubt
+        if not (commit := self.store.peel(oid)):
+            return Located("missing")
+        if commit.commit in self.history or self.access == "archive":
+            return Located("reachable", commit)
+        if self.access == "fresh":
+            return Located("unreachable", commit)
+        reason = "the commit is on no branch or tag of the copy that was read, which may be behind"
+        return Located("stray", commit, UnavailableError(reason, self.doubt.hint))
+
+    def _locate_short(self, prefix: str) -> Located:
+        matches = self.history.starting_with(prefix) or sorted(
+            {oid for oid in self.refs.pulls.values() if oid.startswith(prefix)}
+        )
+        if len(matches) > 1:
+            return Located("ambiguous", fault=UnavailableError(" and ".join(matches[:3])))
+        if matches:
+            return self.locate(matches[0])
+        if self.access != "fresh":
+            raise self.doubt
+        raise UnavailableError(
+            f"no branch or tag has a commit {prefix}, and upstream can't be asked for a short id",
+            "cite the full commit id",
+        )
+
+    @cached_property
+    def _history(self) -> History | UnavailableError:
+        try:
+            tips = [*self.refs.branches.values(), *(tag.commit for tag in self.tags.values())]
+            return History(self.store, tips, self.refs.branches.get(self.refs.default or ""))
+        except UnavailableError as fault:
+            return fault
+
+    def _open_mirror(self, mirror: Mirror) -> Store:
+        refs: Refs | None = None
+        if self._options.offline:
+            self.doubt = UnavailableError(
+                "it is not in the cache, and kbgen was run offline", _OFFLINE_HINT
+            )
+        else:
+            self._options.progress(f"Fetching {self.name}")
+            try:
+                refs = mirror.refresh()
+                self.access = "fresh"
+                self.doubt = UnavailableError("the upstream did not send it", "try again")
+            except UnavailableError as fault:
+                self.doubt = fault
+        if not refs and (refs := mirror.cached()):
+            self.access = "local" if self._options.offline else "lapsed"
+        store = Store(mirror.object_format)
+        store.lack = self.doubt
+        if refs:
+            self.refs, self._mirror = refs, mirror
+            store.borrow(mirror.path / "objects")
+        if self.access == "fresh":
+            store.fetch = self._fetch_blobs
+        return store
+
+    def _fetch_blobs(self, blobs: set[str]) -> None:
+        assert self._mirror
+        self._options.progress(f"Fetching {len(blobs):,} files of {self.name}")
+        self._mirror.fetch_blobs(blobs)
+
+    def _open_checkout(self, path: Path) -> Store:
+        try:
+            checkout = read_checkout(path)
+        except UnavailableError as fault:
+            self.doubt = fault
+            return Store()
+        store = Store(checkout.object_format)
+        store.borrow(checkout.objects)
+        if checkout.shallow:
+            (store.path / "shallow").write_bytes(checkout.shallow)
+        store.lack = UnavailableError(
+            "the checkout is a partial clone that lacks a file", "use a full clone, or no --repo"
+        )
+        self.access, self.refs = "local", checkout.refs
+        self.shallow, self.has_all_tags = bool(checkout.shallow), checkout.has_all_tags
+        self.doubt = UnavailableError("the checkout lacks it, and may be behind", _FETCH_HINT)
+        return store
+
+    def _open_archive(self, archive: Archive) -> Store:
+        store = Store(archive.object_format)
+        store.borrow(archive.objects)
+        self.access = "archive"
+        self.doubt = store.lack = store.gap = UnavailableError(
+            "the evidence archive can't prove it", "leave out --archive to ask upstream"
+        )
+        return store
+
+
+@contextlib.contextmanager
+def open_upstreams(
+    config: Config, names: Iterable[str], options: Options
+) -> Iterator[dict[str, Upstream]]:
+    """Open these sources side by side, so that slow ones wait out their time limits together."""
+    git.require_git()
+    git.time_limit()
+    options = replace(options, repos=_repos_by_key(config, options))
+    with contextlib.ExitStack() as stack:
+        archive = Archive(options.archive) if options.archive else None
+        if archive:
+            stack.callback(archive.close)
+
+        def open_one(name: str) -> Upstream:
+            upstream = Upstream(name, config.sources[name], options, archive)
+            stack.callback(upstream.close)
+            return upstream
+
+        with ThreadPoolExecutor(16) as pool:
+            try:
+                opened = {source.name: source for source in pool.map(open_one, sorted(set(names)))}
+            except KeyboardInterrupt:
+                pool.shutdown(wait=False, cancel_futures=True)
+                git.stop_all()
+                raise
+        yield opened
+
+
+def _repos_by_key(config: Config, options: Options) -> dict[str, str]:
+    repos = {}
+    for name, place in options.repos.items():
+        if not (key := config.source_id(name)):
+            hint = did_you_mean(name, config.sources) or "give a key of `sources` in kbgen.yml"
+            raise KbgenError(f"--repo names `{name}`, and there is no such source", hint)
+        if not _URL.match(place) and not Path(place).expanduser().is_dir():
+            raise KbgenError(f"--repo {name}: there is no folder {place}")
+        repos[key] = str(place)
+    return repos
