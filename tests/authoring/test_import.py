@@ -378,6 +378,23 @@ def test_links_in_a_folder_are_not_followed(kb, tmp_path):
     assert len(records(kb)) == 1
 
 
+def test_nothing_is_written_through_a_link_that_leaves_the_base(kb, bring, tmp_path):
+    (kb.root / "findings").rename(tmp_path / "elsewhere")
+    (kb.root / "findings").symlink_to(tmp_path / "elsewhere")
+    assert bring({"a.md": RECORD}).code == 2 and not contents(tmp_path / "elsewhere")
+
+
+@pytest.mark.parametrize("saved", SAVED_AS.values())
+def test_the_way_that_the_settings_were_saved_is_kept(kb, bring, saved):
+    kb.write("kbgen.yml", saved("Title: Notes\nSources:\n    Widget:\n        label: Mine\n"))
+    before = (kb.root / "kbgen.yml").read_bytes()
+    bring({"a.md": RECORD, "c.yml": CONTRACT})
+    after = (kb.root / "kbgen.yml").read_bytes()
+    assert after.startswith(before.rstrip()) and after.count(b"\r") in (0, after.count(b"\n"))
+    assert load_base(kb.root).config.sources["Widget"].repo == HOME
+    assert records(kb)["widget-retries"].meta.source == "Widget"
+
+
 def test_credentials_are_left_behind(kb, bring):
     bring({"a.md": RECORD.replace("https://", "https://me:hunter2@")})
     assert b"hunter2" not in b"".join(contents(kb.root).values()) and records(kb)

@@ -56,7 +56,9 @@ def test_annotations_stand_on_the_records_lines(verify):
 def test_the_summary_is_appended_and_shows_markup_as_text(verify, tmp_path):
     (tmp_path / "summary.md").write_text("Earlier.\n\n")
     verify("github")
-    page = MarkdownIt("gfm-like").render((tmp_path / "summary.md").read_text())
+    markdown = MarkdownIt("gfm-like")
+    markdown.linkify.set({"fuzzy_link": False})  # GitHub links `www.a.py`, and not `a.py`.
+    page = markdown.render((tmp_path / "summary.md").read_text())
     assert page.startswith("<p>Earlier.</p>") and "1 verified, 1 failed, 1 unchecked" in page
     assert "&lt;img src=x&gt; | [a](http://b.example)" in page
     assert page.count("<td>") == 6 and "<img" not in page and "<a " not in page

@@ -168,7 +168,7 @@ class _Converter:
 
     def choice(self, name: str, choices: tuple[str, ...]) -> None:
         stated = self.stated(name)
-        texts = [_split_dated(label.value)[0] for label in stated]
+        texts = list(dict.fromkeys(_split_dated(label.value)[0] for label in stated))
         readings = [values.choice_in(text, choices) for text in texts]
         chosen = {choice for choice, _ in readings}
         if len(chosen) == 1 and None not in chosen:
@@ -295,7 +295,7 @@ def _split_dated(text: str) -> tuple[str, str]:
     """`tagged-release, 2026-06-25` as its two halves."""
     head, _, tail = text.partition(", ")
     try:
-        is_date = values.date_in(tail)[1] == "" and bool(tail)
+        is_date = bool(tail) and values.date_in(tail)[1] == ""
     except ValueError:
         is_date = True
     return (head, tail) if is_date else (text, "")

@@ -52,6 +52,10 @@ class Plan:
 
 def plan_import(base: Base, paths: Iterable[Path], credit: Mapping[str, str] | None = None) -> Plan:
     require_settings(base)
+    for problem in base.problems:
+        # Records that the base can't see would come in again on every run.
+        if problem.file == FINDINGS:
+            raise KbgenError(f"{FINDINGS}: {problem.message}", problem.hint)
     found = scan(paths, base.root)
     if not found.inputs and not found.problems:
         hint = "it takes findings as .md or .txt files, source contracts and a corrections ledger"
