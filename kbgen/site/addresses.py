@@ -5,6 +5,8 @@ from urllib.parse import quote
 BROWSE = "browse/"
 CORRECTIONS = "corrections/"
 PROBLEMS = "problems/"
+RELEASES = "releases.html"
+"""Beside a finding's own page."""
 SEARCH_BUNDLE = "pagefind"
 
 

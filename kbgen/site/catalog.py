@@ -12,6 +12,7 @@ from kbgen.records.models import FrontMatter
 from kbgen.site import addresses, prose, standing, wording
 from kbgen.site.memo import Memo
 from kbgen.site.standing import InRelease
+from kbgen.site.text import brief, plain
 
 
 @dataclass(eq=False, slots=True)
@@ -36,6 +37,19 @@ class Entry:
     def current(self) -> bool:
         """Whether its advice still stands."""
         return self.meta.status not in ("superseded", "withdrawn")
+
+    @property
+    def headline(self) -> str:
+        """The title where nothing else is shown, and retired advice must not pass as current."""
+        title = plain(self.title)
+        return title if self.current else f"{self.meta.status.capitalize()}: {title}"
+
+    @property
+    def summary(self) -> str:
+        """What stands under the title in a list: the consequence, where there is one."""
+        if not self.current:
+            return self.meta.status_note or f"This {self.meta.kind} is {self.meta.status}."
+        return self.meta.consequence or brief(prose.opening(self.body, self.title), 220)
 
     @property
     def updated(self) -> dt.date | None:

@@ -12,7 +12,7 @@ from kbgen.records.dates import spell
 from kbgen.site import addresses, search, wording
 from kbgen.site import findings_json as model
 from kbgen.site.catalog import Catalog, Entry
-from kbgen.site.pages import about, headline, summary
+from kbgen.site.pages import about
 from kbgen.site.text import plain
 
 FEED_ENTRIES = 500
@@ -63,12 +63,12 @@ def _feed_entry(entry: Entry, root: str) -> str:
     # The id rests on the record's alone, so that moving the site doesn't announce it again.
     return (
         f"<entry><id>{uuid.uuid5(_IDS, entry.address).urn}</id>"
-        f"<title>{escape(headline(entry))}</title>"
+        f"<title>{escape(entry.headline)}</title>"
         f'<link href="{escape(root + entry.address)}"/>'
         f"<published>{meta.date or entry.updated}T00:00:00Z</published>"
         f"<updated>{entry.updated}T00:00:00Z</updated>"
         + "".join(f'<category term="{escape(term)}"/>' for term in terms)
-        + f"<summary>{escape(summary(entry) + corrected)}</summary></entry>\n"
+        + f"<summary>{escape(plain(entry.summary) + corrected)}</summary></entry>\n"
     )
 
 
@@ -92,7 +92,7 @@ def _llms(catalog: Catalog, root: str) -> str:
             meta = entry.meta
             facts = (meta.date, meta.channel, meta.half, wording.EVIDENCE[entry.evidence].lower())
             lines.append(
-                f"- [{words(headline(entry))}]({root}{entry.address}): {words(summary(entry))} "
+                f"- [{words(entry.headline)}]({root}{entry.address}): {words(entry.summary)} "
                 f"({', '.join(str(fact) for fact in facts if fact)})"
             )
     return "\n".join(lines) + "\n"

@@ -11,7 +11,7 @@ from markupsafe import Markup
 
 from kbgen.checks.results import ProbeResult, SourceResult
 from kbgen.records.dates import spell
-from kbgen.records.diagnostics import RULES, shorten
+from kbgen.records.diagnostics import RULES
 from kbgen.report.terminal import count
 from kbgen.site import addresses, prose, sources, text, wording
 from kbgen.site.catalog import Catalog, Entry, SourceEntry
@@ -85,7 +85,8 @@ class Pages:
             yield Page(addresses.PROBLEMS, title, about, content)
         for key, entries in sources.citing(self.catalog).items():
             yield from self._source(self.catalog.sources[key], entries)
-        yield from map(self._record, self.catalog.entries)
+        for entry in self.catalog.entries:
+            yield from self._record(entry)
 
     def not_found(self, root: str) -> Page:
         """It is served at any depth, so `root` is a path from the host."""
@@ -114,7 +115,7 @@ class Pages:
             address = pager.address(pager.number)
             content = self._render("browse", address, entries=entries, pager=pager)
             description = "Search and filter every finding."
-            yield Page(address, pager.titled("Findings"), description, content, "browse")
+            yield Page(address, pager.titled("Browse and search"), description, content, "browse")
 
     def _corrections(self) -> Page:
         entries = self.catalog.entries
@@ -150,12 +151,14 @@ class Pages:
             feed = f"{source.address}feed.xml"
             yield Page(address, pager.titled(source.label), description, content, "sources", feed)
 
-    def _record(self, entry: Entry) -> Page:
+    def _record(self, entry: Entry) -> Iterator[Page]:
         def address_of(name: str) -> str | None:
             other = self.catalog.find(name)
             return addresses.root_from(entry.address) + other.address if other else None
 
         checks = entry.result.checks
+        strips = strips_of(entry, self.catalog)
+        detailed = any(run.changes for strip in strips for run in strip.runs)
         edit_url = self.catalog.config.edit_url
         backlinks = [other for other in entry.backlinks if other not in entry.related]
         content = self._render(
@@ -171,13 +174,19 @@ class Pages:
             claims=[check for check in checks if check.kind in ("version", "channel")],
             errors=[d for d in entry.result.diagnostics if d.severity == "error"],
             ignored=[d for d in entry.result.diagnostics if d.ignored],
-            strips=strips_of(entry, self.catalog),
+            strips=strips,
+            detailed=detailed,
             probes=self.probes.get(entry.id, ()),
             backlinks=backlinks[:BACKLINKS],
             more_backlinks=max(0, len(backlinks) - BACKLINKS),
         )
         feed = f"{entry.source.address}feed.xml" if entry.source else None
-        return Page(entry.address, headline(entry), summary(entry), content, "", feed, True)
+        about = text.plain(entry.summary)
+        yield Page(entry.address, entry.headline, about, content, "", feed, True)
+        if detailed:
+            address = entry.address + addresses.RELEASES
+            content = self._render("releases", address, entry=entry, strips=strips)
+            yield Page(address, f"By release: {entry.headline}", "", content, "", feed)
 
     def _render(self, template: str, address: str, **values: Any) -> str:
         shared = {
@@ -196,18 +205,6 @@ def about(catalog: Catalog) -> str:
     )
 
 
-def headline(entry: Entry) -> str:
-    """The title where nothing else is shown, and retired advice must not pass as current."""
-    title = text.plain(entry.title)
-    return title if entry.current else f"{entry.meta.status.capitalize()}: {title}"
-
-
-def summary(entry: Entry) -> str:
-    if not entry.current:
-        return text.plain(entry.meta.status_note or f"This record is {entry.meta.status}.")
-    return text.plain(entry.meta.consequence or shorten(prose.text_of(entry.body[:2000]), 240))
-
-
 def _paginate(first: str, items: Sequence[T], size: int) -> Iterator[tuple[Pager, Sequence[T]]]:
     starts = range(0, len(items) or 1, size)
     for number, start in enumerate(starts, 1):
@@ -224,8 +221,8 @@ def _templates() -> jinja2.Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    templates.globals.update(words=wording, addresses=addresses, count=count, summary=summary)
+    templates.globals.update(words=wording, addresses=addresses, count=count)
     templates.filters.update(
-        inline=text.inline, plain=text.plain, sentence=text.sentence, spell=spell, shorten=shorten
+        inline=text.inline, plain=text.plain, sentence=text.sentence, spell=spell, brief=text.brief
     )
     return templates

@@ -27,7 +27,7 @@ from kbgen.probes.saved import probe_results
 from kbgen.records.base import FINDINGS, find_root, load_base
 from kbgen.records.config import CONFIG_NAME
 from kbgen.report import text
-from kbgen.site import addresses, output, search, settings, shell
+from kbgen.site import addresses, indexer, output, search, settings, shell
 from kbgen.site.catalog import Catalog
 from kbgen.site.memo import open_memo
 from kbgen.site.pages import Page, Pages
@@ -76,9 +76,7 @@ class KbgenPlugin(BasePlugin[PluginOptions]):  # type: ignore[no-untyped-call]
         for file in list(files):
             # No page loads Material's scripts, which can call other hosts.
             unused = "/javascripts/" in file.src_uri or file.src_uri.endswith(".map")
-            if unused and Path(file.src_dir or "") == material:
-                files.remove(file)
-            elif file.src_uri == "sitemap.xml" and file.src_dir != config.docs_dir:
+            if (unused and Path(file.src_dir or "") == material) or (file.src_uri == "sitemap.xml" and file.src_dir != config.docs_dir):
                 files.remove(file)
 
     def on_nav(self, nav: Navigation, config: MkDocsConfig, files: Files) -> None:
@@ -149,7 +147,7 @@ class KbgenPlugin(BasePlugin[PluginOptions]):  # type: ignore[no-untyped-call]
             self.index(documents)
         else:
             self.progress("Indexing for search")
-            search.write_index(
+            indexer.write_index(
                 documents, folder.parent / "search", folder / addresses.SEARCH_BUNDLE
             )
             self.progress("Replacing the site")

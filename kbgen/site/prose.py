@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from html import escape, unescape
+from itertools import islice
 from urllib.parse import unquote
 
 from markdown_it import MarkdownIt
@@ -16,6 +17,7 @@ _RECORD_FILE = re.compile(r"(?:[^:#]*/)?([^/#]+)\.(?:md|markdown)(?:#.*)?", re.I
 # Text is escaped, so only `body_html` can have written this.
 _RECORD_LINK = re.compile(r'<a data-record="([^"]*)">(.*?)</a>', re.S)
 _BLOCK_TAG = re.compile(r"</?(?:p|li|h\d|t[dh]|pre|br)\b[^>]*>")
+_PARAGRAPH = re.compile("<p>.*?</p>", re.S)
 _TAG = re.compile("<[^>]*>")
 
 
@@ -56,6 +58,13 @@ def link_records(html: str, address_of: Callable[[str], str | None]) -> str:
 
 def text_of(html: str) -> str:
     return " ".join(unescape(_TAG.sub("", _BLOCK_TAG.sub(" ", html))).split())
+
+
+def opening(html: str, title: str) -> str:
+    """The first paragraphs as text, less a first sentence that only repeats the title."""
+    text = text_of(" ".join(found[0] for found in islice(_PARAGRAPH.finditer(html), 3)))
+    stated = plain(title).rstrip(".") + "."
+    return text[len(stated) :].lstrip() if text.startswith(stated) else text
 
 
 @cache

@@ -1,6 +1,5 @@
 """A finding's strip of releases, and what differs in each."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
@@ -8,12 +7,10 @@ from itertools import groupby
 from markupsafe import Markup
 
 from kbgen.checks.results import Drift
-from kbgen.site import standing
+from kbgen.site import addresses, standing
 from kbgen.site.catalog import Catalog, Entry, SourceEntry
 from kbgen.site.excerpts import diff_html
 from kbgen.site.standing import InRelease
-
-_HUNK_HEADER = re.compile("^@@.*", re.M)
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,15 +20,17 @@ class Change:
     anchor: str
     shape: str
     word: str
-    diff: Markup | None
-    same_as: str | None
-    """Another release under which the page already shows this diff."""
+
+    @property
+    def diff(self) -> Markup:
+        return Markup(diff_html(self.drift.diff or ""))
 
 
 @dataclass(frozen=True, slots=True)
 class Run:
-    """Neighbouring releases in which the cited code stands alike."""
+    """Neighbouring releases in which the cited code stands alike, newest first."""
 
+    anchor: str
     cells: Sequence[InRelease]
     changes: Sequence[Change]
 
@@ -39,8 +38,8 @@ class Run:
 @dataclass(frozen=True, slots=True)
 class Strip:
     source: SourceEntry
-    cells: Sequence[InRelease]
-    newest: InRelease
+    own: bool
+    """Whether it is the source that the finding is about."""
     runs: Sequence[Run]
     """Newest first."""
 
@@ -51,28 +50,22 @@ def strips_of(entry: Entry, catalog: Catalog) -> list[Strip]:
     for key, found in entry.releases.items():
         known = catalog.report.sources.get(key)
         cells = [found[name] for name in (known.compared if known else found) if name in found]
-        if cells and key in catalog.sources:
-            strips.append(Strip(catalog.sources[key], cells, cells[-1], list(_runs(entry, cells))))
-    return sorted(strips, key=lambda strip: strip.source is not entry.source)
+        if cells and (source := catalog.sources.get(key)):
+            own = source is entry.source
+            strips.append(Strip(source, own, list(_runs(entry, cells, "" if own else f"{key}-"))))
+    return sorted(strips, key=lambda strip: not strip.own)
 
 
-def _runs(entry: Entry, cells: Sequence[InRelease]) -> Iterator[Run]:
+def _runs(entry: Entry, cells: Sequence[InRelease], prefix: str) -> Iterator[Run]:
     names = _names(entry)
-    shown: dict[str, str] = {}
     for _, group in groupby(reversed(cells), _outcome):
-        alike = list(group)[::-1]
-        last = alike[-1]
-        changes = []
-        for drift in last.drift:
-            if drift.state == "unchanged" or (drift.line, drift.target) not in names:
-                continue
-            diff = same_as = None
-            if drift.diff and not (same_as := shown.get(lines := _HUNK_HEADER.sub("", drift.diff))):
-                shown[lines] = last.release
-                diff = Markup(diff_html(drift.diff))
-            words = standing.shape_and_word(drift.state, drift.later)
-            changes.append(Change(drift, *names[drift.line, drift.target], *words, diff, same_as))
-        yield Run(alike, changes)
+        alike = list(group)
+        changes = [
+            Change(d, *names[d.line, d.target], *standing.shape_and_word(d.state, d.later))
+            for d in alike[0].drift
+            if d.state != "unchanged" and not (d.context and d.state == "unchecked")
+        ]
+        yield Run(addresses.release_anchor(prefix + alike[0].release), alike, changes)
 
 
 def _outcome(cell: InRelease) -> object:

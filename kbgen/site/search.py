@@ -1,26 +1,20 @@
-"""The search index. Pagefind reads a lean document per record, not the pages themselves."""
+"""What search knows. Pagefind reads a lean document per record, not the pages themselves."""
 
-import hashlib
 import re
-import subprocess
-import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from html import escape
-from pathlib import Path
 
-from kbgen.errors import KbgenError
 from kbgen.records.dates import spell
 from kbgen.site import prose, wording
 from kbgen.site.catalog import Catalog, Entry
 from kbgen.site.excerpts import published
-from kbgen.site.text import encoded, plain
+from kbgen.site.text import brief, plain
 
 # search.js splits queries by the same rule, and cuts a result's text at the same mark.
 _NAME = re.compile(r"\w+(?:[./:@-]+\w+)*")
 _JOINT = re.compile(r"([./:@-]+)")
 _END_OF_TEXT = "\u00b6\u00b6"
 _LONGEST_NAME = 200
-_FROM_PAGEFIND = ("pagefind-*ui.*", "pagefind-highlight.js")
 
 
 def facets(catalog: Catalog) -> list[dict[str, object]]:
@@ -64,16 +58,17 @@ def record_document(entry: Entry) -> str:
         *(("tag", plain(tag)) for tag in meta.tags),
         *(("question", f"{entry.source.key}:{key}") for key in meta.questions if entry.source),
     ]
+    summary = brief(entry.summary, 320)
     fields = {
         "title": " ".join(entry.title.split()),
         "id": entry.address.split("/")[1],
-        "advice": " ".join((meta.consequence or "").split()) if entry.current else "",
+        "summary": summary,
         "day": str(meta.date or ""),
         "status": "" if entry.current else meta.status.capitalize(),
     }
     blocks = [
         (10, plain(entry.title)),
-        (3, plain(meta.consequence or "")),
+        (2 if meta.consequence else 0.1, plain(summary)),
         (1, " ".join([prose.text_of(entry.body), *map(plain, _notes(entry))])),
         (0.5, " ".join(_evidence(entry))),
     ]
@@ -84,28 +79,6 @@ def page_document(address: str, title: str, html: str) -> str:
     """For one of the base's own pages."""
     blocks = [(10.0, title), (0.5, prose.text_of(html))]
     return _document({"title": title, "page": address}, [("kind", "page")], blocks)
-
-
-def write_index(documents: Iterable[str], scratch: Path, bundle: Path) -> None:
-    """Index `documents` into the folder `bundle`, by way of the new folder `scratch`."""
-    scratch.mkdir()
-    empty = True
-    for document in documents:
-        content = encoded(document)
-        (scratch / f"{hashlib.sha256(content).hexdigest()[:12]}.html").write_bytes(content)
-        empty = False
-    if empty:
-        # Pagefind refuses to make an index of nothing.
-        (scratch / "empty.html").write_text(page_document("", "Home", ""))
-    # Run from `scratch`, so that no pagefind.yml of the user's applies.
-    command = [sys.executable, "-m", "pagefind", "--site", ".", "--output-path", str(bundle)]
-    done = subprocess.run([*command, "--silent"], cwd=scratch, capture_output=True)
-    if done.returncode:
-        said = done.stderr.decode(errors="replace").strip()[-500:]
-        raise KbgenError(f"Pagefind could not index the site: {said or f'exit {done.returncode}'}")
-    for pattern in _FROM_PAGEFIND:
-        for unused in bundle.glob(pattern):
-            unused.unlink()
 
 
 def names_in(text: str) -> Iterator[str]:
@@ -133,7 +106,7 @@ def names_in(text: str) -> Iterator[str]:
 
 def _notes(entry: Entry) -> Iterator[str]:
     meta = entry.meta
-    notes = [meta.status_note, meta.date_note, meta.channel_note, meta.half_note]
+    notes = [meta.consequence, meta.status_note, meta.date_note, meta.channel_note, meta.half_note]
     notes += [citation.receipt.note for citation in entry.result.record.citations]
     notes += [search.note for search in meta.searches]
     notes += [correction.note for correction in meta.corrections]
@@ -164,9 +137,11 @@ def _document(
     filters: Sequence[tuple[str, str | None]],
     blocks: Sequence[tuple[float, str]],
 ) -> str:
+    # Pagefind decodes the entities in a filter's value twice.
+    escaped = [(name, value and escape(value)) for name, value in filters]
     head = [
         f'<meta data-pagefind-{role}="{name}[content]" content="{escape(value)}">'
-        for role, pairs in (("meta", fields.items()), ("filter", filters))
+        for role, pairs in (("meta", fields.items()), ("filter", escaped))
         for name, value in pairs
         if value
     ]

@@ -17,7 +17,7 @@ from kbgen.checks.results import Report
 from kbgen.errors import KbgenError
 from kbgen.records.base import FINDINGS
 from kbgen.records.config import CONFIG_NAME
-from kbgen.site import addresses, output, search
+from kbgen.site import addresses, indexer, output
 from kbgen.site.build import BuiltSite, build_site
 
 _WATCHED = (CONFIG_NAME, "mkdocs.yml", "mkdocs.yaml", FINDINGS, output.OWN_PAGES)
@@ -45,7 +45,9 @@ class Preview:
             raise KbgenError(f"can't listen on port {port}: {why}", "try another --port") from None
         self.url = f"http://127.0.0.1:{self._server.server_port}/"
         threading.Thread(target=self._server.serve_forever, args=(0.1,), daemon=True).start()
-        threading.Thread(target=self._index, daemon=True).start()
+        self._closing = threading.Event()
+        self._indexing = threading.Thread(target=self._index, daemon=True)
+        self._indexing.start()
 
     def show(self, report: Report, progress: Callable[[str], None] | None = None) -> BuiltSite:
         documents: list[Iterator[str]] = []
@@ -55,7 +57,9 @@ class Preview:
         return built
 
     def close(self) -> None:
+        self._closing.set()
         self._waiting.put(None)
+        self._indexing.join()
         self._server.shutdown()
         self._server.server_close()
 
@@ -68,10 +72,13 @@ class Preview:
                 return
             try:
                 with output.staged(self.bundle.parent) as new:
-                    search.write_index(documents, new.parent / "search", new / self.bundle.name)
+                    bundle = new / self.bundle.name
+                    indexer.write_index(documents, new.parent / "search", bundle, self._closing)
+                    if self._closing.is_set():
+                        return
                     # An open page still asks for pieces of the index that it started with.
                     for name in ("index", "fragment", "filter"):
-                        _keep(self.bundle / name, new / self.bundle.name / name)
+                        _keep(self.bundle / name, bundle / name)
             except KbgenError as error:
                 self._on_error(error)
             except OSError as error:
@@ -105,7 +112,10 @@ def changes(root: Path, seen: dict[str, tuple[int, int]]) -> Iterator[None]:
     while True:
         started = time.monotonic()
         if (now := snapshot(root)) != seen:
-            seen = now
+            # An editor empties a file before it writes it, and a checkout writes many.
+            while now != seen:
+                time.sleep(0.03)
+                seen, now = now, snapshot(root)
             yield
         else:
             time.sleep(max(0.1, 5 * (time.monotonic() - started)))

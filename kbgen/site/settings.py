@@ -52,7 +52,12 @@ def adapt_theme(config: MkDocsConfig) -> None:
     theme.static_templates -= {"404.html", "sitemap.xml"}
     # Material's fonts come from Google.
     theme["font"] = False
-    theme["palette"] = theme.get("palette") or {"primary": "custom", "accent": "custom"}
+    # Light and dark follow the reader, so of a palette only the two colours apply.
+    palette = theme.get("palette") or {}
+    palette = palette[0] if isinstance(palette, list) else palette
+    if not isinstance(palette, dict):
+        raise KbgenError("mkdocs.yml: `palette` must be a mapping, such as {primary: teal}")
+    theme["palette"] = {name: str(palette.get(name, "custom")) for name in ("primary", "accent")}
     for name in ("search", "material/search"):
         if name in config.plugins:
             raise KbgenError("mkdocs.yml lists the `search` plugin", "remove it: kbgen has its own")

@@ -2,19 +2,24 @@
 
 import datetime as dt
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from itertools import groupby
 
 from kbgen.checks.results import ReleaseInfo
 from kbgen.site.catalog import Catalog, Entry, SourceEntry
 
+RELEASES_IN_A_ROW = 5
+
 
 @dataclass(slots=True)
 class Moment:
-    """A finding, or the releases between two findings."""
+    """A finding or a release."""
 
     date: dt.date | None
     entry: Entry | None = None
-    releases: list[ReleaseInfo] = field(default_factory=list)
+    release: ReleaseInfo | None = None
+    passed_over: int = 0
+    """How many releases between this moment and the one before it are left out."""
 
 
 def answers(source: SourceEntry) -> dict[str, list[Entry]]:
@@ -59,11 +64,13 @@ def timeline(
     for release in reversed(releases):
         day = release.date
         if day and release.kind != "nightly" and (after or dt.date.min) < day <= (until or day):
-            events.append(Moment(day, releases=[release]))
+            events.append(Moment(day, release=release))
+    events.sort(key=lambda event: event.date or dt.date.min, reverse=True)
     moments: list[Moment] = []
-    for event in sorted(events, key=lambda event: event.date or dt.date.min, reverse=True):
-        if event.releases and moments and moments[-1].releases:
-            moments[-1].releases += event.releases
-        else:
-            moments.append(event)
+    for released, group in groupby(events, lambda event: event.release is not None):
+        run = list(group)
+        if released and len(run) > RELEASES_IN_A_ROW:
+            run[RELEASES_IN_A_ROW - 2].passed_over = len(run) - RELEASES_IN_A_ROW
+            del run[RELEASES_IN_A_ROW - 1 : -1]
+        moments += run
     return moments

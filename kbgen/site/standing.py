@@ -54,6 +54,15 @@ class InRelease:
     drift: Sequence[Drift]
 
     @property
+    def extent(self) -> str | None:
+        """`2 of 8`: how many of the receipts and searches differ, where only some do."""
+        if self.state != "changed":
+            return None
+        states = [drift.state for drift in self.drift if not drift.context]
+        differing = sum(state in ("changed", "gone") for state in states)
+        return f"{differing} of {len(states)}" if differing < len(states) else None
+
+    @property
     def summary(self) -> str:
         """A sentence about the code. Whether the claim holds there is for the reader to judge."""
         deciding = [drift for drift in self.drift if not drift.context]

@@ -21,6 +21,14 @@ def plain(text: str) -> str:
     return " ".join(_CODE_SPAN.sub(r"\1", text).split())
 
 
+def brief(text: str, width: int) -> str:
+    """`text` on one line, cut at a word."""
+    text = " ".join(text.split())
+    if len(text) <= width:
+        return text
+    return (text[:width].rpartition(" ")[0] or text[:width]).rstrip(".,;:") + "…"
+
+
 def sentence(message: str) -> str:
     """A check's message, which has neither capital nor full stop, as a sentence."""
     first = message.partition(" ")[0]

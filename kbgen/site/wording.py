@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from kbgen.checks.results import Check, FirstRelease, SearchRun
+from kbgen.checks.results import Check, FirstRelease, Hit, SearchRun
 from kbgen.records.dates import spell
 from kbgen.records.models import OnlyIn
 from kbgen.records.permalinks import FULL_ID, Link
@@ -43,6 +43,11 @@ EVIDENCE = {
     "none": "No receipts",
     "withdrawn": "Withdrawn",
 }
+_EVIDENCE_COUNTED = {
+    "package": ("matches a package", "match a package"),
+    "listed": ("on web pages only",) * 2,
+    "none": ("with no receipts",) * 2,
+}
 PROBES = {
     "reproduced": ("verified", "Reproduced"),
     "differs": ("failed", "Not reproduced"),
@@ -57,9 +62,17 @@ def status(check: Check) -> tuple[str, str]:
         return check.status, check.status.capitalize()
     if check.partial:
         return "partial", "In part"
+    if check.kind == "search":
+        on_package = check.basis == "package"
+        return ("package", "As expected in package") if on_package else ("verified", "As expected")
     if check.basis == "package":
         return "package", f"Matches package {check.package}" if check.package else "Matches package"
     return "verified", "Verified"
+
+
+def tallied(state: str, number: int) -> str:
+    """`3 match a package`."""
+    return count(number, *_EVIDENCE_COUNTED.get(state, (EVIDENCE[state].lower(),) * 2))
 
 
 def checks(found: Sequence[Check]) -> str:
@@ -126,14 +139,22 @@ def expectation(run: SearchRun) -> str:
     return "no match" if expect == "none" else "a match"
 
 
-def search_scope(check: Check) -> str | None:
-    """The limit of a search that read a package."""
-    if check.basis != "package" or not check.search or check.search.files is None:
-        return None
-    return (
-        f"This was searched only in the {count(check.search.files, 'file')} shipped under these "
-        "paths in the package. The repository may hold more."
-    )
+def search_result(check: Check) -> str:
+    """What a search found. In a package, it can speak only for the files that were shipped."""
+    run = check.search
+    assert run
+    if check.status == "verified" and check.basis == "package" and run.files is not None:
+        found = count(run.count, "line matches", "lines match") if run.count else "no line matches"
+        return (
+            f"{found}, searching only in the {count(run.files, 'file')} shipped in package "
+            f"{check.package}; the repository may hold more"
+        )
+    return without_hits(check.message, run.hits)
+
+
+def without_hits(message: str, hits: Sequence[Hit]) -> str:
+    """A search's message, less the list of hits that the page shows in a better form."""
+    return message.partition(f": {hits[0].path}:{hits[0].line}:")[0] if hits else message
 
 
 def label(key: str) -> str:

@@ -17,7 +17,8 @@ def write_site(folder: Path, pages: Pages, shell: Shell, own_pages: Iterable[str
     addresses = list(own_pages)
     for page in pages:
         addresses.append(page.address)
-        _write(folder, f"{unquote(page.address)}index.html", encoded(shell.around(page, url)))
+        name = page.address if page.address.endswith(".html") else f"{page.address}index.html"
+        _write(folder, unquote(name), encoded(shell.around(page, url)))
     if not (folder / "404.html").exists():
         root = urlsplit(url or "/").path
         _write(folder, "404.html", encoded(shell.around(pages.not_found(root), url, root)))

@@ -1,7 +1,7 @@
 // The browse page. Its address holds all of its state, so links and the back button just work.
 
 const PAGE = 10;
-const FOLDED_VALUES = 8;
+const FOLDED_VALUES = 10;
 const PAUSE_MS = 80;
 
 export function start(search) {
@@ -82,7 +82,7 @@ export function start(search) {
       const ticked = params.getAll(facet.name);
       const counts = (ticked.length ? (await ask(params, facet.name)).filters : general)[facet.name];
       const values = Object.keys(every[facet.name] ?? {});
-      if (ticked.length || (facet.listed && values.length)) groups.push(group(facet, values, counts, ticked));
+      if (ticked.length || (facet.listed && values.length > 1)) groups.push(group(facet, values, counts, ticked));
     }
     if (mine !== turn) return;
     const focused = document.activeElement;

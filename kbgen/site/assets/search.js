@@ -42,13 +42,13 @@ function inline(text, pattern) {
 }
 
 function matchingWords({ content, meta }, query, pattern) {
-  const shown = `${meta.title} ${meta.advice ?? ""}`.replaceAll("`", "");
+  const shown = `${meta.title} ${meta.summary ?? ""}`.replaceAll("`", "");
   const text = content.split(END_OF_TEXT)[0].slice(shown.length).replace(/^[.\s]+/, "");
   const unseen = termsOf(query).filter((term) => !matcher(term).test(shown));
   const longest = unseen.sort((a, b) => b.length - a.length)[0];
   let at = longest ? text.toLowerCase().indexOf(longest.toLowerCase()) : -1;
   if (at < 0 && longest) at = text.search(matcher(longest));
-  if (at < 0 && meta.advice) return null;
+  if (at < 0 && meta.summary) return null;
   const from = at > AROUND_MATCH ? text.indexOf(" ", at - AROUND_MATCH) + 1 : 0;
   const start = from > at ? Math.max(at, 0) : from;
   const end = Math.max(at, 0) + (longest?.length ?? 0) + 1.5 * AROUND_MATCH;
@@ -61,7 +61,7 @@ export async function start(root) {
   const engine = import(new URL("pagefind/pagefind.js", root)).then(async (pagefind) => {
     await pagefind.options({
       noWorker: true,
-      ranking: { termSimilarity: 6, metaWeights: { title: 8, id: 1, advice: 0, day: 0, page: 0 } },
+      ranking: { termSimilarity: 6, metaWeights: { title: 8, id: 1, summary: 0, day: 0, page: 0 } },
     });
     await pagefind.init();
     return pagefind;
@@ -97,7 +97,6 @@ export async function start(root) {
     const evidence = stated("evidence");
     const style = { dateStyle: "long", timeZone: "UTC" };
     const href = new URL(meta.id ? `findings/${meta.id}/` : `./${meta.page ?? ""}`, root);
-    const advice = meta.advice?.replace(/^(.{300}\S*) .{20,}/, "$1…");
     return element(
       "li",
       {},
@@ -108,7 +107,7 @@ export async function start(root) {
         meta.status && " ",
         meta.status && element("span", { className: "kb-flag" }, meta.status),
       ),
-      advice && element("p", {}, ...inline(advice, pattern)),
+      meta.summary && element("p", {}, ...inline(meta.summary, pattern)),
       matchingWords(data, query, pattern),
       element(
         "p",

@@ -49,6 +49,39 @@ function revealTarget() {
   target.scrollIntoView();
 }
 
+// On a phone, code scrolls sideways, and the quote may start out of sight.
+function revealQuotes() {
+  for (const code of document.querySelectorAll(".kb-code")) {
+    const quote = code.querySelector("mark")?.getBoundingClientRect();
+    const { left, right } = code.getBoundingClientRect();
+    if (quote?.right > right) code.scrollLeft = Math.min(quote.right - right + 12, quote.left - (left + right) / 2);
+  }
+}
+
+// A release in a finding's strip links to a page of differences. Its part is shown in place.
+function releaseStrips() {
+  let page;
+  for (const link of document.querySelectorAll(".kb-strip > ol a[href]")) {
+    const strip = link.closest(".kb-strip");
+    link.ariaExpanded = "false";
+    link.addEventListener("click", async (event) => {
+      if (event.ctrlKey || event.metaKey || event.shiftKey) return;
+      event.preventDefault();
+      page ??= fetch(link.href).then(async (answer) =>
+        new DOMParser().parseFromString(await answer.text(), "text/html"),
+      );
+      const part = (await page.catch(() => null))?.getElementById(link.hash.slice(1));
+      if (!part) return location.assign(link.href);
+      const opening = link.ariaExpanded === "false";
+      for (const other of strip.querySelectorAll("[aria-expanded]")) other.ariaExpanded = "false";
+      strip.querySelector(".kb-changes")?.remove();
+      if (!opening) return;
+      link.ariaExpanded = "true";
+      link.closest("ol").after(part.cloneNode(true));
+    });
+  }
+}
+
 function versionPicker() {
   const picker = document.getElementById("version");
   const table = document.querySelector(".kb-matrix");
@@ -60,7 +93,7 @@ function versionPicker() {
     const counts = new Map();
     for (const row of table.rows) {
       for (const cell of row.cells) cell.hidden = column && cell.cellIndex && cell.cellIndex !== column;
-      const word = row.rowIndex && row.cells[column].textContent.toLowerCase().replace(", moved", "");
+      const word = row.rowIndex && row.cells[column].firstChild.textContent.toLowerCase().replace(", moved", "");
       if (word) counts.set(word, (counts.get(word) ?? 0) + 1);
     }
     const parts = [...counts].map(([word, n]) => `${word} for ${n} ${n === 1 ? "finding" : "findings"}`);
@@ -110,6 +143,8 @@ if (document.querySelector(".kb-browse")) {
 }
 themeSwitch();
 copyButtons();
+releaseStrips();
+revealQuotes();
 versionPicker();
 printButton();
 searchBoxes();

@@ -1,0 +1,162 @@
+import os
+import resource
+import signal
+import sqlite3
+import subprocess
+import sys
+import time
+from contextlib import closing, contextmanager
+
+import pytest
+
+from kbgen.site.memo import open_memo
+from tests.site.reading import contents, page, texts
+from tests.support.upstream import numbered
+
+
+@pytest.fixture
+def command(kb, upstream):
+    source = f"widget={upstream.path}"
+    return [sys.executable, "-m", "kbgen", "-C", kb.root, "build", "--repo", source]
+
+
+@contextmanager
+def stalled_build(kb, command):
+    """A build that has written its pages, and whose indexer never ends."""
+    indexer = kb.write("../indexer", '#!/bin/sh\ntouch "$0.started"\nexec sleep 600\n')
+    indexer.chmod(0o755)
+    env = os.environ | {"PAGEFIND_BINARY_PATH": str(indexer)}
+    with subprocess.Popen(command, env=env, start_new_session=True) as process:
+        try:
+            while not indexer.with_suffix(".started").exists():
+                assert process.poll() is None
+                time.sleep(0.02)
+            yield process
+        finally:
+            if process.poll() is None:
+                os.killpg(process.pid, signal.SIGKILL)
+
+
+def test_out_never_empties_a_folder_that_kbgen_did_not_write(kb, small):
+    notes = kb.write("notes/todo.txt", "mine")
+    for out in (notes.parent, notes, kb.root, kb.root.parent, kb.root / "findings/out"):
+        run = small.build("--out", out)
+        assert run.code == 2
+        assert "hint: give --out a new or empty folder" in run.err
+    assert notes.read_text() == "mine"
+
+
+def test_a_rebuild_drops_old_pages_and_keeps_what_others_put_there(kb, small):
+    kb.write("build/.git/HEAD", "ref")
+    assert small.build().code == 0
+    kb.write("build/CNAME", "example.org")
+    (kb.root / "findings/one.md").rename(kb.root / "findings/two.md")
+    assert small.build().code == 0
+    assert [path.name for path in (small.site / "findings").iterdir()] == ["two"]
+    assert {".git/HEAD", "CNAME"} <= set(contents(small.site))
+
+
+@pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT])
+def test_a_killed_build_leaves_the_previous_site(kb, small, command, stop):
+    small.build()
+    before = contents(small.site)
+    kb.finding(small.link, title="Edited")
+    with stalled_build(kb, command) as process:
+        os.killpg(process.pid, stop)
+        process.wait()
+    assert contents(small.site) == before
+    assert bool(list(kb.root.glob(".build*"))) == (stop == signal.SIGKILL)
+    assert small.build().code == 0
+    assert texts(page(small.site, "findings/one"), "h1") == ["Edited"]
+    assert not list(kb.root.glob(".build*"))
+
+
+def test_a_build_does_not_clear_away_one_that_is_running(kb, small, command):
+    with stalled_build(kb, command):
+        assert small.build().code == 0
+        assert list(kb.root.glob(".build*/new/index.html"))
+
+
+def test_a_site_caught_between_the_two_renames_is_put_back(kb, small):
+    small.build()
+    before = contents(small.site)
+    work = kb.write(".build.kbgen-killed/.gitignore", "*\n").parent
+    small.site.rename(work / "old")
+    kb.finding({"url": small.link, "quote": "not there"})
+    assert small.build().code == 1
+    assert contents(small.site) == before
+
+
+@pytest.mark.parametrize("room", [20_000, 150_000])
+def test_running_out_of_room_is_named_and_leaves_the_previous_site(kb, small, command, room):
+    """The smaller limit stops MkDocs' own files, and the larger the indexer's."""
+    small.build()
+    before = contents(small.site)
+
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
+
+    done = subprocess.run(command, preexec_fn=limit, capture_output=True, text=True)
+    assert done.returncode == 2
+    assert "File too large" in done.stderr and "Traceback" not in done.stderr
+    assert contents(small.site) == before
+    assert not list(kb.root.glob(".build*"))
+
+
+def test_cached_and_uncached_builds_are_equal_after_each_kind_of_edit(
+    kb, small, upstream, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("SOURCE_DATE_EPOCH", "1797768000")
+    body = "# Heading\n\nSee [two](two.md).\n"
+
+    def release():
+        upstream.commit({"app.py": numbered(20).replace("number 4", "four")})
+        upstream.tag("v2.0.0")
+
+    edits = [
+        lambda: kb.finding({"url": small.link, "quote": "number 4"}, body=body),
+        lambda: kb.finding({"url": small.link, "quote": "number 5"}, body=body, title="Heading"),
+        lambda: kb.finding(upstream.link(small.pin, "app.py", 9), small.link, id="two"),
+        lambda: kb.finding(small.link, id="two", status="draft"),
+        lambda: kb.configure(license="MIT", label="The Widget"),
+        release,
+    ]
+    previous = None
+    for number, edit in enumerate(edits):
+        edit()
+        small.build()
+        with monkeypatch.context() as patch:
+            patch.setenv("KBGEN_CACHE_DIR", str(tmp_path / f"cold-{number}"))
+            small.build("--out", tmp_path / "cold")
+        assert previous != contents(small.site) == contents(tmp_path / "cold")
+        previous = contents(small.site)
+
+
+def test_the_cache_recalls_by_content_and_version_and_survives_damage(tmp_path, monkeypatch):
+    calls = []
+
+    def shout(word):
+        calls.append(word)
+        return word.upper()
+
+    def computed(*words, cache=tmp_path):
+        calls.clear()
+        with open_memo(cache, tmp_path) as memo:
+            assert [memo(shout, word) for word in words] == [word.upper() for word in words]
+        return calls
+
+    assert computed("a", "b") == ["a", "b"]
+    assert computed("a", "c") == ["c"]
+    assert computed("a", "b") == ["b"]
+    monkeypatch.setattr("kbgen.site.memo.__version__", "99")
+    assert computed("a", "b") == ["a", "b"]
+
+    [file] = tmp_path.glob("site/*")
+    with closing(sqlite3.connect(file)) as database, database:
+        database.execute("UPDATE memo SET value = (SELECT min(value) FROM memo)")
+    assert len(computed("a", "b")) == 1
+    file.write_bytes(b"rubbish" * 1000)
+    assert computed("a") == ["a"]
+    computed("a")
+    assert computed("a") == []
+    assert computed("a", cache=file) == ["a"]
