@@ -5,10 +5,11 @@ import os
 import signal
 import sys
 import tempfile
-from collections.abc import Iterable
-from contextlib import closing
+from collections.abc import Iterable, Set
+from contextlib import closing, suppress
 from pathlib import Path
 
+from kbgen.checks.results import Report
 from kbgen.cli import common
 from kbgen.errors import KbgenError
 from kbgen.report.terminal import count, one_line
@@ -62,43 +63,42 @@ def _build(args: argparse.Namespace) -> int:
 
 
 def _serve(args: argparse.Namespace) -> int:
-    from kbgen.checks.verification import verify
     from kbgen.site.build import refusal
-    from kbgen.site.serve import Preview, changes, snapshot
+    from kbgen.site.serve import Preview
+    from kbgen.site.watching import edits, snapshot, verify_again
 
-    def rebuild() -> bool:
+    def rebuild(previous: Report | None, changed: Set[str]) -> Report | None:
         with common.upstream_options(args) as options:
-            report = verify(common.base_of(args), options, compare=True)
+            report = verify_again(root, options, previous, changed)
             reason = refusal(report, keep_going=True)
             built = None if reason else preview.show(report, options.progress)
         common.print_report(report, args)
-        if built:
-            _warn(built.warnings)
-            _say(f"Serving {count(built.pages, 'page')} at {preview.url} (Ctrl-C stops)", args)
-        else:
+        if not built:
             _say(f"The site was not built: {reason}.", args)
-        return bool(built)
+            return None
+        _warn(built.warnings)
+        _say(f"Serving {count(built.pages, 'page')} at {preview.url} (Ctrl-C stops)", args)
+        return report
 
     def complain(error: KbgenError) -> None:
         _warn([error.message + (f" ({error.hint})" if error.hint else "")])
 
     root = common.root_of(args)
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
     with (
         tempfile.TemporaryDirectory(prefix="kbgen-", ignore_cleanup_errors=True) as folder,
         closing(Preview(Path(folder), args.port, complain)) as preview,
+        suppress(KeyboardInterrupt),
     ):
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
         seen = snapshot(root)
-        if not rebuild():
+        if not (report := rebuild(None, set())):
             return 1
-        try:
-            for _ in changes(root, seen):
-                try:
-                    rebuild()
-                except KbgenError as error:
-                    complain(error)
-        except KeyboardInterrupt:
-            pass
+        for changed in edits(root, seen):
+            try:
+                report = rebuild(report, changed)
+            except KbgenError as error:
+                report = None
+                complain(error)
     return 0
 
 

@@ -76,7 +76,9 @@ class KbgenPlugin(BasePlugin[PluginOptions]):  # type: ignore[no-untyped-call]
         for file in list(files):
             # No page loads Material's scripts, which can call other hosts.
             unused = "/javascripts/" in file.src_uri or file.src_uri.endswith(".map")
-            if (unused and Path(file.src_dir or "") == material) or (file.src_uri == "sitemap.xml" and file.src_dir != config.docs_dir):
+            if (unused and Path(file.src_dir or "") == material) or (
+                file.src_uri == "sitemap.xml" and file.src_dir != config.docs_dir
+            ):
                 files.remove(file)
 
     def on_nav(self, nav: Navigation, config: MkDocsConfig, files: Files) -> None:

@@ -1,13 +1,11 @@
 """A preview of the site on loopback. It shows an edit at once, and indexes it afterwards."""
 
 import io
-import os
 import queue
 import shutil
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from http import HTTPStatus
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -15,12 +13,9 @@ from typing import Any, BinaryIO
 
 from kbgen.checks.results import Report
 from kbgen.errors import KbgenError
-from kbgen.records.base import FINDINGS
-from kbgen.records.config import CONFIG_NAME
 from kbgen.site import addresses, indexer, output
 from kbgen.site.build import BuiltSite, build_site
 
-_WATCHED = (CONFIG_NAME, "mkdocs.yml", "mkdocs.yaml", FINDINGS, output.OWN_PAGES)
 _EDITION = "/.kbgen-edition"
 _RELOAD = """<script>setInterval(async () => {
   const now = document.hidden ? null : await fetch("%s").then((r) => r.text(), () => null);
@@ -90,35 +85,6 @@ def _keep(old: Path, new: Path) -> None:
     for path in old.glob("*"):
         if not (new / path.name).exists() and time.time() - path.stat().st_mtime < 3600:
             shutil.copy2(path, new)
-
-
-def snapshot(root: Path) -> dict[str, tuple[int, int]]:
-    """The time and size of every file that the site depends on."""
-    found = {}
-    paths = [str(root / name) for name in _WATCHED]
-    for folder in paths[:]:
-        for parent, _, names in os.walk(folder):
-            paths += [f"{parent}/{name}" for name in names if not name.startswith(".")]
-    for path in paths:
-        with suppress(OSError):
-            status = os.stat(path)  # noqa: PTH116 (thousands of times a second)
-            if not status.st_mode & 0o40000:
-                found[path] = (status.st_mtime_ns, status.st_size)
-    return found
-
-
-def changes(root: Path, seen: dict[str, tuple[int, int]]) -> Iterator[None]:
-    """Yields whenever the base differs from how it last was, starting from `seen`."""
-    while True:
-        started = time.monotonic()
-        if (now := snapshot(root)) != seen:
-            # An editor empties a file before it writes it, and a checkout writes many.
-            while now != seen:
-                time.sleep(0.03)
-                seen, now = now, snapshot(root)
-            yield
-        else:
-            time.sleep(max(0.1, 5 * (time.monotonic() - started)))
 
 
 class _Server(ThreadingHTTPServer):

@@ -7,7 +7,7 @@ from markupsafe import Markup
 
 _CODE_SPAN = re.compile(r"(?<!`)`([^`\n]+)`(?!`)")
 _UNFIT = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
-_CONTROL_BYTES = bytes([*range(9), *range(11, 32), 127])
+_ORDINARY = b"\t\n" + bytes(range(32, 127))
 _BIDI = re.compile("[\u202a-\u202e\u2066-\u2069]")
 
 
@@ -40,9 +40,9 @@ def sentence(message: str) -> str:
 
 def encoded(text: str) -> bytes:
     """UTF-8 that HTML and XML parsers accept, in which no character reorders its neighbours."""
-    if text.isascii():
-        data = text.encode()
-        if len(data.translate(None, _CONTROL_BYTES)) == len(data):
-            return data
+    data = text.encode(errors="surrogatepass")
+    unusual = data.translate(None, _ORDINARY).decode(errors="surrogatepass")
+    if not _UNFIT.search(unusual) and not _BIDI.search(unusual):
+        return data
     text = _BIDI.sub(lambda found: f"[U+{ord(found[0]):04X}]", text)
     return _UNFIT.sub("\ufffd", text).encode()

@@ -69,14 +69,23 @@ def test_characters_that_reorder_code_are_spelt_out():
     [
         ("# The `title`.\n\nText", "<p>Text</p>"),
         ("## an-id\n\nText", "<p>Text</p>"),
-        ("# Other\n[up](#other)", '<h2 id="on-other">Other</h2>\n<p><a href="#on-other">up</a></p>'),
+        (
+            "# Other\n[up](#other)",
+            '<h2 id="on-other">Other</h2>\n<p><a href="#on-other">up</a></p>',
+        ),
         ("[a](#nowhere) [b](/etc/passwd) [c](mailto:a@b.c) setup.py", "<p>a b c setup.py</p>"),
         ("[a](../sub/Known.md#x) [b](unknown.md)", '<p><a href="there/">a</a> b</p>'),
         ("![p](https://a.test/p.png)", '<p><a href="https://a.test/p.png">Image: p</a></p>'),
-        ("[![p](https://a.test/p)](https://b.test)", '<p><a href="https://b.test">Image: p</a></p>'),
-        ('<a data-record="known">x</a>', "<p>&lt;a data-record=&quot;known&quot;&gt;x&lt;/a&gt;</p>"),
+        (
+            "[![p](https://a.test/p)](https://b.test)",
+            '<p><a href="https://b.test">Image: p</a></p>',
+        ),
+        (
+            '<a data-record="known">x</a>',
+            "<p>&lt;a data-record=&quot;known&quot;&gt;x&lt;/a&gt;</p>",
+        ),
     ],
-)  # fmt: skip
+)
 def test_a_body(body, html):
     rendered = prose.body_html(body, "The title", "an-id")
     assert prose.link_records(rendered, lambda n: {"known": "there/"}.get(n.lower())) == html + "\n"
@@ -110,7 +119,7 @@ def test_names_are_indexed_as_engineers_type_them():
 )  # fmt: skip
 def test_a_findings_state_in_a_release(states, word, summary):
     drift = []
-    for role, _, state in (given.rpartition(":") for given in states.split()):
+    for role, _, state in (item.rpartition(":") for item in states.split()):
         kind = "search" if role == "search" else "lines"
         context = role == "context"
         drift.append(Drift("f", kind, "t", 1, "s", "2.0", state, "", later=True, context=context))

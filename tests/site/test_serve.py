@@ -10,6 +10,10 @@ from urllib.request import ProxyHandler, build_opener
 import pytest
 from playwright.sync_api import expect
 
+from kbgen.evidence.options import Options
+from kbgen.report.json_v1 import render
+from kbgen.site.watching import edits, snapshot, verify_again
+
 
 @contextmanager
 def serving(kb, upstream, **env):
@@ -71,3 +75,26 @@ def test_a_port_in_use_is_named(kb, small):
         run = kb.run("serve", "--offline", "--port", taken.getsockname()[1])
     assert run.code == 2
     assert "Address already in use" in run.err
+
+
+def test_checking_only_an_edited_record_gives_what_checking_all_would(kb, upstream, small):
+    options = Options(repos={"widget": upstream.url})
+    kb.finding(small.link, id="two", related=["one"])
+    steps = [
+        lambda: kb.finding({"url": small.link, "quote": "not there"}),
+        lambda: kb.write("findings/one.md", "unreadable"),
+        lambda: kb.finding(small.link),
+        lambda: kb.finding(small.link, id="sub/one"),
+        lambda: kb.finding(small.link, title="Edited"),
+        lambda: (kb.root / "findings/sub/one.md").unlink(),
+        lambda: (kb.root / "findings/one.md").unlink(),
+    ]
+    report = verify_again(kb.root, options, None, set())
+    changes = edits(kb.root, snapshot(kb.root))
+    reused = []
+    for step in steps:
+        step()
+        previous, report = report, verify_again(kb.root, options, report, next(changes))
+        assert render(report) == render(verify_again(kb.root, options, None, set()))
+        reused.append(report.results[-1] is previous.results[-1])
+    assert reused == [True] * 3 + [False] * 4

@@ -100,11 +100,13 @@ def populate(kb, upstream):
         date="2026-12-01",
         questions=["q"],
         credit={"name": HOSTILE, "license": HOSTILE, "url": 'https://example.com/"onclick="x'},
-        corrections=[dict.fromkeys(("note", "field", "before", "by"), HOSTILE) | {"date": "2026-12-02"}],
-        body=f"{HOSTILE} \x08\n\n## {HOSTILE}\n\n--8<-- \"kbgen.yml\"\n\n[x](javascript:window.pwned=1) "
+        corrections=[
+            dict.fromkeys(("note", "field", "before", "by"), HOSTILE) | {"date": "2026-12-02"}
+        ],
+        body=f'{HOSTILE} \x08\n\n## {HOSTILE}\n\n--8<-- "kbgen.yml"\n\n[x](javascript:window.pwned=1) '
         "![pixel](https://example.com/pixel.png) <javascript:window.pwned=1>\n",
         **dict.fromkeys(free_text, HOSTILE),
-    )  # fmt: skip
+    )
     for number in range(FILLERS):
         kb.finding(
             link("long.txt", number + 1),

@@ -1,0 +1,160 @@
+"""The benchmark's rows for `build`, `serve` and search. Alone: `python -m bench.site [SIZE…]`."""
+
+import json
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from bench.corpus import Corpus, make_corpus
+from bench.measure import KBGEN, Measured, Row, faster, measure, print_table, within
+from bench.site_browser import chromium, served
+
+# Stock MkDocs takes time in the square of the number of pages.
+_MOST_FOR_STOCK = 2000
+_STOCK_SETTINGS = """\
+site_name: Benchmark
+theme: {name: material, font: false}
+markdown_extensions: [pymdownx.highlight, pymdownx.superfences]
+"""
+# The real command, less the step that the target sets aside.
+_WITHOUT_INDEXING = """\
+import sys, kbgen.site.indexer, kbgen.cli.main
+kbgen.site.indexer.write_index = lambda *args: None
+sys.exit(kbgen.cli.main.main())
+"""
+_QUERIES = {"a name": "lease_123", "a word on every page": "policy"}
+_RESULT_TIME = """(selector) => new Promise((done) => {
+  const look = () => document.querySelector(selector) && done(performance.now());
+  new MutationObserver(look).observe(document.body, { childList: true, subtree: true });
+  look();
+})"""
+
+
+def rows(corpora: Mapping[int, Corpus], scratch: Path) -> Iterator[Row]:
+    smallest = min(corpora)
+    builds, searches = {}, {}
+    for size, corpus in sorted(corpora.items()):
+        folder = scratch / f"site-{size}"
+        env = {"KBGEN_CACHE_DIR": str(folder / "cache")}
+        source = ["--repo", f"bench={corpus.upstream.as_uri()}"]
+        build = ["-C", corpus.base, "build", "--strict", *source]
+        builds[size] = measure([*KBGEN, *build, "--out", folder / "ours"], env)
+        searches[size] = _searches(folder / "ours", ".kb-header input", ".kb-suggestions h2")
+        if size > smallest:
+            work = f"`build`, cold, {size:,} findings against {smallest:,}"
+            row = within(work, builds[size], builds[smallest], 1.4 * size / smallest)
+            met = row.met and builds[size].megabytes < 5000
+            yield row._replace(target=f"{row.target}, under 5 GB", met=met)
+            for kind, ours in searches[size].items():
+                work = f"First result for {kind}, {size:,} findings against {smallest:,}"
+                row = _with_transfer(within, work, ours, searches[smallest][kind], 1.5)
+                met = row.met and ours.megabytes < 0.4
+                yield row._replace(target=f"{row.target}, under 400 KB", met=met)
+            continue
+
+        if size <= _MOST_FOR_STOCK:
+            _write_stock_pages(corpus, folder / "stock", source, env)
+            stock = measure([sys.executable, "-m", "mkdocs", "build", "-q"], cwd=folder / "stock")
+            yield faster(f"`build`, cold, {size:,} findings", builds[size], stock, 5)
+            theirs = _searches(
+                folder / "stock/site", ".md-search__input", ".md-search-result__item"
+            )
+            for kind, ours in searches[size].items():
+                work = f"First result for {kind}, {size:,} findings"
+                yield _with_transfer(faster, work, ours, theirs[kind], 3)
+            shutil.rmtree(folder / "stock")
+
+        shutil.rmtree(folder / "cache")
+        bare = [sys.executable, "-c", _WITHOUT_INDEXING, *build, "--out", folder / "bare"]
+        cold = measure(bare, env)
+        edited = measure(bare, env, runs=3, before=lambda base=corpus.base: _edit(base))
+        yield faster(f"`build` after one edit, indexing aside, {size:,} findings", edited, cold, 3)
+        shown = _serve_after_edit(corpus.base, source, env)
+        row = faster(f"`serve` shows one edit, {size:,} findings", Measured(shown, 0), cold, 3)
+        yield row._replace(measured=f"{shown:.2f} s")
+
+
+def _edit(base: Path) -> None:
+    with (base / "findings/finding-00000.md").open("a") as record:
+        record.write("\nOne more sentence.\n")
+
+
+def _serve_after_edit(base: Path, source: list[str], env: Mapping[str, str]) -> float:
+    """Seconds from saving a record to its page being served, while the last edit is indexed."""
+    command = [*KBGEN, "-C", base, "serve", "--port", "0", *source]
+    with subprocess.Popen(command, env={**os.environ, **env}, stdout=subprocess.PIPE) as server:
+        rebuilds = (line for line in server.stdout if line.startswith(b"Serving"))
+        try:
+            next(rebuilds)
+            times = []
+            for _ in range(3):
+                began = time.perf_counter()
+                _edit(base)
+                next(rebuilds)
+                times.append(time.perf_counter() - began)
+        finally:
+            server.terminate()
+    return statistics.median(times)
+
+
+def _write_stock_pages(corpus: Corpus, folder: Path, source: list[str], env: Mapping) -> None:
+    """Each finding as a Markdown page: its title, fields, body and highlighted excerpts."""
+    command = [*KBGEN, "-C", corpus.base, "verify", "--format", "json", *source]
+    report = json.loads(subprocess.check_output(command, env={**os.environ, **env}))
+    pages = {}
+    for record in (corpus.base / "findings").iterdir():
+        _, front, body = record.read_text().split("---\n", 2)
+        title, *fields = front.partition("receipts:")[0].splitlines()
+        pages[record.stem] = [f"# {title.removeprefix('title: ')}", *fields, body]
+    for check in report["checks"]:
+        if check["excerpt"]:
+            excerpt = f'```python linenums="1"\n{check["excerpt"]}\n```'
+            pages[check["finding"]] += [f"<{check['target']}>: {check['message']}", excerpt]
+    (folder / "docs/findings").mkdir(parents=True)
+    (folder / "mkdocs.yml").write_text(_STOCK_SETTINGS)
+    (folder / "docs/index.md").write_text("# Benchmark\n")
+    for name, parts in pages.items():
+        (folder / f"docs/findings/{name}.md").write_text("\n\n".join(parts))
+
+
+def _searches(site: Path, box: str, result: str) -> dict[str, Measured]:
+    """From opening a finding with an empty cache to a result in the header: the median of five.
+
+    `megabytes` is all that was transferred, the page included.
+    """
+    found = {}
+    with served(site) as server, chromium() as browser:
+        for kind, query in _QUERIES.items():
+            runs = []
+            for _ in range(5):
+                page = browser.new_page()
+                server.sent.clear()
+                page.goto(f"{server.url}findings/finding-00001/")
+                page.focus(box)
+                page.keyboard.insert_text(query)
+                page.keyboard.press("End")
+                seconds = page.evaluate(_RESULT_TIME, result) / 1000
+                runs.append(Measured(seconds, sum(server.sent) / 1e6))
+                page.context.close()
+            found[kind] = statistics.median_low(runs)
+    return found
+
+
+def _with_transfer(compare, work: str, ours: Measured, baseline: Measured, times: float) -> Row:
+    shown = [
+        f"{run.seconds:.2f} s, {run.megabytes * 1000:,.0f} KB sent" for run in (ours, baseline)
+    ]
+    return compare(work, ours, baseline, times)._replace(measured=shown[0], baseline=shown[1])
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory(prefix="kbgen-bench-") as temporary:
+        sizes = [int(size) for size in sys.argv[1:]] or [1000, 10_000]
+        made = {size: make_corpus(Path(temporary, str(size)), size) for size in sizes}
+        print_table(rows(made, Path(temporary)))
