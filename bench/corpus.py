@@ -11,9 +11,9 @@ HOME = "https://github.com/example/bench"
 FILES, LINES, COMMITS, COMMITS_PER_TAG = 400, 300, 1000, 25
 
 _START = int(datetime(2025, 1, 1, tzinfo=UTC).timestamp())
-_NOUNS = ["retry", "session", "worker", "payload", "policy", "token", "queue", "signal", "schema", "cursor", "lease", "tool"]
-_VERBS = ["send", "load", "parse", "flush", "merge", "approve", "resume", "cancel", "encode", "schedule"]
-_PROSE = ["the", "a", "when", "after", "before", "each", "never", "always", "default", "limit", "operator", "release", "server"]
+_NOUNS = ["retry", "session", "worker", "payload", "policy", "token", "queue", "signal", "lease"]
+_VERBS = ["send", "load", "parse", "flush", "merge", "approve", "resume", "cancel", "schedule"]
+_PROSE = ["the", "a", "when", "after", "before", "each", "never", "default", "limit", "operator"]
 
 
 class Corpus(NamedTuple):

@@ -35,11 +35,13 @@ def first_releases(record: Record, witnesses: Sequence[Witness]) -> Firsts:
         index = first(held & kind)
         open_before = kind & (1 << index) - 1 & ~ruled_out
         gap = releases.gap((releases.releases[index].time or 0) - 1)
+        # Tags may go further back than the package index does.
+        oldest_package = releases.fault and index == first(kind)
         return FirstRelease(
             release=releases.info(index),
             route=routes(placed or own, index),
             basis=basis_of(own, releases, index),
-            or_earlier=bool(open_before or gap),
+            or_earlier=bool(open_before or gap or oldest_package),
         )
 
     reached: ReleaseClass | None = None

@@ -3,7 +3,15 @@
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from kbgen.checks.line_map import Hunks, LineMap, Mapped, alike, map_lines, unified_diff
+from kbgen.checks.line_map import (
+    Hunks,
+    LineMap,
+    Mapped,
+    alike,
+    is_anchored,
+    map_lines,
+    unified_diff,
+)
 from kbgen.checks.results import DriftState, Place
 from kbgen.evidence import diffs
 from kbgen.evidence.memo import Memo
@@ -106,7 +114,10 @@ class Follower:
         candidates = [Place(path, line, line + length) for line in local.candidates]
         if local.state != "ambiguous":
             arrived, rivals = self._arrivals(cited, target, path)
-            if len(arrived) == 1 and not rivals and not self._is_retouched(cited, blob, local):
+            alone = (
+                len(arrived) == 1 and not rivals and self._is_anchored(cited, target, arrived[0])
+            )
+            if alone and not self._is_retouched(cited, blob, local):
                 return Followed("moved", arrived[0])
             if local.state == "changed":
                 return Followed("changed", here, (), True)
@@ -116,6 +127,12 @@ class Follower:
         if not candidates:
             return Followed(absent)
         return Followed("ambiguous", None, tuple(candidates[:_CANDIDATES]))
+
+    def _is_anchored(self, cited: Cited, target: Snapshot, place: Place) -> bool:
+        entry = self._store.lookup(target.tree, place.path)
+        assert entry and cited.start and cited.end and place.start
+        old, new = self._store.text(cited.blob), self._store.text(entry.oid)
+        return is_anchored(old, new, cited.start, cited.end, place.start)
 
     def _is_retouched(self, cited: Cited, blob: str | None, local: Mapped) -> bool:
         """A line or two edited in place: the same words turning up elsewhere are chance."""

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from kbgen.checks.follow import Cited
 from kbgen.checks.outcome import Evidence
 from kbgen.checks.releases import bits, first
+from kbgen.checks.rewritten import back_in
 from kbgen.checks.subject import Subject
 from kbgen.evidence.batching import together
 from kbgen.evidence.faults import UnavailableError
@@ -91,7 +92,17 @@ class CommitHolding(Holding):
             self.why = "a commit can't be placed in a release that has no tag"
 
     def lacks(self, among: int) -> int:
-        return self._lacks & among
+        lacks = self._lacks & among
+        for mask, revert in self._presence.reverted:
+            try:
+                if mask & lacks and (
+                    back := back_in(self.subject, self._commit, revert, mask & lacks)
+                ):
+                    self.why = f"it was reverted by {revert[:10]}, yet most of its lines are back"
+                    lacks &= ~back
+            except UnavailableError as fault:
+                self.why, lacks = fault.reason, lacks & ~mask
+        return lacks
 
     def route(self, index: int) -> str:
         return next(route for mask, route in self._presence.routes if mask >> index & 1)

@@ -14,6 +14,8 @@ _WORD = re.compile(rb"[0-9A-Za-z\x80-\xff]")
 _CONTEXT = 40
 """How many lines on each side may tell one occurrence of a text from another."""
 _RIVALS = 8
+_ANCHOR = 100
+"""What a neighbour counts for if it stands only once in the file. Any other counts for one."""
 _ALIKE = 0.6
 
 
@@ -97,11 +99,19 @@ class _Repeats:
             return self.without_diff(ours)
         rivals = [line for line in ours if self.score[line] > self.score[self.by_diff]]
         contested = self.claimed(self.by_diff, ties=False)
-        if not rivals and not contested:
+        if not rivals and not contested and self.is_plausible(self.by_diff):
             return self.same(self.by_diff)
-        if contested and len(rivals) == 1 and self.score[rivals[0]] > 1:
+        weak = contested or not self.is_plausible(self.by_diff)
+        if weak and len(rivals) == 1 and self.score[rivals[0]] >= _ANCHOR:
             return self.same(rivals[0])
         return self.ambiguous(self.found)
+
+    def is_plausible(self, line: int) -> bool:
+        """Amid a rewrite, a diff pairs a lone brace or `return` with any that comes to hand."""
+        if not self.twins or self.score[line] > 2:
+            return True
+        rank = sum(twin < self.start for twin in self.twins)
+        return len(self.found) == len(self.twins) + 1 and self.found[rank] == line
 
     def without_diff(self, ours: list[int]) -> Mapped:
         edited = _edited(self.old, self.new, self.start, self.end, self.lines)
@@ -110,16 +120,14 @@ class _Repeats:
             return self.ambiguous(self.found)
         taken = set(self.twins.values())
         free = [line for line in self.found if line not in taken]
-        if len(ours) == 1 and self.score[ours[0]] > 1:
-            return self.same(ours[0])
+        anchored = [line for line in ours if self.score[line] >= _ANCHOR]
+        if len(anchored) == 1:
+            return self.same(anchored[0])
         if edited.state == "changed" and not (ours and free):
             return edited
         if not free:
             return edited._replace(candidates=tuple(self.found))
-        if len(free) == 1 and None not in taken and wordy and edited.state == "deleted":
-            return (
-                self.ambiguous(self.found) if self.claimed(free[0], False) else self.same(free[0])
-            )
+        # Common text with no neighbour to vouch for it may as well have been written anew.
         return self.ambiguous(free)
 
     def claimed(self, line: int, ties: bool) -> bool:
@@ -136,25 +144,36 @@ class _Repeats:
         return False
 
     def agreement(self, old_start: int, new_start: int) -> int:
-        """How many lines next to the two places are equal, up to the first that isn't."""
-        old, new = self.old.lines, self.new.lines
-        equal = 0
-        for offset, step in ((-2, -1), (self.length - 1, 1)):
-            here, there = old_start + offset, new_start + offset
-            for _ in range(_CONTEXT):
-                inside = 0 <= here < len(old), 0 <= there < len(new)
-                if not all(inside) or old[here] != new[there]:
-                    equal += not any(inside)
-                    break
-                equal += bool(_WORD.search(old[here]))
-                here, there = here + step, there + step
-        return equal
+        return _agreement(self.old, self.new, old_start, new_start, self.length)
 
     def same(self, line: int) -> Mapped:
         return Mapped("same", line, line + self.length - 1)
 
     def ambiguous(self, lines: list[int]) -> Mapped:
         return Mapped("ambiguous", candidates=tuple(lines))
+
+
+def is_anchored(old: Text, new: Text, start: int, end: int, new_start: int) -> bool:
+    """Whether a place has the cited lines' own neighbours, or they need none to be told apart."""
+    if len(old.occurrences(needle_of(old.cut(start, end)))) == 1:
+        return any(map(_WORD.search, old.cut(start, end)))
+    return _agreement(old, new, start, new_start, end - start + 1) >= _ANCHOR
+
+
+def _agreement(old: Text, new: Text, old_start: int, new_start: int, length: int) -> int:
+    """The weight of the equal lines next to two places, up to the first that differs."""
+    weight = 0
+    for offset, step in ((-2, -1), (length - 1, 1)):
+        here, there = old_start + offset, new_start + offset
+        for _ in range(_CONTEXT):
+            inside = 0 <= here < len(old.lines), 0 <= there < len(new.lines)
+            if not all(inside) or (line := old.lines[here]) != new.lines[there]:
+                weight += not any(inside)
+                break
+            if _WORD.search(line):
+                weight += _ANCHOR if old.counts[line] == 1 else 1
+            here, there = here + step, there + step
+    return weight
 
 
 def _edited(old: Text, new: Text, start: int, end: int, lines: LineMap) -> Mapped:
@@ -170,7 +189,22 @@ def _edited(old: Text, new: Text, start: int, end: int, lines: LineMap) -> Mappe
         if not replaced:
             return Mapped("deleted")
     first, last = min(first, last), max(first, last)
+    far = max(3 * (end - start + 1), 40)
+    if last - first > far and (core := _main_part(lines, cited, far)):
+        (top, new_top), (bottom, new_bottom) = core[0], core[-1]
+        first, last = max(first, new_top - (top - start)), min(last, new_bottom + (end - bottom))
     return Mapped("changed", max(first, 1), min(last, len(new.lines)), (), 2 * kept >= len(cited))
+
+
+def _main_part(lines: LineMap, cited: list[int], gap: int) -> list[tuple[int, int]]:
+    """The old and new numbers of the most kept lines that have no long gap between them."""
+    parts: list[list[tuple[int, int]]] = []
+    for line in cited:
+        if (mapped := lines.to(line)) is not None:
+            if not parts or mapped - parts[-1][-1][1] > gap:
+                parts.append([])
+            parts[-1].append((line, mapped))
+    return max(parts, key=len, default=[])
 
 
 def _replaced(old: Text, new: Text, lines: LineMap, line: int, start: int, end: int) -> bool:

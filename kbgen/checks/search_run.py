@@ -126,7 +126,7 @@ def _against(search: Search, found: _Found, read: Snapshot, where: str) -> Judge
     scope = f"in the {files} shipped {where}" if read.package else f"in {files} {where}"
     result = f"{count:,} lines match" if count > 1 else f"{'1' if count else 'no'} line matches"
     if isinstance(expect, OnlyIn):
-        wanted = f"matches only in {', '.join(expect.only_in)}"
+        wanted = f"matches only in {shorten(', '.join(expect.only_in), 70)}"
         too_many, too_few = found.strays > 0, count == 0
         result += f", {found.strays:,} of them elsewhere," if found.strays else ""
     else:
@@ -141,13 +141,8 @@ def _against(search: Search, found: _Found, read: Snapshot, where: str) -> Judge
     if read.package and not too_many:
         hint = "the rest may be in files that the package omits; git would settle it"
         return judged._replace(state="unknown", message=message, hint=hint)
-    listed = "; ".join(f"{hit.path}:{hit.line}: {shorten(hit.text, 60)}" for hit in hits[:5])
-    more = f"; and {count - 5:,} more" if count > 5 else ""
-    return judged._replace(
-        state="differs",
-        message=message + (f": {listed}{more}" if hits else ""),
-        hint="read the lines, then correct the finding, or the search's `paths` or `expect`",
-    )
+    hint = "read the lines, then correct the finding, or the search's `paths` or `expect`"
+    return judged._replace(state="differs", message=message, hint=hint)
 
 
 def _run(search: Search, only_in: Sequence[str] | None, store: Store, read: Snapshot) -> _Found:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from kbgen.checks.results import Basis, Check, CheckStatus, SearchRun
+from kbgen.checks.results import Basis, Check, CheckStatus, Hit, SearchRun
 from kbgen.checks.search_run import Judged, command_for, flaw_in, judge, pathspecs_for
 from kbgen.checks.subject import Subject
 from kbgen.evidence.faults import UnavailableError
@@ -45,6 +45,7 @@ def check_search(record: Record, index: int, subjects: Mapping[str, Subject]) ->
     found = []
     if rule:
         message = f'search for "{shorten(search.pattern, 60)}": {judged.message}'
+        message += _listing(judged.hits) if rule == "search-mismatch" else ""
         at = line("paths" if judged.files == 0 else field)
         found.append(record.problem(rule, at, message, judged.hint))
     for path in judged.idle_paths:
@@ -69,6 +70,11 @@ def check_search(record: Record, index: int, subjects: Mapping[str, Subject]) ->
         search=SearchRun(search, command, commit, judged.files, judged.matches, judged.hits),
     )
     return SearchOutcome(check, tuple(found))
+
+
+def _listing(hits: tuple[Hit, ...]) -> str:
+    rows = [f"{hit.path}:{hit.line}: {shorten(hit.text, 60)}" for hit in hits[:5]]
+    return ": " + "; ".join([*rows, *["…"] * (len(hits) > 5)]) if rows else ""
 
 
 def commit_of(search: Search, subject: Subject) -> str | None:

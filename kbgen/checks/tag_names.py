@@ -16,7 +16,7 @@ _POST = re.compile(r"[._-]?post[._]?\d*", re.I)
 _NIGHTLY = "(?:dev|nightly|canary|snapshot)"
 _NIGHTLY_WORD = re.compile(rf"(?<![a-z]){_NIGHTLY}(?![a-z])", re.I)
 _NIGHTLY_SERIES = re.compile(rf"{_NIGHTLY}[-_/@.]?|.*[-_/](?:nightly|canary)[-_/@.]?", re.I)
-_NIGHTLY_BUILD = re.compile(rf"{_NIGHTLY}(?:[-_/.]?[\da-f][\w.-]*)?", re.I)
+_NIGHTLY_BUILD = re.compile(rf"{_NIGHTLY}(?:[-_/.]?\d[\w.-]*|[-_/.][\da-f]{(7,)})?", re.I)
 
 
 class TagName(NamedTuple):

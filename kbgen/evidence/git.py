@@ -154,6 +154,8 @@ def started(
                 as_process=True,
                 env=variables,
                 start_new_session=True,
+                # So that git reports a limit on file size, rather than dying of it in silence.
+                restore_signals=False,
             )
         except (library.GitCommandNotFound, OSError, ValueError) as error:
             raise UnavailableError(f"git could not be started ({type(error).__name__})") from None

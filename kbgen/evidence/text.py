@@ -1,5 +1,6 @@
 """A blob as numbered lines, counted as git and the forges count them."""
 
+from collections import Counter
 from functools import cached_property
 
 _LFS_POINTER = b"version https://git-lfs.github.com/spec/v1\n"
@@ -30,6 +31,11 @@ class Text:
     @cached_property
     def lines(self) -> list[bytes]:
         return self._body.split(b"\n")[1:-1]
+
+    @cached_property
+    def counts(self) -> Counter[bytes]:
+        """How often each line stands."""
+        return Counter(self.lines)
 
     def cut(self, start: int, end: int) -> list[bytes]:
         """Lines `start` to `end`, counted from 1."""

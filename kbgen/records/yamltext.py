@@ -117,8 +117,7 @@ class _Reader:
                     self.cut_short.append((self.line(event.end_mark), rest.strip()))
             return event.value
         if len(at) >= limits.NESTING:
-            message = f"values are nested more than {limits.NESTING} deep"
-            raise UnreadableError(self.line(event.start_mark), message, "flatten them")
+            raise _too_deep(self.line(event.start_mark))
         return self.mapping(at) if kind is yaml.MappingStartEvent else self.sequence(at)
 
     def sequence(self, at: Location) -> list[Any]:
@@ -169,6 +168,8 @@ class _Reader:
         line = min(line, self.first_line + len(rows) - 1)
         row = rows[line - self.first_line]
         hint = _QUOTE_HINT
+        if "nesting" in problem:
+            return _too_deep(line)
         if "\t" in row[: len(row) - len(row.lstrip())]:
             hint = "indent with spaces, not tabs"
         elif "escape" in problem:
@@ -176,3 +177,8 @@ class _Reader:
         elif "expected key" in problem or "'-' indicator" in problem:
             hint = f"check this line's indentation; {_QUOTE_HINT}"
         return UnreadableError(line, " ".join(filter(None, [problem, error.context])), hint)
+
+
+def _too_deep(line: int) -> UnreadableError:
+    message = f"values are nested more than {limits.NESTING} deep"
+    return UnreadableError(line, message, "flatten them")

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from itertools import groupby
 
 from kbgen.checks.results import Drift, DriftState, Place, RecordResult, Report
 from kbgen.records.diagnostics import shorten
@@ -61,27 +62,37 @@ def subject_of(result: RecordResult, drift: Drift) -> str:
 def _entries(
     result: RecordResult, drifts: Iterable[Drift], color: bool, first: bool, verbose: bool
 ) -> Iterator[str]:
-    previous = None
-    diffs = set()
-    for drift in sorted(drifts, key=lambda d: d.line):
-        if previous != (drift.line, drift.target):
-            previous = (drift.line, drift.target)
-            yield one_line(f"{result.record.file}:{drift.line}: {subject_of(result, drift)}")
-        label = paint(drift.state, _STYLES.get(drift.state, "green"), color)
-        when = "first " if first else ""
-        yield f"  {when}{label} in {one_line(drift.to)}: {one_line(_detail(drift))}"
-        if drift.state == "moved" and drift.permalink:
-            yield one_line(f"    new permalink: {drift.permalink}")
-        for place in drift.candidates[: None if verbose else 5]:
-            yield one_line(f"    candidate: {_place(place)}")
-        if drift.diff and not first and drift.diff not in diffs:
-            diffs.add(drift.diff)
-            rows = drift.diff.split("\n")
-            for row in rows[: None if verbose else _DIFF_LINES]:
-                style = {"+": "green", "-": "red", "@": "cyan"}.get(row[:1], "dim")
-                yield "    | " + paint(one_line(row[:200]), style, color)
-            if len(rows) > _DIFF_LINES and not verbose:
-                yield f"    | … {len(rows) - _DIFF_LINES} more lines (--verbose shows them)"
+    by_line = sorted(drifts, key=lambda drift: drift.line)
+    for (line, _), mine in groupby(by_line, lambda drift: (drift.line, drift.target)):
+        # Releases in a row that give the same answer share a line.
+        runs = [list(run) for _, run in groupby(mine, _answer)]
+        yield one_line(f"{result.record.file}:{line}: {subject_of(result, runs[0][0])}")
+        for run in runs:
+            drift = run[-1]
+            label = paint(drift.state, _STYLES.get(drift.state, "green"), color)
+            where = one_line(", ".join(each.to for each in run))
+            yield f"  {'first ' * first}{label} in {where}: {one_line(_detail(drift))}"
+            yield from _particulars(drift, color, not first, verbose)
+
+
+def _answer(drift: Drift) -> tuple[object, ...]:
+    return drift.state, _detail(drift), drift.diff, drift.candidates
+
+
+def _particulars(drift: Drift, color: bool, with_diff: bool, verbose: bool) -> Iterator[str]:
+    few = slice(None if verbose else 5)
+    if drift.state == "moved" and drift.permalink:
+        yield one_line(f"    new permalink: {drift.permalink}")
+    for place in drift.candidates[few]:
+        yield one_line(f"    candidate: {_place(place)}")
+    for hit in drift.hits[few] if drift.state == "changed" else ():
+        yield one_line(f"    hit: {hit.path}:{hit.line}: {shorten(hit.text, 70)}")
+    rows = drift.diff.split("\n") if drift.diff and with_diff else []
+    for row in rows[: None if verbose else _DIFF_LINES]:
+        style = {"+": "green", "-": "red", "@": "cyan"}.get(row[:1], "dim")
+        yield "    | " + paint(one_line(row[:200]), style, color)
+    if len(rows) > _DIFF_LINES and not verbose:
+        yield f"    | … {len(rows) - _DIFF_LINES} more lines (--verbose shows them)"
 
 
 def _detail(drift: Drift) -> str:

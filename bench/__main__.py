@@ -1,0 +1,22 @@
+"""`python -m bench`: kbgen's time and memory beside baselines measured in the same run."""
+
+import argparse
+import importlib
+import tempfile
+from pathlib import Path
+
+from bench.corpus import make_corpus
+from bench.measure import print_table
+
+PARTS = ("checks", "site")
+
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("--only", choices=PARTS)
+parser.add_argument("--sizes", nargs="+", type=int, default=[1000, 10_000], metavar="FINDINGS")
+args = parser.parse_args()
+
+with tempfile.TemporaryDirectory(prefix="kbgen-bench-") as folder:
+    scratch = Path(folder)
+    corpora = {size: make_corpus(scratch / str(size), size) for size in args.sizes}
+    parts = [importlib.import_module(f"bench.{p}") for p in PARTS if args.only in (None, p)]
+    print_table(row for part in parts for row in part.rows(corpora, scratch))

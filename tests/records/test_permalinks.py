@@ -1,0 +1,147 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from kbgen.records.body import body_urls
+from kbgen.records.forges import FORGES
+from kbgen.records.permalinks import BadLinkError, file_url, parse_link
+
+C = "e4bde4beb078d7ec3432c84b71e64e1efd554752"
+GH = "https://github.com/o/r"
+
+
+@pytest.mark.parametrize(
+    ("url", "home", "path", "start", "end"),
+    [
+        (f"{GH}/blob/{C}/a/b.py#L10-L20", GH, "a/b.py", 10, 20),
+        (f"{GH}/blob/{C}/a.py#L10", GH, "a.py", 10, 10),
+        (f"{GH}/blob/{C}/a.py#L20-L10", GH, "a.py", 10, 20),
+        (f"{GH}/blob/{C}/a.py#L1C2-L3C4", GH, "a.py", 1, 3),
+        (f"{GH}/blob/{C}/a.py#LL1C2-L3C4", GH, "a.py", 1, 3),
+        (f"{GH}/blob/{C.upper()}/a.py#l4-l5", GH, "a.py", 4, 5),
+        (f"{GH}/blame/{C}/a.py#L7", GH, "a.py", 7, 7),
+        (f"{GH}/blob/{C}/R.md?plain=1#L3-L4", GH, "R.md", 3, 4),
+        (f"{GH}/blob/{C}/R.md#install", GH, "R.md", None, None),
+        (f"{GH}/blob/{C}/R.md#2024", GH, "R.md", None, None),
+        (f"{GH}/blob/{C}/a%20b%23c+d%2520.py#L1", GH, "a b#c+d%20.py", 1, 1),
+        (f"{GH}/blob/{C}/app/[id]/(x).ts#L1", GH, "app/[id]/(x).ts", 1, 1),
+        (f"{GH}/blob/{C}/blob/commit/x#L1", GH, "blob/commit/x", 1, 1),
+        (f"{GH}/blob/{C}/caf%E9#L1", GH, "caf\udce9", 1, 1),
+        (f"https://www.GitHub.com/o/r.git/blob/{C}/a#L1", GH, "a", 1, 1),
+        (f"https://raw.githubusercontent.com/o/r/{C}/a.py", GH, "a.py", None, None),
+        (f"https://gitlab.com/g/s/r/-/blob/{C}/a#L10-20", "https://gitlab.com/g/s/r", "a", 10, 20),
+        (f"https://gitlab.com/g/r/blob/{C}/a?ref_type=x#L2", "https://gitlab.com/g/r", "a", 2, 2),
+        (f"https://git.example/g/r/-/blob/{C}/a#L1-2", "https://git.example/g/r", "a", 1, 2),
+        (f"https://codeberg.org/o/r/src/commit/{C}/a#L1-L2", "https://codeberg.org/o/r", "a", 1, 2),
+        (f"https://git.example/o/r/src/commit/{C}/a#L3", "https://git.example/o/r", "a", 3, 3),
+        (f"https://bitbucket.org/o/r/src/{C}/a#lines-1:9", "https://bitbucket.org/o/r", "a", 1, 9),
+        (f"https://bitbucket.org/o/r/src/{C}/a?at=x#a-1:9", "https://bitbucket.org/o/r", "a", 1, 9),
+        (f"https://git.sr.ht/~o/r/tree/{C}/item/a/b#L1-2", "https://git.sr.ht/~o/r", "a/b", 1, 2),
+        (f"https://git.sr.ht/~o/r/tree/{C}/a#L5", "https://git.sr.ht/~o/r", "a", 5, 5),
+    ],
+)
+def test_file_links(url, home, path, start, end):
+    link = parse_link(url)
+    assert (link.home, link.commit, link.path, link.start, link.end) == (home, C, path, start, end)
+
+
+@pytest.mark.parametrize(
+    ("url", "kind", "ref"),
+    [
+        (f"{GH}/commit/{C}#diff-abcR10", "commit", C),
+        (f"{GH}/commit/E4BDE4B", "commit", "e4bde4b"),
+        (f"{GH}/pull/12/commits/{C}", "commit", C),
+        (f"{GH}/pull/12/files", "pull", "12"),
+        (f"{GH}/releases/tag/eve%400.1.0", "tag", "eve@0.1.0"),
+        (f"{GH}/releases/tag/sdk/v1.0", "tag", "sdk/v1.0"),
+        (f"{GH}/tree/v1.2.0", "tag", "v1.2.0"),
+        (f"{GH}/tree/{C}/src", "tree", C),
+        (f"{GH}/compare/v1.0...v2.0", "compare", "v1.0...v2.0"),
+        ("https://gitlab.com/g/r/-/merge_requests/7", "pull", "7"),
+        ("https://gitlab.com/g/r/-/tags/v1.0", "tag", "v1.0"),
+        ("https://codeberg.org/o/r/pulls/7", "pull", "7"),
+        (f"https://bitbucket.org/o/r/commits/{C}", "commit", C),
+        (f"{GH}/issues/3", "link", ""),
+        (f"{GH}/releases", "link", ""),
+        (f"{GH}/commits/main", "link", ""),
+        ("https://docs.example/guide/blob/storage/intro", "link", ""),
+    ],
+)
+def test_other_links(url, kind, ref):
+    link = parse_link(url)
+    assert (link.kind, link.ref) == (kind, ref)
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        f"{GH}/blob/main/a.py",
+        f"{GH}/blob/tag/x/a.py",
+        f"{GH}/blob/{C[:7]}/a.py#L1",
+        "https://codeberg.org/o/r/src/branch/main/a.py",
+        "https://raw.githubusercontent.com/o/r/refs/heads/main/a.py",
+    ],
+)
+def test_unpinned_links(url):
+    assert parse_link(url).unpinned
+
+
+@pytest.mark.parametrize(
+    "anchor", ["L10-", "L10-L", "L1,L5", "L1-L2-L3", "10-20", "lines-1,5", "Lx"]
+)
+def test_a_mistyped_range_is_not_taken_for_the_whole_file(anchor):
+    with pytest.raises(BadLinkError):
+        parse_link(f"{GH}/blob/{C}/a.py#{anchor}")
+
+
+def test_a_source_is_found_by_whole_path_segments_and_any_case():
+    repos = {"github.com/o/r": "mine"}
+    assert parse_link(f"https://github.com/O/R/blob/{C}/a", repos).source == "mine"
+    assert parse_link(f"https://github.com/o/r2/blob/{C}/a", repos).source is None
+    assert parse_link(f"https://github.com.example/o/r/blob/{C}/a", repos).source is None
+    assert parse_link(f"https://github.com@example.org/o/r/blob/{C}/a", repos).source is None
+
+
+def test_a_markdown_permalink_asks_for_the_source_view():
+    assert parse_link(f"{GH}/blob/{C}/R.md#L2").permalink == f"{GH}/blob/{C}/R.md?plain=1#L2"
+
+
+@pytest.mark.parametrize(
+    ("text", "urls"),
+    [
+        ("See [it](http://h/a#L1).", ["http://h/a#L1"]),
+        ("(see http://h/(x)/y), or <http://h/b>.", ["http://h/(x)/y", "http://h/b"]),
+        ("[http://h/a](http://h/b) **http://h/c**", ["http://h/a", "http://h/b", "http://h/c"]),
+        ("`http://h/a` but not `curl http://h/b`", ["http://h/a"]),
+        ("```sh\ncurl http://h/a\n```\nhttp://h/b", ["http://h/b"]),
+    ],
+)
+def test_links_in_a_body(text, urls):
+    assert [url for _, url in body_urls(text, 1)] == urls
+
+
+names = st.text(st.characters(exclude_characters="/", exclude_categories=["Cs"]), min_size=1)
+
+
+@given(st.sampled_from(FORGES), st.lists(names, min_size=1, max_size=3), st.integers(1, 999))
+def test_a_written_permalink_reads_back(forge, steps, start):
+    path = "/".join(steps)
+    link = parse_link(file_url(f"https://{forge.hosts[0]}/o/r", C, path, start, start + 3))
+    assert (link.commit, link.path, link.start, link.end) == (C, path, start, start + 3)
+
+
+pieces = ["/", "-", "blob", "tree", "src", "commit", "item", "pull", "#", "L1", "?", "%", "..", C]
+
+
+@settings(max_examples=400)
+@given(
+    st.sampled_from([f"{GH}/", "https://gitlab.com/", "http://h/", "https://git.sr.ht/~o/r/", ""]),
+    st.lists(st.sampled_from(pieces) | st.text(max_size=3), max_size=12),
+)
+def test_any_text_is_read_or_refused(start, parts):
+    try:
+        link = parse_link(start + "".join(parts), {"h/blob": "x"})
+    except BadLinkError:
+        return
+    assert (link.kind == "lines") == (link.start is not None)
+    assert link.kind == "link" or link.home
