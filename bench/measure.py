@@ -3,13 +3,20 @@
 import os
 import subprocess
 import sys
-import tempfile
-import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 KBGEN = (sys.executable, "-m", "kbgen")
+# A child's peak memory starts at its parent's, so a small process starts each command.
+_STOPWATCH = """
+import os, sys, time
+began = time.perf_counter()
+quiet = [(os.POSIX_SPAWN_DUP2, 2, 1)]
+pid = os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ, file_actions=quiet)
+_, status, usage = os.wait4(pid, 0)
+print(os.waitstatus_to_exitcode(status), time.perf_counter() - began, usage.ru_maxrss)
+"""
 
 
 class Measured(NamedTuple):
@@ -40,22 +47,18 @@ def measure(
     for _ in range(runs):
         if before:
             before()
-        with tempfile.TemporaryFile() as log:
-            began = time.perf_counter()
-            process = subprocess.Popen(
-                command, env={**os.environ, **(env or {})}, cwd=cwd, stdout=log, stderr=log
-            )
-            _, status, usage = os.wait4(process.pid, 0)
-            seconds = time.perf_counter() - began
-            process.returncode = os.waitstatus_to_exitcode(status)
-            if process.returncode not in exits:
-                log.seek(0)
-                raise SystemExit(
-                    f"{command} failed:\n{log.read()[-2000:].decode(errors='replace')}"
-                )
-        results.append(
-            Measured(seconds, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10))
+        done = subprocess.run(
+            [sys.executable, "-S", "-c", _STOPWATCH, *command],
+            env={**os.environ, **(env or {})},
+            cwd=cwd,
+            capture_output=True,
+            check=True,
         )
+        code, seconds, peak = done.stdout.split()
+        if int(code) not in exits:
+            raise SystemExit(f"{command} failed:\n{done.stderr[-2000:].decode(errors='replace')}")
+        unit = 2**20 if sys.platform == "darwin" else 2**10
+        results.append(Measured(float(seconds), int(peak) / unit))
     return min(results)
 
 

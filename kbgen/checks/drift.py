@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from kbgen.checks import targets as aims
 from kbgen.checks.follow import Cited, Followed
 from kbgen.checks.outcome import Outcome
-from kbgen.checks.quotes import find_quote
+from kbgen.checks.quotes import find_quote, lines_of_quote
 from kbgen.checks.results import Drift, DriftState, Place, Report, SourceResult
 from kbgen.checks.search_run import judge
 from kbgen.checks.searches import commit_of
@@ -175,12 +175,24 @@ def _changes(
     def compute() -> list[Any]:
         text = subject.store.text(entry.oid)
         lines = text.cut(place.start, place.end) if place.start and place.end else text.lines
-        survives = quote and find_quote(quote, decode(b"\n".join(lines))) is not None
+        survives = None
+        if quote:
+            inside = find_quote(quote, decode(b"\n".join(lines))) is not None
+            survives = inside or _stands_apart(subject, cited, entry.oid, quote)
         return [subject.follower.diff(cited, entry.oid, place) if place.start else None, survives]
 
     return subject.memo.get(
         ("changes", *cited[2:], entry.oid, place.start, place.end, quote), compute
     )
+
+
+def _stands_apart(subject: Subject, cited: Cited, blob: str, quote: str) -> bool:
+    """Whether the quote's own lines live on in the file, as when the range was split in two."""
+    if not (cited.start and cited.end):
+        return False
+    before = decode(b"\n".join(subject.store.text(cited.blob).cut(cited.start, cited.end)))
+    first, last = (cited.start + line - 1 for line in lines_of_quote(quote, before, 1)[0])
+    return subject.follower.stands_in(cited._replace(start=first, end=last), blob)
 
 
 def _in_words(cited: Cited, followed: Followed, to: str, read: Snapshot) -> str:

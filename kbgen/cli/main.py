@@ -1,6 +1,7 @@
 """Parsing the command line, and turning what goes wrong into an exit code."""
 
 import argparse
+import gc
 import importlib
 import io
 import os
@@ -78,6 +79,8 @@ def make_parser(commands: Sequence[str] = tuple(COMMANDS)) -> argparse.ArgumentP
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command and return its exit code."""
     argv = sys.argv[1:] if argv is None else argv
+    # A run keeps nearly all that it allocates, so frequent collections only cost time.
+    gc.set_threshold(1_000_000)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

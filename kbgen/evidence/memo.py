@@ -38,6 +38,8 @@ class Memo:
             self._try("PRAGMA journal_mode = WAL")
             self._try("PRAGMA synchronous = OFF")
             self._try("CREATE TABLE IF NOT EXISTS memo (k BLOB PRIMARY KEY, v BLOB) WITHOUT ROWID")
+            # One transaction for all reads; with WAL it keeps no other run from writing.
+            self._try("BEGIN")
 
     def get(self, key: tuple[object, ...], compute: Callable[[], T]) -> T:
         """The remembered result, or `compute()`. Results are JSON: lists, never tuples or None."""
@@ -62,6 +64,7 @@ class Memo:
         if not self._database:
             return
         with contextlib.suppress(sqlite3.Error), self._database:
+            self._database.rollback()
             rows = sorted(self._new.items())
             self._database.executemany("INSERT OR REPLACE INTO memo VALUES (?, ?)", rows)
         self._database.close()

@@ -24,6 +24,7 @@ from kbgen.evidence.faults import PendingError, UnavailableError
 from kbgen.evidence.text import Text
 
 _KEPT_BYTES = 48 * limits.MIB
+_DEEPEST = 200
 
 
 class TooLargeError(UnavailableError):
@@ -72,6 +73,7 @@ class Store:
         self._present: set[str] = set()
         self._asked: set[str] = set()
         self.tree = lru_cache(2048)(self._read_tree)
+        self._folder = lru_cache(8192)(self.lookup)
         self.peel = lru_cache(None)(self._peel)
 
         self.fetch: Callable[[set[str]], None] | None = None
@@ -168,12 +170,13 @@ class Store:
 
     def lookup(self, tree: str, path: str) -> Entry | None:
         """What stands at `path`, which is taken literally."""
-        entry = Entry(b"40000", tree)
-        for name in path.split("/") if path else ():
-            if not (child := self.child(entry, name)):
-                return None
-            entry = child
-        return entry
+        if not path:
+            return Entry(b"40000", tree)
+        folder, slash, name = path.rpartition("/")
+        if path.count("/") > _DEEPEST or (slash and not folder):
+            return None
+        parent = self._folder(tree, folder)
+        return parent and self.child(parent, name)
 
     def child(self, folder: Entry, name: str) -> Entry | None:
         if not folder.is_tree:

@@ -1,6 +1,7 @@
 """A record's file: its text, and the split into front matter and body."""
 
 import re
+import stat
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,9 +23,10 @@ class Parts(NamedTuple):
 def read_text(path: Path) -> str:
     """A user's file, with LF line ends and no BOM."""
     try:
-        if not path.is_file():
+        status = path.stat()
+        if not stat.S_ISREG(status.st_mode):
             raise UnreadableError(1, "this is not a regular file", "remove or replace it")
-        if path.stat().st_size > limits.RECORD_BYTES:
+        if status.st_size > limits.RECORD_BYTES:
             message = f"the file is larger than {limits.RECORD_BYTES // limits.MIB} MiB"
             raise UnreadableError(1, message, "split it, or cite long text instead of pasting it")
         return path.read_text(encoding="utf-8-sig")

@@ -173,7 +173,7 @@ def _shaped(link: Link, shape: Shape, rest: str, anchor: str | None) -> Link:
     if shape not in ("file", "tree"):
         ref = _decode(rest)
         return replace(link, kind=shape, ref=ref.lower() if shape == "commit" else ref)
-    ref, _, path = re.sub("^refs/(heads|tags)/", "", rest).partition("/")
+    ref, _, path = rest.removeprefix("refs/heads/").removeprefix("refs/tags/").partition("/")
     ref, path = _decode(ref), _decode(path)
     if SHORT_ID.fullmatch(ref.lower()) and len(ref) >= 7:
         ref = ref.lower()

@@ -96,6 +96,8 @@ class Model(BaseModel):
         if not isinstance(data, dict):
             return data
         known = cls.__pydantic_fields__
+        if data.keys() <= known.keys() and "" not in data.values():
+            return data
         tidy = {}
         for key, value in data.items():
             name = key if key in known else field_name(key)

@@ -52,8 +52,8 @@ class Document:
 
 def parse_yaml(text: str, first_line: int = 1) -> Document:
     """Read a mapping. `first_line` is where `text` starts in its file. Lines end in LF."""
-    reader = _Reader(text, first_line)
     try:
+        reader = _Reader(text, first_line)
         data = reader.read()
     except yaml.MarkedYAMLError as error:
         raise reader.explain(error) from None
@@ -76,7 +76,7 @@ class _Reader:
         self.first_line = first_line
         self.lines = Lines(max(first_line - 1, 1))
         self.cut_short: list[tuple[int, str]] = []
-        self.events: Iterator[Any] = yaml.parse(text, _LOADER)
+        self.events: Iterator[Any] = iter(_LOADER(text).get_event, None)
         self.rows = re.split("[\n\r\x85\u2028\u2029]", text) if " #" in text else None
         self.renumber: list[int] | None = None
         if _ODD_BREAK.search(text):
@@ -138,10 +138,15 @@ class _Reader:
             if key in items:
                 message = f"`{key}` is given twice, first at line {self.lines.of(*at, key)}"
                 raise UnreadableError(line, message, "keep one of them")
-            self.lines.known[(*at, key)] = line
-            items[key] = self.value(next(self.events), (*at, key))
+            here = (*at, key)
+            self.lines.known[here] = line
+            items[key] = self.value(next(self.events), here)
         for key in items:
-            if (name := field_name(key)) != key and name not in items:
+            if (
+                not (key.isidentifier() and key.islower())
+                and (name := field_name(key)) != key
+                and name not in items
+            ):
                 self.alias((*at, key), (*at, name), items[key])
         return items
 
