@@ -4,8 +4,9 @@ import hashlib
 import subprocess
 import sys
 import threading
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from kbgen.errors import KbgenError
@@ -15,11 +16,23 @@ from kbgen.site.text import encoded
 _UNUSED = ("pagefind-*ui.*", "pagefind-highlight.js")
 
 
+@contextmanager
+def indexing(documents: Iterable[str], scratch: Path, bundle: Path) -> Iterator[None]:
+    """Runs `write_index` beside the block, and waits for it unless the block fails."""
+    stop = threading.Event()
+    with ThreadPoolExecutor(1) as pool:
+        try:
+            job = pool.submit(write_index, documents, scratch, bundle, stop)
+            yield
+            job.result()
+        finally:
+            stop.set()
+
+
 def write_index(
-    documents: Iterable[str], scratch: Path, bundle: Path, stop: threading.Event | None = None
+    documents: Iterable[str], scratch: Path, bundle: Path, stop: threading.Event
 ) -> None:
     """Index `documents` into the folder `bundle`, by way of the new folder `scratch`."""
-    stop = stop or threading.Event()
     scratch.mkdir()
     for document in documents:
         if stop.is_set():

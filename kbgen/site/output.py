@@ -42,8 +42,8 @@ def staged(out: Path) -> Iterator[Path]:
     out.parent.mkdir(parents=True, exist_ok=True)
     work = Path(tempfile.mkdtemp(prefix=_prefix(out), dir=out.parent))
     new = work / "new"
-    try:
-        with FileLock(work / "lock"):
+    with FileLock(work / "lock"):
+        try:
             (work / ".gitignore").write_text("*\n")
             new.mkdir()
             yield new
@@ -52,8 +52,8 @@ def staged(out: Path) -> Iterator[Path]:
             if out.exists():
                 out.rename(work / "old")
             new.rename(out)
-    finally:
-        _finish(work, out)
+        finally:
+            _finish(work, out)
 
 
 def _prefix(out: Path) -> str:

@@ -2,22 +2,19 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
-from pathlib import Path
 from typing import Any, TypeVar
 
-import jinja2
 from markupsafe import Markup
 
 from kbgen.checks.results import ProbeResult, SourceResult
-from kbgen.records.dates import spell
 from kbgen.records.diagnostics import RULES
-from kbgen.report.terminal import count
-from kbgen.site import addresses, prose, sources, text, wording
+from kbgen.site import addresses, prose, sources, text
 from kbgen.site.catalog import Catalog, Entry, SourceEntry
 from kbgen.site.memo import Memo
 from kbgen.site.receipts import receipts_of
 from kbgen.site.releases import strips_of
+from kbgen.site.standing import compared_anywhere
+from kbgen.site.templating import templates
 
 LATEST = 8
 PER_LIST = 50
@@ -133,6 +130,11 @@ class Pages:
         for pager, entries in _paginate(source.address, citing, PER_SOURCE_PAGE):
             after = entries[-1].meta.date if pager.number < pager.total else None
             own = [entry for entry in entries if entry.source is source]
+            rows = [
+                entry
+                for entry in entries
+                if entry.current and compared_anywhere(entry.releases.get(source.key, {}).values())
+            ]
             address = pager.address(pager.number)
             content = self._render(
                 "source",
@@ -141,7 +143,10 @@ class Pages:
                 pager=pager,
                 answers=answers if pager.number == 1 else {},
                 compared=known.compared,
-                rows=[e for e in entries if e.current and source.key in e.releases],
+                rows=rows,
+                uncompared=sum(
+                    e.current and e.meta.kind == "finding" for e in set(own) - set(rows)
+                ),
                 checklist=[entry for entry in own if entry.current and entry.meta.consequence],
                 timeline=sources.timeline(own, known.releases, after, until),
                 files=sources.cited_files(source.key, entries),
@@ -158,7 +163,7 @@ class Pages:
 
         checks = entry.result.checks
         strips = strips_of(entry, self.catalog)
-        detailed = any(run.changes for strip in strips for run in strip.runs)
+        detailed = any(run.changes for strip in strips if strip.compared for run in strip.runs)
         edit_url = self.catalog.config.edit_url
         backlinks = [other for other in entry.backlinks if other not in entry.related]
         content = self._render(
@@ -196,7 +201,7 @@ class Pages:
             "root": addresses.root_from(address),
             "url": self.url,
         }
-        return _templates().get_template(f"{template}.html").render(shared | values)
+        return templates().get_template(f"{template}.html").render(shared | values)
 
 
 def about(catalog: Catalog) -> str:
@@ -209,20 +214,3 @@ def _paginate(first: str, items: Sequence[T], size: int) -> Iterator[tuple[Pager
     starts = range(0, len(items) or 1, size)
     for number, start in enumerate(starts, 1):
         yield Pager(first, number, len(starts)), items[start : start + size]
-
-
-@cache
-def _templates() -> jinja2.Environment:
-    templates = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        auto_reload=False,
-    )
-    templates.globals.update(words=wording, addresses=addresses, count=count)
-    templates.filters.update(
-        inline=text.inline, plain=text.plain, sentence=text.sentence, spell=spell, brief=text.brief
-    )
-    return templates

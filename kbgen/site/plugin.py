@@ -27,8 +27,9 @@ from kbgen.probes.saved import probe_results
 from kbgen.records.base import FINDINGS, find_root, load_base
 from kbgen.records.config import CONFIG_NAME
 from kbgen.report import text
-from kbgen.site import addresses, indexer, output, search, settings, shell
+from kbgen.site import addresses, output, search, settings, shell
 from kbgen.site.catalog import Catalog
+from kbgen.site.indexer import indexing
 from kbgen.site.memo import open_memo
 from kbgen.site.pages import Page, Pages
 from kbgen.site.prose import text_of
@@ -76,9 +77,8 @@ class KbgenPlugin(BasePlugin[PluginOptions]):  # type: ignore[no-untyped-call]
         for file in list(files):
             # No page loads Material's scripts, which can call other hosts.
             unused = "/javascripts/" in file.src_uri or file.src_uri.endswith(".map")
-            if (unused and Path(file.src_dir or "") == material) or (
-                file.src_uri == "sitemap.xml" and file.src_dir != config.docs_dir
-            ):
+            unused = unused and Path(file.src_dir or "") == material
+            if unused or (file.src_uri == "sitemap.xml" and file.src_dir != config.docs_dir):
                 files.remove(file)
 
     def on_nav(self, nav: Navigation, config: MkDocsConfig, files: Files) -> None:
@@ -134,25 +134,22 @@ class KbgenPlugin(BasePlugin[PluginOptions]):  # type: ignore[no-untyped-call]
         own = [page for page in self._own if page.file.dest_uri != "index.html"]
         intro = "".join(page.content or "" for page in self._own if page not in own)
         self.progress("Writing pages")
-        with open_memo(cache_dir(), report.base.root) as memo:
+        with open_memo(cache_dir(), report.base.root) as memo, ExitStack() as background:
             catalog = Catalog(report, memo)
-            probes = {
-                e.id: probe_results(e.result.record) for e in catalog.entries if e.meta.probes
-            }
+            documents = chain(
+                map(search.record_document, catalog.entries),
+                (search.page_document(p.url, text_of(str(p.title)), p.content or "") for p in own),
+            )
+            if self.index:
+                self.index(documents)
+            else:
+                bundle = folder / addresses.SEARCH_BUNDLE
+                background.enter_context(indexing(documents, folder.parent / "search", bundle))
+            probed = (entry for entry in catalog.entries if entry.meta.probes)
+            probes = {entry.id: probe_results(entry.result.record) for entry in probed}
             pages = Pages(catalog, probes, memo, url, intro)
             self.page_count = write_site(folder, pages, self._shell, (page.url for page in own))
-        documents = chain(
-            map(search.record_document, catalog.entries),
-            (search.page_document(p.url, text_of(str(p.title)), p.content or "") for p in own),
-        )
-        if self.index:
-            self.index(documents)
-        else:
             self.progress("Indexing for search")
-            indexer.write_index(
-                documents, folder.parent / "search", folder / addresses.SEARCH_BUNDLE
-            )
-            self.progress("Replacing the site")
 
 
 def _root(config: MkDocsConfig) -> Path:

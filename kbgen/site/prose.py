@@ -23,7 +23,8 @@ _TAG = re.compile("<[^>]*>")
 
 def body_html(body: str, title: str, record_id: str) -> str:
     """Links to other records are left for `link_records`, so this depends on no other file."""
-    markdown = _markdown()
+    # Looking for bare addresses takes longer than all the rest.
+    markdown = _markdown(linkify="://" in body)
     tokens = markdown.parse(body)
     if tokens and tokens[0].type == "heading_open":
         heading = _words(tokens[1].content)
@@ -68,8 +69,8 @@ def opening(html: str, title: str) -> str:
 
 
 @cache
-def _markdown() -> MarkdownIt:
-    markdown = MarkdownIt("js-default", {"html": False, "linkify": True})
+def _markdown(linkify: bool) -> MarkdownIt:
+    markdown = MarkdownIt("js-default", {"html": False, "linkify": linkify})
     assert markdown.linkify
     # Otherwise `setup.py` and `README.md` are taken for hosts.
     markdown.linkify.set({"fuzzy_link": False, "fuzzy_email": False})

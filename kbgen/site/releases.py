@@ -42,6 +42,8 @@ class Strip:
     """Whether it is the source that the finding is about."""
     runs: Sequence[Run]
     """Newest first."""
+    compared: bool
+    """False if the code is unchecked in every release."""
 
 
 def strips_of(entry: Entry, catalog: Catalog) -> list[Strip]:
@@ -52,7 +54,8 @@ def strips_of(entry: Entry, catalog: Catalog) -> list[Strip]:
         cells = [found[name] for name in (known.compared if known else found) if name in found]
         if cells and (source := catalog.sources.get(key)):
             own = source is entry.source
-            strips.append(Strip(source, own, list(_runs(entry, cells, "" if own else f"{key}-"))))
+            runs = list(_runs(entry, cells, "" if own else f"{key}-"))
+            strips.append(Strip(source, own, runs, standing.compared_anywhere(cells)))
     return sorted(strips, key=lambda strip: not strip.own)
 
 

@@ -1,11 +1,11 @@
 """A preview of the site on loopback. It shows an edit at once, and indexes it afterwards."""
 
 import io
-import queue
 import shutil
 import threading
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from http import HTTPStatus
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -32,7 +32,6 @@ class Preview:
         self.edition = "none"
         self.indexed = threading.Event()
         self._on_error = on_error
-        self._waiting: queue.SimpleQueue[Iterator[str] | None] = queue.SimpleQueue()
         try:
             self._server = _Server(port, self)
         except (OSError, OverflowError) as error:
@@ -40,45 +39,45 @@ class Preview:
             raise KbgenError(f"can't listen on port {port}: {why}", "try another --port") from None
         self.url = f"http://127.0.0.1:{self._server.server_port}/"
         threading.Thread(target=self._server.serve_forever, args=(0.1,), daemon=True).start()
-        self._closing = threading.Event()
-        self._indexing = threading.Thread(target=self._index, daemon=True)
-        self._indexing.start()
+        self._stale = threading.Event()
+        self._indexer = ThreadPoolExecutor(1)
 
     def show(self, report: Report, progress: Callable[[str], None] | None = None) -> BuiltSite:
+        # Indexing what is about to be replaced would only slow its replacement.
+        self._stale.set()
+        self._stale = threading.Event()
         documents: list[Iterator[str]] = []
-        built = build_site(report, self.site, progress, url=self.url, index=documents.append)
+        try:
+            built = build_site(report, self.site, progress, url=self.url, index=documents.append)
+        except KbgenError:
+            # No index is coming, so a search must not wait for one.
+            self.indexed.set()
+            raise
+        self._indexer.submit(self._index, documents[0], self._stale)
         self.edition = str(time.time_ns())
-        self._waiting.put(documents[0])
         return built
 
     def close(self) -> None:
-        self._closing.set()
-        self._waiting.put(None)
-        self._indexing.join()
+        self._stale.set()
+        self._indexer.shutdown()
         self._server.shutdown()
         self._server.server_close()
 
-    def _index(self) -> None:
-        while True:
-            documents = self._waiting.get()
-            while documents and not self._waiting.empty():
-                documents = self._waiting.get()
-            if documents is None:
-                return
-            try:
-                with output.staged(self.bundle.parent) as new:
-                    bundle = new / self.bundle.name
-                    indexer.write_index(documents, new.parent / "search", bundle, self._closing)
-                    if self._closing.is_set():
-                        return
-                    # An open page still asks for pieces of the index that it started with.
-                    for name in ("index", "fragment", "filter"):
-                        _keep(self.bundle / name, bundle / name)
-            except KbgenError as error:
-                self._on_error(error)
-            except OSError as error:
-                self._on_error(KbgenError(f"the search index could not be written: {error}"))
-            self.indexed.set()
+    def _index(self, documents: Iterator[str], stale: threading.Event) -> None:
+        try:
+            with output.staged(self.bundle.parent) as new:
+                bundle = new / self.bundle.name
+                indexer.write_index(documents, new.parent / "search", bundle, stale)
+                if stale.is_set():
+                    raise CancelledError
+                # An open page still asks for pieces of the index that it started with.
+                for name in ("index", "fragment", "filter"):
+                    _keep(self.bundle / name, bundle / name)
+        except KbgenError as error:
+            self._on_error(error)
+        except OSError as error:
+            self._on_error(KbgenError(f"the search index could not be written: {error}"))
+        self.indexed.set()
 
 
 def _keep(old: Path, new: Path) -> None:

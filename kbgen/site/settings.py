@@ -1,6 +1,5 @@
 """MkDocs' settings for a base: kbgen's defaults, under whatever its own mkdocs.yml says."""
 
-import io
 import os
 from pathlib import Path
 from typing import Any
@@ -23,7 +22,8 @@ def load_settings(base: Base, out: Path, empty: Path) -> MkDocsConfig:
     if not path.exists():
         config.load_dict({"markdown_extensions": list(_EXTENSIONS)})
     else:
-        config.load_file(io.BytesIO(path.read_bytes()))
+        with path.open("rb") as stream:
+            config.load_file(stream)
     given: Any = config
     if config["docs_dir"] in (None, "docs", OWN_PAGES):
         own = base.root / OWN_PAGES

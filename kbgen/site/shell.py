@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+import secrets
 from functools import cache
 from html import escape
 from pathlib import Path
@@ -18,7 +19,9 @@ from kbgen.site.pages import Page
 
 THEME = Path(__file__).with_name("theme")
 
-_SLOT = re.compile("kbgen-slot-(title|head|content)")
+# The shell holds the base's title, which must not be able to spell a slot.
+_MARK = f"kbgen-{secrets.token_hex(8)}-"
+_SLOT = re.compile(f"{_MARK}(title|head|content)")
 
 
 @cache
@@ -78,14 +81,14 @@ class Shell:
 
     def _render(self, root: str, section: str) -> str:
         source = "kbgen-shell/" * root.count("../") + "index.md"
-        page = MkDocsPage("kbgen-slot-title", File(source, None, "", True), self._config)
-        page.content = "kbgen-slot-content"
+        page = MkDocsPage(f"{_MARK}title", File(source, None, "", True), self._config)
+        page.content = f"{_MARK}content"
         page.canonical_url = None
         # Given a page, MkDocs makes every address relative to it, which the 404 page can't use.
         context = get_context(
             self._nav, [], self._config, None if root.startswith("/") else page, root
         )
         html = self._theme.get_template("main.html").render(
-            context, kbgen_generated=True, kbgen_section=section, kbgen_head="kbgen-slot-head"
+            context, kbgen_content=page.content, kbgen_section=section, kbgen_head=f"{_MARK}head"
         )
         return re.sub(r"\n\s*\n", "\n", html)

@@ -1,7 +1,7 @@
 """How a finding's evidence stands as a whole: at its pin, and in each compared release."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from kbgen.checks.results import Drift, RecordResult
@@ -11,7 +11,7 @@ from kbgen.site.wording import series
 # A state's shape, its word in a release after the pin, and its word in any other.
 _STATES = {
     "unchanged": ("same", "Same", "Same"),
-    "moved": ("same", "Same, moved", "Same, moved"),
+    "moved": ("same", "Moved", "Moved"),
     "partial": ("partial", "Same in part", "Same in part"),
     "changed": ("changed", "Changed", "Differs"),
     "gone": ("gone", "Gone", "Absent"),
@@ -79,27 +79,36 @@ class InRelease:
             return f"The cited {what} are the same {where}{moved}."
         if self.state == "gone" and cited["gone"] == cited.total():
             return f"The cited code is {'gone' if self.later else 'absent'} {where}."
-        parts: list[str] = []
-        for number, one, many in (
+        passages = _clause(
+            ("cited passage", "cited passages"),
             (cited["changed"], "differs", "differ"),
             (cited["gone"], "is not there", "are not there"),
             (cited["ambiguous"], "fits several places", "fit several places"),
             (cited["unchanged"] + cited["moved"], "is the same", "are the same"),
             (cited["unchecked"], "could not be compared", "could not be compared"),
-        ):
-            if number:
-                subject = str(number) if parts else count(number, "cited passage")
-                parts.append(f"{subject} {one if number == 1 else many}")
-        for number, one, many in (
+        )
+        results = _clause(
+            ("search", "searches"),
             (searches["changed"], "gives another result", "give other results"),
+            (searches["unchanged"], "is as expected", "are as expected"),
             (searches["unchecked"], "could not be run", "could not be run"),
-            (0 if cited["unchecked"] < cited.total() else searches["unchanged"], "holds", "hold"),
-        ):
-            if number:
-                parts.append(
-                    f"{count(number, 'search', 'searches')} {one if number == 1 else many}"
-                )
-        return f"In {self.release}, {series(parts)}."
+        )
+        return f"In {self.release}, {'; '.join(filter(None, (passages, results)))}."
+
+
+def _clause(noun: tuple[str, str], *cases: tuple[int, str, str]) -> str:
+    """`2 searches differ and 1 holds`, from each case's count and its verb for one and many."""
+    parts: list[str] = []
+    for number, one, many in cases:
+        if number:
+            parts.append(
+                f"{number if parts else count(number, *noun)} {many if number > 1 else one}"
+            )
+    return series(parts) if parts else ""
+
+
+def compared_anywhere(cells: Iterable[InRelease]) -> bool:
+    return any(cell.state != "unchecked" for cell in cells)
 
 
 def by_release(result: RecordResult) -> dict[str, dict[str, InRelease]]:

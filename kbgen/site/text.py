@@ -26,7 +26,8 @@ def brief(text: str, width: int) -> str:
     text = " ".join(text.split())
     if len(text) <= width:
         return text
-    return (text[:width].rpartition(" ")[0] or text[:width]).rstrip(".,;:") + "…"
+    kept = (text[:width].rpartition(" ")[0] or text[:width]).rstrip(".,;:")
+    return kept + "`" * (kept.count("`") % 2 > text.count("`") % 2) + "…"
 
 
 def sentence(message: str) -> str:

@@ -90,6 +90,8 @@ def checks(found: Sequence[Check]) -> str:
         )
         if counts[shape]
     ]
+    if len(parts) == 1:
+        return f"{count(len(found), 'check')} {parts[0].partition(' ')[2]}."
     return f"Of {count(len(found), 'check')}, {series(parts)}."
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from pathlib import Path
-from urllib.parse import unquote, urlsplit
+from urllib.parse import quote, unquote, urlsplit
 
 from kbgen.errors import KbgenError
 from kbgen.site import machines
@@ -20,7 +20,8 @@ def write_site(folder: Path, pages: Pages, shell: Shell, own_pages: Iterable[str
         name = page.address if page.address.endswith(".html") else f"{page.address}index.html"
         _write(folder, unquote(name), encoded(shell.around(page, url)))
     if not (folder / "404.html").exists():
-        root = urlsplit(url or "/").path
+        # Two slashes at its start would name another host.
+        root = "/" + quote(urlsplit(url or "").path.lstrip("/"), safe="/%")
         _write(folder, "404.html", encoded(shell.around(pages.not_found(root), url, root)))
     for path, text in machines.files(pages.catalog, url):
         _write(folder, path, encoded(text))

@@ -44,6 +44,7 @@ def test_errors_refuse_the_build_unless_told_to_keep_going(kb, small):
     assert "not there" in text(html.select_one("#errors"))
     assert texts(html, "#receipt-1 header .kb-state") == ["Failed"]
     assert facts(html)["Evidence"].startswith("Failed a check")
+    assert text(html.select_one(".kb-strip")).startswith("The cited code could not be compared")
 
 
 def test_errors_in_the_settings_always_refuse(kb, small):
@@ -95,6 +96,14 @@ def test_what_rests_on_a_package_says_so(kb, small, index):
     assert texts(html, "#receipt-1 header .kb-state") == ["Matches package 1.0.0"]
     assert "only in the 2 files shipped in package 1.0.0" in text(html.select_one("#search-1"))
     assert facts(html)["Evidence"].startswith("Matches a package")
+
+
+def test_a_stale_checkout_publishes_no_local_path(kb, small, upstream, tmp_path):
+    stale = upstream.clone(tmp_path / "stale")
+    kb.finding(upstream.link(upstream.commit({"app.py": "new\n"}), "app.py", 1))
+    assert kb.run("build", "--repo", f"widget={stale}").code == 0
+    assert facts(page(small.site, "findings/one"))["Evidence"].startswith("Unchecked")
+    assert not any(bytes(tmp_path) in content for content in contents(small.site).values())
 
 
 def test_a_probes_saved_run_is_a_table_and_a_build_never_runs_it(kb, small):

@@ -57,8 +57,11 @@ def test_the_commands_on_a_page_show_what_it_says(world, tmp_path):
 def test_the_strip_speaks_of_the_code_and_links_to_the_diff(world):
     strip = page(world.site, "findings/retries").select_one(".kb-strip")
     assert texts(strip, "li b")[:3] == ["v0.6.0", "v0.5.0", "v0.4.0"]
-    assert texts(strip, "li .kb-state")[:3] == ["Changed", "Same, moved", "Same"]
-    assert text(strip.p) == "In v0.6.0, 1 cited passage differs and 1 is the same."
+    assert texts(strip, "li .kb-state")[:3] == ["Changed", "Moved", "Same"]
+    assert (
+        text(strip.p)
+        == "In v0.6.0, 1 cited passage differs and 1 is the same; 1 search is as expected."
+    )
     changes = page(world.site, "findings/retries/releases.html").select_one("[id='in-v0.6.0']")
     assert texts(changes, "ins") == ["+ policy = RetryPolicy(maximum_attempts=1)"]
 

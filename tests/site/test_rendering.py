@@ -112,9 +112,9 @@ def test_names_are_indexed_as_engineers_type_them():
         ("unchanged unchecked", "Same in part",
          "In 2.0, 1 cited passage is the same and 1 could not be compared."),
         ("unchanged search:changed", "Changed",
-         "In 2.0, 1 cited passage is the same and 1 search gives another result."),
+         "In 2.0, 1 cited passage is the same; 1 search gives another result."),
         ("unchecked search:unchanged", "Same in part",
-         "In 2.0, 1 cited passage could not be compared and 1 search holds."),
+         "In 2.0, 1 cited passage could not be compared; 1 search is as expected."),
     ],
 )  # fmt: skip
 def test_a_findings_state_in_a_release(states, word, summary):

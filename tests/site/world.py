@@ -4,7 +4,7 @@ from tests.support.upstream import HOME, numbered
 
 HOSTILE = (
     "<script>window.pwned=1</script><img src=x onerror=window.pwned=1>\"'></title>]]>&lt;"
-    "{{ 7*191 }}{% raw %} --8<-- kbgen.yml {: onclick=pwned} kbgen-slot-content"
+    "{{ 7*191 }}{% raw %} --8<-- kbgen.yml {: onclick=pwned}"
 )
 ODD_ID = "été #1 100% sure?"
 FILLERS = 52

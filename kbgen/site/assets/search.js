@@ -4,7 +4,7 @@
 const NAME = /[\p{L}\p{M}\p{N}_]+(?:[./:@'’-]+[\p{L}\p{M}\p{N}_]+)*/gu;
 const END_OF_TEXT = "¶¶";
 const SUGGESTIONS = 5;
-const AROUND_MATCH = 90;
+const AROUND_MATCH = 50;
 
 function element(tag, properties = {}, ...children) {
   const made = Object.assign(document.createElement(tag), properties);
@@ -22,7 +22,7 @@ function stem(term) {
 
 function matcher(query) {
   const patterns = termsOf(query).map((term) => {
-    const start = term.length < 4 ? "(?<![\\p{L}\\p{N}])" : "";
+    const start = term.length < 3 ? "(?<![\\p{L}\\p{N}])" : "";
     if (stem(term) === term) return start + term.replaceAll(".", "\\.");
     return `${term}|(?<!\\p{L})${stem(term)}\\p{Ll}{0,7}`;
   });
@@ -51,7 +51,7 @@ function matchingWords({ content, meta }, query, pattern) {
   if (at < 0 && meta.summary) return null;
   const from = at > AROUND_MATCH ? text.indexOf(" ", at - AROUND_MATCH) + 1 : 0;
   const start = from > at ? Math.max(at, 0) : from;
-  const end = Math.max(at, 0) + (longest?.length ?? 0) + 1.5 * AROUND_MATCH;
+  const end = Math.max(at, 0) + (longest?.length ?? 0) + 3 * AROUND_MATCH;
   const words = text.slice(start, end);
   const cut = `${start ? "…" : ""}${end < text.length ? words.replace(/ \S{0,20}$/, "…") : words}`;
   return cut && element("p", at < 0 ? {} : { className: "kb-match" }, ...marked(cut, pattern));

@@ -93,7 +93,7 @@ function versionPicker() {
     const counts = new Map();
     for (const row of table.rows) {
       for (const cell of row.cells) cell.hidden = column && cell.cellIndex && cell.cellIndex !== column;
-      const word = row.rowIndex && row.cells[column].firstChild.textContent.toLowerCase().replace(", moved", "");
+      const word = row.rowIndex && row.cells[column].firstChild.textContent.toLowerCase().replace("moved", "same");
       if (word) counts.set(word, (counts.get(word) ?? 0) + 1);
     }
     const parts = [...counts].map(([word, n]) => `${word} for ${n} ${n === 1 ? "finding" : "findings"}`);
