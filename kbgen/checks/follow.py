@@ -44,7 +44,7 @@ class Follower:
     def __init__(self, store: Store, memo: Memo) -> None:
         self._store = store
         self._memo = memo
-        self._changes = lru_cache(32)(lambda old, new: diffs.changes(store, old, new))
+        self._changes = lru_cache(128)(lambda old, new: diffs.changes(store, old, new))
         self._files = lru_cache(16)(lambda tree: diffs.files(store, tree))
         self.renames = lru_cache(256)(self._renames)
         self._hunks = lru_cache(256)(self._diff)
@@ -68,7 +68,6 @@ class Follower:
     def within(self, cited: Cited, blob: str) -> Mapped:
         """Where the cited lines are in another version of their file."""
         assert cited.start and cited.end
-        self._store.require([cited.blob, blob])
         old, new = self._store.text(cited.blob), self._store.text(blob)
         return map_lines(old, new, cited.start, cited.end, lambda: self._hunks(cited.blob, blob))
 
@@ -196,7 +195,10 @@ class Follower:
         return [Place(path, n, n + length) for path, lines in found.items() for n in lines]
 
     def _renames(self, old: str, new: str) -> dict[str, str]:
-        return self._memo.get(("renames", old, new), lambda: diffs.renames(self._store, old, new))
+        def compute() -> dict[str, str]:
+            return diffs.renames(self._store, old, new, self._changes(old, new))
+
+        return self._memo.get(("renames", old, new), compute)
 
     def _diff(self, old: str, new: str) -> Hunks:
         return self._memo.get(("hunks", old, new), lambda: diffs.hunks(self._store, old, new))

@@ -16,14 +16,14 @@ _REVERT = re.compile(
 )
 _RELAND = re.compile(rf"{_LEAD}re-?(?:apply|land)\b:? *(?P<rest>.*)", re.I)
 _PARTLY = re.compile(r"(?:part|parts|some|most|half) of\b", re.I)
-_GIT_REVERT = re.compile(r"^\W*This reverts commit ([0-9a-f]{7,64})\b", re.M)
+_GIT_REVERT = re.compile(r"^[^\w\n]{0,9}This reverts commit ([0-9a-f]{7,64})\b", re.M)
 _ID = r"\b[0-9a-f]{7,64}\b"
 _NAMES = rf"((?:{_ID}|#\d{{1,9}})(?:(?:,? and |, | )(?:{_ID}|#\d{{1,9}}))*)"
 _PICKED = r"(?:cherry[- ]?pick(?:ed|s|ing)?|back-?port(?:ed|s)?)"
 _PICK = rf"{_PICKED}(?:[- ](?:of|from))?(?: commits?| PR)?:? \(?{_NAMES}"
 _PICK_IN_SUBJECT = re.compile(rf"(?<!not )(?<!n't )(?<!never ){_PICK}", re.I)
 _PICK_IN_BODY = re.compile(
-    rf"(?:^\W*(?:(?:this is an? )?(?:manual |clean |automated )?|[\w-]+(?:\(\S*\))?: )|\(){_PICK}",
+    rf"(?:^[^\w\n]{0, 9}(?:(?:this is an? )?(?:manual |clean |automated )?|[\w-]+(?:\(\S*\))?: )|\(){_PICK}",
     re.I | re.M,
 )
 _OWN_NUMBER = re.compile(r" *\([#!]\d+\)$")

@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 
 from kbgen.checks.results import Hit
 from kbgen.checks.subject import Subject
-from kbgen.evidence import diffs, grep
+from kbgen.evidence import grep
 from kbgen.evidence.faults import UnavailableError
 from kbgen.evidence.snapshot import Snapshot
 from kbgen.evidence.store import Store
@@ -60,7 +60,7 @@ def flaw_in(pattern: str) -> Judged | None:
     if re.search("[\x01-\x08\x0b-\x1f]", pattern):
         hint = "in double quotes YAML turns \\b into a backspace; use single quotes"
         return Judged("vacuous", "the pattern holds a control character", hint)
-    for token in _TOKENS.findall(pattern[:4096]):
+    for token in _TOKENS.findall(pattern):
         if token in _NOT_POSIX:
             message = f"`{token}` has no such meaning in an extended regular expression"
             return Judged("vacuous", message, f"use {_NOT_POSIX[token]}")
@@ -100,7 +100,7 @@ def judge(search: Search, subject: Subject, read: Snapshot) -> Judged:
         return flaw
     only_in = search.expect.only_in if isinstance(search.expect, OnlyIn) else None
     key = ("search", read.tree, search.pattern, search.ignore_case, search.paths, only_in)
-    row: list[Any] = subject.memo.get(key, lambda: list(_run(search, only_in, subject.store, read)))
+    row: list[Any] = subject.memo.get(key, lambda: list(_run(search, only_in, subject, read)))
     found = _Found(*row)
     where = f"{'in' if read.package else 'at'} {read.label}"
     if found.refusal:
@@ -145,10 +145,12 @@ def _against(search: Search, found: _Found, read: Snapshot, where: str) -> Judge
     return judged._replace(state="differs", message=message, hint=hint)
 
 
-def _run(search: Search, only_in: Sequence[str] | None, store: Store, read: Snapshot) -> _Found:
+def _run(search: Search, only_in: Sequence[str] | None, subject: Subject, read: Snapshot) -> _Found:
+    store = subject.store
+
     def select(paths: Sequence[str]) -> dict[str, str]:
         specs = pathspecs_for(paths, store, read.tree)
-        return diffs.files(store, read.tree, specs) if specs or not paths else {}
+        return subject.files(read.tree, tuple(specs)) if specs or not paths else {}
 
     def count(pattern: str) -> dict[str, int]:
         return grep.count(store, read.tree, pattern, search.ignore_case, specs)
@@ -159,7 +161,7 @@ def _run(search: Search, only_in: Sequence[str] | None, store: Store, read: Snap
     store.require(selected.values())
     try:
         counts = count(search.pattern)
-        tokens = _TOKENS.findall(search.pattern[:4096])
+        tokens = _TOKENS.findall(search.pattern)
         tolerant = "".join("\r?$" if token == "$" else token for token in tokens)
         misses_crlf = "$" in tokens and count(tolerant) != counts
     except grep.BadPatternError as error:
@@ -174,7 +176,7 @@ def _run(search: Search, only_in: Sequence[str] | None, store: Store, read: Snap
     if counts and not hits:
         raise UnavailableError("git gave two different answers to the search")
     return _Found(
-        files=len(count("")),
+        files=subject.memo.get(("text files", read.tree, specs), lambda: len(count(""))),
         matches=sum(counts.values()),
         strays=sum(counts[path] for path in strays),
         hits=hits[:MOST_HITS],

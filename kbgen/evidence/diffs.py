@@ -41,12 +41,10 @@ def files(store: Store, tree: str, pathspecs: Sequence[str] = ()) -> dict[str, s
     return {change.path: change.new for change in listed if change.new}
 
 
-def renames(store: Store, old: str, new: str) -> dict[str, str]:
-    """The new path of each file that git takes to be renamed."""
-    listing = read(store, "diff-tree", "-r", "-z", "--no-renames", "--diff-filter=AD", old, new)
-    rows = _RAW.findall(listing)
-    removed = [row[2].decode() for row in rows if row[0].startswith((b"100", b"120"))]
-    added = [row[3].decode() for row in rows if row[1].startswith((b"100", b"120"))]
+def renames(store: Store, old: str, new: str, differing: Sequence[Change]) -> dict[str, str]:
+    """The new path of each file that git takes to be renamed. `differing` is their `changes`."""
+    removed = [change.old for change in differing if change.old and not change.new]
+    added = [change.new for change in differing if change.new and not change.old]
     if not removed or not added:
         return {}
     store.require(removed + added)

@@ -127,6 +127,8 @@ class Store:
         if text := self._texts.get(oid):
             self._texts.move_to_end(oid)
             return text
+        if self.wanted and oid in self.wanted:
+            raise PendingError
         found = self.read(oid)
         if not found:
             self._present.discard(oid)
@@ -143,7 +145,8 @@ class Store:
 
     def require(self, blobs: Iterable[str]) -> None:
         """Have all of `blobs` at hand, or raise."""
-        unknown = set(blobs) - self._present
+        if not (unknown := set(blobs) - self._present):
+            return
         absent = unknown & self.wanted if self.wanted else set()
         absent |= {oid for oid in unknown - absent if not self.kind(oid)}
         self._present |= unknown - absent

@@ -3,8 +3,10 @@
 import re
 from collections.abc import Iterator
 
+from kbgen import limits
+
 _FENCE = re.compile(r"[ \t>]*(?:[-*+] +|\d+[.)] +)?(`{3,}(?=[^`]*$)|~{3,})")
-_URL = re.compile(r"https?://[^\s<>\"`|]+", re.I)
+_URL = re.compile(rf"https?://[^\s<>\"`|]{{1,{limits.URL_CHARS}}}", re.I)
 _CODE_SPAN = re.compile(r"`([^`]*)`")
 _CLOSERS = {")": "(", "]": "["}
 

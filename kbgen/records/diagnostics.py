@@ -6,6 +6,8 @@ from typing import Literal, NamedTuple
 
 Severity = Literal["error", "warning", "note"]
 
+_MANY = 200
+
 
 @dataclass(frozen=True, slots=True)
 class Diagnostic:
@@ -61,8 +63,13 @@ def did_you_mean(word: str, choices: Iterable[str]) -> str | None:
     """A hint that names the nearest of `choices`, if one is near."""
     from difflib import get_close_matches
 
-    folded = {choice.casefold(): choice for choice in choices}
-    near = get_close_matches(word[:200].casefold(), folded, n=1)
+    word, known = word[:200].casefold(), list(choices)
+    if len(known) > _MANY:
+        # Comparing is slow, and a slip of the hand leaves one end of a name as it was.
+        half = len(word) // 2
+        known = [c for c in known if c.startswith(word[:half]) or c.endswith(word[half:])][:_MANY]
+    folded = {choice.casefold(): choice for choice in known}
+    near = get_close_matches(word, folded, n=1)
     return f"did you mean `{folded[near[0]]}`?" if near else None
 
 

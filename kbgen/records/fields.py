@@ -8,12 +8,15 @@ from typing import Any, NamedTuple, TypeVar
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
+from kbgen import limits
 from kbgen.records.diagnostics import did_you_mean, shorten
-from kbgen.records.scalars import field_name, redact_url
+from kbgen.records.scalars import field_name
 from kbgen.records.yamltext import Document, Lines, Location
 
 M = TypeVar("M", bound=BaseModel)
 
+# Wider than a URL allows, since a password with a slash in it may be what is wrong.
+_CREDENTIALS = re.compile(r"://\S*@")
 _WANTED = {
     "string_type": "text",
     "dict_type": "a mapping of `name: value` lines",
@@ -46,7 +49,11 @@ def typed(model: type[M], document: Document) -> tuple[M, list[FieldProblem]]:
         except ValidationError as failure:
             errors = failure.errors(include_url=False)
         if problems is None:
-            problems = [_explain(model, error, document.lines) for error in errors]
+            most = limits.WRONG_FIELDS
+            problems = [_explain(model, error, document.lines) for error in errors[: most + 1]]
+            if len(errors) > most:
+                message = f"{len(errors) - most:,} more fields are wrong"
+                problems[-1] = problems[-1]._replace(message=message, hint="mend the others first")
         _discard(document, [_culprit(document.data, error["loc"]) for error in errors])
 
 
@@ -100,7 +107,9 @@ def _explain(model: type[BaseModel], error: ErrorDetails, lines: Lines) -> Field
     names = [step for step in location if isinstance(step, str)]
     name = shorten(names[-1] if names else "the file", 60)
     value = error["input"]
-    shown = f'"{shorten(redact_url(value), 60)}"' if isinstance(value, str) else None
+    shown = None
+    if isinstance(value, str):
+        shown = '"' + shorten(_CREDENTIALS.sub("://", value[:999]), 60) + '"'
     kind = error["type"]
     if kind == "extra_forbidden":
         known = _fields_at(model, location[:-1])

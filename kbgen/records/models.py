@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, Field, JsonValue, WithJsonSchema, field_validator
 from pydantic import model_validator as validator
 
+from kbgen import limits
 from kbgen.records.diagnostics import RULES, did_you_mean
 from kbgen.records.probes import Probe
 from kbgen.records.scalars import Choice, Day, Many, Model, Name, Text, WebUrl, field_name
@@ -89,7 +90,9 @@ Expectation = Annotated[Literal["none", "some"] | int | OnlyIn, BeforeValidator(
 class Search(Model):
     """A claim about where a pattern occurs, re-run with git grep."""
 
-    pattern: str = Field(description="An extended regular expression.")
+    pattern: str = Field(
+        max_length=limits.PATTERN_CHARS, description="An extended regular expression."
+    )
     ignore_case: bool = False
     at: Name = Field(description="A pin's name or a full commit id.")
     paths: Many[Text] = Field((), description="Folders or globs; ** spans any depth. Default: all.")

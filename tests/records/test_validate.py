@@ -284,6 +284,17 @@ def test_input_past_a_limit_is_refused(kb, front, said):
     assert said in kb.run("validate").out
 
 
+def test_past_the_limit_wrong_fields_are_counted(kb):
+    kb.finding(LINK, **{f"field{n}": "x" for n in range(20_000)})
+    assert "19,800 more fields are wrong" in kb.run("validate").out
+
+
+def test_a_wrong_address_is_shown_without_its_password(kb):
+    kb.configure(repo="https://robot:hun/ter2@example.org")
+    result = kb.run("validate")
+    assert ("`repo`" in result.out, "ter2" in result.out) == (True, False)
+
+
 def test_input_just_below_the_limits_is_read(kb):
     nested = "x"
     for _ in range(limits.NESTING - 1):
