@@ -65,6 +65,8 @@ def _credit(args: argparse.Namespace) -> dict[str, str] | None:
 def _came_in(plan: Plan, verb: str) -> Iterator[str]:
     nouns = ("finding", "guide", "receipt", "source", "correction")
     added = [count(plan.added[noun], noun) for noun in nouns if plan.added[noun]]
+    if plan.extended:
+        added.append(f"more settings for {count(plan.extended, 'source')}")
     yield f"{verb} {', '.join(added) or 'nothing new'}."
     if plan.statuses:
         statuses = (f"{number:,} {status}" for status, number in plan.statuses.most_common())

@@ -1,10 +1,12 @@
 import re
+import unicodedata
 from datetime import date
 
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from kbgen.authoring.importing.convert import title_of_id
 from kbgen.authoring.importing.plan import plan_import
 from kbgen.authoring.importing.prose import title_from
 from kbgen.authoring.importing.values import versions_in
@@ -137,7 +139,8 @@ def test_a_note_copied_from_a_page_is_complete(kb, one):
         lambda text: text.replace("preview-or-beta", "Preview or Beta").replace("both", "BOTH"),
         lambda text: text.replace("Operator consequence: ", "Operator consequence\n\n"),
         lambda text: text.replace("Receipt\n", "Receipts:").replace("\u2022 ", ""),
-        lambda text: text.replace(": ", ":\u00a0"),
+        lambda text: text.replace(" ", "\u00a0"),
+        lambda text: text.replace("Operator consequence", "The operator-facing consequence"),
     ],
 )
 def test_a_note_may_be_copied_in_other_ways(one, change):
@@ -270,6 +273,8 @@ def test_a_consequence_is_whole_sentences(one, section, consequence):
         ("v1.2 fixes hooks (e.g. `a. b`). More.", "v1.2 fixes hooks (e.g. `a. b`)"),
         ("It ships (channel: paper, 2026-01-02). More.", "It ships"),
         ("It " + "really " * 9 + "ships; " + "and " * 40, "It " + "really " * 9 + "ships"),
+        ("It ships (" + "a, " * 80 + "b) as `f (x)`. More.", "It ships as `f (x)`"),
+        ("word " * 60 + "ends. More.", "word " * 60 + "ends"),
         ("word " * 80, ("word " * 32).strip() + "\u2026"),
     ],
 )
@@ -287,6 +292,51 @@ def test_a_heading_that_is_the_id_is_no_title(kb, bring):
         "Widget: 1.0-beta.1 is out",
     }
     assert "1 record with no title but the words of the id" in out
+
+
+@pytest.mark.parametrize(
+    ("name", "title"),
+    [
+        ("2026-09-01-widget-cli-cve-2026-42342-mcp-fix", "Widget CLI: CVE-2026-42342 MCP fix"),
+        ("widget-build_cache", "Widget CLI: build cache"),
+        ("widgets-are-out", "Widgets are out"),
+    ],
+)
+def test_the_words_of_an_id_read_as_a_title(name, title):
+    assert title_of_id(name, "widget-cli", "Widget CLI") == title
+
+
+def test_no_break_spaces_hide_no_heading(one):
+    front, body = RECORD.rsplit("---\n", 1)
+    meta = one(front + "---\n" + body.replace(" ", "\u00a0"))
+    assert meta.title == "Widget retries for ever"
+    assert meta.consequence == "Cap the retries before you deploy."
+
+
+def test_accents_saved_in_another_form_are_the_same_text(bring):
+    text = NOTE.replace("A job", "A caf\u00e9 job")
+    bring({"a.txt": text})
+    assert "nothing new" in bring({"a.txt": unicodedata.normalize("NFD", text)}).out
+
+
+@pytest.mark.parametrize(
+    ("words", "channel"),
+    [
+        ("A fix, on the stable (tagged-release) channel.", "tagged-release"),
+        ("A fix, not on the stable (tagged-release) channel.", None),
+        ("A fix, on the stable channel.", None),
+        ("A fix, on the long-term channel.", None),
+    ],
+)
+def test_a_channel_may_be_named_in_passing(one, words, channel):
+    meta = one(RECORD.replace("Channel: tagged-release.", words))
+    assert (meta.channel, meta.channel_note) == (channel, None)
+
+
+def test_a_later_contract_is_counted(bring):
+    bring({"a.md": RECORD})
+    assert "Imported more settings for 1 source." in bring({"c.yml": CONTRACT}).out
+    assert "Imported nothing new." in bring({"c.yml": CONTRACT}).out
 
 
 def test_an_unpinned_link_stays_as_written(one, kb):

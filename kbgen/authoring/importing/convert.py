@@ -4,6 +4,7 @@ import datetime
 import hashlib
 import json
 import re
+import unicodedata
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -27,6 +28,8 @@ _REJECTED = re.compile(r"\brejected evidence: `?(\w+_\w+)", re.I)
 _STUB = re.compile(r"index stub\b", re.I)
 _POINTER = re.compile(r" (?:Full receipted detail lives|Detail) in \S+$")
 _DUNDER = re.compile(r"(?<![\w/\\])__(?=\w)")
+_WORD = re.compile(r"cve-\d{4}-\d+|[^_-]+(?:(?<=\d)-(?:alpha|beta|rc)\.\d+)?", re.I)
+_CAPITALS = re.compile(r"cve(?:-[\d-]+)?|ai|api|cli|csrf|http|jwt|llm|mcp|sdk|ui|url")
 # Fields that mean here what they mean in a record, and need only be valid.
 _AS_THEY_ARE = ("not_reached", "rejected_evidence", "tags", "credit", "corrections")
 
@@ -67,8 +70,7 @@ class _Converter:
         self.labels = prose.labelled(item.body, item.body_line) if item.form != "ledger" else []
 
     def run(self) -> Converted:
-        stated = json.dumps([self.extra, self.item.body.split()], sort_keys=True)
-        self.out.digest = hashlib.sha256(stated.casefold().encode()).hexdigest()[:16]
+        self.out.digest = _digest(self.extra, self.item.body)
         self.identify()
         self.receipts()
         if self.item.form == "ledger" or not (self.item.fields or self.labels or self.cites()):
@@ -116,8 +118,8 @@ class _Converter:
         rows = self.item.body.split("\n")
         filled = [index for index, row in enumerate(rows) if row.strip()]
         for index in filled[:2]:
-            row = rows[index].strip()
-            text = row.removeprefix("# ").strip()
+            row = " ".join(rows[index].split())
+            text = row.removeprefix("# ")
             is_plain = self.item.form == "text"
             repeats_id = text.casefold() in (
                 (name or "").casefold(),
@@ -168,6 +170,9 @@ class _Converter:
 
     def choice(self, name: str, choices: tuple[str, ...]) -> None:
         stated = self.stated(name)
+        if name == "channel" and not stated:
+            named = prose.channels_in_passing(self.item.body, self.item.body_line)
+            stated = [label for label in named if label.value.lower() in choices]
         texts = list(dict.fromkeys(_split_dated(label.value)[0] for label in stated))
         readings = [values.choice_in(text, choices) for text in texts]
         chosen = {choice for choice, _ in readings}
@@ -274,6 +279,12 @@ class _Converter:
             self.fields["receipts"] = [r if len(r) > 1 else r["url"] for r in found.values()]
 
 
+def _digest(fields: dict[str, Any], body: str) -> str:
+    stated = json.dumps([fields, body.split()], sort_keys=True, ensure_ascii=False)
+    plain = " ".join(unicodedata.normalize("NFC", stated).casefold().split())
+    return hashlib.sha256(plain.encode(errors="surrogatepass")).hexdigest()[:16]
+
+
 def _receipt(entry: Any) -> tuple[dict[str, Any] | None, Any]:
     """The receipt in a list's entry, and what of the entry a receipt has no place for."""
     rest = tidy_keys(entry) if isinstance(entry, dict) else {"url": entry}
@@ -347,7 +358,8 @@ def _as_markdown(text: str) -> str:
 def title_of_id(name: str, source: str | None = None, label: str | None = None) -> str:
     """For want of a title, the id's words: less its date, and with its source's proper name."""
     slug, lead = _DATED.sub("", name, 1) if _DATED.match(name) else name, ""
-    if label and slug.lower().startswith(f"{source}-".lower()):
-        slug, lead = slug[len(f"{source}-") :], f"{label}: "
-    words = lead + re.sub(r"_|-(?!(?<=\d-)(?:alpha|beta|rc)\.)", " ", slug).strip()
-    return words if lead else words[:1].upper() + words[1:] or name
+    for prefix in (f"{source}-", f"{source.partition('-')[0]}-") if source and label else ():
+        if not lead and slug.lower().startswith(prefix.lower()):
+            slug, lead = slug[len(prefix) :], f"{label}: "
+    words = " ".join(w.upper() if _CAPITALS.fullmatch(w) else w for w in _WORD.findall(slug))
+    return lead + words if lead else words[:1].upper() + words[1:] or name

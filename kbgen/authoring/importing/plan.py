@@ -40,6 +40,8 @@ class Plan:
     added: Counter[str] = field(default_factory=Counter)
     """How many of each: finding, guide, receipt, source, correction."""
     statuses: Counter[str] = field(default_factory=Counter)
+    extended: int = 0
+    """Sources that kbgen.yml had, and that gained settings."""
     present: int = 0
     skipped: list[Path] = field(default_factory=list)
     lacking: Counter[str] = field(default_factory=Counter)
@@ -94,6 +96,7 @@ def _add_sources(plan: Plan, base: Base, inputs: list[Input], findings: list[Con
             raise KbgenError(f"{CONFIG_NAME} would be wrong after the import: {problem.message}")
     plan.edits.append(edit)
     plan.added["source"] = len(config.sources) - len(base.config.sources)
+    plan.extended = sum(config.sources[key] != old for key, old in base.config.sources.items())
     plan.advice += sources.advice
     return config
 

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from kbgen.records.body import prose_lines, urls_in
 
-BULLET = re.compile(r"[ \t]*(?:[-*+\u2022\u25e6\u25aa\u2023]|\d{1,3}[.)])[ \t]+")
-_HEADING = re.compile(r" {0,3}#{1,6}[ \t]+(.*)")
+BULLET = re.compile(r"\s*(?:[-*+\u2022\u25e6\u25aa\u2023]|\d{1,3}[.)])\s+")
+_HEADING = re.compile(r" {0,3}#{1,6}\s+(.*)")
 _RECEIPTS = re.compile(r"(?:receipts?|evidence)", re.I)
-_CONSEQUENCE = r"(?:operator )?consequences?|operator implications?"
+_CONSEQUENCE = r"consequences?|(?:the )?operator(?:-facing)? (?:consequence|implication)s?"
 _NAMES = rf"(?P<name>(?:release )?channel|half|date|{_CONSEQUENCE})"
 # A label opens a sentence or a bracket: "Release Date:" and "the consequence:" are only prose.
 _LABEL = re.compile(
@@ -25,6 +25,9 @@ _MARKS = re.compile(
 )
 _ABBREVIATION = re.compile(r"\b(?:e\.g|i\.e|vs|cf|approx|incl)$|\.$", re.I)
 _LINK = re.compile(r"\[([^\[\]]*)\]\([^()\s]*\)")
+_ASIDE = re.compile(r"(`[^`]*`)| \([^()]*\)")
+# "Not yet on the … channel" says the opposite, so only a clause of its own counts.
+_ON_CHANNEL = re.compile(r", on the (?:\w+ \()?(\w+(?:-\w+)+)\)? channel[.;]", re.I)
 _BOLD = re.compile(r"(?<!/)\*\*(?!/)")
 _TITLE_CHARS = 160
 _LONGEST_TITLE = 240
@@ -82,6 +85,15 @@ def labelled(body: str, first_line: int) -> list[Label]:
         elif _names_consequence(block.text) and (text := _opening(every, index + 1)):
             found.append(Label("consequence", block.line, text))
     return found
+
+
+def channels_in_passing(body: str, first_line: int) -> list[Label]:
+    """What "…, on the stable (tagged-release) channel." names."""
+    return [
+        Label("channel", block.line, name)
+        for block in blocks(body, first_line)
+        for name in _ON_CHANNEL.findall(block.text)
+    ]
 
 
 def _inline(block: Block, every: list[Block], index: int) -> Iterator[Label]:
@@ -166,7 +178,7 @@ def without_markup(text: str) -> str:
 
 
 def title_from(paragraph: str) -> str:
-    """The first sentence; of a long one, as many of its clauses as fit."""
+    """The first sentence; of a long one, as many of its clauses as fit, or all but its asides."""
     label = _LABEL.search(paragraph)
     title = first_sentence(without_markup(paragraph[: label.start() if label else None].strip()))
     if len(title) <= _TITLE_CHARS:
@@ -176,6 +188,8 @@ def title_from(paragraph: str) -> str:
     cuts.sort(key=lambda mark: (mark[0] != ":", mark.start()))
     if cuts and (cuts[-1][0] != ":" or len(title) > _LONGEST_TITLE):
         return title[: cuts[-1].start()]
-    if len(title) <= _LONGEST_TITLE:
+    if len(title) > _LONGEST_TITLE:
+        title = _ASIDE.sub(r"\1", title)
+    if len(title) <= 2 * _TITLE_CHARS:
         return title
     return title[:_TITLE_CHARS].rsplit(" ", 1)[0].rstrip(",;:") + "\u2026"
