@@ -18,6 +18,8 @@ from kbgen.evidence.upstream import Upstream, open_upstreams
 from kbgen.evidence.worktree import Worktree, top_of
 from kbgen.records.base import Base
 from kbgen.records.config import CONFIG_NAME, web_address
+from kbgen.records.diagnostics import did_you_mean
+from kbgen.records.forges import BY_HOST
 from kbgen.records.permalinks import (
     BadLinkError,
     Link,
@@ -29,7 +31,9 @@ from kbgen.records.permalinks import (
 from kbgen.records.record import Record
 from kbgen.records.scalars import redact
 
-_LINES = re.compile(r"(.+?)(?::|#L)(\d{1,9})(?:[-,]L?(\d{1,9})|:\d+)?", re.S | re.A)
+# As editors, grep, git and forges write them: `:10-20`, `:10:5`, `:10:`, `:10,20`, `#L10C1-L20C5`.
+_LINE = r"L?(\d{1,9})(?:[:C]\d+)?"
+_LINES = re.compile(rf"(.+?)[:#]{_LINE}(?:(?:[-,\u2013]|\.\.){_LINE})?:?", re.S | re.A | re.I)
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,6 +51,8 @@ class Request:
 class Cited:
     url: str = ""
     quote: str | None = None
+    tags: set[str] = field(default_factory=set)
+    """The tags of its commit."""
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
@@ -70,6 +76,8 @@ class _Citer:
 
     def run(self) -> Cited:
         target = self.request.target or ""
+        if target.partition("/")[0].lower() in BY_HOST and not Path(target).parent.exists():
+            target = f"https://{target}"
         if re.match("<?https?://", target, re.I):
             self.from_address(redact(target.strip().strip("<>")))
             return self.cited
@@ -77,9 +85,13 @@ class _Citer:
         if (match := _LINES.fullmatch(target)) and not Path(target).is_file():
             start, end = sorted((int(match[2]), int(match[3] or match[2])))
             wanted = Wanted(match[1], start, end, self.request.quote)
+        elif Path(target.rpartition(":")[0]).is_file() and not Path(target).exists():
+            raise KbgenError(f"{target} is not one range of lines", "write PATH:FIRST-LAST")
         if tree := self.checkout_with(Path(wanted.path)):
             self.from_checkout(tree, wanted)
-        elif wanted.path.startswith(("/", "../", "./")):
+        elif wanted.path.startswith(("/", "../", "./")) or (
+            target and not self.base.config.sources
+        ):
             raise KbgenError(f"{wanted.path} is not a file in a checkout of a source")
         else:
             self.from_source(wanted)
@@ -87,10 +99,14 @@ class _Citer:
 
     def checkout_with(self, file: Path) -> Worktree | None:
         """The checkout that holds `file`. The base's own `README.md` is not the one meant."""
-        if not file.is_file() or not (top := top_of(file)):
+        if not file.exists() or not (top := top_of(file)):
             return None
         tree = Worktree.at(top)
-        is_the_bases = top == top_of(self.base.root) and bool(self.base.config.sources)
+        if not self.request.target and self.base.config.sources:
+            # Only standing in a checkout doesn't name it: it must be of the source in question.
+            own, likely = self.source_of(tree), self.likely_source()
+            return tree if own and own == source_named(self.base, likely or own) else None
+        is_the_bases = top == top_of(self.base.root) and (self.base.root / CONFIG_NAME).exists()
         return None if is_the_bases and not self.source_of(tree) else tree
 
     def source_of(self, tree: Worktree) -> str | None:
@@ -121,15 +137,18 @@ class _Citer:
             self.cited.warnings.append("the lines hold no words to quote")
 
     def from_checkout(self, tree: Worktree, wanted: Wanted) -> None:
-        file = Path(wanted.path).resolve()
-        commit = tree.commit(self.request.at or "HEAD")
+        place = Path(wanted.path).resolve() if wanted.path else tree.top
+        at = self.request.at or "HEAD"
+        commit = tree.commit(at, f"v{at}", at.removeprefix("v"))
         with tree.store() as store:
             peeled = store.peel(commit)
             assert peeled
-            path = file.relative_to(tree.top).as_posix()
+            path = "/".join(place.relative_to(tree.top).parts)
             snapshot = Snapshot(peeled.tree, commit)
             passage = find_passage(store, snapshot, wanted._replace(path=path), exact=True)
-        _refuse_local_changes(passage, Text("", file.read_bytes()), commit)
+        # Only a file that was named was read on disk; a phrase is sought in the commit itself.
+        if place.is_file():
+            _refuse_local_changes(passage, Text("", place.read_bytes()), commit)
 
         sure = source_named(self.base, self.request.source) if self.request.source else None
         sure = sure or self.source_of(tree)
@@ -181,6 +200,17 @@ class _Citer:
         elif link.kind in ("lines", "file", "tree", "commit"):
             with self.upstream(link.source) as upstream:
                 self.pin_address(upstream, link)
+        elif link.kind == "tag":
+            with self.upstream(link.source) as upstream:
+                self.check_tag(upstream, link.ref)
+
+    def check_tag(self, upstream: Upstream, name: str) -> None:
+        if name in upstream.refs.tags:
+            return
+        if upstream.access == "fresh":
+            hint = did_you_mean(name, upstream.refs.tags) or "check the name, or cite a commit"
+            raise RefError(f"upstream has no tag `{name}`", hint)
+        self.cited.warnings.append(f"upstream may not have `{name}`: {upstream.doubt.reason}")
 
     def pin_address(self, upstream: Upstream, link: Link) -> None:
         found, path = resolve_link(upstream, link)
@@ -211,6 +241,8 @@ class _Citer:
     def warn_unless_upstream(self, upstream: Upstream, commit: str) -> None:
         located = upstream.locate(commit)
         short = commit[:12]
+        if located.commit:
+            self.cited.tags = {name for name, tag in upstream.tags.items() if tag.commit == commit}
         if located.state == "missing":
             warning = f"upstream doesn't have {short}: until it is pushed there, the receipt fails"
         elif located.state == "unreachable":

@@ -25,7 +25,7 @@ def outline(
     """A new record. `fields` holds those of its values that are already known."""
     if not title.strip():
         raise KbgenError("the title is empty", "state the claim in a sentence")
-    name = record_id or names.id_of_title(title)
+    name = (record_id or "").removesuffix(".md") or names.id_of_title(title)
     if name != names.record_id(name):
         raise KbgenError(f"`{name}` can't be an id", f"try `{names.record_id(name)}`")
     if taken := base.files.get(name.casefold()):

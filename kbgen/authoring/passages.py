@@ -43,7 +43,9 @@ def find_passage(store: Store, snapshot: Snapshot, wanted: Wanted, exact: bool) 
     text = store.text(entry.oid) if entry.is_file else None
     if not text or text.not_text:
         what = text.not_text if text else entry.what
-        raise KbgenError(f"{path} is {what} at {snapshot.label}", "cite lines of a text file")
+        raise KbgenError(
+            f"{path or 'that'} is {what} at {snapshot.label}", "cite lines of a text file"
+        )
     if wanted.start is None or wanted.end is None:
         if wanted.quote:
             return _only(snapshot, wanted.quote, {path: text}, path)
@@ -73,7 +75,9 @@ def _full_path(store: Store, snapshot: Snapshot, path: str, exact: bool) -> str:
         raise KbgenError(f"{path} could be {_some(matches)}", "give more of the path")
     name = path.rpartition("/")[2].lower()
     namesakes = [file for file in files if file.rpartition("/")[2].lower() == name]
-    hint = did_you_mean(path, namesakes) or "a receipt cites a file that is committed upstream"
+    hint = (
+        did_you_mean(path, namesakes) or "cite a file that is committed, or give words as --quote"
+    )
     raise KbgenError(f"{snapshot.label} has no {path}", hint)
 
 

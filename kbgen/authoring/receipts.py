@@ -1,12 +1,14 @@
 """Adding a receipt to a record."""
 
+from collections.abc import Collection
+from dataclasses import replace
 from pathlib import Path
 
 from kbgen.authoring import yamledit
 from kbgen.authoring.edits import Edit
 from kbgen.errors import KbgenError
 from kbgen.records.base import Base, load_base
-from kbgen.records.permalinks import declared_repos, parse_link
+from kbgen.records.permalinks import SHORT_ID, Link, declared_repos, parse_link
 from kbgen.records.record import Record, cited, read_record
 
 
@@ -25,10 +27,13 @@ def record_named(root: Path, name: Path) -> tuple[Base, Record]:
     return base, base.records[0]
 
 
-def add_receipt(base: Base, record: Record, receipt: dict[str, str]) -> Edit:
-    """Append `receipt`; if the record lists those lines, give that entry what it lacks."""
+def add_receipt(base: Base, record: Record, receipt: dict[str, str], tags: Collection[str]) -> Edit:
+    """Append `receipt`; if the record lists those lines, give that entry what it lacks.
+
+    An entry may name their commit by a short id or by one of its `tags`, and is then pinned.
+    """
     repos = declared_repos(base.config)
-    place = cited(parse_link(receipt["url"], repos))
+    new = parse_link(receipt["url"], repos)
     edit = Edit.of(base.root, record.file)
     text = edit.text
     details = {name: value for name, value in receipt.items() if name != "url"}
@@ -36,12 +41,12 @@ def add_receipt(base: Base, record: Record, receipt: dict[str, str]) -> Edit:
         for index, citation in enumerate(record.citations):
             has = citation.receipt.model_dump(exclude_unset=True)
             agrees = all(has.get(name, value) == value for name, value in details.items())
-            if cited(citation.link) == place and agrees and not citation.in_body:
-                at = (
-                    ("receipts", index)
-                    if ("receipts", index) in record.lines.known
-                    else ("receipts",)
-                )
+            if _same_place(citation.link, new, tags) and agrees and not citation.in_body:
+                known = record.lines.known
+                at = ("receipts", index) if ("receipts", index) in known else ("receipts",)
+                if citation.link.ref != new.ref:
+                    address = {(*at, "url") if (*at, "url") in known else at: new.url}
+                    text = yamledit.in_front_matter(text, yamledit.replace, address)
                 for name in [name for name in details if name not in has]:
                     text = yamledit.in_front_matter(
                         text, yamledit.add, (*at, name), details[name], "url"
@@ -57,3 +62,10 @@ def add_receipt(base: Base, record: Record, receipt: dict[str, str]) -> Edit:
     if not edited or "receipts" in edited.wrong:
         raise KbgenError(f"{record.file} would be wrong: {problems[-1].message}", problems[-1].hint)
     return edit.to(text)
+
+
+def _same_place(old: Link, new: Link, tags: Collection[str]) -> bool:
+    is_short = SHORT_ID.fullmatch(old.ref) and len(old.ref) >= 7 and new.ref.startswith(old.ref)
+    if new.commit and (is_short or old.ref in tags):
+        old = replace(old, ref=new.ref)
+    return cited(old) == cited(new)

@@ -17,6 +17,8 @@ from kbgen.records.record import Record
 
 State = Literal["pinned", "estimate", "recorded", "unchecked", "error"]
 
+_HOW_TO_NAME = "give a version or a tag, as in --release SOURCE=1.2.0"
+
 
 class Outcome(NamedTuple):
     state: State
@@ -93,7 +95,7 @@ class Recorder:
         for met in faults:
             self._report(upstream, name, "unchecked", met.reason, met.hint)
         if required and not (found or faults or pin.commit or pin.sha256):
-            self._report(upstream, name, "error", "no such tag or package", "check the version")
+            self._report(upstream, name, "error", "no such tag or package", _HOW_TO_NAME)
 
     def _add(self, upstream: Upstream, name: str, pin: Pin, found: dict[str, str]) -> None:
         for part, value in found.items():

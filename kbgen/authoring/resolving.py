@@ -46,6 +46,8 @@ def resolve_link(upstream: Upstream, link: Link) -> tuple[Resolved, str]:
     for cut in range(1, len(steps) + 1):
         if found := _named(upstream, "/".join(steps[:cut]), tags, branches):
             return found, "/".join(steps[cut:])
+    if tags and (tag := release_tag(upstream, link.ref)):
+        return _release(upstream, link.ref, tag), link.path
     return _by_id(upstream, link.ref), link.path
 
 

@@ -24,6 +24,7 @@ _REFERENCES = [
     re.compile(rf"(?P<path>{_PATH}):{_RANGE}"),
     re.compile(rf"(?:(?P<path>{_PATH})`?,?\s)?(?<![\w-])[Ll]ines?\s{_RANGE}"),
 ]
+_AND = re.compile(r"`?,?(?:\sand)?\s`?")
 _IS_A_FILE = re.compile(rf"\w\.(?:{_EXTENSIONS})$")
 _OTHER_LINE = re.compile(r"(?:command|release|product|status|stable|beta|one|a|per|\d\S*)$", re.I)
 _GREP = re.compile(
@@ -74,11 +75,13 @@ def _outside_links(text: str) -> str:
 
 
 def _lines(record: Record, text: str) -> Iterator[tuple[int, str, str, str]]:
-    if not _MAY_HOLD_ONE.search(text):
-        return
     for form in _REFERENCES:
+        path, after = "", 0
         for found in form.finditer(text):
-            path, words = found["path"] or "", " ".join(found[0].replace("`", "").split())
+            # In `app.py#L10, #L20`, the second is of the same file.
+            goes_on = form is _REFERENCES[0] and _AND.fullmatch(text, after, found.start())
+            path, after = found["path"] or (path if goes_on else ""), found.end()
+            words = " ".join(found[0].replace("`", "").split())
             if form is not _REFERENCES[0] and not _IS_A_FILE.search(path):
                 if form is _REFERENCES[1] or _OTHER_LINE.match(path):
                     continue

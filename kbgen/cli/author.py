@@ -32,7 +32,14 @@ def carry_out(edits: Iterable[Edit], args: argparse.Namespace) -> None:
 
 
 def add_init(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("folder", metavar="DIR", type=Path, help="no file in it is overwritten")
+    parser.add_argument(
+        "folder",
+        metavar="DIR",
+        nargs="?",
+        default=".",
+        type=Path,
+        help="no file in it is overwritten (default: here)",
+    )
     parser.add_argument("--title", help="the site's title")
     parser.add_argument(
         "--source",
@@ -69,6 +76,7 @@ def add_new(parser: argparse.ArgumentParser) -> None:
 
 def _init(args: argparse.Namespace) -> int:
     from kbgen.authoring.scaffold import VARIABLE, scaffold
+    from kbgen.evidence.worktree import top_of
     from kbgen.schemas import schema_files
 
     root = (args.directory or Path()) / args.folder
@@ -83,10 +91,10 @@ def _init(args: argparse.Namespace) -> int:
     if any(edit.file.startswith(".github/") for edit in edits):
         if not args.install_from:
             say(f"No --install-from: set the repository variable {VARIABLE} for the workflows.")
-        above = (folder for folder in root.resolve().parents if (folder / ".git").exists())
-        if not (root / ".git").exists() and (outer := next(above, None)):
+        if (outer := top_of(root)) and outer != root.resolve():
             say(f"GitHub runs only the workflows in {outer / '.github'}: move them, and add -C.")
-    say(f'Next: cd {shlex.quote(str(root))}, then `kbgen new "TITLE"` or `kbgen import PATH`.')
+    first = "" if root == Path() else f"cd {shlex.quote(str(root))}, then "
+    say(f'Next: {first}`kbgen new "TITLE"` or `kbgen import PATH`.')
     return 0
 
 

@@ -13,7 +13,7 @@ from kbgen.authoring.yamlout import block
 from kbgen.cli import common
 from kbgen.cli.author import add_dry_run, carry_out, say
 from kbgen.errors import KbgenError
-from kbgen.records.base import Base
+from kbgen.records.base import Base, find_root
 from kbgen.report.terminal import count, one_line
 
 
@@ -26,11 +26,13 @@ def add_cite(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument(
         "--quote",
+        "--phrase",
         metavar="PHRASE",
         help="words in the lines (default: chosen for you); without lines, it finds them",
     )
     parser.add_argument(
         "--at",
+        "--ref",
         metavar="REF",
         help="a release, branch or commit (default: your checkout's, else the record's one "
         "version, else the default branch)",
@@ -67,7 +69,10 @@ def add_pin(parser: argparse.ArgumentParser) -> None:
 
 def _cite(args: argparse.Namespace) -> int:
     if args.into:
-        base, record = record_named(common.root_of(args), args.into)
+        # From a checkout, the path of a record is enough to tell its base.
+        by_path = args.into.is_file() and not args.directory
+        root = find_root(args.into.parent) if by_path else common.root_of(args)
+        base, record = record_named(root, args.into)
     else:
         base, record = _base_if_any(args), None
     require_settings(base)
@@ -81,7 +86,7 @@ def _cite(args: argparse.Namespace) -> int:
     if not (record and args.dry_run):
         say(*block([receipt]).rstrip("\n").split("\n"))
     if record:
-        edit = add_receipt(base, record, receipt)
+        edit = add_receipt(base, record, receipt, cited.tags)
         carry_out([edit], args)
         if not args.dry_run:
             say(f"Added to {edit.file}." if edit.changes else f"{edit.file} has it already.")

@@ -39,14 +39,15 @@ class Worktree:
         git.require_git()
         return cls(top, git_dir_of(top))
 
-    def commit(self, ref: str) -> str:
+    def commit(self, ref: str, *spellings: str) -> str:
         """The full id of any revision that the user's git would understand."""
-        asked = ("--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}")
-        done = git.run(self.git_dir, "rev-parse", *asked)
-        if done.code or not re.fullmatch(rb"[0-9a-f]+\n", done.out):
-            hint = "check the name, or fetch it; on GitHub, check out with `fetch-depth: 0`"
-            raise KbgenError(f"the repository at {self.top} has no commit `{ref}`", hint)
-        return done.out.decode().strip()
+        for name in (ref, *spellings):
+            asked = ("--verify", "--quiet", "--end-of-options", f"{name}^{{commit}}")
+            done = git.run(self.git_dir, "rev-parse", *asked)
+            if not done.code and re.fullmatch(rb"[0-9a-f]+\n", done.out):
+                return done.out.decode().strip()
+        hint = "check the name, or fetch it; on GitHub, check out with `fetch-depth: 0`"
+        raise KbgenError(f"the repository at {self.top} has no commit `{ref}`", hint)
 
     def branched_from(self, commit: str) -> str:
         """Where HEAD parted from `commit`; `commit` itself if history is too shallow to tell."""

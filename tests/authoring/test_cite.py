@@ -39,7 +39,9 @@ def receipt(done):
     return entry
 
 
-@pytest.mark.parametrize("lines", [":5-6", "#L5-L6", ":6-5"])
+@pytest.mark.parametrize(
+    "lines", [":5-6", "#L5-L6", ":6-5", ":L5-L6", "#L5C1-L6C9", ":5..6", ":5:1-6:9", ":5\u20136:"]
+)
 def test_lines_in_a_checkout(cite, clone, upstream, lines):
     done = cite(f"{clone}/src/jobs.py{lines}")
     url = upstream.link(upstream.head, "src/jobs.py", 5, 6)
@@ -52,6 +54,53 @@ def test_a_checkout_is_enough_without_a_base(clone, upstream, monkeypatch):
     done = run("cite", "jobs.py:4")
     assert receipt(done)["url"] == upstream.link(upstream.head, "src/jobs.py", 4)
     assert "is not a source in kbgen.yml" in done.err and contents(clone) == before
+    assert "job.py is not a file" in run("cite", "job.py:4").err
+
+
+@pytest.mark.parametrize("lines", [":5-", ":", ":5,7,9"])
+def test_a_mistyped_range_is_called_that(cite, clone, lines):
+    assert "is not one range of lines" in cite(f"{clone}/src/jobs.py{lines}").err
+
+
+def test_a_version_finds_its_tag_in_a_checkout(cite, clone, upstream, first):
+    found = receipt(cite(f"{clone}/README.md:1", "--at", "1.0"))
+    assert found["url"] == f"{HOME}/blob/{first}/README.md?plain=1#L1"
+
+
+def test_a_phrase_is_found_in_a_checkout(cite, clone, upstream, first, monkeypatch):
+    upstream.git("-C", str(clone), "checkout", "-q", first)
+    url = upstream.link(first, "src/jobs.py", 3)
+    for folder in (clone, clone / "src"):
+        assert receipt(cite(folder, "--quote", "def work"))["url"] == url
+    monkeypatch.chdir(clone / "src")
+    assert receipt(run("cite", "--phrase", "def work", "--ref", "1.0"))["url"] == url
+    assert receipt(cite("--quote", "def work"))["url"] == url
+
+
+def test_a_checkout_of_something_else_is_not_searched(cite, upstream, tmp_path, monkeypatch):
+    upstream.git("init", "-q", str(tmp_path / "other"))
+    monkeypatch.chdir(tmp_path / "other")
+    found = receipt(cite("--quote", "def work"))
+    assert found["url"] == upstream.link(upstream.head, "src/jobs.py", 4)
+
+
+def test_a_records_path_tells_its_base(kb, clone, upstream, monkeypatch):
+    path = kb.finding()
+    monkeypatch.chdir(clone)
+    assert run("cite", "src/jobs.py:4", "--into", path, "--offline").code == 0
+    assert upstream.link(upstream.head, "src/jobs.py", 4) in path.read_text()
+
+
+def test_an_address_may_lack_its_scheme(cite, upstream, first):
+    url = upstream.link(first, "src/jobs.py", 3)
+    assert receipt(cite(url.removeprefix("https://")))["url"] == url
+
+
+def test_a_link_to_a_release_needs_its_tag(kb, cite):
+    assert cite(f"{HOME}/releases/tag/v1.0").err == ""
+    refused = cite(f"{HOME}/releases/tag/v1.1")
+    assert refused.code == 2 and "upstream has no tag `v1.1`" in refused.err
+    assert "may not have" in kb.run("cite", f"{HOME}/releases/tag/v1.1", "--offline").err
 
 
 def test_lines_that_differ_from_the_commit_are_refused(cite, clone):
@@ -176,6 +225,16 @@ def test_into_gives_a_bare_link_its_quote(kb, cite, upstream, first):
     cite(url, "--into", "one")
     (record,) = load_base(kb.root).records
     assert [r.quote for r in record.meta.receipts] == ["def work(job):", None]
+
+
+@pytest.mark.parametrize("entry", [str, lambda url: {"url": url, "note": "Mine."}])
+def test_into_pins_a_link_to_the_same_lines(kb, cite, upstream, first, entry):
+    url, other = upstream.link(first, "src/jobs.py", 3), upstream.link("main", "src/jobs.py", 3)
+    for ref in ("v1.0", first[:7]):
+        kb.finding(other, entry(upstream.link(ref, "src/jobs.py", 3)))
+        assert cite("jobs.py:3", "--at", "1.0", "--into", "one").code == 0
+        receipts = load_base(kb.root).records[0].meta.receipts
+        assert [(r.url, r.quote) for r in receipts] == [(other, None), (url, "def work(job):")]
 
 
 @pytest.mark.parametrize(

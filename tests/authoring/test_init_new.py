@@ -154,3 +154,9 @@ def test_new_writes_nothing_when_it_refuses_or_rehearses(kb, flags, said):
     before = contents(kb.root)
     done = kb.run("new", "A title", *flags)
     assert said in done.err + done.out and contents(kb.root) == before
+
+
+def test_init_defaults_to_here_and_an_id_may_be_a_files_name(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert "Next: `kbgen new" in run("init").out
+    assert "Wrote findings/retries.md. " in run("new", "It retries", "--id", "retries.md").out

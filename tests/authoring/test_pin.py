@@ -152,3 +152,8 @@ def test_an_unreadable_record_is_named_and_a_withdrawn_one_left(kb, pin, upstrea
     done = pin()
     assert done.code == 1 and "findings/bad.md:2: error" in done.out
     assert contents(kb.root) == before
+
+
+def test_a_link_at_a_version_finds_its_tag(kb, pin, commits):
+    path = kb.finding(f"{HOME}/blob/1.0/a.py")
+    assert pin().code == 0 and f"/blob/{commits[0]}/a.py" in path.read_text()

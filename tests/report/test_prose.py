@@ -59,3 +59,9 @@ def test_the_consequence_is_prose_too(kb):
 def test_it_can_be_ignored(kb):
     ignore = [{"rule": "prose-reference", "reason": "A line of the log."}]
     assert [d["severity"] for d in warnings(kb, "line 4", ignore=ignore)[0]] == ["note"]
+
+
+def test_a_run_of_line_numbers_is_of_one_file(kb):
+    found, _ = warnings(kb, "app.py#L1, #L2 and #L3. Elsewhere, #L4.")
+    places = [warning["hint"].split()[2] for warning in found]
+    assert sorted(places) == ["PATH:4", "app.py:1", "app.py:2", "app.py:3"]
