@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 from collections.abc import Mapping
 
 from kbgen.errors import KbgenError
@@ -23,7 +24,9 @@ def changed_since(base: Base, ref: str) -> Base:
         raise KbgenError(f"--changed-since needs a git repository, and {base.root} is in none")
     tree, prefix = Worktree.at(top), prefix_of(base.root)
     try:
-        commit = tree.branched_from(tree.commit(ref))
+        # `main...HEAD` is how git spells this very comparison, and CI often has only `origin/main`.
+        start = re.sub(r"\.{2,3}(?:HEAD)?$", "", ref)
+        commit = tree.branched_from(tree.commit(start, f"refs/remotes/origin/{start}"))
         listed = tree.blobs(commit, prefix + FINDINGS, prefix + CONFIG_NAME)
     except UnavailableError as fault:
         raise KbgenError(f"--changed-since {ref}: {fault.reason}", fault.hint) from None

@@ -118,3 +118,10 @@ def test_what_is_no_commit_is_refused(kb, ref):
 def test_a_base_outside_git_is_refused(tmp_path):
     run = KnowledgeBase(tmp_path / "loose").run("verify", "--changed-since", "main")
     assert run.code == 2 and "needs a git repository" in run.err
+
+
+@pytest.mark.parametrize("ref", ["main...HEAD", "main..", "trunk"])
+def test_the_ref_may_be_a_range_or_only_on_the_remote(kb, team, ref):
+    team.git("update-ref", "refs/remotes/origin/trunk", "main")
+    kb.finding(PAGE, id="added")
+    assert selected(kb, ref) == {"added"}
