@@ -1,6 +1,7 @@
 """Running one probe. Only `kbgen probe` may import this."""
 
 import json
+import re
 import shutil
 import tempfile
 from dataclasses import dataclass
@@ -21,6 +22,12 @@ from kbgen.records.diagnostics import shorten
 from kbgen.records.probes import VERSIONS_KEY
 
 Status = Literal["reproduced", "differs", "failed", "unchecked", "not-run"]
+
+
+# The end of Python's traceback when `subprocess` is given a name that isn't on PATH.
+_NO_PROGRAM = re.compile(
+    r"child_exception_type\(.*\nFileNotFoundError: \[Errno 2\] .*: '([\w.+-]+)'\s*\Z"
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,7 +55,7 @@ def run_probe(job: Job, save: bool) -> Outcome:
     except CannotStartError as error:
         return Outcome(job, "unchecked", error.message, error.hint, error.log)
     if finished.failure:
-        return Outcome(job, "failed", f"it {finished.failure}", log=finished.log)
+        return _ended_badly(job, finished.failure, finished.log)
     hint = "print one JSON object on standard output, and everything else on standard error"
     if not finished.stdout.strip():
         return Outcome(job, "failed", "it printed no observations", hint, finished.log)
@@ -66,6 +73,18 @@ def run_probe(job: Job, save: bool) -> Outcome:
         rows=result.rows,
         saved_to=saved.save(job.record, job.probe, run) if save else None,
     )
+
+
+def _ended_badly(job: Job, failure: str, log: str) -> Outcome:
+    if (missing := _NO_PROGRAM.search(log)) and not shutil.which(missing[1]):
+        advice = f"install {missing[1]}, and list it under the probe's `needs`"
+        return Outcome(job, "unchecked", f"not on PATH: {missing[1]}", advice, log)
+    hint = None
+    if re.search(r"^ModuleNotFoundError: .*\s*\Z", log, re.M):
+        hint = "list a package in the script's `dependencies`, or a file of yours under `files`"
+    elif "time limit" in failure:
+        hint = "if it needs longer, raise the probe's `timeout`"
+    return Outcome(job, "failed", f"it {failure}", hint, log)
 
 
 def _require_programs(job: Job) -> None:

@@ -178,3 +178,17 @@ def test_a_selection_without_probes_does_not_pass(bench):
     bench.record(status="withdrawn")
     run = bench.run("--format", "json")
     assert (run.code, run.rules) == (1, ["no-records"])
+
+
+@pytest.mark.parametrize(
+    ("code", "exit_code", "hint"),
+    [
+        ("import subprocess; subprocess.run(['no-such-program'])", 3, "install no-such-program"),
+        ("open('no-such-file')", 1, None),
+        ("import no_such_module", 1, "list a package in the script's `dependencies`"),
+    ],
+)
+def test_what_a_script_lacks_is_named_though_it_was_not_declared(bench, code, exit_code, hint):
+    bench.script(code)
+    ended, entry = bench.one()
+    assert (ended, entry["hint"] and entry["hint"].partition(",")[0]) == (exit_code, hint)
