@@ -62,6 +62,10 @@ def rows(corpora: Mapping[int, Corpus], scratch: Path) -> Iterator[Row]:
             _write_stock_pages(corpus, folder / "stock", source, env)
             stock = measure([sys.executable, "-m", "mkdocs", "build", "-q"], cwd=folder / "stock")
             yield faster(f"`build`, cold, {size:,} findings", builds[size], stock, 5)
+            # Stock MkDocs is handed its excerpts, so this row hands kbgen its evidence.
+            shutil.rmtree(folder / "cache/site")
+            again = measure([*KBGEN, *build, "--out", folder / "again"], env)
+            yield faster("The same, with upstream's evidence cached but no page", again, stock, 5)
             theirs = _searches(
                 folder / "stock/site", ".md-search__input", ".md-search-result__item"
             )

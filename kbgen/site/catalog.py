@@ -76,7 +76,7 @@ class Catalog:
         self.config = report.base.config
         self.sources = {
             key: SourceEntry(key, source, source.label or key, addresses.source(key))
-            for key, source in self.config.sources.items()
+            for key, source in sorted(self.config.sources.items(), key=_by_label)
         }
         self._by_id: dict[str, Entry] = {}
         drafts = set()
@@ -129,6 +129,10 @@ class Catalog:
         entry.successor = next(iter(others(onward)), None)
         for other in others([*entry.meta.related, *onward, *prose.linked_records(entry.body)]):
             other.backlinks.append(entry)
+
+
+def _by_label(source: tuple[str, Source]) -> str:
+    return (source[1].label or source[0]).casefold()
 
 
 def tally(entries: Iterable[Entry]) -> list[tuple[str, int]]:

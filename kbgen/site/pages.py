@@ -103,7 +103,7 @@ class Pages:
             intro=self.intro,
             latest=self._latest()[:LATEST],
             guides=[e for e in catalog.entries if e.current and e.meta.kind == "guide"][:LATEST],
-            sources=sorted(catalog.sources.values(), key=lambda s: s.label.casefold()),
+            sources=catalog.sources.values(),
         )
         return Page("", catalog.config.title, about(catalog), content, "home")
 

@@ -22,7 +22,7 @@ def facets(catalog: Catalog) -> list[dict[str, object]]:
     unstated = {wording.NOT_STATED: "Not stated"}
     days = {entry.meta.date.replace(day=1) for entry in catalog.entries if entry.meta.date}
     months = {f"{day:%Y-%m}": spell(day)[2:] for day in sorted(days, reverse=True)}
-    sources = {key: source.label for key, source in catalog.sources.items()}
+    sources = {source.key: source.label for source in catalog.sources.values()}
     kinds = {"finding": "Finding", "guide": "Guide", "page": "Page"}
     questions = {
         f"{key}:{number}": plain(question)

@@ -53,7 +53,7 @@ function matchingWords({ content, meta }, query, pattern) {
   const start = from > at ? Math.max(at, 0) : from;
   const end = Math.max(at, 0) + (longest?.length ?? 0) + 3 * AROUND_MATCH;
   const words = text.slice(start, end);
-  const cut = `${start ? "…" : ""}${end < text.length ? words.replace(/ \S{0,20}$/, "…") : words}`;
+  const cut = `${start ? "…" : ""}${end < text.length ? words.replace(/[.,;:]?( \S{0,20})?$/, "…") : words}`;
   return cut && element("p", at < 0 ? {} : { className: "kb-match" }, ...marked(cut, pattern));
 }
 
