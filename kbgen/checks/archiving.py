@@ -17,7 +17,7 @@ class Archived(NamedTuple):
     report: Report
     """The line and file receipts: `verified` ones are in the pack, and no others."""
     pack: bytes | None
-    objects: int = 0
+    objects: frozenset[str] = frozenset()
 
 
 def make_archive(base: Base, options: Options | None = None) -> Archived:
@@ -61,4 +61,4 @@ def _collect(report: Report, session: Session) -> Archived:
         report, results=tuple(results), diagnostics=in_order(found), receipts_checked=True
     )
     content = pack.make_pack(stores.values(), objects) if objects else None
-    return Archived(report, content, len(objects))
+    return Archived(report, content, frozenset(objects))

@@ -68,6 +68,20 @@ def check_claims(record: Record, witnesses: Sequence[Witness]) -> list[Settled]:
     return [settled for settled in together(settle, _claims(record, witnesses)) if settled]
 
 
+def unsupported_versions(record: Record, outcomes: Sequence[Outcome]) -> list[Settled]:
+    """For a record whose links to git are all context or comparisons: `versions` rests on none."""
+    in_git = [outcome.check for outcome in outcomes if outcome.check.source == record.source]
+    if not record.source or not in_git or any(check.status == "failed" for check in in_git):
+        return []
+    message = "no receipt is one that can be placed in a release"
+    hint = "cite lines, a commit or the tag, without `role: context`"
+    lines = (record.lines.of("versions", index) for index in range(len(record.meta.versions)))
+    return [
+        (Check(record.id, "version", version, "unchecked", line, message, hint), [])
+        for version, line in zip(record.meta.versions, lines, strict=True)
+    ]
+
+
 def _claims(record: Record, witnesses: Sequence[Witness]) -> list[Claim]:
     meta, lines = record.meta, record.lines
     claims: dict[tuple[str, str, str], Claim] = {}
@@ -156,7 +170,9 @@ def _channel(record: Record, claim: Claim) -> Settled | None:
         return None
 
     def wrong(witnesses: list[Witness]) -> str:
-        return f"not {channel} on {spell(day)}; {_truth(releases, witnesses, dated=True)}"
+        shipped = held_by_all(releases, witnesses) & ~releases.nightly & releases.until(window.end)
+        why = " (the default branch lacked it)" * (channel == "main-unreleased" and not shipped)
+        return f"not {channel} on {spell(day)}{why}; {_truth(releases, witnesses, dated=True)}"
 
     votes = [voted for voted in together(vote, claim.witnesses) if voted]
     return _conclude(record, claim, votes, f"{_IN_WORDS[channel]} on {spell(day)}", wrong)

@@ -12,7 +12,7 @@ from kbgen.checks.outcome import Outcome
 from kbgen.checks.quotes import find_quote, lines_of_quote
 from kbgen.checks.results import Drift, DriftState, Place, Report, SourceResult
 from kbgen.checks.search_run import judge
-from kbgen.checks.searches import commit_of
+from kbgen.checks.searches import check_search, commit_of
 from kbgen.checks.session import Session, in_session
 from kbgen.checks.subject import Subject
 from kbgen.checks.targets import Target
@@ -134,7 +134,12 @@ def _follow(job: _Job) -> dict[str, Any]:
     if isinstance(job.item, int):
         search = job.record.meta.searches[job.item]
         read = job.target.snapshot(subject)
+        pinned = check_search(job.record, job.item, {subject.name: subject}).check
+        if pinned.status == "failed":
+            raise UnavailableError(f"the search fails at its pin: {pinned.message}")
         judged = judge(search, subject, read)
+        if lost := set(judged.idle_paths) - set(pinned.search.idle_paths if pinned.search else ()):
+            raise UnavailableError(f"`{min(lost)}` selects no file in {job.target.name}")
         states: dict[str, DriftState] = {"holds": "unchanged", "differs": "changed"}
         state = states.get(judged.state, "unchecked")
         if judged.state == "vacuous" and judged.files == 0 and search.expect not in ("none", 0):

@@ -7,10 +7,13 @@ from kbgen.checks.quotes import find_quote, lines_of_quote
 from kbgen.checks.results import Excerpt
 from kbgen.checks.subject import Subject
 from kbgen.evidence.faults import UnavailableError
+from kbgen.evidence.sdist import may_be_generated
 from kbgen.evidence.snapshot import Snapshot
 from kbgen.evidence.store import Entry, Store
 from kbgen.evidence.text import Text, decode
 from kbgen.records.diagnostics import did_you_mean, shorten
+
+_BY_ARCHIVE = ", by the evidence archive, which can't show that upstream has that commit"
 
 
 def check_file(case: Case, subject: Subject) -> Outcome:
@@ -41,6 +44,8 @@ def check_file(case: Case, subject: Subject) -> Outcome:
         lacks = (
             "may ship only part of a folder" if link.kind == "tree" else "doesn't ship this file"
         )
+        if may_be_generated(link.path):
+            lacks = "has no copy of this file, or only a generated one"
         raise UnavailableError(f"{package.label} {lacks}, and {fault.reason}", fault.hint)
     return _read(case, subject, package)
 
@@ -60,6 +65,8 @@ def _read(case: Case, subject: Subject, read: Snapshot) -> Outcome:
         if not link.path:
             evidence = Evidence("commit", read.commit)
         return case.verified(f"the folder exists at {read.label}", evidence, read=read)
+    if link.kind == "tree" and not entry.is_file and not quote:
+        return case.verified(f"it exists at {read.label}, as {entry.what}", None, read=read)
     text = store.text(entry.oid) if entry.is_file else None
     if not text or text.not_text:
         what = text.not_text if text else entry.what
@@ -101,7 +108,7 @@ def _proved(case: Case, subject: Subject, read: Snapshot) -> str:
             f"matches {read.label}: {thing} exist{s} there{quoted}; "
             f"that it was made from commit {link.ref[:7]} is assumed"
         )
-    archived = ", by the evidence archive" if subject.upstream.access == "archive" else ""
+    archived = _BY_ARCHIVE if subject.upstream.access == "archive" else ""
     return f"{thing} exist{s} at commit {read.label}{quoted}{archived}"
 
 

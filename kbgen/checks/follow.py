@@ -131,7 +131,11 @@ class Follower:
         entry = self._store.lookup(target.tree, place.path)
         assert entry and cited.start and cited.end and place.start
         old, new = self._store.text(cited.blob), self._store.text(entry.oid)
-        return is_anchored(old, new, cited.start, cited.end, place.start)
+        if is_anchored(old, new, cited.start, cited.end, place.start):
+            return True
+        # A line or two with new neighbours has moved only if nothing else in the tree is like it.
+        alone = len(old.occurrences(needle_of(old.cut(cited.start, cited.end)))) == 1
+        return alone and self._copies(cited, target) == [place]
 
     def _is_retouched(self, cited: Cited, blob: str | None, local: Mapped) -> bool:
         """A line or two edited in place: the same words turning up elsewhere are chance."""
@@ -165,7 +169,8 @@ class Follower:
                 now.pop(later, None)
             else:
                 diff = LineMap(self._hunks(old[path], new[later]))
-                went = {diff.whole(line, length + 1, set(there)) for line in lines}
+                among = set(there)
+                went = {diff.whole(line, length + 1, among) for line in lines}
                 now[later] = [line for line in there if line not in went]
         return self._places(now, length), rivals
 

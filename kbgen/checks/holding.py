@@ -2,6 +2,7 @@
 
 import bisect
 import contextlib
+import re
 from typing import NamedTuple
 
 from kbgen.checks.follow import Cited
@@ -12,9 +13,11 @@ from kbgen.checks.subject import Subject
 from kbgen.evidence.batching import together
 from kbgen.evidence.faults import UnavailableError
 from kbgen.evidence.snapshot import Snapshot
+from kbgen.evidence.store import Entry
 
 _PACKAGES_EACH_WAY = 12
 """Each release that only the index has costs a download, so only those near the pin are read."""
+_SEARCHED_PER_CLASS = 8
 
 
 class OnMain(NamedTuple):
@@ -65,9 +68,25 @@ class Holding:
         upstream = self.subject.upstream
         times = upstream.history.mainline_times
         whole = upstream.access == "fresh" or bool(times and times[-1] > end)
-        whole = whole and bool(times) and not upstream.shallow
+        whole = whole and bool(times) and not upstream.shallow and not self._is_redrawn(end)
         last = bisect.bisect_right(times, end) - 1
         return max(bisect.bisect_right(times, start) - 1, 0), last, whole
+
+    def _is_redrawn(self, end: int) -> bool:
+        """Whether the default branch was later merged into another, which then took its place.
+
+        First parents then no longer show what it held before.
+        """
+        upstream, commit = self.subject.upstream, self.evidence.commit or ""
+        history = upstream.history
+        index = history.landed.get(commit)
+        if index is None or not history.time[commit] <= end < history.mainline_times[index]:
+            return False
+        name = re.escape((upstream.refs.default or "").rpartition("/")[2])
+        subject = self.subject.messages.of[history.mainline[index]].subject
+        return bool(
+            re.match(rf"Merge (?:(?:remote-tracking )?branch )?'?(?:\w+/)?{name}\b", subject)
+        )
 
 
 class CommitHolding(Holding):
@@ -173,7 +192,14 @@ class ContentHolding(Holding):
             assert commit
             return self._in(Snapshot(commit.tree, commit.commit))
 
+        def version(index: int) -> Entry | None:
+            commit = store.peel(history.mainline[index])
+            return commit and store.lookup(commit.tree, self._cited.path)
+
         answers = together(look, moments)
+        if True not in answers and newest - oldest > 1:
+            moments = sorted({version(i): i for i in range(newest, oldest - 1, -1)}.values())
+            answers = together(look, moments)
         if True in answers:
             return OnMain(history.mainline_times[moments[answers.index(True)]])
         return OnMain(None, whole and None not in answers)
@@ -235,12 +261,18 @@ class ContentHolding(Holding):
             if mask & asked:
                 local = self.subject.follower.within(self._cited, blob)
                 gone |= mask & asked if local.state == "deleted" and not local.candidates else 0
-        # Code moves between files. Searching every release's tree for it would fetch the whole
-        # history, so that is done for the newest of each class, where it is likeliest to be.
+        # Code moves between files. Searching hundreds of trees for it would fetch the whole
+        # history, so that is done in the newest releases, where it is likeliest to be.
         classes = (self.releases.stable, self.releases.preview, self.releases.nightly)
-        newest = [(gone & kind).bit_length() - 1 for kind in classes if gone & kind]
-        answers = together(lambda index: self._in(self.releases.snapshot(index)), newest)
-        return gone if all(answer is False for answer in answers) else 0
+        searched = list(bits(gone))
+        if len(searched) > len(classes) * _SEARCHED_PER_CLASS:
+            searched = [
+                i for kind in classes for i in list(bits(gone & kind))[-_SEARCHED_PER_CLASS:]
+            ]
+        answers = together(lambda index: self._in(self.releases.snapshot(index)), searched)
+        if all(answer is False for answer in answers):
+            return gone
+        return sum(1 << i for i, answer in zip(searched, answers, strict=True) if answer is False)
 
     def _versions(self) -> dict[str, int]:
         """Each version of the cited file in the tagged releases, under this name or another."""
@@ -280,7 +312,7 @@ class ContentHolding(Holding):
 
 def holding_of(subject: Subject, evidence: Evidence) -> Holding:
     try:
-        if evidence.kind == "commit":
+        if evidence.kind == "commit" and evidence.commit in subject.upstream.history:
             return CommitHolding(subject, evidence)
         if evidence.cited:
             return ContentHolding(subject, evidence)

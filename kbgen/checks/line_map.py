@@ -44,6 +44,9 @@ class LineMap:
         index = bisect.bisect_right(self._starts, line)
         return self._hunks[index - 1] if index else [1, 0, 1, 0]
 
+    def reversed(self) -> "LineMap":
+        return LineMap([[*hunk[2:], *hunk[:2]] for hunk in self._hunks])
+
     def whole(self, start: int, length: int, among: set[int]) -> int | None:
         """Where a range starts now, if it came through in one piece at one of these lines."""
         first = self.to(start)
@@ -59,11 +62,15 @@ def map_lines(old: Text, new: Text, start: int, end: int, diff: Callable[[], Hun
     needle = needle_of(old.cut(start, end))
     found = new.occurrences(needle)
     twins = [line for line in old.occurrences(needle) if line != start]
-    if len(found) == 1 and not twins and _WORD.search(needle):
+    if len(found) == 1 and not twins and is_anchored(old, new, start, end, found[0]):
         return Mapped("same", found[0], found[0] + end - start)
     if old.lines == new.lines:
         return Mapped("same", start, end)
     lines = LineMap(diff())
+    if not twins and not is_distinctive(old.cut(start, end)):
+        # Another line that was edited into the same words is not this one, wherever it stands.
+        kept, back = lines.to(start), lines.reversed()
+        found = [n for n in found if n == kept or not _was_another(old, new, back, n, start, end)]
     if not found:
         return _edited(old, new, start, end, lines)
     return _Repeats(old, new, start, end, lines, found, twins).choose()
@@ -117,7 +124,12 @@ class _Repeats:
         edited = _edited(self.old, self.new, self.start, self.end, self.lines)
         wordy = any(map(_WORD.search, self.old.cut(self.start, self.end)))
         if not self.twins and wordy:
-            return self.ambiguous(self.found)
+            cited = self.old.cut(self.start, self.end)
+            in_place = self.new.cut(edited.start, edited.end) if edited.state == "changed" else []
+            inside = edited.start <= self.found[0] <= edited.end
+            if not is_distinctive(cited) and not inside and not ours and alike(cited, in_place):
+                return edited
+            return self.same(self.found[0]) if len(self.found) == 1 else self.ambiguous(self.found)
         taken = set(self.twins.values())
         free = [line for line in self.found if line not in taken]
         anchored = [line for line in ours if self.score[line] >= _ANCHOR]
@@ -153,11 +165,27 @@ class _Repeats:
         return Mapped("ambiguous", candidates=tuple(lines))
 
 
+def is_distinctive(lines: list[bytes]) -> bool:
+    """Whether there is enough of a text that it is unlikely to be written twice by chance."""
+    return sum(bool(_WORD.search(line)) for line in lines) > 2
+
+
 def is_anchored(old: Text, new: Text, start: int, end: int, new_start: int) -> bool:
     """Whether a place has the cited lines' own neighbours, or they need none to be told apart."""
-    if len(old.occurrences(needle_of(old.cut(start, end)))) == 1:
-        return any(map(_WORD.search, old.cut(start, end)))
+    cited = old.cut(start, end)
+    if is_distinctive(cited) and len(old.occurrences(needle_of(cited))) == 1:
+        return True
     return _agreement(old, new, start, new_start, end - start + 1) >= _ANCHOR
+
+
+def _was_another(old: Text, new: Text, back: LineMap, line: int, start: int, end: int) -> bool:
+    """Whether the diff shows a new line to be an edit of an old one outside the cited range."""
+    if back.to(line) is not None:
+        return False
+    _, count, first, old_count = back.hunk_before(line)
+    if first <= end and start < first + old_count:
+        return False
+    return abs(count - old_count) < _RIVALS and _successor(new, old, back, line) is not None
 
 
 def _agreement(old: Text, new: Text, old_start: int, new_start: int, length: int) -> int:

@@ -2,7 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import and_, or_
 from typing import NamedTuple
 
 from kbgen.checks.messages import Messages, is_revert, title_of
@@ -15,6 +16,7 @@ from kbgen.evidence.store import Store
 
 _TELLING = 5
 """A patch of this many lines is taken for the same change even among other lines."""
+_LARGEST_MERGE = 100
 _MONTH = 30 * 86400
 
 Contains = Callable[[str], int]
@@ -68,6 +70,27 @@ class Lineage:
         self._identify({other for commit in near for other in self._lookalikes(commit)})
 
     def _presence(self, commit: str, contains: Contains) -> Presence:
+        """A merge's change is that of its commits, which can be picked or reverted one by one."""
+        own = self._own_presence(commit, contains)
+        members = self._history.merged_by(commit, _LARGEST_MERGE)
+        self._mark(members)
+        self._identify({other for member in members for other in self._lookalikes(member)})
+        parts = [self._own_presence(m, contains) for m in members if self._outlived(m, commit)]
+        if not parts:
+            return own
+        held = reduce(and_, (part.held for part in parts))
+        some = reduce(or_, (part.held | part.unsure for part in parts)) | own.unsure
+        reverted = [pair for part in (own, *parts) for pair in part.reverted]
+        routes = [*own.routes, (held, "each of its commits was cherry-picked")]
+        return Presence(held, some & ~held, routes, reverted)
+
+    def _outlived(self, commit: str, merge: str) -> bool:
+        """Whether a commit's change was still there when its branch was merged."""
+        landed = self._history.landed
+        in_branch = self._own_presence(commit, lambda c: int(landed.get(c, -1) == landed[merge]))
+        return bool(in_branch.held | in_branch.unsure)
+
+    def _own_presence(self, commit: str, contains: Contains) -> Presence:
         alive: dict[str, int] = {}
 
         def standing(carrier: str) -> int:
@@ -105,39 +128,65 @@ class Lineage:
         """The later commits that undo it, and those that may."""
         if commit not in self._undoers:
             family = self._family(commit)
-            sure = {pick for revert in family.reverts for pick in self._family(revert).carriers}
-
-            def following(others: set[str]) -> list[str]:
-                others = others - family.carriers.keys()
-                return sorted(other for other in others if self._history.descends(other, commit))
-
-            self._undoers[commit] = following(sure), following(family.maybe_reverts - sure)
+            sure: set[str] = set()
+            for revert in sorted(family.reverts):
+                if revert not in sure:
+                    sure |= self._family(revert).carriers.keys()
+            others = (sure | family.maybe_reverts) - family.carriers.keys()
+            later = self._history.descendants_among(commit, others)
+            self._undoers[commit] = sorted(later & sure), sorted(later - sure)
         return self._undoers[commit]
 
     def _family(self, commit: str) -> Family:
         if commit in self._families:
             return self._families[commit]
         family = Family({commit: "ancestor"}, set(), set(), set())
-        merge = self._merge_of(commit)
-        # The merge that landed it can be picked or reverted whole, and takes it along.
-        todo = [*([merge] if merge else []), commit]
-        seen = set(todo)
-        while todo:
-            member = todo.pop()
-            found = dict.fromkeys(sorted(self._messages.picks.get(member, ())), "its message")
-            found |= dict.fromkeys(self._compare(member, family), "the same patch")
-            family.reverts.update(self._messages.reverts.get(member, ()))
-            family.maybe_reverts.update(self._messages.partial_reverts.get(member, ()))
-            for other, proof in found.items():
-                if other not in seen:
-                    seen.add(other)
-                    todo.append(other)
-                    again = self._history.descends(other, commit)
-                    how = "landed again" if again else "cherry-picked"
-                    family.carriers[other] = f"{how} as {other[:10]}, known by {proof}"
+        self._grow(family, commit)
+        # The merge that landed it can be picked or reverted whole, and takes it along, unless it
+        # had been undone on its branch by then.
+        if merge := self._merge_of(commit):
+            landed = self._history.landed
+            if all(landed.get(revert) != landed[merge] for revert in family.reverts):
+                self._grow(family, merge)
         family.maybe_carriers.update(self._namesakes(commit, family))
         self._families[commit] = family
         return family
+
+    def _grow(self, family: Family, start: str) -> None:
+        """Add the commits that carry or revert `start`'s change, and so on from those."""
+        messages = self._messages
+        todo = [start]
+        proofs: dict[str, str] = {}
+        compared: set[PatchId] = set()
+        while todo:
+            member = todo.pop()
+            found = dict.fromkeys(sorted(messages.picks.get(member, ())), "its message")
+            for other in sorted(messages.hinted_picks.get(member, ())):
+                if (member, other) not in messages.asides and self._same_paths(member, other):
+                    found[other] = "its message"
+                else:
+                    family.maybe_carriers.add(other)
+            self._identify(self._lookalikes(member) if member not in self._patches else ())
+            if (patch := self._patches.get(member)) and patch not in compared:
+                compared.add(patch)
+                found |= dict.fromkeys(self._compare(member, family), "the same patch")
+            family.reverts.update(messages.reverts.get(member, ()))
+            family.maybe_reverts.update(messages.partial_reverts.get(member, ()))
+            for other in messages.hinted_reverts.get(member, ()):
+                sure = self._same_paths(member, other)
+                (family.reverts if sure else family.maybe_reverts).add(other)
+            for other, proof in found.items():
+                if other != start and other not in family.carriers and other not in proofs:
+                    proofs[other] = proof
+                    todo.append(other)
+        again = self._history.descendants_among(start, proofs.keys())
+        for other, proof in proofs.items():
+            how = "landed again" if other in again else "cherry-picked"
+            family.carriers[other] = f"{how} as {other[:10]}, known by {proof}"
+
+    def _same_paths(self, one: str, other: str) -> bool:
+        self._mark([one, other])
+        return self._marks.get(one) == self._marks.get(other)
 
     def _compare(self, commit: str, family: Family) -> list[str]:
         """The commits with the same patch. Those with the inverse, or a doubtful one, are noted."""

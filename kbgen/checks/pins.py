@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from kbgen.checks.releases import series_name
 from kbgen.checks.subject import Subject
-from kbgen.checks.tag_names import read_tag
+from kbgen.checks.tag_names import read_tag, version_key
 from kbgen.evidence.faults import UnavailableError
 from kbgen.evidence.store import Peeled
 from kbgen.evidence.upstream import Upstream
@@ -82,5 +82,10 @@ def tags_named(upstream: Upstream, version: str) -> dict[str, Peeled]:
     for name in (version, f"v{bare}", bare):
         if name in tags:
             return {name: tags[name]}
-    parsed = {name: read_tag(name, upstream.source.tags) for name in tags if name.endswith(bare)}
-    return {n: tags[n] for n, tag in parsed.items() if tag.version == bare and tag.kind != "ignore"}
+    parsed = {name: read_tag(name, upstream.source.tags) for name in tags}
+    key = version_key(bare)
+    return {
+        n: tags[n]
+        for n, tag in parsed.items()
+        if tag.kind != "ignore" and version_key(tag.version) == key
+    }

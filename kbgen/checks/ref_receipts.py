@@ -22,6 +22,8 @@ def check_commit(case: Case, subject: Subject, name: str) -> Outcome:
     if found.commit:
         commit = found.commit.commit
         evidence, time = Evidence("commit", commit), found.commit.time
+        if upstream.access == "archive":
+            raise upstream.doubt.with_traceback(None)
         if found.state == "reachable":
             return case.verified(f"commit {commit[:7]} exists", evidence, time)
         if case.is_context and upstream.served(commit):

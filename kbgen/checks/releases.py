@@ -5,6 +5,7 @@ tags are a few operations on numbers.
 """
 
 import bisect
+import contextlib
 import hashlib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -95,7 +96,7 @@ class Catalogue:
         upstream, packages = self._upstream, self._upstream.packages
         if upstream.access == "fresh" and not self.fault:
             return None
-        if packages and packages.releases and not packages.fault:
+        if packages and packages.releases and not packages.fault and not self.tagged:
             return None
         if self.fault:
             return self.fault
@@ -215,6 +216,10 @@ class Catalogue:
             kind = read_package_version(listed.version, source.tags, series).kind
             pin = packages.pin_of(listed.version)
             commit = source.pins[pin].commit if pin and pin not in packages.repinned else None
+            # A pin can't tie a package to a commit that was made after its upload.
+            with contextlib.suppress(UnavailableError):
+                made = self._upstream.history.time.get(commit, 0) if commit else 0
+                commit = None if listed.time and made > listed.time + 86400 else commit
             if kind != "ignore":
                 yield Release(listed.version, listed.version, series, kind, listed.time, commit)
 

@@ -52,6 +52,8 @@ class SearchRun:
     """How many lines matched."""
     hits: tuple[Hit, ...] = ()
     """The first of them."""
+    idle_paths: tuple[str, ...] = ()
+    """Those of `paths` that select no file, when others do."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,15 +2,18 @@
 
 import re
 import shlex
+from collections import Counter
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, Literal, NamedTuple
 
 from kbgen.checks.results import Hit
+from kbgen.checks.search_patterns import flaw_in, why_no_match, with_tolerant_anchors
 from kbgen.checks.subject import Subject
 from kbgen.evidence import grep
 from kbgen.evidence.faults import UnavailableError
 from kbgen.evidence.snapshot import Snapshot
-from kbgen.evidence.store import Store
+from kbgen.evidence.store import Store, TooLargeError
 from kbgen.evidence.text import decode
 from kbgen.records.diagnostics import shorten
 from kbgen.records.models import OnlyIn, Search
@@ -18,16 +21,6 @@ from kbgen.records.models import OnlyIn, Search
 MOST_HITS = 50
 _HIT_CHARS = 300
 _WILDCARD = re.compile(r"[*?\[\\]")
-# Outside brackets, where a backslash or a dollar is only itself.
-_TOKENS = re.compile(r"\[\^?\]?(?:\[:\w+:\]|[^\]])*+\]|\\.|\(\?|.", re.S)
-_NOT_POSIX = {
-    r"\d": "[0-9]",
-    r"\D": "[^0-9]",
-    r"\t": "[[:blank:]]",
-    r"\n": "a search for each line",
-    r"\r": "[[:space:]]",
-    "(?": "plain groups, and `ignore_case`",
-}
 
 
 class Judged(NamedTuple):
@@ -48,26 +41,9 @@ class _Found(NamedTuple):
     """Matching lines outside `only_in`."""
     hits: list[list[Any]]
     idle_paths: list[str]
-    misses_crlf: bool
+    misses: bool
     refusal: str
-
-
-def flaw_in(pattern: str) -> Judged | None:
-    """Why the pattern can't mean what it seems to, whatever it is run on."""
-    if not pattern.strip() or "\n" in pattern or "\0" in pattern:
-        message = "the pattern is empty or holds a line break, and git matches one line at a time"
-        return Judged("vacuous", message, "write it on one line, in single quotes")
-    if re.search("[\x01-\x08\x0b-\x1f]", pattern):
-        hint = "in double quotes YAML turns \\b into a backspace; use single quotes"
-        return Judged("vacuous", "the pattern holds a control character", hint)
-    for token in _TOKENS.findall(pattern):
-        if token in _NOT_POSIX:
-            message = f"`{token}` has no such meaning in an extended regular expression"
-            return Judged("vacuous", message, f"use {_NOT_POSIX[token]}")
-        if token.startswith("[") and (escape := re.search(r"(?<!\\)\\[dws]", token)):
-            message = f"inside brackets `{escape[0]}` is a backslash and a letter"
-            return Judged("vacuous", message, "use [:digit:], [:alnum:] or [:space:] there")
-    return None
+    skipped: int = 0
 
 
 def command_for(search: Search, revision: str, pathspecs: Sequence[str]) -> str:
@@ -81,7 +57,8 @@ def pathspecs_for(paths: Sequence[str], store: Store | None = None, tree: str = 
     specs = []
     for given in paths:
         steps = [step for step in given.split("/") if step not in ("", ".")]
-        path = "/".join(steps) or "**"
+        # To git, `**.py` is only `*.py`.
+        path = re.sub(r"(?<![^/])\*\*(?=[^/*])", "**/*", "/".join(steps)) or "**"
         if ".." in steps or "\0" in path:
             continue
         if not _WILDCARD.search(path) or (store and store.lookup(tree, path)):
@@ -97,7 +74,7 @@ def pathspecs_for(paths: Sequence[str], store: Store | None = None, tree: str = 
 def judge(search: Search, subject: Subject, read: Snapshot) -> Judged:
     """Raises UnavailableError."""
     if flaw := flaw_in(search.pattern):
-        return flaw
+        return Judged("vacuous", *flaw)
     only_in = search.expect.only_in if isinstance(search.expect, OnlyIn) else None
     key = ("search", read.tree, search.pattern, search.ignore_case, search.paths, only_in)
     row: list[Any] = subject.memo.get(key, lambda: list(_run(search, only_in, subject, read)))
@@ -110,13 +87,12 @@ def judge(search: Search, subject: Subject, read: Snapshot) -> Judged:
         message = f"`paths` select no text file {where}"
         hint = "paths start at the repository's top; * stays within a folder and ** spans folders"
         return Judged("unknown" if read.package else "vacuous", message, hint, 0)
-    # ` \| ` and `\|\|` are how a shell's pipe and an operator are written on purpose.
-    if not found.matches and re.search(r"(?<![\s|\\])\\\|(?![\s$]|\\\||$)", search.pattern):
-        message = "`\\|` matches a bar in an extended expression, so no alternative was tried"
-        return Judged("vacuous", message, "write | for alternatives, or [|] for a bar", found.files)
-    if found.misses_crlf:
-        message = "`$` misses lines that end in CRLF, and some that would match do"
-        return Judged("unknown", message, "write [[:space:]]*$", found.files)
+    if not found.matches and (flaw := why_no_match(search.pattern)):
+        return Judged("vacuous", *flaw, found.files)
+    if found.misses:
+        message = "some lines would match but for a CRLF, a BOM, or bytes that are not UTF-8"
+        hint = "leave out ^, end with [[:space:]]*$ rather than $, or match fewer characters"
+        return Judged("unknown", message, hint, found.files)
     return _against(search, found, read, where)
 
 
@@ -124,6 +100,7 @@ def _against(search: Search, found: _Found, read: Snapshot, where: str) -> Judge
     expect, count = search.expect, found.matches
     files = f"{found.files:,} file{'s' * (found.files != 1)}"
     scope = f"in the {files} shipped {where}" if read.package else f"in {files} {where}"
+    scope += f" ({found.skipped:,} more not text, so not searched)" if found.skipped else ""
     result = f"{count:,} lines match" if count > 1 else f"{'1' if count else 'no'} line matches"
     if isinstance(expect, OnlyIn):
         wanted = f"matches only in {shorten(', '.join(expect.only_in), 70)}"
@@ -152,18 +129,23 @@ def _run(search: Search, only_in: Sequence[str] | None, subject: Subject, read: 
         specs = pathspecs_for(paths, store, read.tree)
         return subject.files(read.tree, tuple(specs)) if specs or not paths else {}
 
-    def count(pattern: str) -> dict[str, int]:
-        return grep.count(store, read.tree, pattern, search.ignore_case, specs)
+    def count(pattern: str, as_bytes: bool = False) -> dict[str, int]:
+        return grep.count(store, read.tree, pattern, search.ignore_case, specs, as_bytes)
 
     specs = pathspecs_for(search.paths, store, read.tree)
     if not (selected := select(search.paths)):
         return _Found(0, 0, 0, [], [], False, "")
     store.require(selected.values())
+    forms = Counter(
+        subject.memo.get(("form", b), partial(_form, store, b)) for b in selected.values()
+    )
     try:
         counts = count(search.pattern)
-        tokens = _TOKENS.findall(search.pattern)
-        tolerant = "".join("\r?$" if token == "$" else token for token in tokens)
-        misses_crlf = "$" in tokens and count(tolerant) != counts
+        tolerant = with_tolerant_anchors(search.pattern)
+        doubtful = tolerant != search.pattern and (forms["marked"] or forms["legacy"])
+        others = [count(tolerant)] if doubtful else []
+        others += [count(search.pattern, as_bytes=True)] if forms["legacy"] else []
+        misses = any(n > counts.get(path, 0) for more in others for path, n in more.items())
     except grep.BadPatternError as error:
         return _Found(0, 0, 0, [], [], False, str(error))
     allowed = select(only_in) if only_in else selected
@@ -176,11 +158,26 @@ def _run(search: Search, only_in: Sequence[str] | None, subject: Subject, read: 
     if counts and not hits:
         raise UnavailableError("git gave two different answers to the search")
     return _Found(
-        files=subject.memo.get(("text files", read.tree, specs), lambda: len(count(""))),
+        files=forms["plain"] + forms["marked"] + forms["legacy"],
         matches=sum(counts.values()),
         strays=sum(counts[path] for path in strays),
         hits=hits[:MOST_HITS],
         idle_paths=[path for path in search.paths if len(search.paths) > 1 and not select([path])],
-        misses_crlf=misses_crlf,
+        misses=misses,
         refusal="",
+        skipped=forms["other"],
     )
+
+
+def _form(store: Store, blob: str) -> str:
+    """`marked` has a BOM or CRLF, `legacy` is not UTF-8, and `other` is not text."""
+    try:
+        text = store.text(blob)
+        if text.not_text or not text.data:
+            return "other" if text.data else "empty"
+        content = text.data.decode()
+    except TooLargeError:
+        return "plain"
+    except UnicodeDecodeError:
+        return "legacy"
+    return "marked" if content.startswith("\ufeff") or "\r\n" in content else "plain"

@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from kbgen.checks.results import Basis, Check, CheckStatus, Hit, SearchRun
-from kbgen.checks.search_run import Judged, command_for, flaw_in, judge, pathspecs_for
+from kbgen.checks.search_patterns import flaw_in
+from kbgen.checks.search_run import Judged, command_for, judge, pathspecs_for
 from kbgen.checks.subject import Subject
 from kbgen.evidence.faults import UnavailableError
 from kbgen.evidence.snapshot import Snapshot
@@ -67,7 +68,9 @@ def check_search(record: Record, index: int, subjects: Mapping[str, Subject]) ->
         source=record.source,
         commit=commit,
         package=read.package if read else None,
-        search=SearchRun(search, command, commit, judged.files, judged.matches, judged.hits),
+        search=SearchRun(
+            search, command, commit, judged.files, judged.matches, judged.hits, judged.idle_paths
+        ),
     )
     return SearchOutcome(check, tuple(found))
 
@@ -87,7 +90,7 @@ def _attempt(
     search: Search, subject: Subject | None, commit: str | None
 ) -> tuple[str, Judged, Snapshot | None]:
     if flaw := flaw_in(search.pattern):
-        return "vacuous", flaw, None
+        return "vacuous", Judged("vacuous", *flaw), None
     pin = subject and subject.source.pin_name(search.at)
     if not subject or not (pin or commit):
         raise UnavailableError("the search names no known source, pin or commit")

@@ -12,11 +12,11 @@ from kbgen.records.config import TagClass
 _NUMBER = re.compile(r"(?<![\d.])\d+(?:\.\d+)+")
 _STAGE = r"[._]?(?:alpha|beta|preview|pre|rc|dev|post|nightly|canary|snapshot|a|b|c)[._]?\d*+"
 _SUFFIX = re.compile(rf"(?:{_STAGE})*+(?:-[\w.-]++)?(?:\+[\w.-]++)?", re.I)
-_POST = re.compile(r"[._-]?post[._]?\d*", re.I)
+_POST = re.compile(r"[._-]?post[._]?\d*|-(?:final|stable|release|ga|lts)", re.I)
 _NIGHTLY = "(?:dev|nightly|canary|snapshot)"
 _NIGHTLY_WORD = re.compile(rf"(?<![a-z]){_NIGHTLY}(?![a-z])", re.I)
 _NIGHTLY_SERIES = re.compile(rf"{_NIGHTLY}[-_/@.]?|.*[-_/](?:nightly|canary)[-_/@.]?", re.I)
-_NIGHTLY_BUILD = re.compile(rf"{_NIGHTLY}(?:[-_/.]?\d[\w.-]*|[-_/.][\da-f]{(7,)})?", re.I)
+_NIGHTLY_BUILD = re.compile(rf"{_NIGHTLY}(?:[-_/.]?\d[\w.-]*|[-_/.][\da-f]{{7,}})?", re.I)
 
 
 class TagName(NamedTuple):

@@ -95,6 +95,9 @@ def _missing(record: Record) -> Iterator[Diagnostic]:
     for name in REQUIRED[meta.kind]:
         if getattr(meta, name) is None and name not in record.wrong:
             yield missing(name, f"`{name}` is missing", _HOW_TO_FILL[name])
+    if meta.date and meta.date.year > datetime.now(UTC).year + 5:
+        line, message = record.lines.of("date"), f"`date` is years ahead: {meta.date}"
+        yield record.problem("record-field", line, message, "check the year", "warning")
     if meta.kind == "guide" and not record.body.strip():
         yield missing("kind", "the guide has no body", "write it below the closing `---`")
     if meta.kind == "finding" and not record.citations and "receipts" not in record.wrong:

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from kbgen.checks import drift
-from kbgen.checks.claims import Witness, check_claims
+from kbgen.checks.claims import Witness, check_claims, unsupported_versions
 from kbgen.checks.first_releases import first_releases, late_evidence
 from kbgen.checks.holding import holding_of
 from kbgen.checks.outcome import Evidence, Outcome
@@ -43,10 +43,13 @@ def _verify(report: Report, session: Session, compare: bool) -> Report:
             return result
         mine = witnesses[record]
         ran = [searches[record, index] for index in range(len(record.meta.searches))]
+        claims = (
+            check_claims(record, mine) if mine else unsupported_versions(record, outcomes[record])
+        )
         settled = [
             *(outcome[:2] for outcome in outcomes[record]),
             *ran,
-            *check_claims(record, mine),
+            *claims,
         ]
         found = [diagnostic for _, diagnostics in settled for diagnostic in diagnostics]
         found += late_evidence(record, mine)

@@ -37,7 +37,7 @@ def add_drift(parser: argparse.ArgumentParser) -> None:
         "-v", "--verbose", action="store_true", help="list what is unchanged too, and whole diffs"
     )
     common.add_upstream(parser)
-    common.add_format(parser, ("text", "json", "github"))
+    common.add_format(parser)
     parser.epilog = "example:\n  kbgen drift --to 0.5.0 --to main --fail-on changed,gone"
     parser.set_defaults(run=_drift)
 
@@ -47,7 +47,7 @@ def add_archive(parser: argparse.ArgumentParser) -> None:
     common.add_source(parser)
     parser.add_argument("--out", metavar="FILE", type=Path, required=True, help="the pack to write")
     parser.add_argument(
-        "--force", action="store_true", help="replace FILE though some receipts are left out"
+        "--force", action="store_true", help="replace FILE though evidence in it is then lost"
     )
     common.add_upstream(parser)
     common.add_format(parser)
@@ -74,14 +74,20 @@ def _drift(args: argparse.Namespace) -> int:
     elif args.format == "text":
         color = common.wants_color()
         sys.stdout.write(drift_text.render(report, color, args.all_releases, args.verbose))
-    else:
+    elif args.format == "github":
         common.print_for_github(*github.render_drift(report))
-    tripped = any(found.state in args.fail_on for found in report.drift)
-    return 1 if tripped else report.exit_code()
+    else:
+        common.print_report(report, args)
+    states = {found.state for found in report.drift}
+    if states.intersection(args.fail_on):
+        return 1
+    # A gate that could compare nothing, as with a misspelt --to, must not pass.
+    return report.exit_code() or (3 if args.fail_on and states == {"unchecked"} else 0)
 
 
 def _archive(args: argparse.Namespace) -> int:
     from kbgen.checks.archiving import make_archive
+    from kbgen.evidence.pack import objects_in
 
     out: Path = args.out
     if out.exists() and out.stat().st_size:
@@ -96,12 +102,20 @@ def _archive(args: argparse.Namespace) -> int:
         print("Nothing was written: no line or file receipt is verified in git.", file=sys.stderr)
         return code or 1
     # The old file may be the last copy of what upstream no longer serves.
-    if code and out.exists() and not args.force:
-        kept = f"{out} was kept, since it may hold what this run left out; --force replaces it."
-        print(one_line(kept), file=sys.stderr)
-        return code
+    if (
+        out.exists()
+        and out.stat().st_size
+        and not args.force
+        and (lost := objects_in(out) - objects)
+    ):
+        raise KbgenError(
+            f"{out} was kept: it holds {count(len(lost), 'object')} that the new one would lack",
+            "write to another file, or replace it with --force",
+        )
     write_atomically(out, pack)
     receipts = count(report.summary["verified"], "receipt")
-    done = f"Wrote {out}: {count(objects, 'object')} for {receipts}, {count(len(pack), 'byte')}."
+    done = (
+        f"Wrote {out}: {count(len(objects), 'object')} for {receipts}, {count(len(pack), 'byte')}."
+    )
     print(one_line(done), file=sys.stderr)
     return code

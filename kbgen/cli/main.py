@@ -85,7 +85,11 @@ def main(argv: Sequence[str] | None = None) -> int:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
     try:
-        args = make_parser([word for word in argv if word in COMMANDS]).parse_args(argv)
+        named = [word for word in argv if word in COMMANDS]
+        args, spare = make_parser(named).parse_known_args(argv)
+        if spare:
+            hint = f"see `kbgen {named[0]} --help`"
+            raise KbgenError(f"unrecognized arguments: {' '.join(spare)}", hint)
         code: int = args.run(args)
         sys.stdout.flush()
         return code

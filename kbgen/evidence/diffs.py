@@ -49,10 +49,13 @@ def renames(store: Store, old: str, new: str, differing: Sequence[Change]) -> di
         return {}
     store.require(removed + added)
     flags = ("-r", "-z", "-M", "-l0", "--name-status", "--diff-filter=R")
-    return {
+    pairs = {
         before.decode(errors="surrogateescape"): after.decode(errors="surrogateescape")
         for before, after in _RENAME.findall(read(store, "diff-tree", *flags, old, new))
     }
+    # To git, any two empty files are one file renamed.
+    empty = {change.path for change in differing if change.old == store.empty_blob}
+    return {before: after for before, after in pairs.items() if before not in empty}
 
 
 def hunks(store: Store, old: str, new: str) -> list[list[int]]:
@@ -75,5 +78,5 @@ def read(store: Store, *args: str, stdin: bytes = b"") -> bytes:
     if done.code == 128 or "error:" in done.err:
         raise store.damage()
     if done.code:
-        raise UnavailableError(f"git could not compare the files ({done.complaint})")
+        raise UnavailableError.quoting("git could not compare the files", done.complaint)
     return done.out

@@ -12,6 +12,13 @@ class UnavailableError(Exception):
         self.reason = reason
         self.hint = hint
 
+    @classmethod
+    def quoting(cls, reason: str, said: str, hint: str | None = None) -> "UnavailableError":
+        """With git's own words: in the reason, unless they hold a path or an address."""
+        if "/" in said or "\\" in said:
+            return cls(reason, "; ".join(filter(None, [f"git said: {said}", hint])))
+        return cls(f"{reason} ({said})", hint)
+
 
 class PendingError(Exception):
     """Blobs are wanted that the next batch will fetch. Only `batching.settle` catches this."""

@@ -76,7 +76,7 @@ def read(git_dir: Path, *args: str, stdin: bytes = b"") -> bytes:
     """The output of a local command that is expected to succeed."""
     done = run(git_dir, *args, stdin=stdin)
     if done.code:
-        raise UnavailableError(f"git could not read the repository ({done.complaint})")
+        raise UnavailableError.quoting("git could not read the repository", done.complaint)
     return done.out
 
 

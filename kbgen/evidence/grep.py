@@ -18,10 +18,15 @@ class BadPatternError(Exception):
 
 
 def count(
-    store: Store, tree: str, pattern: str, ignore_case: bool, pathspecs: Sequence[str]
+    store: Store,
+    tree: str,
+    pattern: str,
+    ignore_case: bool,
+    pathspecs: Sequence[str],
+    as_bytes: bool = False,
 ) -> dict[str, int]:
     """The number of matching lines in each text file that has any. The blobs must be at hand."""
-    listing = _grep(store, tree, pattern, ignore_case, pathspecs, "-c")
+    listing = _grep(store, tree, pattern, ignore_case, pathspecs, "-c", as_bytes=as_bytes)
     rows = re.findall(rb"\w+:([^\0]+)\0(\d+)\n", listing)
     return {path.decode(errors="surrogateescape"): int(lines) for path, lines in rows}
 
@@ -35,7 +40,13 @@ def hits(
 
 
 def _grep(
-    store: Store, tree: str, pattern: str, ignore_case: bool, pathspecs: Sequence[str], *mode: str
+    store: Store,
+    tree: str,
+    pattern: str,
+    ignore_case: bool,
+    pathspecs: Sequence[str],
+    *mode: str,
+    as_bytes: bool = False,
 ) -> bytes:
     args = ["grep", *_FLAGS, *mode, *(["-i"] if ignore_case else []), "-e", pattern, tree]
     seconds = git.time_limit()
@@ -45,7 +56,7 @@ def _grep(
             *args,
             "--",
             *pathspecs,
-            env=_LOCALE,
+            env=None if as_bytes else _LOCALE,
             timeout=seconds,
             memory=limits.SEARCH_MEMORY_BYTES,
         )
@@ -60,5 +71,5 @@ def _grep(
     if "unable to read" in done.err:
         raise store.damage()
     if done.code not in (0, 1) or "error:" in done.err:
-        raise UnavailableError(f"the search could not be run ({done.complaint})")
+        raise UnavailableError.quoting("the search could not be run", done.complaint)
     return done.out

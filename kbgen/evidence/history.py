@@ -1,7 +1,7 @@
 """The graph of every commit on a branch or a tag, read with one git process."""
 
 import bisect
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Set
 from functools import cached_property
 from typing import NamedTuple
 
@@ -61,6 +61,30 @@ class History:
                     todo.append(parent)
         return ancestor in seen
 
+    def descendants_among(self, ancestor: str, others: Set[str]) -> set[str]:
+        """Those of `others` that `ancestor` is behind, found in one pass."""
+        if not others or ancestor not in self.rank:
+            return set()
+        later = {ancestor}
+        newest = min(self.rank.get(other, len(self.rank)) for other in others)
+        for commit in reversed(self._order[newest : self.rank[ancestor]]):
+            if not later.isdisjoint(self.parents[commit]):
+                later.add(commit)
+        return (later - {ancestor}).intersection(others)
+
+    def merged_by(self, merge: str, most: int) -> list[str]:
+        """The commits, other than merges, that a merge on the default branch brought to it."""
+        index = self.landed.get(merge)
+        if index is None or self.mainline[index] != merge:
+            return []
+        seen, todo = {merge}, [merge]
+        while todo and len(seen) <= 2 * most:
+            brought = {p for p in self.parents[todo.pop()] if self.landed[p] == index} - seen
+            seen |= brought
+            todo += brought
+        commits = sorted(commit for commit in seen - {merge} if len(self.parents[commit]) == 1)
+        return commits if not todo and len(commits) <= most else []
+
     def first_parents(self, tip: str | None) -> Iterable[str]:
         while tip in self.parents:
             assert tip
@@ -106,6 +130,10 @@ class History:
             commit, authored, subject, body = entry.split("\n", 3)
             messages[commit] = Message(subject.strip(), body, int(authored or 0))
         return messages
+
+    @cached_property
+    def _order(self) -> list[str]:
+        return list(self.parents)
 
     @cached_property
     def _sorted(self) -> list[str]:

@@ -215,4 +215,4 @@ def _unreachable(done: git.Done) -> UnavailableError:
         )
     if full := re.search("No space left on device|Disk quota exceeded|File too large", done.err):
         return unwritable(OSError(0, full[0]))
-    return UnavailableError(f"the upstream could not be fetched ({done.complaint})", _HINT)
+    return UnavailableError.quoting("the upstream could not be fetched", done.complaint, _HINT)

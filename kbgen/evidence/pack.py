@@ -1,5 +1,6 @@
 """The evidence archive: a plain git pack of the objects that prove receipts."""
 
+import contextlib
 import shutil
 import struct
 import tempfile
@@ -10,6 +11,9 @@ from kbgen.errors import KbgenError
 from kbgen.evidence import git
 from kbgen.evidence.faults import UnavailableError
 from kbgen.evidence.store import Entry, Store
+
+_REMAKE = "`kbgen archive --out FILE --force` writes one"
+_MEMORY = 2 << 30
 
 
 def proof_of(store: Store, commit: str, path: str) -> dict[str, str]:
@@ -66,5 +70,7 @@ class Archive:
         self._scratch.cleanup()
 
 
-_REMAKE = "`kbgen archive --out FILE` writes one"
-_MEMORY = 2 << 30
+def objects_in(file: Path) -> set[str]:
+    with contextlib.closing(Archive(file)) as archive:
+        listing = ("cat-file", "--batch-all-objects", "--batch-check=%(objectname)")
+        return set(git.read(archive.objects.parent, *listing).decode().split())

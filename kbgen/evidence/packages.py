@@ -15,6 +15,7 @@ from kbgen.evidence.cache import cache_dir, name_for, unwritable
 from kbgen.evidence.faults import UnavailableError
 from kbgen.evidence.index import PackageRelease
 from kbgen.evidence.options import Options
+from kbgen.evidence.sdist import import_archive
 from kbgen.evidence.snapshot import Snapshot
 from kbgen.evidence.store import Store
 from kbgen.files import write_atomically
@@ -139,8 +140,6 @@ class Packages:
     def _import(
         self, release: PackageRelease, expected: str | None, pin: str | None, folder: Path
     ) -> str:
-        from kbgen.evidence.sdist import import_archive
-
         self._folder.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=self._folder, prefix=".") as scratch:
             archive, repository = Path(scratch, "archive"), Path(scratch, "git")

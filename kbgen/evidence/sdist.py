@@ -28,6 +28,11 @@ _LONGEST_HEADER = limits.MIB
 Member = tuple[str, int, IO[bytes] | None]
 
 
+def may_be_generated(path: str) -> bool:
+    """Whether a file of this name is left out when a build tool wrote it."""
+    return bool(_METADATA.fullmatch(path) or _REWRITTEN.fullmatch(path))
+
+
 def import_archive(archive: Path, is_zip: bool, git_dir: Path) -> str:
     """Write the archive's regular files into the repository, and return their tree."""
     try:
@@ -42,7 +47,7 @@ def import_archive(archive: Path, is_zip: bool, git_dir: Path) -> str:
         raise UnavailableError(f"the source archive can't be read ({error})") from None
     if process.returncode:
         why = git.Done(process.returncode, b"", complaint.decode(errors="replace")).complaint
-        raise UnavailableError(f"the source archive can't be stored ({why})")
+        raise UnavailableError.quoting("the source archive can't be stored", why)
     return git.read(git_dir, "rev-parse", "refs/heads/package^{tree}").decode().strip()
 
 

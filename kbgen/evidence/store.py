@@ -65,6 +65,7 @@ class Store:
         self.path = Path(self._scratch.name)
         git.make_bare(self.path, object_format)
         self.empty_tree = hashlib.new(object_format, b"tree 0\0").hexdigest()
+        self.empty_blob = hashlib.new(object_format, b"blob 0\0").hexdigest()
         self._entry = re.compile(rb"(\d+) ([^\0]+)\0(.{%d})" % (len(self.empty_tree) // 2), re.S)
         self._processes = contextlib.ExitStack()
         self._readers: dict[str, subprocess.Popen[bytes]] = {}

@@ -1,13 +1,19 @@
 """The links in a record's Markdown, with their lines."""
 
+import functools
 import re
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from kbgen import limits
 
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
+
 _FENCE = re.compile(r"[ \t>]*(?:[-*+] +|\d+[.)] +)?(`{3,}(?=[^`]*$)|~{3,})")
 _URL = re.compile(rf"https?://[^\s<>\"`|]{{1,{limits.URL_CHARS}}}", re.I)
-_CODE_SPAN = re.compile(r"`([^`]*)`")
+_AFTER_ANCHOR = re.compile(r"[^#]*#(?:L|lines-)\d[\dLC:-]*(?=[^\x00-\x7f]|['\[*])")
+_SPANNED_ROWS = 20
 _CLOSERS = {")": "(", "]": "["}
 
 
@@ -36,18 +42,48 @@ def urls_in(line: str) -> Iterator[re.Match[str]]:
 
 
 def body_urls(body: str, first_line: int) -> Iterator[tuple[int, str]]:
-    """Each address with its line. One inside a command, such as `curl URL`, cites nothing."""
+    """Each address that a reader can follow, with its line. One in a command cites nothing."""
     if "://" not in body:
         return
-    for number, line in prose_lines(body, first_line):
-        if "://" in line:
-            line = _CODE_SPAN.sub(lambda s: s[0] if _URL.fullmatch(s[1]) else " ", line)
-            for found in urls_in(line):
-                yield number, found[0]
+    rows = body.split("\n")
+    for block in _parser().parse(body):
+        if block.type != "inline" or not block.map or "://" not in block.content:
+            continue
+        row, in_link = block.map[0], False
+        for token in block.children or ():
+            urls = []
+            if token.type in ("link_open", "link_close"):
+                in_link = token.type == "link_open"
+                urls = [str(token.attrs["href"])] if in_link else []
+            elif token.type == "text" and not in_link:
+                urls = [found[0] for found in urls_in(token.content)]
+            elif token.type == "code_inline" and not in_link and _URL.fullmatch(token.content):
+                urls = [token.content]
+            row += token.type in ("softbreak", "hardbreak")
+            for url in urls:
+                # A code span may have taken line breaks with it.
+                near = range(row, min(block.map[1], row + _SPANNED_ROWS))
+                row = next((n for n in near if url[-24:] in rows[n]), row)
+                if url.lower().startswith(("http://", "https://")):
+                    yield first_line + row, url
+
+
+@functools.cache
+def _parser() -> "MarkdownIt":
+    from markdown_it import MarkdownIt
+
+    class AsWritten(MarkdownIt):
+        def normalizeLink(self, url: str) -> str:
+            return url
+
+    # Emphasis would cut `__init__.py` out of a bare address.
+    return AsWritten("commonmark", {"html": False}).disable("emphasis")
 
 
 def _length(url: str) -> int:
     """Up to the bracket that closes a Markdown link, and without a sentence's punctuation."""
+    if anchored := _AFTER_ANCHOR.match(url):
+        url = anchored[0]
     open_brackets = {"(": 0, "[": 0}
     for mark in re.finditer(r"[()\[\]]", url):
         if mark[0] in open_brackets:

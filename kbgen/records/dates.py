@@ -20,7 +20,9 @@ def parse_date(text: str) -> date:
             f'"{text}" is ambiguous: it could be {spell(first)} or {spell(second)}; '
             f"write {first} or {second}"
         )
-    if not days or not 1970 <= days[0].year < 3000:
+    if days and not 1970 <= days[0].year < 3000:
+        raise ValueError(f'"{text[:40]}" is outside the years 1970 to 2999; check the year')
+    if not days:
         raise ValueError(f'"{text[:40]}" is not a date; write it as YYYY-MM-DD')
     return days[0]
 

@@ -129,6 +129,8 @@ def _explain(model: type[BaseModel], error: ErrorDetails, lines: Lines) -> Field
     elif kind in _WANTED:
         found = shown or ("a list" if isinstance(value, list) else "a mapping")
         message, hint = f"`{name}` must be {_WANTED[kind]}, not {found}", f"give {_WANTED[kind]}"
+        if kind == "model_type":
+            hint = f"the fields here are {', '.join(_fields_at(model, location))}"
         if kind == "string_type":
             hint = "put text that holds `: `, or starts with [ or {, in single quotes"
     else:

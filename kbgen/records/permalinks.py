@@ -21,7 +21,6 @@ _ANCHORS = [
     re.compile(rf"LL?{_N}(?:C\d+)?(?:-L?{_N}(?:C\d+)?)?", re.I | re.A),
     re.compile(rf"lines-{_N}(?::{_N})?", re.I | re.A),
 ]
-_LIKE_AN_ANCHOR = re.compile(r"(?:L+|lines?-?)?\d[^a-z]*(?:[LC]\d[^a-z]*)*L?|L", re.I)
 _RENDERED = (".md", ".markdown", ".rst", ".adoc", ".org", ".mdx", ".csv", ".tsv", ".ipynb", ".svg")
 _SHAPES = {
     forge.name: [(shape, re.compile(pattern)) for shape, pattern in forge.shapes]
@@ -130,7 +129,7 @@ def parse_link(url: str, repos: Mapping[str, str] | None = None) -> Link:
         return Link(url)
     scheme, host, path, anchor = match.groups()
     host = host.lower().removeprefix("www.").removesuffix(":443")
-    steps = path.rstrip("/").split("/")
+    steps = re.sub("//+", "/", path).rstrip("/").split("/")
     if host == "raw.githubusercontent.com":
         host, steps = "github.com", [*steps[:2], "raw", *steps[2:]]
     known = BY_HOST.get(host)
@@ -197,8 +196,8 @@ def _lines(anchor: str, path: str) -> tuple[int, int] | None:
         if match := form.fullmatch(anchor):
             return int(match[1]), int(match[2] or match[1])
     # Taken for a heading, a mistyped range would be verified as the whole file.
-    heading = path.lower().endswith(_RENDERED) and not re.match(r"(L|lines-)\d", anchor)
-    if anchor and not heading and (_LIKE_AN_ANCHOR.fullmatch(anchor[:60]) or anchor[0] == "L"):
+    heading = path.lower().endswith(_RENDERED) and not re.match(r"#*(L|lines?[-=])\d", anchor)
+    if not heading and re.search(r"\d|^L", anchor):
         raise BadLinkError(f'"#{anchor[:40]}" is not one range of lines')
     return None
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from kbgen import limits
-from kbgen.records.body import body_urls
+from kbgen.records.body import body_urls, urls_in
 from kbgen.records.config import Config
 from kbgen.records.diagnostics import RULES, Diagnostic, Severity
 from kbgen.records.fields import typed
@@ -100,7 +100,17 @@ def read_record(
             citations.append(Citation(receipt, link, line, document.lines.of(*at, "quote")))
     body = redact(parts.body)
     seen = {cited(citation.link) for citation in citations}
-    for line, url in body_urls(body, parts.body_line):
+
+    def is_news(url: str) -> bool:
+        try:
+            link = parse_link(url, repos)
+        except BadLinkError:
+            return True
+        return "\\" in url or (link.kind != "link" and cited(link) not in seen)
+
+    # Parsing Markdown is slow, and most bodies only repeat the listed receipts.
+    has_news = "://" in body and any(is_news(found[0]) for found in urls_in(body))
+    for line, url in body_urls(body, parts.body_line) if has_news else ():
         link = link_at(url, line)
         if link and link.kind != "link" and cited(link) not in seen:
             if len(citations) >= limits.RECEIPTS:

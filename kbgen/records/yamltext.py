@@ -113,7 +113,7 @@ class _Reader:
         if kind is yaml.ScalarEvent:
             if self.rows and not event.style and event.end_mark.line < len(self.rows):
                 rest = self.rows[event.end_mark.line][event.end_mark.column :][:80]
-                if re.match(r" +#\d", rest):
+                if re.match(r" +#L?\d", rest):
                     self.cut_short.append((self.line(event.end_mark), rest.strip()))
             return event.value
         if len(at) >= limits.NESTING:
@@ -177,6 +177,10 @@ class _Reader:
             return _too_deep(line)
         if "\t" in row[: len(row) - len(row.lstrip())]:
             hint = "indent with spaces, not tabs"
+        elif "\xa0" in row + rows[max(line - self.first_line - 1, 0)]:
+            hint = "a no-break space is on this line or the one above; type a plain space there"
+        elif row.startswith("```"):
+            hint = "remove the Markdown fence around the YAML"
         elif "escape" in problem:
             hint = "in double quotes a backslash starts an escape; use single quotes"
         elif "expected key" in problem or "'-' indicator" in problem:

@@ -36,7 +36,9 @@ def render(report: Report, color: bool = False, table: bool = False, verbose: bo
             lines += _entries(result, shown, color, table, verbose)
     states = Counter(drift.state for drift in report.drift)
     totals = ", ".join(f"{states[state]:,} {state}" for state in WORST_FIRST if states[state])
-    total = f"{count(len(results), 'finding')} compared: {totals}."
+    names = list(dict.fromkeys(drift.to for drift in report.drift))
+    against = ", ".join(names) if len(names) <= 3 else count(len(names), "release")
+    total = one_line(f"{count(len(results), 'finding')} compared with {against}: {totals}.")
     lines += ["", total if results else "No line receipt, file receipt or search to follow."]
     return "\n".join(lines).lstrip("\n") + "\n"
 

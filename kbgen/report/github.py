@@ -5,9 +5,8 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from kbgen.checks.results import Drift, Report
-from kbgen.evidence.worktree import prefix_of
-from kbgen.records.diagnostics import Severity, shorten
+from kbgen.checks.results import Report
+from kbgen.records.diagnostics import shorten
 from kbgen.report import text as plain
 from kbgen.report.problems import UNCHECKED, Problem, problems
 from kbgen.report.terminal import count, one_line
@@ -32,25 +31,10 @@ def render(report: Report) -> Output:
 
 def render_drift(report: Report) -> Output:
     """Whatever is no longer as cited. Lines that only moved are counted."""
-    prefix = prefix_of(report.base.root)
-    drifted = [
-        _drifted(drift, prefix + result.record.file)
-        for result in report.results
-        for drift in result.drift
-        if drift.state not in ("unchanged", "moved")
-    ]
-    others = [problem for problem in problems(report) if problem.rule != UNCHECKED]
     states = Counter(drift.state for drift in report.drift)
     tally = ", ".join(f"{number:,} {state}" for state, number in states.most_common())
     total = f"{count(states.total(), 'comparison')}: {tally}." if states else "Nothing to compare."
-    found = sorted([*drifted, *others], key=lambda problem: list(_COMMANDS).index(problem.severity))
-    return _output("kbgen drift", found, [total])
-
-
-def _drifted(drift: Drift, path: str) -> Problem:
-    message = f"{drift.state} in {drift.to}: {drift.message}"
-    severity: Severity = "note" if drift.state == "unchecked" else "warning"
-    return Problem(f"drift-{drift.state}", severity, path, drift.line, message, drift.permalink)
+    return _output("kbgen drift", problems(report), [total])
 
 
 def _output(title: str, found: list[Problem], closing: list[str]) -> Output:

@@ -7,13 +7,17 @@ from urllib.parse import quote
 
 from kbgen.checks.results import Report
 from kbgen.records.diagnostics import RULES, Rule
-from kbgen.report.problems import UNCHECKED, Problem, problems
+from kbgen.report.problems import DRIFT_RULES, UNCHECKED, Problem, problems
 from kbgen.version import __version__
 
 _SCHEMA = (
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 )
-_RULES = RULES | {UNCHECKED: Rule("warning", "Something could not be checked, either way.")}
+_RULES = (
+    RULES
+    | DRIFT_RULES
+    | {UNCHECKED: Rule("warning", "Something could not be checked, either way.")}
+)
 # GitHub refuses a run with more.
 _MOST_RESULTS = 25_000
 

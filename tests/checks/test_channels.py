@@ -133,3 +133,21 @@ def test_partial_and_a_receipts_own_channel(kb, upstream, change):
 def test_evidence_later_than_the_record(kb, upstream, change, day, rules):
     kb.finding(upstream.link(change, "f", 1), date=f"2026-{day}")
     assert kb.verify(upstream).rules == rules
+
+
+def test_lines_that_were_on_main_for_part_of_the_day(true_on, upstream):
+    upstream.switch("topic", "main")
+    url = upstream.link(upstream.commit({"n": numbered(5, "new")}), "n", 1, 3)
+    upstream.switch("main")
+    upstream.commit({"n": numbered(5, "new")}, "Squashed", on="2026-04-10T09:00")
+    upstream.commit({"n": None}, on="2026-04-10T18:00")
+    assert true_on("2026-04-10", receipt=url)[0] == "verified"
+    assert true_on("2026-04-20", receipt=url)[0] == "failed"
+
+
+def test_a_default_branch_whose_first_parents_were_redrawn(true_on, upstream):
+    upstream.switch("topic", "v1.0.0")
+    upstream.commit({"g": "x"}, on="2026-03-02")
+    upstream.merge("main", "Merge branch 'main' into topic", on="2026-05-01")
+    upstream.switch("main", "topic")
+    assert true_on("2026-03-15")[0] == "unchecked"

@@ -66,6 +66,12 @@ def test_a_line_that_occurs_four_times(follow, order, expected):
     assert (state, start) == ("moved" if expected else "ambiguous", expected)
 
 
+def test_a_common_line_is_not_followed_to_a_new_copy(follow):
+    before = {"f": TEXT.replace("line number 10", "    return None"), "g": function("a")}
+    after = {"f": TEXT.replace("line number 10\n", ""), "g": function("a") + function("b")}
+    assert follow(before, after, 10, 10)[0] == "ambiguous"
+
+
 def test_a_changed_range_does_not_stretch_to_a_line_far_off(follow):
     stretched = TEXT.replace(
         "line number 12\n", "new end\n" + numbered(90, "new") + "line number 12\n"
@@ -133,7 +139,7 @@ findings/calm.md:9: f:1-2
   moved in v1.10.0: f:2-3
     new permalink: https://github.com/acme/widget/blob/56030b615c8b11834099bd35f98e970e6c41f9e3/f#L2-L3
 
-2 findings compared: 2 changed, 1 moved.
+2 findings compared with v1.10.0: 2 changed, 1 moved.
 """)
 
 
@@ -150,7 +156,7 @@ findings/stale.md:11: search for "encrypt"
   first changed in v1.10.0: 1 line matches in 1 file at 56030b6; the record expects none
     hit: f:12: line encrypt
 
-2 findings compared: 1 gone, 2 changed, 3 moved, 9 unchanged.
+2 findings compared with 5 releases: 1 gone, 2 changed, 3 moved, 9 unchanged.
 """)
     firsts = drift("--all-releases", "--format", "json").json["first_changed"]
     assert [(row["finding"], row["to"]) for row in firsts] == [("stale", "v1.10.0")] * 2
@@ -160,6 +166,8 @@ def test_fail_on(drift):
     assert drift("--fail-on", "gone").code == 0
     assert drift("--fail-on", "gone,changed").code == 1
     assert drift("--to", "1.0.0", "--fail-on", "changed").code == 0
+    assert drift("--to", "v9", "--fail-on", "changed").code == 3
+    assert drift("--to", "v9").code == 0
     assert drift("--fail-on", "stale").code == 2
 
 
@@ -178,3 +186,8 @@ def test_a_search_whose_paths_are_gone_is_not_unchanged(kb, upstream):
     kb.finding(upstream.link(commit, "f"), searches=[search])
     rows = kb.run("drift", "--to=main", "--format=json", "--repo", f"widget={upstream.url}").json
     assert [row["state"] for row in rows["drift"]] == ["unchanged", "unchecked"]
+
+
+def test_drift_as_sarif(drift):
+    results = drift("--format", "sarif").json["runs"][0]["results"]
+    assert [result["ruleId"] for result in results] == ["drift-changed"] * 2

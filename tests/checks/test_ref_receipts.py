@@ -99,3 +99,12 @@ def test_a_moved_tag_is_caught_with_a_warm_cache(kb, upstream, tmp_path):
     kb.configure(pins={"1.0.0": {"commit": later}})
     assert kb.verify(upstream).code == 0
     assert [d["severity"] for d in kb.verify(stale).json["diagnostics"]] == ["warning"]
+
+
+def test_a_pin_finds_its_tag_in_another_spelling(kb, upstream):
+    first = upstream.commit({"f": "x\n"})
+    upstream.commit()
+    upstream.tag("v1.0.0-rc.1")
+    kb.configure(pins={"1.0.0rc1": {"commit": first}})
+    kb.finding(upstream.link(first, "f", 1))
+    assert kb.verify(upstream).rules == ["tag-moved"]

@@ -9,6 +9,8 @@ FILES = {
     "app/[id]/p.ts": "page\n",
     "app/i/p.ts": "other\n",
     "dos.txt": "end\r\n",
+    "bom.cs": "\ufeffusing X\n",
+    "latin.txt": b"caf\xe9 = secret\n",
     "logo.png": b"\0codec",
     ".gitattributes": "*.md -diff\n",
 }
@@ -52,6 +54,15 @@ def search(kb, upstream):
         ("x", "none", {"paths": ["../src"]}, "search-vacuous"),
         ("x", "none", {"paths": [":(exclude)src"]}, "search-vacuous"),
         ("codec", "none", {"paths": ["*.png"]}, "search-vacuous"),
+        ("codec", 1, {"paths": ["src/**.py"]}, None),
+        ("codec\\| encrypt", "none", {}, "search-vacuous"),
+        ("c\\{2\\}", "none", {}, "search-vacuous"),
+        ("[0-9]\\+", "none", {}, "search-vacuous"),
+        ("c\\+\\+", "none", {}, None),
+        ("\\Acodec", "none", {}, "search-vacuous"),
+        ("\\bcodec\\b", "some", {}, None),
+        ("x[:space:]", "none", {}, "search-vacuous"),
+        ("absent|", "some", {}, "search-vacuous"),
         ("a(", "none", {}, "search-vacuous"),
         ("= \\d", "none", {}, "search-vacuous"),
         ("[\\w]+z", "none", {}, "search-vacuous"),
@@ -80,9 +91,14 @@ def test_one_idle_path_among_others_is_a_warning(search):
     assert (result.code, result.rules) == (0, ["search-vacuous"])
 
 
-def test_an_anchor_that_crlf_defeats_proves_nothing(search):
-    assert search("end$", "none").statuses("search") == ["unchecked"]
-    assert search("fin$", "none").statuses("search") == ["verified"]
+@pytest.mark.parametrize("pattern", ["end$", "^using", "caf.* = secret"])
+def test_a_pattern_that_only_an_encoding_defeats_proves_nothing(search, pattern):
+    assert search(pattern, "none").statuses("search") == ["unchecked"]
+
+
+def test_files_that_are_not_text_are_counted_apart(search):
+    (check,) = search("^fin$", "none").checks("search")
+    assert (check["status"], "(1 more not text" in check["message"]) == ("verified", True)
 
 
 def test_the_shown_command_gives_the_same_hits(search, upstream):

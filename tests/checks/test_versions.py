@@ -81,7 +81,10 @@ def test_a_clean_pick(holds, upstream, fix, neighbour):
         ("Backport #7 to 1.0", "verified"),
         ("Prepare for {short}", "failed"),
         ("Do not cherry-pick {short}", "failed"),
-        ("Tidy\n\nWe may want to cherry-pick {short} later.", "failed"),
+        ("Tidy\n\nWe may want to cherry-pick {short} later.", "unchecked"),
+        ("Skip cherry-pick of {short}: too risky", "failed"),
+        ("Prepare\n\nBackport of #7 will follow later.", "unchecked"),
+        ("Plug it (backport of #7)", "verified"),
     ],
 )
 def test_a_conflicted_pick_is_known_only_by_its_message(holds, upstream, fix, message, status):
@@ -117,6 +120,13 @@ def test_other_indentation_is_not_a_pick(holds, upstream, fix):
         ("Revert {short}", False, "failed"),
         ("Undo\n\nThis reverts commit {full}.", False, "failed"),
         ("Partially revert #7", False, "unchecked"),
+        ('PROJ-9 Revert "Stop the leak (#7)"', False, "failed"),
+        ('Revert "Stop the leak" because it broke "nightly"', False, "failed"),
+        ("Hotfix revert #7", False, "failed"),
+        ("Open it again (reverts #7)", False, "failed"),
+        ("Undo #7", False, "failed"),
+        ("Merge pull request #9 from acme/revert-7-leak", False, "failed"),
+        ("fix(db): roll back on error, follow-up to #7", False, "verified"),
         ("Revert #77", False, "verified"),
         ("Don't revert #7", False, "verified"),
         ('Revert "Stop the leak in tests"', False, "verified"),
@@ -183,6 +193,71 @@ def test_reverting_a_merge_reverts_its_commits(holds, upstream):
     upstream.commit({"f": BASE, "g": None}, "Take it out")
     upstream.tag("v1.1.0")
     assert holds(commit, "1.0.0", "1.1.0") == ["verified", "failed"]
+
+
+@pytest.mark.parametrize(
+    "message", ["Add a helper needed to backport #7", "Revert wording added after #7"]
+)
+def test_a_passing_mention_in_a_commit_to_other_files_settles_nothing(
+    holds, upstream, fix, message
+):
+    upstream.switch("main" if "Revert" in message else "release")
+    upstream.commit({"notes": "x\n"}, message)
+    upstream.tag("v1.1.0")
+    assert holds(fix, "1.1.0") == ["unchecked"]
+
+
+def test_a_commit_undone_within_its_pull_request(holds, upstream, fix):
+    upstream.switch("topic", "main")
+    undone = upstream.commit({"x": numbered(9)})
+    upstream.revert(undone, "Not after all")
+    kept = upstream.commit({"y": numbered(9)})
+    upstream.switch("main")
+    merge = upstream.merge("topic", "Merge pull request #3 from someone/topic")
+    upstream.tag("v1.1.0")
+    upstream.switch("release")
+    upstream.pick(merge, "-m", "1")
+    upstream.tag("v1.0.1")
+    assert holds(undone, "1.1.0", "1.0.1") == ["failed"] * 2
+    assert holds(kept, "1.1.0", "1.0.1") == ["verified"] * 2
+
+
+def test_a_pull_request_is_picked_and_reverted_by_its_commits(holds, upstream, fix):
+    upstream.switch("topic", "main")
+    commits = [upstream.commit({name: numbered(9)}) for name in "xy"]
+    upstream.switch("main")
+    upstream.merge("topic", "Merge pull request #3 from someone/topic")
+    for number, commit in enumerate(commits, 1):
+        upstream.switch("main")
+        upstream.revert(commit, "Take it out")
+        upstream.tag(f"v1.{number}.0")
+        upstream.switch("release")
+        upstream.pick(commit)
+        upstream.tag(f"v1.0.{number}")
+    versions = ("1.0.1", "1.0.2", "1.1.0", "1.2.0")
+    assert holds(f"{HOME}/pull/3", *versions) == ["unchecked", "verified", "unchecked", "failed"]
+
+
+def test_another_line_that_once_read_the_same_is_not_the_cited_one(holds, upstream):
+    def code(first, second):
+        return f"def call():\n    tries = {first}\n{BASE}def probe():\n    tries = {second}\n"
+
+    upstream.commit({"f": code(5, 1)})
+    upstream.tag("v1.0.0")
+    assert holds(upstream.link(upstream.commit({"f": code(1, 2)}), "f", 2), "1.0.0") == [
+        "unchecked"
+    ]
+
+
+def test_an_empty_file_is_not_renamed_from_another(holds, upstream):
+    upstream.commit({"docs/.gitkeep": ""})
+    upstream.tag("v1.0.0")
+    commit = upstream.commit({"docs/.gitkeep": None, "py.typed": ""})
+    assert holds(upstream.link(commit, "py.typed"), "1.0.0") == ["failed"]
+
+
+def test_a_version_with_only_context_is_unchecked(holds, fix):
+    assert holds([{"url": f"{HOME}/commit/{fix}", "role": "context"}], "1.0.0") == ["unchecked"]
 
 
 def test_lines(holds, upstream):
@@ -276,6 +351,8 @@ def test_several_series_are_named_until_rules_choose_one(kb, holds, upstream, fi
         ("v0.3.0-nightly.20260407.1c2", "", "0.3.0-nightly.20260407.1c2", "nightly"),
         ("1.0.dev3", "", "1.0.dev3", "nightly"),
         ("nightly-2026-01-02", "", "nightly-2026-01-02", "nightly"),
+        ("nightly-abcdef1", "", "nightly-abcdef1", "nightly"),
+        ("v1.2.0-final", "", "1.2.0-final", "stable"),
         ("v0.0.x", "", "v0.0.x", "ignore"),
         ("v1", "", "v1", "ignore"),
         ("develop", "", "develop", "ignore"),

@@ -66,9 +66,21 @@ def test_a_whole_archive_is_not_replaced_by_a_lesser_one(kb, upstream, archive):
     later = upstream.commit({"h": "x\n"})
     kb.finding(upstream.link(later, "h"), f"{HOME}/blob/{upstream.fork({'k': 'y'})}/k")
     again = ("archive", "--out", archive, "--repo", f"widget={upstream.url}")
-    assert (kb.run(*again).code, archive.read_bytes()) == (3, before)
+    assert (kb.run(*again).code, archive.read_bytes()) == (2, before)
     assert kb.run(*again, "--force").code == 3
     assert archive.read_bytes() != before
+
+
+def test_an_archive_may_grow_but_a_selection_cannot_shrink_it(kb, upstream, archive):
+    kb.finding(
+        upstream.link(upstream.commit({"h": "x\n"}), "h"),
+        f"{HOME}/commit/{upstream.head}",
+        id="two",
+    )
+    again = ("archive", "--out", archive, "--repo", f"widget={upstream.url}")
+    assert (kb.run(*again).code, kb.run(*again, "two").code) == (0, 2)
+    result = kb.run("verify", "two", "--archive", archive, "--format=json")
+    assert result.statuses() == ["verified", "unchecked"]
 
 
 def test_another_kind_of_file_is_never_overwritten(kb, upstream, archive):

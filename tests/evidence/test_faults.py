@@ -82,7 +82,7 @@ def test_a_server_that_misbehaves(kb, server, world, monkeypatch, tmp_path, faul
     server.fault = lambda request: fault(server, request)
     result = kb.verify(server.url)
     assert (result.code, set(result.statuses())) == (3, {"unchecked"})
-    assert cause in result.checks()[0]["message"]
+    assert cause in result.checks()[0]["message"] + result.checks()[0]["hint"]
     assert not (tmp_path / "prompted").exists()
     server.fault = None
     monkeypatch.delenv("KBGEN_TIMEOUT")
@@ -211,3 +211,9 @@ def test_a_file_past_a_limit_is_unchecked(kb, upstream, content, cause):
     result = kb.verify(upstream.path)
     assert result.statuses() == ["unchecked", "verified", "verified"]
     assert cause in result.checks()[0]["message"]
+
+
+def test_a_local_path_is_kept_out_of_what_may_be_published(kb, tmp_path):
+    kb.finding(f"{HOME}/commit/{'1' * 40}")
+    (check,) = kb.verify((tmp_path / "nowhere").as_uri()).checks("commit")
+    assert ("nowhere" in check["message"], "nowhere" in check["hint"]) == (False, True)

@@ -220,3 +220,20 @@ def test_a_release_that_was_never_tagged_counts(kb, index, upstream):
     index.publish("1.0", {"pkg/a.py": TEXT}, on="2026-02-01")
     (check,) = kb.verify(upstream).checks("channel")
     assert (check["status"], check["basis"]) == ("failed", "package")
+
+
+def test_the_index_does_not_vouch_for_a_stale_checkouts_tags(kb, index, upstream):
+    upstream.commit({"f": "x"})
+    upstream.tag("v1.0")
+    index.publish("1.0", {"f": "x"})
+    kb.configure(package="pkg:pypi/widget")
+    kb.finding(f"{HOME}/commit/{upstream.commit({'f': 'y'})}", channel="preview-or-beta")
+    assert kb.verify(upstream.path).statuses("channel") == ["unchecked"]
+    assert kb.verify(upstream).statuses("channel") == ["failed"]
+
+
+def test_a_pin_cannot_tie_a_package_to_a_later_commit(kb, pin, upstream):
+    commit = upstream.commit({"pkg/a.py": TEXT.replace("number 3", "three")}, on="2026-03-01")
+    pin(commit=commit)
+    kb.finding(link("pkg/a.py", commit=commit), versions=["1.0"])
+    assert kb.verify(upstream).statuses("version") == ["unchecked"]

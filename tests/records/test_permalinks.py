@@ -87,7 +87,8 @@ def test_unpinned_links(url):
 
 
 @pytest.mark.parametrize(
-    "anchor", ["L10-", "L10-L", "L1,L5", "L1-L2-L3", "10-20", "lines-1,5", "Lx"]
+    "anchor",
+    ["L10-", "L10-L", "L1,L5", "L1-L2-L3", "10-20", "lines-1,5", "Lx", "#L9", "line=9", "R9"],
 )
 def test_a_mistyped_range_is_not_taken_for_the_whole_file(anchor):
     with pytest.raises(BadLinkError):
@@ -111,8 +112,18 @@ def test_a_markdown_permalink_asks_for_the_source_view():
     [
         ("See [it](http://h/a#L1).", ["http://h/a#L1"]),
         ("(see http://h/(x)/y), or <http://h/b>.", ["http://h/(x)/y", "http://h/b"]),
-        ("[http://h/a](http://h/b) **http://h/c**", ["http://h/a", "http://h/b", "http://h/c"]),
+        ("[http://h/a](http://h/b) **http://h/c**", ["http://h/b", "http://h/c"]),
         ("`http://h/a` but not `curl http://h/b`", ["http://h/a"]),
+        ("a `wrapped\nspan` http://h/a and `b`, \\` http://h/b `", ["http://h/a", "http://h/b"]),
+        ("> ```\n> x\n\nhttp://h/a\n\n    http://h/code", ["http://h/a"]),
+        (
+            "[x](http://h/\\_\\_a) [y](<http://h/b c>) http://h/__d__.py",
+            ["http://h/__a", "http://h/b c", "http://h/__d__.py"],
+        ),
+        (
+            "http://h/a#L1\u2014so, http://h/b#L2's, http://h/c#L3[^1]",
+            ["http://h/a#L1", "http://h/b#L2", "http://h/c#L3"],
+        ),
         ("```sh\ncurl http://h/a\n```\nhttp://h/b", ["http://h/b"]),
     ],
 )

@@ -1,0 +1,62 @@
+"""Patterns that don't mean to `git grep -E` what their author takes them to."""
+
+import re
+from itertools import pairwise
+from typing import NamedTuple
+
+# Outside brackets, where a backslash or a dollar is only itself.
+_TOKENS = re.compile(r"\[\^?\]?(?:\[:\w+:\]|[^\]])*+\]|\\.|\(\?|.", re.S)
+_FOREIGN = re.compile(r"\\(?![bBsSwW])[A-Za-z]|\[:\w+:\]")
+# Operators as basic expressions spell them. ` \| ` and `\|\|` are a pipe and an "or", on purpose.
+_BASIC = re.compile(r"\\\||\\\{\d+,?\d*\\\}|(?<=\])\\\+")
+_MEANT = re.compile(r"\\\|\\\||(?:^|(?<=[\s*?+]))\\\|(?=\s|\\s|\[|$)")
+_TOLERANT = {"$": "\r?$", "^": "^(\ufeff)?"}
+_NOT_POSIX = {
+    r"\d": "[0-9]",
+    r"\D": "[^0-9]",
+    r"\t": "[[:blank:]]",
+    r"\n": "a search for each line",
+    r"\r": "[[:space:]]",
+    "(?": "plain groups, and `ignore_case`",
+}
+
+
+class Flaw(NamedTuple):
+    message: str
+    hint: str
+
+
+def flaw_in(pattern: str) -> Flaw | None:
+    """Why the pattern can't mean what it seems to, whatever it is run on."""
+    if not pattern.strip() or "\n" in pattern or "\0" in pattern:
+        message = "the pattern is empty or holds a line break, and git matches one line at a time"
+        return Flaw(message, "write it on one line, in single quotes")
+    if re.search("[\x01-\x08\x0b-\x1f]", pattern):
+        hint = "in double quotes YAML turns \\b into a backspace; use single quotes"
+        return Flaw("the pattern holds a control character", hint)
+    for token in _TOKENS.findall(pattern):
+        if token in _NOT_POSIX or _FOREIGN.fullmatch(token):
+            message = f"`{token}` has no such meaning in an extended regular expression"
+            instead = f"[{token}]" if token.startswith("[") else "the character itself, ^ or $"
+            return Flaw(message, f"use {_NOT_POSIX.get(token, instead)}")
+        if token.startswith("[") and (escape := re.search(r"(?<!\\)\\[dwstnr]", token)):
+            message = f"inside brackets `{escape[0]}` is a backslash and a letter"
+            return Flaw(message, "use [:digit:], [:alnum:] or [:space:] there")
+    if ("|", "|") in pairwise(["|", *_TOKENS.findall(pattern), "|"]):
+        return Flaw("an empty alternative matches every line", "remove the spare |")
+    return None
+
+
+def why_no_match(pattern: str) -> Flaw | None:
+    """For a pattern that found nothing: an operator in it that is spelt for plain grep."""
+    if not (basic := _BASIC.search(_MEANT.sub("", pattern))):
+        return None
+    return Flaw(
+        f"in an extended expression `{basic[0]}` is plain text, and no operator",
+        "leave out the backslash; for the character itself, use brackets: [|]",
+    )
+
+
+def with_tolerant_anchors(pattern: str) -> str:
+    """The pattern, with `^` allowing a BOM and `$` a CR."""
+    return "".join(_TOLERANT.get(token, token) for token in _TOKENS.findall(pattern))
