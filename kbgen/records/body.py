@@ -3,7 +3,7 @@
 import functools
 import re
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from kbgen import limits
 
@@ -46,8 +46,11 @@ def body_urls(body: str, first_line: int) -> Iterator[tuple[int, str]]:
     if "://" not in body:
         return
     rows = body.split("\n")
-    for block in _parser().parse(body):
-        if block.type != "inline" or not block.map or "://" not in block.content:
+    found: dict[str, Any] = {}
+    blocks = _parser().parse(body, found)
+    defined = {each["href"]: each["map"][0] for each in found.get("references", {}).values()}
+    for block in blocks:
+        if block.type != "inline" or not block.map:
             continue
         row, in_link = block.map[0], False
         for token in block.children or ():
@@ -56,7 +59,7 @@ def body_urls(body: str, first_line: int) -> Iterator[tuple[int, str]]:
                 in_link = token.type == "link_open"
                 urls = [str(token.attrs["href"])] if in_link else []
             elif token.type == "text" and not in_link:
-                urls = [found[0] for found in urls_in(token.content)]
+                urls = [bare[0] for bare in urls_in(token.content)]
             elif token.type == "code_inline" and not in_link and _URL.fullmatch(token.content):
                 urls = [token.content]
             row += token.type in ("softbreak", "hardbreak")
@@ -65,7 +68,7 @@ def body_urls(body: str, first_line: int) -> Iterator[tuple[int, str]]:
                 near = range(row, min(block.map[1], row + _SPANNED_ROWS))
                 row = next((n for n in near if url[-24:] in rows[n]), row)
                 if url.lower().startswith(("http://", "https://")):
-                    yield first_line + row, url
+                    yield first_line + (row if url in rows[row] else defined.get(url, row)), url
 
 
 @functools.cache

@@ -131,6 +131,10 @@ def test_links_in_a_body(text, urls):
     assert [url for _, url in body_urls(text, 1)] == urls
 
 
+def test_a_link_by_reference_is_found_where_it_is_defined():
+    assert list(body_urls("See [it][r].\n\n[r]: http://h/a\n", 5)) == [(7, "http://h/a")]
+
+
 names = st.text(st.characters(exclude_characters="/", exclude_categories=["Cs"]), min_size=1)
 
 
