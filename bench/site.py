@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import statistics
 import subprocess
@@ -28,8 +29,11 @@ import sys, kbgen.site.indexer, kbgen.cli.main
 kbgen.site.indexer.write_index = lambda *args: None
 sys.exit(kbgen.cli.main.main())
 """
-_QUERIES = {"a name": "lease_123", "a word on every page": "policy"}
-_RESULT_TIME = """(selector) => new Promise((done) => {
+_OUR_SEARCH = (".kb-header input", ".kb-suggestions h2")
+_PAGE = "findings/finding-00001/"
+_VARIABLE = re.compile(r"\b(?!module_)[a-z]+_\d{3}\b")
+_RESULT_TIME = """(selector) => new Promise((done, fail) => {
+  setTimeout(() => fail(new Error("no result in two minutes")), 120_000);
   const look = () => document.querySelector(selector) && done(performance.now());
   new MutationObserver(look).observe(document.body, { childList: true, subtree: true });
   look();
@@ -38,22 +42,23 @@ _RESULT_TIME = """(selector) => new Promise((done) => {
 
 def rows(corpora: Mapping[int, Corpus], scratch: Path) -> Iterator[Row]:
     smallest = min(corpora)
-    builds, searches = {}, {}
+    builds = {}
     for size, corpus in sorted(corpora.items()):
         folder = scratch / f"site-{size}"
         env = {"KBGEN_CACHE_DIR": str(folder / "cache")}
         source = ["--repo", f"bench={corpus.upstream.as_uri()}"]
         build = ["-C", corpus.base, "build", "--strict", *source]
         builds[size] = measure([*KBGEN, *build, "--out", folder / "ours"], env)
-        searches[size] = _searches(folder / "ours", ".kb-header input", ".kb-suggestions h2")
         if size > smallest:
             work = f"`build`, cold, {size:,} findings against {smallest:,}"
             row = within(work, builds[size], builds[smallest], 1.4 * size / smallest)
             met = row.met and builds[size].megabytes < 5000
             yield row._replace(target=f"{row.target}, under 5 GB", met=met)
-            for kind, ours in searches[size].items():
+            # Measured again, so that both sizes meet the machine in the same state.
+            small = _searches(scratch / f"site-{smallest}/ours", *_OUR_SEARCH)
+            for kind, ours in _searches(folder / "ours", *_OUR_SEARCH).items():
                 work = f"First result for {kind}, {size:,} findings against {smallest:,}"
-                row = _with_transfer(within, work, ours, searches[smallest][kind], 1.5)
+                row = _with_transfer(within, work, ours, small[kind], 1.5)
                 met = row.met and ours.megabytes < 0.4
                 yield row._replace(target=f"{row.target}, under 400 KB", met=met)
             continue
@@ -69,7 +74,7 @@ def rows(corpora: Mapping[int, Corpus], scratch: Path) -> Iterator[Row]:
             theirs = _searches(
                 folder / "stock/site", ".md-search__input", ".md-search-result__item"
             )
-            for kind, ours in searches[size].items():
+            for kind, ours in _searches(folder / "ours", *_OUR_SEARCH).items():
                 work = f"First result for {kind}, {size:,} findings"
                 yield _with_transfer(faster, work, ours, theirs[kind], 3)
             shutil.rmtree(folder / "stock")
@@ -132,14 +137,15 @@ def _searches(site: Path, box: str, result: str) -> dict[str, Measured]:
 
     `megabytes` is all that was transferred, the page included.
     """
+    name = _VARIABLE.findall((site / _PAGE / "index.html").read_text())[0]
     found = {}
     with served(site) as server, chromium() as browser:
-        for kind, query in _QUERIES.items():
+        for kind, query in (("a name", name), ("a word on every page", "policy")):
             runs = []
             for _ in range(5):
                 page = browser.new_page()
                 server.sent.clear()
-                page.goto(f"{server.url}findings/finding-00001/")
+                page.goto(server.url + _PAGE)
                 page.focus(box)
                 page.keyboard.insert_text(query)
                 page.keyboard.press("End")

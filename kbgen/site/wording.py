@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from kbgen.checks.results import Check, FirstRelease, Hit, SearchRun
+from kbgen.checks.results import Check, FirstRelease, SearchRun
 from kbgen.records.dates import spell
 from kbgen.records.models import OnlyIn
 from kbgen.records.permalinks import FULL_ID, Link
@@ -151,12 +151,7 @@ def search_result(check: Check) -> str:
             f"{found}, searching only in the {count(run.files, 'file')} shipped in package "
             f"{check.package}; the repository may hold more"
         )
-    return without_hits(check.message, run.hits)
-
-
-def without_hits(message: str, hits: Sequence[Hit]) -> str:
-    """A search's message, less the list of hits that the page shows in a better form."""
-    return message.partition(f": {hits[0].path}:{hits[0].line}:")[0] if hits else message
+    return check.message
 
 
 def label(key: str) -> str:

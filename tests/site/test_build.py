@@ -178,6 +178,19 @@ def test_a_fault_in_the_bases_own_pages_is_named_and_loses_nothing(kb, small, na
     assert not list(kb.root.glob(".build*"))
 
 
+def test_own_files_saved_on_windows_give_the_same_site(kb, small, monkeypatch):
+    monkeypatch.setenv("SOURCE_DATE_EPOCH", "1797768000")
+    files = {"mkdocs.yml": "nav:\n  - Us: about.md\n", "site/about.md": "# About\n\nOne\ntwo.\n"}
+    sites = []
+    for start, line_end in (("", "\n"), ("\ufeff", "\r\n")):
+        for name, content in files.items():
+            kb.write(name, start + content.replace("\n", line_end))
+        assert small.build().code == 0
+        sites.append(contents(small.site))
+    assert sites[0] == sites[1]
+    assert "Us" in texts(page(small.site), "header nav a")
+
+
 def test_a_broken_link_in_the_bases_own_pages_warns_or_refuses_if_strict(kb, small):
     kb.write("site/about.md", "[gone](gone.md)\n")
     kb.write("mkdocs.yml", "strict: true\n")
