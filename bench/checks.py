@@ -10,7 +10,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from bench.corpus import Corpus
-from bench.measure import KBGEN, Row, faster, measure, within
+from bench.measure import KBGEN, Row, faster, git, measure, within
 from tests.support.servers import GitServer
 
 _IMPORTS = "import yaml; from pydantic import BaseModel"
@@ -43,6 +43,14 @@ def rows(corpora: Mapping[int, Corpus], scratch: Path) -> Iterator[Row]:
         if size >= 10_000:
             target = f"{row.target}, under 500 MB"
             row = row._replace(target=target, met=row.met and warm.megabytes < 500)
+        yield row
+        # A new branch is the least that upstream can do, and voids every remembered record.
+        git(corpus.upstream, "branch", "pushed", "HEAD")
+        after = measure(verify, env)
+        row = faster(
+            f"`verify`, warm, {size:,} findings, after a push upstream", after, baseline, 1
+        )
+        row = row._replace(target="")
         _confirm([*verify, "--format", "json"], env, size)
         server.stop()
         yield row

@@ -82,7 +82,10 @@ def print_table(rows: Iterable[Row]) -> None:
     """Markdown, a row as soon as it is measured."""
     print("| Work | kbgen | Baseline | Result | Target | Met |\n|---|---|---|---|---|---|")
     for row in rows:
-        print(f"| {' | '.join(row[:-1])} | {'yes' if row.met else 'no'} |", flush=True)
+        print(
+            f"| {' | '.join(row[:-1])} | {('yes' if row.met else 'no') if row.target else ''} |",
+            flush=True,
+        )
 
 
 def git(folder: Path, *args: str, stdin: bytes | None = None) -> str:

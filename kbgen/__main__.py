@@ -1,7 +1,5 @@
 """`python -m kbgen`."""
 
-import sys
+from kbgen.cli.main import script
 
-from kbgen.cli.main import main
-
-sys.exit(main())
+script()

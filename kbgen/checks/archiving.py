@@ -53,7 +53,7 @@ def _collect(report: Report, session: Session) -> Archived:
 
     results = []
     found = list(report.diagnostics)
-    for record, outcomes in session.check_receipts().items():
+    for record, outcomes in session.check_receipts(session.records).items():
         files = [o for o in outcomes if o.check.kind in ("lines", "file", "tree")]
         found += [diagnostic for outcome in files for diagnostic in outcome.diagnostics]
         results.append(RecordResult(record, tuple(keep(outcome.check) for outcome in files)))

@@ -50,7 +50,7 @@ def drift(
     def work(session: Session) -> Report:
         subjects = session.subjects
         targets = {name: aim(subject) for name, subject in subjects.items()}
-        drifts = follow_all(session, session.check_receipts(), targets)
+        drifts = follow_all(session, session.check_receipts(session.records), targets)
         return replace(
             report,
             results=tuple(replace(r, drift=drifts.get(r.record, ())) for r in report.results),

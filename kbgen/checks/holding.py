@@ -40,6 +40,8 @@ class Holding:
         self.pinned = self.releases.of_commit.get(evidence.commit or "", 0)
         self.held = self.pinned
         self.examined = self.pinned
+        self.is_faulty = False
+        """Something that should have been readable was not."""
         self.why = "its receipt is unchecked"
         """Why a release may be unknown."""
 
@@ -318,6 +320,6 @@ def holding_of(subject: Subject, evidence: Evidence) -> Holding:
             return ContentHolding(subject, evidence)
     except UnavailableError as fault:
         unknown = Holding(subject, evidence)
-        unknown.why = fault.reason
+        unknown.why, unknown.is_faulty = fault.reason, True
         return unknown
     return Holding(subject, evidence)

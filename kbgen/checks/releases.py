@@ -75,6 +75,7 @@ class Catalogue:
         self.tagged = self.where(bool(release.tree) for release in self.releases)
         self.lightweight = self.where(release.lightweight for release in self.releases)
         self.undated = self.all & ~self.until(2**62)
+        self.index_of = {release.name: index for index, release in enumerate(self.releases)}
         self.of_commit: dict[str, int] = {}
         for index, release in enumerate(self.releases):
             if release.commit:

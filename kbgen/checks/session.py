@@ -20,11 +20,16 @@ R = TypeVar("R")
 
 class Session:
     def __init__(
-        self, records: Sequence[Record], subjects: Mapping[str, Subject], options: Options
+        self,
+        records: Sequence[Record],
+        subjects: Mapping[str, Subject],
+        memo: Memo,
+        options: Options,
     ) -> None:
         self.records = records
         """Those of the selected records whose receipts are checked."""
         self.subjects = subjects
+        self.memo = memo
         self._progress = options.progress
 
     def each(self, activity: str, job: Callable[[T], R], items: Sequence[T]) -> list[R]:
@@ -38,17 +43,17 @@ class Session:
         stores = [subject.store for subject in self.subjects.values()]
         return batching.settle(stores, counted, list(enumerate(items)))
 
-    def check_receipts(self) -> dict[Record, list[Outcome]]:
+    def check_receipts(self, records: Sequence[Record]) -> dict[Record, list[Outcome]]:
         """The outcome of each record's citations, in their order."""
         for subject in self.subjects.values():
-            subject.upstream.ask_for(commits_cited(self.records, subject))
-        cases = [Case(record, cited) for record in self.records for cited in record.citations]
+            subject.upstream.ask_for(commits_cited(records, subject))
+        cases = [Case(record, cited) for record in records for cited in record.citations]
         # Receipts in one file are checked together, while its blob is still in memory.
         order = sorted(range(len(cases)), key=lambda index: cases[index].citation.link.path)
         done = self.each(
             "Checking receipts", lambda i: check_receipt(cases[i], self.subjects), order
         )
-        outcomes: dict[Record, list[Outcome]] = {record: [] for record in self.records}
+        outcomes: dict[Record, list[Outcome]] = {record: [] for record in records}
         for index, outcome in sorted(zip(order, done, strict=True), key=lambda pair: pair[0]):
             outcomes[cases[index].record].append(outcome)
         return outcomes
@@ -65,7 +70,7 @@ def in_session(base: Base, options: Options, work: Callable[[Session], R]) -> R:
             contextlib.closing(Memo()) as memo,
         ):
             subjects = {name: Subject(upstream, memo) for name, upstream in upstreams.items()}
-            result = work(Session(records, subjects, options))
+            result = work(Session(records, subjects, memo, options))
             if last_try or not any(upstream.can_mend for upstream in upstreams.values()):
                 break
     return result

@@ -11,6 +11,7 @@ from kbgen.checks.first_releases import first_releases, late_evidence
 from kbgen.checks.holding import holding_of
 from kbgen.checks.outcome import Evidence, Outcome
 from kbgen.checks.pins import check_pins, series_note
+from kbgen.checks.remembered import Remembered, Settled
 from kbgen.checks.results import RecordResult, Report, SourceResult
 from kbgen.checks.searches import check_search
 from kbgen.checks.session import Session, in_session
@@ -31,37 +32,21 @@ def verify(base: Base, options: Options | None = None, compare: bool = False) ->
 
 def _verify(report: Report, session: Session, compare: bool) -> Report:
     base, subjects = report.base, session.subjects
-    outcomes = session.check_receipts()
-    jobs = [(r, index) for r in session.records for index in range(len(r.meta.searches))]
-    done = session.each("Running searches", lambda job: check_search(*job, subjects), jobs)
-    searches = dict(zip(jobs, done, strict=True))
-    witnesses = _witnesses(session, outcomes)
+    remembered = Remembered(session.memo, subjects)
+    # Drift starts from each receipt's outcome, which a remembered result doesn't have.
+    recalled = ((record, remembered.recall(record)) for record in session.records if not compare)
+    settled = {record: known for record, known in recalled if known}
+    outcomes = session.check_receipts([r for r in session.records if r not in settled])
+    settled |= _settle(session, outcomes, None if compare else remembered)
 
     def conclude(result: RecordResult) -> RecordResult:
-        record = result.record
-        if record not in outcomes:
+        if not (mine := settled.get(result.record)):
             return result
-        mine = witnesses[record]
-        ran = [searches[record, index] for index in range(len(record.meta.searches))]
-        claims = (
-            check_claims(record, mine) if mine else unsupported_versions(record, outcomes[record])
-        )
-        settled = [
-            *(outcome[:2] for outcome in outcomes[record]),
-            *ran,
-            *claims,
-        ]
-        found = [diagnostic for _, diagnostics in settled for diagnostic in diagnostics]
-        found += late_evidence(record, mine)
-        return RecordResult(
-            record,
-            tuple(check for check, _ in settled),
-            in_order([*result.diagnostics, *found]) if found else result.diagnostics,
-            *first_releases(record, mine),
-        )
+        found = in_order([*result.diagnostics, *mine.diagnostics]) if mine.diagnostics else None
+        return RecordResult(result.record, mine.checks, found or result.diagnostics, *mine.firsts)
 
-    results = session.each("Checking versions and channels", conclude, report.results)
-    placed = {witness.holding.subject.name for mine in witnesses.values() for witness in mine}
+    results = [conclude(result) for result in report.results]
+    placed = {name for mine in settled.values() for name in mine.placed}
     sources = {}
     if compare:
         targets = {name: drift.site_targets(base, subject) for name, subject in subjects.items()}
@@ -81,6 +66,34 @@ def _verify(report: Report, session: Session, compare: bool) -> Report:
         sources=sources,
         receipts_checked=True,
     )
+
+
+def _settle(
+    session: Session, outcomes: Mapping[Record, list[Outcome]], remembered: Remembered | None
+) -> dict[Record, Settled]:
+    """Add each record's searches, versions and channels to the outcomes of its receipts."""
+    jobs = [(record, index) for record in outcomes for index in range(len(record.meta.searches))]
+    done = session.each("Running searches", lambda job: check_search(*job, session.subjects), jobs)
+    searches = dict(zip(jobs, done, strict=True))
+    witnesses = _witnesses(session, outcomes)
+
+    def settle(record: Record) -> Settled:
+        receipts, mine = outcomes[record], witnesses[record]
+        ran = [searches[record, index] for index in range(len(record.meta.searches))]
+        claims = check_claims(record, mine) if mine else unsupported_versions(record, receipts)
+        parts = [*(outcome[:2] for outcome in receipts), *ran, *claims]
+        settled = Settled(
+            checks=tuple(check for check, _ in parts),
+            diagnostics=(*(d for _, found in parts for d in found), *late_evidence(record, mine)),
+            firsts=first_releases(record, mine),
+            placed=sorted({witness.holding.subject.name for witness in mine}),
+        )
+        if remembered:
+            remembered.keep(record, settled, mine)
+        return settled
+
+    records = list(outcomes)
+    return dict(zip(records, session.each("Checking claims", settle, records), strict=True))
 
 
 def _witnesses(

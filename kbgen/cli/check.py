@@ -35,6 +35,7 @@ def add_verify(parser: argparse.ArgumentParser) -> None:
 def _validate(args: argparse.Namespace) -> int:
     report = validate(common.base_of(args))
     common.print_report(report, args)
+    args.keep(report)
     return report.exit_code()
 
 
@@ -48,4 +49,5 @@ def _verify(args: argparse.Namespace) -> int:
             base = changed_since(base, args.changed_since)
         report = verify(base, options)
     common.print_report(report, args)
+    args.keep(report)
     return report.exit_code(args.allow_unchecked)

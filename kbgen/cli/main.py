@@ -1,12 +1,13 @@
 """Parsing the command line, and turning what goes wrong into an exit code."""
 
 import argparse
+import contextlib
 import gc
 import importlib
 import io
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NoReturn
 
@@ -76,8 +77,20 @@ def make_parser(commands: Sequence[str] = tuple(COMMANDS)) -> argparse.ArgumentP
     return parser
 
 
-def main(argv: Sequence[str] | None = None) -> int:
-    """Run a command and return its exit code."""
+def script() -> NoReturn:
+    """The `kbgen` command. It leaves its results for the system to free, which is far quicker."""
+    held: list[object] = []
+    code = main(keep=held.append)
+    with contextlib.suppress(OSError):
+        sys.stdout.flush()
+        sys.stderr.flush()
+    if held:
+        os._exit(code)
+    sys.exit(code)
+
+
+def main(argv: Sequence[str] | None = None, keep: Callable[[object], None] = lambda _: None) -> int:
+    """Run a command and return its exit code. One that has nothing to clean up calls `keep`."""
     argv = sys.argv[1:] if argv is None else argv
     # A run keeps nearly all that it allocates, so frequent collections only cost time.
     gc.set_threshold(1_000_000)
@@ -90,6 +103,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         if spare:
             hint = f"see `kbgen {named[0]} --help`"
             raise KbgenError(f"unrecognized arguments: {' '.join(spare)}", hint)
+        args.keep = keep
         code: int = args.run(args)
         sys.stdout.flush()
         return code

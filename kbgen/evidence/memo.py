@@ -17,6 +17,7 @@ from kbgen.version import __version__
 
 T = TypeVar("T")
 
+_DECIDING = (".", "records", "evidence", "checks")
 _LARGEST = 512 * limits.MIB
 _IDLE_SECONDS = 14 * 86400
 
@@ -97,6 +98,6 @@ def _checksum(key: bytes, value: bytes) -> bytes:
 def _code_version() -> str:
     # Installs from a git URL share a version number, so the code itself is part of it.
     package = Path(__file__).parent.parent
-    code = [file for part in ("evidence", "checks") for file in (package / part).glob("*.py")]
+    code = [file for part in _DECIDING for file in (package / part).glob("*.py")]
     digest = hashlib.sha256(b"".join(file.read_bytes() for file in sorted(code)))
     return f"{__version__}-{digest.hexdigest()[:12]}"

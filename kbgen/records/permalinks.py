@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
-from typing import Literal
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
 from urllib.parse import quote, unquote
 
 from kbgen import limits
@@ -129,7 +129,7 @@ def parse_link(url: str, repos: Mapping[str, str] | None = None) -> Link:
         return Link(url)
     scheme, host, path, anchor = match.groups()
     host = host.lower().removeprefix("www.").removesuffix(":443")
-    steps = re.sub("//+", "/", path).rstrip("/").split("/")
+    steps = (re.sub("//+", "/", path) if "//" in path else path).rstrip("/").split("/")
     if host == "raw.githubusercontent.com":
         host, steps = "github.com", [*steps[:2], "raw", *steps[2:]]
     known = BY_HOST.get(host)
@@ -140,7 +140,7 @@ def parse_link(url: str, repos: Mapping[str, str] | None = None) -> Link:
         home = f"{scheme.lower()}://{host}/{repo}"
         rest = "/".join(steps[cut:])
         for forge in (known,) if known else (forge_of(home), *FORGES):
-            if not (link := _in_repo(Link(url, "link", forge, home, source), rest, anchor)):
+            if not (link := _in_repo(_Repo(url, forge, home, source), rest, anchor)):
                 continue
             # On an unknown host, only a full commit id tells a repository from any other site.
             if known or source or link.commit:
@@ -157,34 +157,39 @@ def _cuts(steps: list[str], known: Forge | None) -> list[int]:
     return list(range(2 if known else 1, min(len(steps), 22)))
 
 
-def _in_repo(link: Link, rest: str, anchor: str | None) -> Link | None:
-    assert link.forge
-    for shape, pattern in _SHAPES[link.forge.name]:
+class _Repo(NamedTuple):
+    url: str
+    forge: Forge
+    home: str
+    source: str | None
+
+    def link(self, kind: LinkKind, ref: str, path: str = "", *lines: int) -> Link:
+        return Link(self.url, kind, self.forge, self.home, self.source, ref, path, *lines)
+
+
+def _in_repo(repo: _Repo, rest: str, anchor: str | None) -> Link | None:
+    for shape, pattern in _SHAPES[repo.forge.name]:
         if match := pattern.fullmatch(rest):
-            return _shaped(link, shape, "".join(match.groups()), anchor)
+            return _shaped(repo, shape, "".join(match.groups()), anchor)
     # On github.com itself, `commit`, `branch` and `tag` can only be names of refs.
-    if "://github.com/" in (link.home or "") and (match := re.match("(?:blob|raw)/(.+)", rest)):
-        return _shaped(link, "file", match[1], anchor)
+    if "://github.com/" in repo.home and (match := re.match("(?:blob|raw)/(.+)", rest)):
+        return _shaped(repo, "file", match[1], anchor)
     return None
 
 
-def _shaped(link: Link, shape: Shape, rest: str, anchor: str | None) -> Link:
+def _shaped(repo: _Repo, shape: Shape, rest: str, anchor: str | None) -> Link:
     if shape not in ("file", "tree"):
         ref = _decode(rest)
-        return replace(link, kind=shape, ref=ref.lower() if shape == "commit" else ref)
+        return repo.link(shape, ref.lower() if shape == "commit" else ref)
     ref, _, path = rest.removeprefix("refs/heads/").removeprefix("refs/tags/").partition("/")
     ref, path = _decode(ref), _decode(path)
-    if SHORT_ID.fullmatch(ref.lower()) and len(ref) >= 7:
-        ref = ref.lower()
+    is_id = len(ref) >= 7 and SHORT_ID.fullmatch(ref.lower())
+    ref = ref.lower() if is_id else ref
     if not path:
-        if SHORT_ID.fullmatch(ref) and len(ref) >= 7:
-            return replace(link, kind="commit", ref=ref)
-        return replace(link, kind="tag" if re.search(r"\d\.\d", ref) else "tree", ref=ref)
-    kind: LinkKind = shape
-    start = end = None
-    if anchor and (lines := _lines(unquote(anchor).strip(), path)):
-        kind, start, end = "lines", min(lines), max(lines)
-    return Link(link.url, kind, link.forge, link.home, link.source, ref, path, start, end)
+        return repo.link("commit" if is_id else "tag" if re.search(r"\d\.\d", ref) else "tree", ref)
+    if anchor and (lines := _lines(_decode(anchor).strip(), path)):
+        return repo.link("lines", ref, path, *sorted(lines))
+    return repo.link(shape, ref, path)
 
 
 def _lines(anchor: str, path: str) -> tuple[int, int] | None:

@@ -1,5 +1,6 @@
 """One record, read from its file."""
 
+import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -44,6 +45,8 @@ class Record:
     source: str | None
     """The key in kbgen.yml of the source that `meta.source` names."""
     wrong: frozenset[str] = frozenset()
+    digest: bytes = b""
+    """A hash of the file's text."""
 
     def problem(
         self, rule: str, line: int, message: str, hint: str | None, severity: Severity | None = None
@@ -68,7 +71,8 @@ def read_record(
         found.append(Diagnostic(rule, "error", file, line, message, hint, path.stem))
 
     try:
-        parts = split(read_text(path) if text is None else text)
+        text = read_text(path) if text is None else text
+        parts = split(text)
         document = parse_yaml(parts.front, parts.front_line)
         _refuse_excess(document)
     except UnreadableError as error:
@@ -130,6 +134,7 @@ def read_record(
         citations=tuple(citations),
         source=meta.source and config.source_id(meta.source),
         wrong=frozenset(wrong),
+        digest=hashlib.sha256(text.encode(errors="surrogatepass")).digest(),
     )
     return record, found
 

@@ -140,7 +140,9 @@ class _Reader:
                 raise UnreadableError(line, message, "keep one of them")
             here = (*at, key)
             self.lines.known[here] = line
-            items[key] = self.value(next(self.events), here)
+            event = next(self.events)
+            plain = type(event) is yaml.ScalarEvent and not (self.rows or event.anchor or event.tag)
+            items[key] = event.value if plain else self.value(event, here)
         for key in items:
             if (
                 not (key.isidentifier() and key.islower())

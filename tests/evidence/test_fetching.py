@@ -7,6 +7,9 @@ import sys
 
 import pytest
 
+import kbgen
+from kbgen.checks.verification import verify
+from kbgen.evidence.options import Options
 from tests.support.upstream import HOME, numbered
 
 
@@ -230,3 +233,23 @@ def test_cached_and_uncached_results_agree_after_each_kind_of_edit(
         assert answers[0] == answers[1], number
         assert answers[0] not in seen, number
         seen.append(answers[0])
+
+
+def test_a_remembered_result_is_the_whole_result(kb, upstream):
+    commit = upstream.commit({"f": numbered(9)}, "Add f (#1)")
+    upstream.tag("v1.0.0-rc.1")
+    upstream.tag("v1.0.0", on="2026-07-01")
+    search = {"pattern": "number [12]", "at": commit, "expect": 2}
+    lines = {"url": upstream.link(commit, "f", 2, 3), "quote": "number 3"}
+    receipts = lines, "https://example.org/", f"{HOME}/pull/1"
+    kb.finding(*receipts, channel="preview-or-beta", versions=["1.0.0-rc.1"], searches=[search])
+    base = kbgen.load(kb.root)
+    activities = []
+    options = Options(repos={"widget": upstream.url}, progress=activities.append)
+    cold = verify(base, options)
+    assert cold.exit_code() == 0
+    assert any("Checking receipts" in activity for activity in activities)
+    activities.clear()
+    warm = verify(base, options)
+    assert not any("Checking receipts" in activity for activity in activities)
+    assert (warm.results, warm.sources) == (cold.results, cold.sources)
