@@ -56,11 +56,12 @@ def in_channel(holding: Holding, channel: Channel, window: Window) -> Verdict:
     carrier = first(carriers & ~releases.nightly or carriers) if carriers else None
     arrivals = [releases.releases[first(carriers)].time or 0] if carriers else []
     main = OnMain(None, never=True)
+    unread = UnavailableError("what the default branch held on that day can't be told")
     if on_main:
         try:
             main = holding.on_main(window.start, deadline)
         except UnavailableError as fault:
-            main, holding.why = OnMain(None), fault.reason
+            main, unread = OnMain(None), fault
         if main.since is not None:
             carrier = None
             arrivals.append(main.since)
@@ -68,7 +69,7 @@ def in_channel(holding: Holding, channel: Channel, window: Window) -> Verdict:
         before = releases.until(max(window.start, min(arrivals)) - 1)
         return _if_none(holding, wider, before, window, Verdict("yes", carrier))
     if not main.never:
-        return Verdict("unknown", why="what the default branch held on that day can't be told")
+        return Verdict("unknown", why=unread.reason, hint=unread.hint)
     return _if_none(holding, own, releases.until(deadline), window, Verdict("no", shipped))
 
 

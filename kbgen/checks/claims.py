@@ -228,7 +228,7 @@ def _conclude(
     message = f"the evidence {'is' if claim.kind == 'version' else 'was'} {right}"
     _, verdict = max(by_answer["yes"], key=lambda vote: vote[1].release or 0)
     if verdict.release is not None and claim.kind == "channel":
-        message += f" ({claim.releases.label(verdict.release)})"
+        message += f" (held by {claim.releases.label(verdict.release)})"
     elif verdict.release is not None:
         message += f" ({routes([witness for witness, _ in yes], verdict.release)})"
     return _check(record, claim, "verified", message, None, votes), []

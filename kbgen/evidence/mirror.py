@@ -67,9 +67,10 @@ class Mirror:
                 write_atomically(self._notes, notes)
         return self._refs(ids, pulls_in(advertised), default)
 
-    def fetch_blobs(self, blobs: set[str]) -> None:
+    def fetch_blobs(self, blobs: set[str]) -> set[str]:
+        """Returns those that upstream says it lacks, which must not keep the others from coming."""
         with self._locked():
-            done = self._fetch_ids(self.path, blobs, "--filter=blob:none", negotiate=False)
+            lacked, done = self._ask(self.path, blobs, "--filter=blob:none", negotiate=False)
             if done.code and "unadvertised object" in done.err:
                 # The server filters, but won't then serve what it left out.
                 whole = ("--refetch", "--no-filter", _REMOTE)
@@ -78,11 +79,13 @@ class Mirror:
                 if not self._is_sound():
                     self.mark_damaged()
                 raise _unreachable(done)
+        return lacked
 
     def fetch_commits(self, commits: set[str]) -> tuple[set[str], UnavailableError | None]:
         """Ask for commits by id. Returns those that upstream says it lacks, and any fault."""
         with self._locked():
-            return self._ask(self.path, commits, "--filter=blob:none")
+            lacked, done = self._ask(self.path, commits, "--filter=blob:none")
+        return lacked, _unreachable(done) if done.code else None
 
     def since_dropped(self, commits: set[str]) -> set[str]:
         """Which of these cached commits, on no branch or tag, upstream now says it lacks."""
@@ -136,29 +139,20 @@ class Mirror:
         return list_refs(self.path)[0]
 
     def _ask(
-        self, git_dir: Path, commits: set[str], *flags: str
-    ) -> tuple[set[str], UnavailableError | None]:
-        lacked: set[str] = set()
-        # The server names only the first that it lacks.
-        while asking := commits - lacked:
-            try:
-                done = self._fetch_ids(git_dir, asking, *flags)
-            except UnavailableError as fault:
-                return lacked, fault
-            if not done.code:
-                break
-            if not (named := set(_NOT_OURS.findall(done.err)) & asking):
-                return lacked, _unreachable(done)
-            lacked |= named
-        return lacked, None
-
-    def _fetch_ids(
         self, git_dir: Path, oids: set[str], *flags: str, negotiate: bool = True
-    ) -> git.Done:
-        stdin = "".join(f"{oid}\n" for oid in sorted(oids)).encode()
+    ) -> tuple[set[str], git.Done]:
+        """Fetch objects by id. Returns those that upstream disowns, and how the last try ended."""
         algorithm = ("-c", f"fetch.negotiationAlgorithm={'default' if negotiate else 'noop'}")
         args = (*algorithm, "fetch", *_FETCH, "--no-prune", *flags, "--stdin", _REMOTE)
-        return self._talk(git_dir, *args, stdin=stdin)
+        lacked: set[str] = set()
+        # The server names only the first that it lacks.
+        while asking := oids - lacked:
+            stdin = "".join(f"{oid}\n" for oid in sorted(asking)).encode()
+            done = self._talk(git_dir, *args, stdin=stdin)
+            if not done.code or not (named := set(_NOT_OURS.findall(done.err)) & asking):
+                return lacked, done
+            lacked |= named
+        return lacked, git.Done(0, b"", "")
 
     def _talk(self, git_dir: Path, *args: str, stdin: bytes = b"") -> git.Done:
         settings = {

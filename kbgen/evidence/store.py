@@ -73,12 +73,13 @@ class Store:
         self._text_bytes = 0
         self._present: set[str] = set()
         self._asked: set[str] = set()
+        self._disowned: set[str] = set()
         self.tree = lru_cache(2048)(self._read_tree)
         self._folder = lru_cache(8192)(self.lookup)
         self.peel = lru_cache(None)(self._peel)
 
-        self.fetch: Callable[[set[str]], None] | None = None
-        """Brings absent blobs, where there is an upstream to ask."""
+        self.fetch: Callable[[set[str]], set[str]] | None = None
+        """Brings absent blobs, where there is an upstream to ask, and returns those it lacks."""
         self.lack = UnavailableError("the file's content is not at hand")
         """Why an absent blob can't be had."""
         self.gap: UnavailableError | None = None
@@ -155,6 +156,8 @@ class Store:
             return
         if not self.fetch:
             raise self.lack
+        if absent & self._disowned:
+            raise UnavailableError("the upstream lacks the content of a file that it lists")
         if absent & self._asked:
             raise self.damage()
         if self.wanted is not None:
@@ -168,7 +171,7 @@ class Store:
         if self.fetch and blobs:
             self._asked |= blobs
             try:
-                self.fetch(blobs)
+                self._disowned |= self.fetch(blobs)
             except UnavailableError as fault:
                 self.fetch, self.lack = None, fault
 

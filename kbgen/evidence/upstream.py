@@ -217,10 +217,10 @@ class Upstream:
             store.fetch = self._fetch_blobs
         return store
 
-    def _fetch_blobs(self, blobs: set[str]) -> None:
+    def _fetch_blobs(self, blobs: set[str]) -> set[str]:
         assert self._mirror
         self._options.progress(f"Fetching {len(blobs):,} files of {self.name}")
-        self._mirror.fetch_blobs(blobs)
+        return self._mirror.fetch_blobs(blobs)
 
     def _open_checkout(self, path: Path) -> Store:
         try:

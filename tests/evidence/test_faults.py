@@ -96,6 +96,16 @@ def test_a_server_that_fails_only_on_blobs(kb, server, world):
     assert kb.verify(server.url).statuses() == world
 
 
+def test_a_blob_that_upstream_has_lost_does_not_hold_back_the_others(kb, upstream, server):
+    commit = upstream.commit({"kept": "x\n", "lost": "y\n"})
+    kb.finding(f"{HOME}/commit/{commit}")
+    kb.verify(server.url)
+    lost = upstream.git("rev-parse", "HEAD:lost")
+    (upstream.path / ".git/objects" / lost[:2] / lost[2:]).unlink()
+    kb.finding(upstream.link(commit, "lost", 1), upstream.link(commit, "kept", 1))
+    assert kb.verify(server.url).statuses() == ["unchecked", "verified"]
+
+
 @pytest.mark.parametrize("sent", [signal.SIGKILL, signal.SIGINT])
 def test_killed_during_a_fetch(kb, server, world, cache, sent):
     fetching = threading.Event()
