@@ -27,7 +27,7 @@ markdown_extensions: [pymdownx.highlight, pymdownx.superfences]
 _WITHOUT_INDEXING = """\
 import sys, kbgen.site.indexer, kbgen.cli.main
 kbgen.site.indexer.write_index = lambda *args: None
-sys.exit(kbgen.cli.main.main())
+kbgen.cli.main.script()
 """
 _OUR_SEARCH = (".kb-header input", ".kb-suggestions h2")
 _PAGE = "findings/finding-00001/"

@@ -79,6 +79,8 @@ def make_parser(commands: Sequence[str] = tuple(COMMANDS)) -> argparse.ArgumentP
 
 def script() -> NoReturn:
     """The `kbgen` command. It leaves its results for the system to free, which is far quicker."""
+    # A run keeps nearly all that it allocates, so frequent collections only cost time.
+    gc.set_threshold(3_000_000)
     held: list[object] = []
     code = main(keep=held.append)
     with contextlib.suppress(OSError):
@@ -92,8 +94,6 @@ def script() -> NoReturn:
 def main(argv: Sequence[str] | None = None, keep: Callable[[object], None] = lambda _: None) -> int:
     """Run a command and return its exit code. One that has nothing to clean up calls `keep`."""
     argv = sys.argv[1:] if argv is None else argv
-    # A run keeps nearly all that it allocates, so frequent collections only cost time.
-    gc.set_threshold(1_000_000)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

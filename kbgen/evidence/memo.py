@@ -38,7 +38,7 @@ class Memo:
             self._database = sqlite3.connect(self._path, timeout=2)
             self._try("PRAGMA journal_mode = WAL")
             self._try("PRAGMA synchronous = OFF")
-            self._try("CREATE TABLE IF NOT EXISTS memo (k BLOB PRIMARY KEY, v BLOB) WITHOUT ROWID")
+            self._try("CREATE TABLE IF NOT EXISTS memo (k BLOB PRIMARY KEY, v BLOB)")
             # One transaction for all reads; with WAL it keeps no other run from writing.
             self._try("BEGIN")
 
@@ -66,7 +66,7 @@ class Memo:
             return
         with contextlib.suppress(sqlite3.Error), self._database:
             self._database.rollback()
-            rows = sorted(self._new.items())
+            rows = self._new.items()
             self._database.executemany("INSERT OR REPLACE INTO memo VALUES (?, ?)", rows)
         self._database.close()
         with contextlib.suppress(OSError):

@@ -65,10 +65,11 @@ def read_record(
     path: Path, file: str, config: Config, repos: Mapping[str, str], text: str | None = None
 ) -> tuple[Record | None, list[Diagnostic]]:
     """Read the record at `path`, or `text` as if it stood there. None if nothing can be read."""
+    name = path.stem
     found: list[Diagnostic] = []
 
     def report(rule: str, line: int, message: str, hint: str) -> None:
-        found.append(Diagnostic(rule, "error", file, line, message, hint, path.stem))
+        found.append(Diagnostic(rule, "error", file, line, message, hint, name))
 
     try:
         text = read_text(path) if text is None else text
@@ -82,7 +83,7 @@ def read_record(
     meta, problems = typed(FrontMatter, document)
     for problem in problems:
         report("record-field", problem.line, problem.message, problem.hint)
-    found += cut_short(document, file, path.stem)
+    found += cut_short(document, file, name)
     wrong = {str(problem.location[0]) for problem in problems if problem.location}
     if "status" in wrong:
         # It may be a misspelt `draft`, which must not be published.
@@ -103,7 +104,7 @@ def read_record(
         if link := link_at(receipt.url, line):
             citations.append(Citation(receipt, link, line, document.lines.of(*at, "quote")))
     body = redact(parts.body)
-    seen = {cited(citation.link) for citation in citations}
+    seen = {cited(citation.link) for citation in citations} if "://" in body else set()
 
     def is_news(url: str) -> bool:
         try:
@@ -124,7 +125,7 @@ def read_record(
             citations.append(Citation(Receipt.model_construct(url=url), link, line, line, True))
 
     record = Record(
-        id=path.stem,
+        id=name,
         path=path,
         file=file,
         meta=meta,

@@ -79,7 +79,7 @@ class _Reader:
         self.events: Iterator[Any] = iter(_LOADER(text).get_event, None)
         self.rows = re.split("[\n\r\x85\u2028\u2029]", text) if " #" in text else None
         self.renumber: list[int] | None = None
-        if _ODD_BREAK.search(text):
+        if "\r" in text or (not text.isascii() and _ODD_BREAK.search(text)):
             self.renumber = [0]
             for end in re.findall("[\n\r\x85\u2028\u2029]", text):
                 self.renumber.append(self.renumber[-1] + (end == "\n"))
