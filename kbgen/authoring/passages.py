@@ -10,6 +10,7 @@ from kbgen.evidence.snapshot import Snapshot
 from kbgen.evidence.store import Store
 from kbgen.evidence.text import Text
 from kbgen.records.diagnostics import did_you_mean, shorten
+from kbgen.records.permalinks import place_label
 
 _LISTED = 8
 
@@ -97,7 +98,7 @@ def _only(snapshot: Snapshot, phrase: str, texts: dict[str, Text], where: str) -
     if not places:
         raise KbgenError(f'"{shorten(phrase)}" is not in {where} at {snapshot.label}')
     if len(places) > 1:
-        named = [f"{path}:{a}" + (f"-{b}" if b != a else "") for path, a, b in places]
+        named = [place_label(*place) for place in places]
         message = f'"{shorten(phrase)}" is in more than one place at {snapshot.label}'
         raise KbgenError(message, f"name one: {_some(named)}")
     ((path, start, end),) = places

@@ -43,7 +43,7 @@ def add_receipt(base: Base, record: Record, receipt: dict[str, str], tags: Colle
             agrees = all(has.get(name, value) == value for name, value in details.items())
             if _same_place(citation.link, new, tags) and agrees and not citation.in_body:
                 known = record.lines.known
-                at = ("receipts", index) if ("receipts", index) in known else ("receipts",)
+                at = record.lines.item("receipts", index)
                 if citation.link.ref != new.ref:
                     address = {(*at, "url") if (*at, "url") in known else at: new.url}
                     text = yamledit.in_front_matter(text, yamledit.replace, address)

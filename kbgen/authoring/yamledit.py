@@ -15,9 +15,7 @@ from yaml import MappingNode, ScalarNode, SequenceNode
 from kbgen.authoring.yamlout import as_read, block, flow
 from kbgen.records.frontmatter import split
 from kbgen.records.scalars import field_name
-from kbgen.records.yamltext import Location, UnreadableError, parse_yaml
-
-_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+from kbgen.records.yamltext import LOADER, Location, UnreadableError, parse_yaml
 
 
 class UnsafeEditError(Exception):
@@ -74,7 +72,7 @@ def append(text: str, location: Location, item: Any) -> str:
 
 def replace(text: str, values: Mapping[Location, str]) -> str:
     """Change texts that are there, in the quotes that they have."""
-    data, root = parse_yaml(text).data, yaml.compose(text, _LOADER)
+    data, root = parse_yaml(text).data, yaml.compose(text, LOADER)
     spots = [(_walk(root, location), value) for location, value in values.items()]
     for spot, value in sorted(spots, key=lambda pair: -pair[0].node.start_mark.index):
         if spot.rest or not isinstance(spot.node, ScalarNode):
@@ -102,7 +100,7 @@ def _respelt(written: str, old: str, new: str) -> str:
 
 def _find(text: str, location: Location) -> tuple[dict[str, Any], _Spot]:
     # The reader goes first: it refuses the nesting and the aliases that `compose` would follow.
-    return parse_yaml(text).data, _walk(yaml.compose(text, _LOADER), location)
+    return parse_yaml(text).data, _walk(yaml.compose(text, LOADER), location)
 
 
 def _walk(root: Any, location: Location) -> _Spot:

@@ -5,9 +5,9 @@ from typing import Any
 
 import yaml
 
+from kbgen.records.yamltext import ODD_BREAK
+
 _WIDTH = 96
-# Unescaped, these would end a line for YAML and not for an editor.
-_ODD_BREAK = re.compile("[\r\x85\u2028\u2029]")
 # PyYAML leaves `695e0514` bare, and an editor's YAML 1.2 parser then takes it for a number.
 _LIKE_A_NUMBER = re.compile(r"[\d.]+(?:e\d+)?|v?\d[\w.-]*\.\d+", re.I)
 
@@ -31,7 +31,7 @@ class _Dumper(yaml.SafeDumper):
 
 def _text(dumper: _Dumper, text: str) -> yaml.Node:
     style = None
-    if _ODD_BREAK.search(text) or text[:1].isspace() or text.endswith("\n\n"):
+    if ODD_BREAK.search(text) or text[:1].isspace() or text.endswith("\n\n"):
         style = '"'
     elif "\n" in text.rstrip():
         style = "|"

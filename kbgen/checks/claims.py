@@ -203,8 +203,7 @@ def _conclude(
         names = ", ".join(witness.name for witness in against[:3])
         message = f"only some of the evidence is {right}: {names} is {wrong(against)}"
         hint = f"give that receipt its own {field}, or `role: context`"
-        status: CheckStatus = "verified"
-        check = _check(record, claim, status, message, hint, votes, partial=True)
+        check = _check(record, claim, "verified", message, hint, votes, partial=True)
         return check, [problem("partial", message, hint)]
     if unknown:
         witness, verdict = unknown[0]
@@ -263,7 +262,7 @@ def postdates(record: Record, line: int, what: str, time: int) -> Diagnostic:
 
 def _truth(releases: Catalogue, witnesses: list[Witness], dated: bool = False) -> str:
     def name(mask: int) -> str:
-        info = releases.info(first(mask))
+        info = releases.infos[first(mask)]
         return releases.label(first(mask)) + (
             f" ({spell(info.date)})" if dated and info.date else ""
         )

@@ -10,7 +10,7 @@ from kbgen.checks import targets as aims
 from kbgen.checks.follow import Cited, Followed
 from kbgen.checks.outcome import Outcome
 from kbgen.checks.quotes import find_quote, lines_of_quote
-from kbgen.checks.results import Drift, DriftState, Place, Report, SourceResult
+from kbgen.checks.results import Check, Drift, DriftState, Place, Report, SourceResult
 from kbgen.checks.search_run import judge
 from kbgen.checks.searches import check_search, commit_of
 from kbgen.checks.session import Session, in_session
@@ -22,6 +22,7 @@ from kbgen.evidence.options import Options
 from kbgen.evidence.snapshot import Snapshot
 from kbgen.evidence.text import decode
 from kbgen.records.base import Base
+from kbgen.records.models import Search
 from kbgen.records.record import Record
 
 
@@ -89,25 +90,29 @@ def follow_all(
                 jobs += [_Job(record, item, subject, target) for target in targets[source]]
     later = cache(aims.is_later)
 
-    def run(index: int) -> Drift:
-        job = jobs[index]
+    at_pin = cache(lambda record, index: check_search(record, index, session.subjects).check)
+
+    def run(job: _Job) -> Drift:
         blank, pin = _blank(job)
         try:
-            return blank(later=later(job.subject, pin, job.target), **_follow(job))
+            if isinstance(job.item, int):
+                search = job.record.meta.searches[job.item]
+                read = job.target.snapshot(job.subject)
+                result = _search_again(job, search, read, at_pin(job.record, job.item))
+            else:
+                result = _follow(job, job.item)
         except UnavailableError as fault:
-            newer = later(job.subject, pin, job.target)
-            return blank(state="unchecked", message=fault.reason, later=newer)
+            result = {"state": "unchecked", "message": fault.reason}
+        return blank(later=later(job.subject, pin, job.target), **result)
 
-    # One release at a time, and within it one file at a time, while their blobs are in memory.
-    order = sorted(range(len(jobs)), key=lambda index: _locality(jobs[index]))
-    done = dict(zip(order, session.each("Following lines", run, order), strict=True))
     drifts = defaultdict(list)
-    for index, job in enumerate(jobs):
-        drifts[job.record].append(done[index])
+    for job, found in zip(jobs, session.each("Following lines", run, jobs, _locality), strict=True):
+        drifts[job.record].append(found)
     return {record: tuple(found) for record, found in drifts.items()}
 
 
 def _locality(job: _Job) -> tuple[str, str, str, str]:
+    """One release at a time, and within it one file at a time."""
     citation = None if isinstance(job.item, int) else job.item.check.citation
     link = citation.link if citation else None
     return job.subject.name, job.target.name, link.ref if link else "", link.path if link else ""
@@ -129,25 +134,22 @@ def _blank(job: _Job) -> tuple["partial[Drift]", str | None]:
     return described, check.commit
 
 
-def _follow(job: _Job) -> dict[str, Any]:
-    subject = job.subject
-    if isinstance(job.item, int):
-        search = job.record.meta.searches[job.item]
-        read = job.target.snapshot(subject)
-        pinned = check_search(job.record, job.item, {subject.name: subject}).check
-        if pinned.status == "failed":
-            raise UnavailableError(f"the search fails at its pin: {pinned.message}")
-        judged = judge(search, subject, read)
-        if lost := set(judged.idle_paths) - set(pinned.search.idle_paths if pinned.search else ()):
-            raise UnavailableError(f"`{min(lost)}` selects no file in {job.target.name}")
-        states: dict[str, DriftState] = {"holds": "unchanged", "differs": "changed"}
-        state = states.get(judged.state, "unchecked")
-        if judged.state == "vacuous" and judged.files == 0 and search.expect not in ("none", 0):
-            state = "changed"
-        basis = read.basis if state != "unchecked" else None
-        return {"state": state, "message": judged.message, "basis": basis, "hits": judged.hits}
+def _search_again(job: _Job, search: Search, read: Snapshot, pinned: Check) -> dict[str, Any]:
+    if pinned.status == "failed":
+        raise UnavailableError(f"the search fails at its pin: {pinned.message}")
+    judged = judge(search, job.subject, read)
+    if lost := set(judged.idle_paths) - set(pinned.search.idle_paths if pinned.search else ()):
+        raise UnavailableError(f"`{min(lost)}` selects no file in {job.target.name}")
+    states: dict[str, DriftState] = {"holds": "unchanged", "differs": "changed"}
+    state = states.get(judged.state, "unchecked")
+    if judged.state == "vacuous" and judged.files == 0 and search.expect not in ("none", 0):
+        state = "changed"
+    basis = read.basis if state != "unchecked" else None
+    return {"state": state, "message": judged.message, "basis": basis, "hits": judged.hits}
 
-    check, evidence = job.item.check, job.item.evidence
+
+def _follow(job: _Job, outcome: Outcome) -> dict[str, Any]:
+    subject, check, evidence = job.subject, outcome.check, outcome.evidence
     if not (evidence and evidence.cited and check.citation):
         raise UnavailableError(f"the receipt is {check.status} at its pin: {check.message}")
     cited, read = evidence.cited, job.target.snapshot(subject)

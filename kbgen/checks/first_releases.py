@@ -38,7 +38,7 @@ def first_releases(record: Record, witnesses: Sequence[Witness]) -> Firsts:
         # Tags may go further back than the package index does.
         oldest_package = releases.fault and index == first(kind)
         return FirstRelease(
-            release=releases.info(index),
+            release=releases.infos[index],
             route=routes(placed or own, index),
             basis=basis_of(own, releases, index),
             or_earlier=bool(open_before or gap or oldest_package),

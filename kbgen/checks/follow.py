@@ -1,6 +1,6 @@
 """Following cited lines, or a file, from its pin into another tree. Drift and releases share it."""
 
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 from kbgen.checks.line_map import (
@@ -45,7 +45,7 @@ class Follower:
         self._store = store
         self._memo = memo
         self._changes = lru_cache(128)(lambda old, new: diffs.changes(store, old, new))
-        self._files = lru_cache(16)(lambda tree: diffs.files(store, tree))
+        self.files = lru_cache(64)(partial(diffs.files, store))
         self.renames = lru_cache(256)(self._renames)
         self._hunks = lru_cache(256)(self._diff)
 
@@ -177,7 +177,7 @@ class Follower:
     def _copies(self, cited: Cited, target: Snapshot) -> list[Place]:
         """Every place in `target` that holds the text."""
         assert cited.start and cited.end
-        files = self._files(target.tree)
+        files = self.files(target.tree, ())
         self._store.require(files.values())
         return self._places(self._holding(cited, files), cited.end - cited.start)
 

@@ -169,7 +169,7 @@ class Lineage:
             self._identify(self._lookalikes(member) if member not in self._patches else ())
             if (patch := self._patches.get(member)) and patch not in compared:
                 compared.add(patch)
-                found |= dict.fromkeys(self._compare(member, family), "the same patch")
+                found |= dict.fromkeys(self._compare(member, patch, family), "the same patch")
             family.reverts.update(messages.reverts.get(member, ()))
             family.maybe_reverts.update(messages.partial_reverts.get(member, ()))
             for other in messages.hinted_reverts.get(member, ()):
@@ -188,12 +188,10 @@ class Lineage:
         self._mark([one, other])
         return self._marks.get(one) == self._marks.get(other)
 
-    def _compare(self, commit: str, family: Family) -> list[str]:
+    def _compare(self, commit: str, mine: PatchId, family: Family) -> list[str]:
         """The commits with the same patch. Those with the inverse, or a doubtful one, are noted."""
         others = self._lookalikes(commit)
         self._identify(others)
-        if not others or not (mine := self._patches[commit]):
-            return []
         same = []
         message = self._messages.of[commit]
         for other in others:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from kbgen.records.body import prose_lines
 from kbgen.records.diagnostics import Diagnostic, shorten
+from kbgen.records.permalinks import place_label
 from kbgen.records.record import Record
 
 _FIELDS = ("consequence", "date_note", "channel_note", "half_note")
@@ -88,7 +89,7 @@ def _lines(record: Record, text: str) -> Iterator[tuple[int, str, str, str]]:
                 path, words = "", words.removeprefix(path).lstrip(", ")
             start, end = int(found["start"]), int(found["end"] or found["start"])
             if not _is_cited(record, path, start, end):
-                place = f"{path or 'PATH'}:{start}" + (f"-{end}" if end != start else "")
+                place = place_label(path or "PATH", start, end)
                 command = (
                     f"kbgen cite {shlex.quote(place)} --at REF --into {shlex.quote(record.id)}"
                 )

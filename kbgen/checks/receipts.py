@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from kbgen.checks import ref_receipts
 from kbgen.checks.file_receipts import check_file
 from kbgen.checks.outcome import Case, Outcome
+from kbgen.checks.searches import commit_of
 from kbgen.checks.subject import Subject
 from kbgen.evidence.faults import UnavailableError
 from kbgen.records.permalinks import FULL_ID
@@ -51,6 +52,5 @@ def commits_cited(records: Iterable[Record], subject: Subject) -> Iterator[str]:
                     ref_receipts.compare_ends(link.ref) if link.kind == "compare" else [link.ref]
                 )
         for search in record.meta.searches if record.source == subject.name else ():
-            pin = subject.source.pin_name(search.at)
-            names.append(subject.source.pins[pin].commit or "" if pin else search.at.lower())
+            names.append(commit_of(search, subject) or "")
         yield from filter(FULL_ID.fullmatch, names)

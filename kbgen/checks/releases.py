@@ -119,12 +119,9 @@ class Catalogue:
         assert self._upstream.packages
         return self._upstream.packages.snapshot(release.version)
 
-    def info(self, index: int) -> ReleaseInfo:
-        return self.infos[index]
-
     def label(self, index: int) -> str:
         """The release's name, with its series where there are several."""
-        release = self.info(index)
+        release = self.infos[index]
         return f"{release.name} (series {release.series})" if release.series else release.name
 
     @cached_property

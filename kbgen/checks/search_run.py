@@ -127,7 +127,7 @@ def _run(search: Search, only_in: Sequence[str] | None, subject: Subject, read: 
 
     def select(paths: Sequence[str]) -> dict[str, str]:
         specs = pathspecs_for(paths, store, read.tree)
-        return subject.files(read.tree, tuple(specs)) if specs or not paths else {}
+        return subject.follower.files(read.tree, tuple(specs)) if specs or not paths else {}
 
     def count(pattern: str, as_bytes: bool = False) -> dict[str, int]:
         return grep.count(store, read.tree, pattern, search.ignore_case, specs, as_bytes)

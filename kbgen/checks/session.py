@@ -2,7 +2,7 @@
 
 import contextlib
 from collections.abc import Callable, Mapping, Sequence
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from kbgen.checks.outcome import Case, Outcome
 from kbgen.checks.receipts import check_receipt, commits_cited
@@ -32,30 +32,45 @@ class Session:
         self.memo = memo
         self._progress = options.progress
 
-    def each(self, activity: str, job: Callable[[T], R], items: Sequence[T]) -> list[R]:
-        """Run a job for each item, with the blobs that they need fetched in batches."""
+    def each(
+        self,
+        activity: str,
+        job: Callable[[T], R],
+        items: Sequence[T],
+        locality: Callable[[T], Any] | None = None,
+    ) -> list[R]:
+        """Run a job for each item, with the blobs that they need fetched in batches.
 
-        def counted(numbered: tuple[int, T]) -> R:
-            if numbered[0] % 50 == 0:
-                self._progress(f"{activity} ({numbered[0]:,} of {len(items):,})")
-            return job(numbered[1])
+        Jobs run in the order of `locality`, so that those on one file find its blob still in
+        memory. Results are in the order of `items`.
+        """
+        order = list(range(len(items)))
+        if locality:
+            order.sort(key=lambda index: locality(items[index]))
+
+        def counted(turn: int) -> R:
+            if turn % 50 == 0:
+                self._progress(f"{activity} ({turn:,} of {len(items):,})")
+            return job(items[order[turn]])
 
         stores = [subject.store for subject in self.subjects.values()]
-        return batching.settle(stores, counted, list(enumerate(items)))
+        done = dict(zip(order, batching.settle(stores, counted, range(len(items))), strict=True))
+        return [done[index] for index in range(len(items))]
 
     def check_receipts(self, records: Sequence[Record]) -> dict[Record, list[Outcome]]:
         """The outcome of each record's citations, in their order."""
         for subject in self.subjects.values():
             subject.upstream.ask_for(commits_cited(records, subject))
         cases = [Case(record, cited) for record in records for cited in record.citations]
-        # Receipts in one file are checked together, while its blob is still in memory.
-        order = sorted(range(len(cases)), key=lambda index: cases[index].citation.link.path)
         done = self.each(
-            "Checking receipts", lambda i: check_receipt(cases[i], self.subjects), order
+            "Checking receipts",
+            lambda case: check_receipt(case, self.subjects),
+            cases,
+            lambda case: case.citation.link.path,
         )
         outcomes: dict[Record, list[Outcome]] = {record: [] for record in records}
-        for index, outcome in sorted(zip(order, done, strict=True), key=lambda pair: pair[0]):
-            outcomes[cases[index].record].append(outcome)
+        for case, outcome in zip(cases, done, strict=True):
+            outcomes[case.record].append(outcome)
         return outcomes
 
 

@@ -1,12 +1,11 @@
 """A source as the checks see it. Each costly part is worked out when first needed, and once."""
 
-from functools import cached_property, lru_cache, partial
+from functools import cached_property
 
 from kbgen.checks.follow import Follower
 from kbgen.checks.lineage import Lineage
 from kbgen.checks.messages import Messages
 from kbgen.checks.releases import Catalogue
-from kbgen.evidence import diffs
 from kbgen.evidence.faults import UnavailableError
 from kbgen.evidence.memo import Memo
 from kbgen.evidence.snapshot import Snapshot
@@ -22,7 +21,6 @@ class Subject:
         self.store = upstream.store
         self.memo = memo
         self.follower = Follower(upstream.store, memo)
-        self.files = lru_cache(64)(partial(diffs.files, upstream.store))
 
     @cached_property
     def releases(self) -> Catalogue:

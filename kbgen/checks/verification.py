@@ -32,12 +32,11 @@ def verify(base: Base, options: Options | None = None, compare: bool = False) ->
 
 def _verify(report: Report, session: Session, compare: bool) -> Report:
     base, subjects = report.base, session.subjects
-    remembered = Remembered(session.memo, subjects)
     # Drift starts from each receipt's outcome, which a remembered result doesn't have.
-    recalled = ((record, remembered.recall(record)) for record in session.records if not compare)
-    settled = {record: known for record, known in recalled if known}
+    remembered = None if compare else Remembered(session.memo, subjects)
+    settled = {r: known for r in session.records if remembered and (known := remembered.recall(r))}
     outcomes = session.check_receipts([r for r in session.records if r not in settled])
-    settled |= _settle(session, outcomes, None if compare else remembered)
+    settled |= _settle(session, outcomes, remembered)
 
     def conclude(result: RecordResult) -> RecordResult:
         if not (mine := settled.get(result.record)):

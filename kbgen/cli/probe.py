@@ -12,6 +12,7 @@ from kbgen.probes.runner import Outcome, run_probe
 from kbgen.probes.script import root_of
 from kbgen.records.diagnostics import Diagnostic, shorten
 from kbgen.records.scalars import redact
+from kbgen.report.json_v1 import diagnostic_entry
 from kbgen.report.terminal import count, one_line, paint
 from kbgen.report.text import diagnostic_text
 
@@ -113,7 +114,6 @@ def _details(outcome: Outcome) -> Iterator[str]:
 
 
 def _document(outcomes: Sequence[Outcome], errors: Sequence[Diagnostic]) -> dict[str, object]:
-    keys = ("rule", "severity", "finding", "file", "line", "message", "hint", "ignored")
     tally = Counter[str](outcome.status for outcome in outcomes)
     statuses = ("reproduced", "differs", "failed", "unchecked")
     return {
@@ -121,7 +121,7 @@ def _document(outcomes: Sequence[Outcome], errors: Sequence[Diagnostic]) -> dict
         "summary": {"probes": len(outcomes), "errors": len(errors)}
         | {status: tally[status] for status in statuses},
         "probes": [_entry(outcome) for outcome in outcomes],
-        "diagnostics": [{key: getattr(error, key) for key in keys} for error in errors],
+        "diagnostics": [diagnostic_entry(error) for error in errors],
     }
 
 

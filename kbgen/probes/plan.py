@@ -103,8 +103,7 @@ def _jobs(record: Record, root: Path) -> Iterator[Job | Diagnostic]:
 
 
 def _line(record: Record, index: int, *field: str) -> int:
-    at = ("probes", index) if ("probes", index) in record.lines.known else ("probes",)
-    return record.lines.of(*at, *field)
+    return record.lines.of(*record.lines.item("probes", index), *field)
 
 
 def _parse_overrides(given: Sequence[str]) -> dict[str, str]:

@@ -16,7 +16,6 @@ class Forge:
     file: str
     tree: str
     commit: str
-    tag: str
     one_line: str
     many_lines: str
     source_view: str
@@ -44,7 +43,6 @@ GITHUB = Forge(
     file="blob/{commit}/{path}",
     tree="tree/{commit}/{path}",
     commit="commit/{commit}",
-    tag="releases/tag/{tag}",
     one_line="L{start}",
     many_lines="L{start}-L{end}",
     source_view="plain=1",
@@ -65,7 +63,6 @@ GITLAB = Forge(
     file="-/blob/{commit}/{path}",
     tree="-/tree/{commit}/{path}",
     commit="-/commit/{commit}",
-    tag="-/tags/{tag}",
     one_line="L{start}",
     many_lines="L{start}-{end}",
     source_view="plain=1",
@@ -85,7 +82,6 @@ GITEA = Forge(
     file="src/commit/{commit}/{path}",
     tree="src/commit/{commit}/{path}",
     commit="commit/{commit}",
-    tag="releases/tag/{tag}",
     one_line="L{start}",
     many_lines="L{start}-L{end}",
     source_view="display=source",
@@ -104,7 +100,6 @@ BITBUCKET = Forge(
     file="src/{commit}/{path}",
     tree="src/{commit}/{path}",
     commit="commits/{commit}",
-    tag="commits/tag/{tag}",
     one_line="lines-{start}",
     many_lines="lines-{start}:{end}",
     source_view="",
@@ -123,7 +118,6 @@ SOURCEHUT = Forge(
     file="tree/{commit}/item/{path}",
     tree="tree/{commit}/item/{path}",
     commit="commit/{commit}",
-    tag="refs/{tag}",
     one_line="L{start}",
     many_lines="L{start}-{end}",
     source_view="view-source",

@@ -65,7 +65,7 @@ class Link:
     def label(self) -> str:
         """What it cites, in a few words."""
         if self.kind == "lines":
-            return f"{self.path}:{self.start}" + (f"-{self.end}" if self.end != self.start else "")
+            return place_label(self.path, self.start, self.end)
         if self.kind == "commit":
             return f"commit {self.ref[:7]}"
         if self.kind == "pull":
@@ -83,6 +83,13 @@ class Link:
         """The permalink of another place in the same repository."""
         assert self.home
         return file_url(self.home, commit, path, start, end, self.forge)
+
+
+def place_label(path: str, start: int | None, end: int | None) -> str:
+    """`app.py`, `app.py:10` or `app.py:10-20`."""
+    if start is None:
+        return path
+    return f"{path}:{start}" + (f"-{end}" if end != start else "")
 
 
 def file_url(

@@ -102,5 +102,5 @@ def file_problems(
                 hint = "give the path from the record's folder"
                 wrong.append((field, f"there is no file {name}", hint))
         for field, message, hint in wrong:
-            at = ("probes", index) if ("probes", index) in lines.known else ("probes",)
+            at = lines.item("probes", index)
             yield FieldProblem(("probes", index, field), lines.of(*at, field), message, hint)

@@ -99,7 +99,7 @@ def read_record(
 
     citations = []
     for index, receipt in enumerate(meta.receipts):
-        at = ("receipts", index) if ("receipts", index) in document.lines.known else ("receipts",)
+        at = document.lines.item("receipts", index)
         line = document.lines.of(*at, "url")
         if link := link_at(receipt.url, line):
             citations.append(Citation(receipt, link, line, document.lines.of(*at, "quote")))

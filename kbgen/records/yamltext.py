@@ -12,9 +12,9 @@ from kbgen.records.scalars import field_name
 
 Location = tuple[str | int, ...]
 
-_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 # YAML also ends a line at these; editors and forges don't.
-_ODD_BREAK = re.compile("[\r\x85\u2028\u2029]")
+ODD_BREAK = re.compile("[\r\x85\u2028\u2029]")
 _QUOTE_HINT = "put text that holds `: ` or ` #`, or starts with a symbol, in single quotes"
 
 
@@ -40,6 +40,10 @@ class Lines:
                 return self.known[location]
             location = location[:-1]
         return self.first
+
+    def item(self, name: str, index: int) -> Location:
+        """Where a list's item stands. A single value that stands for a list has no index."""
+        return (name, index) if (name, index) in self.known else (name,)
 
 
 @dataclass(slots=True)
@@ -76,10 +80,10 @@ class _Reader:
         self.first_line = first_line
         self.lines = Lines(max(first_line - 1, 1))
         self.cut_short: list[tuple[int, str]] = []
-        self.events: Iterator[Any] = iter(_LOADER(text).get_event, None)
+        self.events: Iterator[Any] = iter(LOADER(text).get_event, None)
         self.rows = re.split("[\n\r\x85\u2028\u2029]", text) if " #" in text else None
         self.renumber: list[int] | None = None
-        if "\r" in text or (not text.isascii() and _ODD_BREAK.search(text)):
+        if "\r" in text or (not text.isascii() and ODD_BREAK.search(text)):
             self.renumber = [0]
             for end in re.findall("[\n\r\x85\u2028\u2029]", text):
                 self.renumber.append(self.renumber[-1] + (end == "\n"))

@@ -6,6 +6,7 @@ from itertools import groupby
 
 from kbgen.checks.results import Drift, DriftState, Place, RecordResult, Report
 from kbgen.records.diagnostics import shorten
+from kbgen.records.permalinks import place_label
 from kbgen.report.terminal import count, one_line, paint
 from kbgen.report.text import diagnostic_text
 
@@ -106,9 +107,7 @@ def _detail(drift: Drift) -> str:
 
 
 def _place(place: Place) -> str:
-    if place.start is None:
-        return place.path
-    return f"{place.path}:{place.start}" + (f"-{place.end}" if place.end != place.start else "")
+    return place_label(place.path, place.start, place.end)
 
 
 def _tables(report: Report, results: list[RecordResult], color: bool) -> Iterator[str]:

@@ -25,8 +25,7 @@ class Output(NamedTuple):
 
 def render(report: Report) -> Output:
     title = "kbgen verify" if report.receipts_checked else "kbgen validate"
-    totals = plain.render(report).rpartition("\n\n")[2].splitlines()
-    return _output(title, problems(report), totals)
+    return _output(title, problems(report), list(plain.totals(report, color=False)))
 
 
 def render_drift(report: Report) -> Output:

@@ -156,7 +156,7 @@ def render(report: results.Report) -> str:
             for result in report.results
             if result.first_preview or result.first_stable
         ],
-        diagnostics=[_diagnostic(found) for found in report.diagnostics],
+        diagnostics=[diagnostic_entry(found) for found in report.diagnostics],
     )
     return _dump(document)
 
@@ -170,7 +170,7 @@ def render_drift(report: results.Report) -> str:
             for result in report.results
             for d in result.first_changes
         ],
-        diagnostics=[_diagnostic(found) for found in report.diagnostics],
+        diagnostics=[diagnostic_entry(found) for found in report.diagnostics],
     )
     return _dump(document)
 
@@ -209,7 +209,7 @@ def _hits(hits: tuple[results.Hit, ...]) -> list[Hit]:
     return [Hit(path=hit.path, line=hit.line, text=hit.text) for hit in hits]
 
 
-def _diagnostic(found: diagnostics.Diagnostic) -> Diagnostic:
+def diagnostic_entry(found: diagnostics.Diagnostic) -> Diagnostic:
     return Diagnostic(
         rule=found.rule,
         severity=found.severity,

@@ -34,7 +34,7 @@ def render(report: Report, color: bool = False, verbose: bool = False) -> str:
     ]
     if lines:
         lines.append("")
-    return "\n".join([*lines, *_totals(report, color)]) + "\n"
+    return "\n".join([*lines, *totals(report, color)]) + "\n"
 
 
 _SAY_UNCHECKED = ("receipt-unpinned", "commit-unreachable")
@@ -68,7 +68,7 @@ def _place(file: str, line: int, color: bool) -> str:
     return paint(one_line(f"{file}:{line}:"), "bold", color)
 
 
-def _totals(report: Report, color: bool) -> Iterator[str]:
+def totals(report: Report, color: bool) -> Iterator[str]:
     total = report.summary
     problems = f"{count(total['errors'], 'error')}, {count(total['warnings'], 'warning')}"
     style = "red" if total["errors"] else "bold"
