@@ -35,7 +35,7 @@ def check_file(case: Case, subject: Subject) -> Outcome:
         except UnavailableError as unread:
             fault = unread
         else:
-            if found.state == "unreachable" and not excused and outcome.evidence:
+            if found.state == "unreachable" and not excused and outcome.check.status == "verified":
                 return case.unreachable(link.commit)
             return outcome
     assert fault

@@ -190,3 +190,11 @@ def test_a_sha256_repository(kb, tmp_path):
     upstream.tag("v1.0.0")
     kb.finding(upstream.link(commit, "d/f", 2), versions=["1.0.0"], channel="tagged-release")
     assert kb.verify(upstream).statuses() == kb.verify(upstream.path).statuses() == ["verified"] * 3
+
+
+def test_a_tree_link_to_a_symlink_is_no_way_round_a_forks_commit(kb, upstream):
+    (upstream.path / "link").symlink_to("f")
+    merged = upstream.commit({"f": "x\n"})
+    kb.finding(*(f"{HOME}/tree/{commit}/link" for commit in (merged, upstream.fork({"f": "y\n"}))))
+    result = kb.verify(upstream)
+    assert (result.statuses(), result.rules) == (["verified", "unchecked"], ["commit-unreachable"])
