@@ -17,7 +17,6 @@ from kbgen.version import __version__
 
 T = TypeVar("T")
 
-_DECIDING = (".", "records", "evidence", "checks")
 _LARGEST = 512 * limits.MIB
 _IDLE_SECONDS = 14 * 86400
 
@@ -29,7 +28,7 @@ class Memo:
     """
 
     def __init__(self) -> None:
-        self._path = cache_dir() / "results" / f"{_code_version()}.sqlite"
+        self._path = cache_dir() / "results" / f"{code_version()}.sqlite"
         self._new: dict[bytes, bytes] = {}
         self._damaged = False
         self._database: sqlite3.Connection | None = None
@@ -95,9 +94,8 @@ def _checksum(key: bytes, value: bytes) -> bytes:
 
 
 @functools.cache
-def _code_version() -> str:
+def code_version() -> str:
     # Installs from a git URL share a version number, so the code itself is part of it.
-    package = Path(__file__).parent.parent
-    code = [file for part in _DECIDING for file in (package / part).glob("*.py")]
-    digest = hashlib.sha256(b"".join(file.read_bytes() for file in sorted(code)))
+    code = sorted(Path(limits.__file__).parent.rglob("*.py"))
+    digest = hashlib.sha256(b"".join(file.read_bytes() for file in code))
     return f"{__version__}-{digest.hexdigest()[:12]}"

@@ -11,6 +11,7 @@ from typing import TypeVarTuple
 import markdown_it
 import pygments
 
+from kbgen.evidence.memo import code_version
 from kbgen.version import __version__
 
 Args = TypeVarTuple("Args")
@@ -78,10 +79,5 @@ def open_memo(cache: Path, base: Path) -> Iterator[Memo]:
 
 
 def _versions() -> bytes:
-    # An install from git changes without its version changing, so the code itself counts too.
-    digest = hashlib.sha256(
-        f"{__version__} {pygments.__version__} {markdown_it.__version__}".encode()
-    )
-    for module in sorted(Path(__file__).parent.glob("*.py")):
-        digest.update(module.read_bytes())
-    return digest.digest()
+    versions = (__version__, code_version(), pygments.__version__, markdown_it.__version__)
+    return hashlib.sha256(" ".join(versions).encode()).digest()
