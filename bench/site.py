@@ -25,8 +25,8 @@ markdown_extensions: [pymdownx.highlight, pymdownx.superfences]
 """
 # The real command, less the step that the target sets aside.
 _WITHOUT_INDEXING = """\
-import sys, kbgen.site.indexer, kbgen.cli.main
-kbgen.site.indexer.write_index = lambda *args: None
+import sys, kbgen.site.publish.pagefind, kbgen.cli.main
+kbgen.site.publish.pagefind.write_index = lambda *args: None
 kbgen.cli.main.script()
 """
 _OUR_SEARCH = (".kb-header input", ".kb-suggestions h2")

@@ -11,10 +11,10 @@ from kbgen.version import __version__
 
 if TYPE_CHECKING:
     from kbgen.api import build, drift, load, validate, verify
-    from kbgen.checks.results import Check, Drift, RecordResult, Report
     from kbgen.records.base import Base
     from kbgen.records.diagnostics import Diagnostic
     from kbgen.records.record import Record
+    from kbgen.results import Check, Drift, RecordResult, Report
 
 __all__ = [
     "Base",
@@ -35,7 +35,7 @@ __all__ = [
 
 _HOMES = {
     **dict.fromkeys(("build", "drift", "load", "validate", "verify"), "api"),
-    **dict.fromkeys(("Check", "Drift", "RecordResult", "Report"), "checks.results"),
+    **dict.fromkeys(("Check", "Drift", "RecordResult", "Report"), "results"),
     "Base": "records.base",
     "Diagnostic": "records.diagnostics",
     "Record": "records.record",

@@ -4,12 +4,13 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
-from kbgen.checks import drift as drifting
-from kbgen.checks import validation, verification
-from kbgen.checks.results import Report
 from kbgen.errors import KbgenError
 from kbgen.evidence.options import Options
+from kbgen.pipeline.drift import drift as run_drift
+from kbgen.pipeline.validate import validate as run_validate
+from kbgen.pipeline.verify import verify as run_verify
 from kbgen.records.base import Base, find_root, load_base
+from kbgen.results import Report
 
 Place = str | os.PathLike[str]
 
@@ -21,7 +22,7 @@ def load(path: Place = ".", files: Iterable[Place] = ()) -> Base:
 
 def validate(base: Base | Place) -> Report:
     """Check records against the schema and each other, without git."""
-    return validation.validate(_loaded(base))
+    return run_validate(_loaded(base))
 
 
 def verify(
@@ -32,7 +33,7 @@ def verify(
     archive: Place | None = None,
 ) -> Report:
     """Validate, then check against upstream. `repos` gives sources a checkout or another URL."""
-    return verification.verify(_loaded(base), _options(offline, repos, archive))
+    return run_verify(_loaded(base), _options(offline, repos, archive))
 
 
 def drift(
@@ -45,7 +46,7 @@ def drift(
 ) -> Report:
     """Follow the evidence to the refs in `to`, to every release, or else to the newest."""
     refs = [to] if isinstance(to, str) else to
-    return drifting.drift(_loaded(base), _options(offline, repos), refs, all_releases)
+    return run_drift(_loaded(base), _options(offline, repos), refs, all_releases)
 
 
 def build(
@@ -59,12 +60,13 @@ def build(
     archive: Place | None = None,
 ) -> Report:
     """Verify, then write the site to `out`, or the base's `build/`. Raises if it refuses to."""
-    from kbgen.site.build import build_site, refusal
-    from kbgen.site.output import claim
+    from kbgen.site.build import build_site
+    from kbgen.site.publish.output import claim
+    from kbgen.site.publish.policy import refusal
 
     loaded = _loaded(base)
     folder = claim(Path(out) if out else loaded.root / "build", loaded.root)
-    report = verification.verify(loaded, _options(offline, repos, archive), compare=True)
+    report = run_verify(loaded, _options(offline, repos, archive), compare=True)
     if reason := refusal(report, keep_going, strict):
         raise KbgenError(f"the site was not built: {reason}", "`kbgen.verify` reports them")
     build_site(report, folder)

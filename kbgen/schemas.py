@@ -10,7 +10,7 @@ from pydantic_core import core_schema
 from kbgen.records.config import Config
 from kbgen.records.models import REQUIRED, FrontMatter
 from kbgen.report import json_v1
-from kbgen.site import findings_json
+from kbgen.site.render import findings_json
 
 # Models that a single line of text may stand for.
 _SHORT_FORMS = ("Receipt", "Credit", "Pin", "Program")

@@ -1,16 +1,17 @@
 """The lines that a path, a range or a phrase means in a tree."""
 
 import re
+from collections import Counter
 from typing import NamedTuple
 
-from kbgen.authoring.quoting import choose_quote, places_of
 from kbgen.errors import KbgenError
-from kbgen.evidence import diffs, grep
+from kbgen.evidence.blob_text import Text, decode
+from kbgen.evidence.git import diffs, grep
+from kbgen.evidence.git.store import Store
 from kbgen.evidence.snapshot import Snapshot
-from kbgen.evidence.store import Store
-from kbgen.evidence.text import Text
-from kbgen.records.diagnostics import did_you_mean, shorten
+from kbgen.phrasing import did_you_mean, shorten
 from kbgen.records.permalinks import place_label
+from kbgen.tracking.quotes import lines_of_quote
 
 _LISTED = 8
 
@@ -107,3 +108,33 @@ def _only(snapshot: Snapshot, phrase: str, texts: dict[str, Text], where: str) -
 
 def _some(names: list[str]) -> str:
     return ", ".join(names[:_LISTED]) + (", …" if len(names) > _LISTED else "")
+
+
+_QUOTE_CHARS = 60
+_TELLING_CHARS = 12
+_MOST_PLACES = 1000
+
+
+def choose_quote(text: Text, start: int, end: int) -> str | None:
+    """A few words of the first line that says something, and that the file has only once."""
+    times = Counter(line.strip() for line in text.lines)
+    candidates = [
+        (len(words) < _TELLING_CHARS, times[line.strip()] > 1, number, words)
+        for number, line in enumerate(text.cut(start, end))
+        if re.search(r"\w", words := _few_words(decode(line)))
+    ]
+    return min(candidates)[-1] if candidates else None
+
+
+def _few_words(line: str) -> str:
+    # Bytes that aren't UTF-8, and control characters, could not be typed or compared.
+    pieces = re.split("[\ufffd\x00-\x08\x0e-\x1f\x7f-\x9f]", line[:1000])
+    words = " ".join(max(pieces, key=len).split())
+    if len(words) > _QUOTE_CHARS:
+        words = words[: _QUOTE_CHARS + 1].rpartition(" ")[0] or words[:_QUOTE_CHARS]
+    return words
+
+
+def places_of(phrase: str, text: Text) -> list[tuple[int, int]]:
+    """The first and last line of its first occurrences. Runs of white space compare equal."""
+    return lines_of_quote(phrase, "\n".join(map(decode, text.lines)), _MOST_PLACES)

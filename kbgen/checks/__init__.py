@@ -1,1 +1,1 @@
-"""Records and evidence in, frozen results out. A file per rule family."""
+"""A file for each family of rules."""

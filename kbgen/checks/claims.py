@@ -6,16 +6,17 @@ from functools import reduce
 from operator import and_
 from typing import Literal, NamedTuple
 
-from kbgen.checks.channels import CHECKED, Verdict, Window, in_channel
-from kbgen.checks.holding import Holding
-from kbgen.checks.outcome import Outcome
-from kbgen.checks.releases import Catalogue, day_of, first
-from kbgen.checks.results import Basis, Check, CheckStatus
-from kbgen.evidence.batching import together
+from kbgen.checks.channel_claims import CHECKED, Verdict, Window, in_channel
+from kbgen.checks.check_result import Outcome
+from kbgen.evidence.git.batching import together
+from kbgen.phrasing import did_you_mean
 from kbgen.records.dates import spell
-from kbgen.records.diagnostics import Diagnostic, Severity, did_you_mean
+from kbgen.records.diagnostics import Diagnostic, Severity
 from kbgen.records.models import Channel
 from kbgen.records.record import Record
+from kbgen.releases.presence import Holding
+from kbgen.releases.release_list import Catalogue, day_of, first
+from kbgen.results import Basis, Check, CheckStatus
 
 
 class Witness(NamedTuple):

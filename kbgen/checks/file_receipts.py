@@ -1,17 +1,18 @@
 """Receipts that cite lines, a file or a folder at a commit."""
 
 from kbgen import limits
-from kbgen.checks.follow import Cited
-from kbgen.checks.outcome import Case, Evidence, Outcome
-from kbgen.checks.quotes import find_quote, lines_of_quote
-from kbgen.checks.results import Excerpt
-from kbgen.checks.subject import Subject
-from kbgen.evidence.faults import UnavailableError
-from kbgen.evidence.sdist import may_be_generated
+from kbgen.checks.check_result import Case, Outcome
+from kbgen.evidence.blob_text import Text, decode
+from kbgen.evidence.git.store import Entry, Store
+from kbgen.evidence.packages.unpack import may_be_generated
 from kbgen.evidence.snapshot import Snapshot
-from kbgen.evidence.store import Entry, Store
-from kbgen.evidence.text import Text, decode
-from kbgen.records.diagnostics import did_you_mean, shorten
+from kbgen.evidence.unavailable import UnavailableError
+from kbgen.phrasing import did_you_mean, shorten
+from kbgen.releases.presence import Evidence
+from kbgen.releases.source_index import Subject
+from kbgen.results import Excerpt
+from kbgen.tracking.follow import Cited
+from kbgen.tracking.quotes import find_quote, lines_of_quote
 
 _BY_ARCHIVE = ", by the evidence archive, which can't show that upstream has that commit"
 

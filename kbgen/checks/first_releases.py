@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from kbgen.checks.channels import Window
+from kbgen.checks.channel_claims import Window
 from kbgen.checks.claims import Witness, basis_of, held_by_all, postdates, routes
-from kbgen.checks.releases import first
-from kbgen.checks.results import FirstRelease, ReleaseClass
 from kbgen.records.diagnostics import Diagnostic
 from kbgen.records.record import Record
+from kbgen.releases.release_list import first
+from kbgen.results import FirstRelease, ReleaseClass
 
 
 class Firsts(NamedTuple):

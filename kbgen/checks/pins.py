@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator
 
-from kbgen.checks.releases import series_name
-from kbgen.checks.subject import Subject
-from kbgen.checks.tag_names import read_tag, version_key
-from kbgen.evidence.faults import UnavailableError
-from kbgen.evidence.store import Peeled
+from kbgen.evidence.git.store import Peeled
+from kbgen.evidence.unavailable import UnavailableError
 from kbgen.evidence.upstream import Upstream
 from kbgen.records.base import Base
 from kbgen.records.config import CONFIG_NAME
 from kbgen.records.diagnostics import Diagnostic, Severity
+from kbgen.releases.release_list import series_name
+from kbgen.releases.source_index import Subject
+from kbgen.releases.versions import read_tag, version_key
 
 
 def check_pins(base: Base, subject: Subject) -> Iterator[Diagnostic]:

@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Iterator, Mapping
 
 from kbgen.checks import ref_receipts
+from kbgen.checks.check_result import Case, Outcome
 from kbgen.checks.file_receipts import check_file
-from kbgen.checks.outcome import Case, Outcome
 from kbgen.checks.searches import commit_of
-from kbgen.checks.subject import Subject
-from kbgen.evidence.faults import UnavailableError
+from kbgen.evidence.unavailable import UnavailableError
 from kbgen.records.permalinks import FULL_ID
 from kbgen.records.record import Record
+from kbgen.releases.source_index import Subject
 
 
 def check_receipt(case: Case, subjects: Mapping[str, Subject]) -> Outcome:

@@ -2,11 +2,12 @@
 
 import re
 
-from kbgen.checks.outcome import Case, Evidence, Outcome
-from kbgen.checks.subject import Subject
-from kbgen.evidence.faults import UnavailableError
-from kbgen.records.diagnostics import did_you_mean
+from kbgen.checks.check_result import Case, Outcome
+from kbgen.evidence.unavailable import UnavailableError
+from kbgen.phrasing import did_you_mean
 from kbgen.records.permalinks import SHORT_ID
+from kbgen.releases.presence import Evidence
+from kbgen.releases.source_index import Subject
 
 
 def check_commit(case: Case, subject: Subject, name: str) -> Outcome:

@@ -7,16 +7,16 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any, Literal, NamedTuple
 
-from kbgen.checks.results import Hit
 from kbgen.checks.search_patterns import flaw_in, why_no_match, with_tolerant_anchors
-from kbgen.checks.subject import Subject
-from kbgen.evidence import grep
-from kbgen.evidence.faults import UnavailableError
+from kbgen.evidence.blob_text import decode
+from kbgen.evidence.git import grep
+from kbgen.evidence.git.store import Store, TooLargeError
 from kbgen.evidence.snapshot import Snapshot
-from kbgen.evidence.store import Store, TooLargeError
-from kbgen.evidence.text import decode
-from kbgen.records.diagnostics import shorten
+from kbgen.evidence.unavailable import UnavailableError
+from kbgen.phrasing import shorten
 from kbgen.records.models import OnlyIn, Search
+from kbgen.releases.source_index import Subject
+from kbgen.results import Hit
 
 MOST_HITS = 50
 _HIT_CHARS = 300

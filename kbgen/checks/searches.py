@@ -3,16 +3,17 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from kbgen.checks.results import Basis, Check, CheckStatus, Hit, SearchRun
 from kbgen.checks.search_patterns import flaw_in
 from kbgen.checks.search_run import Judged, command_for, judge, pathspecs_for
-from kbgen.checks.subject import Subject
-from kbgen.evidence.faults import UnavailableError
 from kbgen.evidence.snapshot import Snapshot
-from kbgen.records.diagnostics import Diagnostic, shorten
+from kbgen.evidence.unavailable import UnavailableError
+from kbgen.phrasing import shorten
+from kbgen.records.diagnostics import Diagnostic
 from kbgen.records.models import Search
 from kbgen.records.permalinks import FULL_ID
 from kbgen.records.record import Record
+from kbgen.releases.source_index import Subject
+from kbgen.results import Basis, Check, CheckStatus, Hit, SearchRun
 
 _ENDINGS: dict[str, tuple[CheckStatus, str | None, str]] = {
     "holds": ("verified", None, "pattern"),

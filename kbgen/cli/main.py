@@ -5,6 +5,7 @@ import contextlib
 import gc
 import importlib
 import io
+import keyword
 import os
 import sys
 from collections.abc import Callable, Sequence
@@ -15,23 +16,23 @@ from kbgen.errors import KbgenError
 from kbgen.report.terminal import one_line
 from kbgen.version import __version__
 
-# Each command's module, which has `add_<command>(parser)` and is imported only when needed.
-# That function adds the arguments, an example as `epilog`, and `run` as a default.
+# Each has a module in `commands/`, imported only when needed, with `add_arguments(parser)`,
+# which also gives an example as `epilog`, and `run(args)`, which returns the exit code.
 COMMANDS = {
-    "validate": ("check", "Check records against the schema and each other, without git."),
-    "verify": ("check", "Validate, then check every receipt and claim against upstream."),
-    "build": ("publish", "Verify, then write the site."),
-    "serve": ("publish", "Show the site on this machine, and rebuild it on each change."),
-    "probe": ("probe", "Run the scripts that records list, and compare what they observe."),
-    "init": ("author", "Make a new knowledge base, with its GitHub workflows."),
-    "new": ("author", "Start a record, with its fields explained."),
-    "cite": ("author_cite", "Make a pinned receipt from a checkout, a link or a phrase."),
-    "pin": ("author_cite", "Rewrite links to full commits, and record what releases are."),
-    "import": ("author_import", "Bring in findings that were written in another format."),
-    "drift": ("evidence", "Show where the cited lines are in another release."),
-    "archive": ("evidence", "Keep the git objects that prove the receipts in one file."),
-    "schema": ("tools", "Write the JSON Schemas of records, settings and reports."),
-    "completion": ("tools", "Print a shell completion script."),
+    "validate": "Check records against the schema and each other, without git.",
+    "verify": "Validate, then check every receipt and claim against upstream.",
+    "build": "Verify, then write the site.",
+    "serve": "Show the site on this machine, and rebuild it on each change.",
+    "probe": "Run the scripts that records list, and compare what they observe.",
+    "init": "Make a new knowledge base, with its GitHub workflows.",
+    "new": "Start a record, with its fields explained.",
+    "cite": "Make a pinned receipt from a checkout, a link or a phrase.",
+    "pin": "Rewrite links to full commits, and record what releases are.",
+    "import": "Bring in findings that were written in another format.",
+    "drift": "Show where the cited lines are in another release.",
+    "archive": "Keep the git objects that prove the receipts in one file.",
+    "schema": "Write the JSON Schemas of records, settings and reports.",
+    "completion": "Print a shell completion script.",
 }
 
 _EXIT_CODES = """\
@@ -68,12 +69,15 @@ def make_parser(commands: Sequence[str] = tuple(COMMANDS)) -> argparse.ArgumentP
         help="the knowledge base (default: the nearest kbgen.yml upwards)",
     )
     choices = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for name, (module, summary) in COMMANDS.items():
+    for name, summary in COMMANDS.items():
         command = choices.add_parser(
             name, help=summary, description=summary, formatter_class=layout, allow_abbrev=False
         )
         if name in commands:
-            getattr(importlib.import_module(f"kbgen.cli.{module}"), f"add_{name}")(command)
+            file = name + "_" * keyword.iskeyword(name)
+            module = importlib.import_module(f"kbgen.cli.commands.{file}")
+            module.add_arguments(command)
+            command.set_defaults(run=module.run)
     return parser
 
 

@@ -1,1 +1,1 @@
-"""Upstream as git objects. The only code that knows GitPython or a package index."""
+"""Gets upstream's bytes as git objects, and judges nothing."""

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import platformdirs
 
-from kbgen.evidence.faults import UnavailableError
+from kbgen.evidence.unavailable import UnavailableError
 from kbgen.records.scalars import redact_url
 
 

@@ -10,19 +10,19 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from kbgen.errors import KbgenError
-from kbgen.evidence import git
-from kbgen.evidence.checkout import read_checkout
-from kbgen.evidence.faults import UnavailableError
-from kbgen.evidence.history import History
-from kbgen.evidence.mirror import Mirror
+from kbgen.evidence.git import process
+from kbgen.evidence.git.checkout import read_checkout
+from kbgen.evidence.git.graph import History
+from kbgen.evidence.git.mirror import Mirror
+from kbgen.evidence.git.pack import Archive
+from kbgen.evidence.git.refs import Refs
+from kbgen.evidence.git.store import Peeled, Store
 from kbgen.evidence.options import Options
-from kbgen.evidence.pack import Archive
-from kbgen.evidence.packages import Packages
-from kbgen.evidence.refs import Refs
+from kbgen.evidence.packages.published import Packages
 from kbgen.evidence.snapshot import Snapshot
-from kbgen.evidence.store import Peeled, Store
+from kbgen.evidence.unavailable import UnavailableError
+from kbgen.phrasing import did_you_mean
 from kbgen.records.config import Config, Source
-from kbgen.records.diagnostics import did_you_mean
 
 Access = Literal["fresh", "local", "lapsed", "archive", "none"]
 """How far the refs can be trusted.
@@ -255,8 +255,8 @@ def open_upstreams(
     config: Config, names: Iterable[str], options: Options
 ) -> Iterator[dict[str, Upstream]]:
     """Open these sources side by side, so that slow ones wait out their time limits together."""
-    git.require_git()
-    git.time_limit()
+    process.require_git()
+    process.time_limit()
     options = replace(options, repos=_repos_by_key(config, options))
     with contextlib.ExitStack() as stack:
         archive = Archive(options.archive) if options.archive else None
@@ -273,7 +273,7 @@ def open_upstreams(
                 opened = {source.name: source for source in pool.map(open_one, sorted(set(names)))}
             except KeyboardInterrupt:
                 pool.shutdown(wait=False, cancel_futures=True)
-                git.stop_all()
+                process.stop_all()
                 raise
         yield opened
 

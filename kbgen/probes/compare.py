@@ -6,7 +6,7 @@ from decimal import Decimal, InvalidOperation
 
 from pydantic import JsonValue
 
-from kbgen.checks.results import ProbeRow
+from kbgen.results import ProbeRow
 
 _WORDS = {True: ("true", "yes"), False: ("false", "no"), None: ("null", "~")}
 

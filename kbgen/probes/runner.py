@@ -4,43 +4,25 @@ import json
 import re
 import shutil
 import tempfile
-from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Literal
 
 from packaging.utils import canonicalize_name
 from pydantic import JsonValue
 from pydantic_core import from_json
 
-from kbgen.checks.results import ProbeRow
+from kbgen.phrasing import shorten
 from kbgen.probes import environment, processes, saved
 from kbgen.probes.environment import CannotStartError, Environment
-from kbgen.probes.plan import Job
+from kbgen.probes.probe_run import Outcome
 from kbgen.probes.script import digests
-from kbgen.records.diagnostics import shorten
-from kbgen.records.probes import VERSIONS_KEY
-
-Status = Literal["reproduced", "differs", "failed", "unchecked", "not-run"]
-
+from kbgen.probes.selection import Job
+from kbgen.records.probe_fields import VERSIONS_KEY
 
 # The end of Python's traceback when `subprocess` is given a name that isn't on PATH.
 _NO_PROGRAM = re.compile(
     r"child_exception_type\(.*\nFileNotFoundError: \[Errno 2\] .*: '([\w.+-]+)'\s*\Z"
 )
-
-
-@dataclass(frozen=True, slots=True)
-class Outcome:
-    job: Job
-    status: Status
-    """`failed`: it ran, and gave no observations. `unchecked`: it couldn't start."""
-    message: str | None = None
-    hint: str | None = None
-    log: str = ""
-    run: saved.SavedRun | None = None
-    rows: tuple[ProbeRow, ...] = ()
-    saved_to: Path | None = None
 
 
 def run_probe(job: Job, save: bool) -> Outcome:

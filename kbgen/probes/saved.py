@@ -11,13 +11,13 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, JsonValue, StringConstraints, ValidationError
 
-from kbgen.checks.results import ProbeResult
 from kbgen.errors import KbgenError
 from kbgen.files import write_atomically
 from kbgen.probes.compare import compare
 from kbgen.probes.script import ScriptError, digests, read_files, read_inside, root_of
-from kbgen.records.probes import Probe, inside
+from kbgen.records.probe_fields import Probe, inside
 from kbgen.records.record import Record
+from kbgen.results import ProbeResult
 
 Override = Annotated[str, StringConstraints(pattern=r"^[a-z0-9][a-z0-9-]*==[0-9][a-z0-9.!+]*$")]
 

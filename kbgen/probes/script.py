@@ -12,8 +12,8 @@ from packaging.requirements import InvalidRequirement, Requirement
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
 from kbgen import limits
-from kbgen.records.diagnostics import shorten
-from kbgen.records.probes import Probe, inside
+from kbgen.phrasing import shorten
+from kbgen.records.probe_fields import Probe, inside
 from kbgen.records.record import Record
 
 FILE_BYTES = 16 * limits.MIB

@@ -6,13 +6,14 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from kbgen.errors import KbgenError
+from kbgen.phrasing import did_you_mean
 from kbgen.records.config import CONFIG_NAME, Config
-from kbgen.records.diagnostics import Diagnostic, did_you_mean
-from kbgen.records.fields import typed
+from kbgen.records.diagnostics import Diagnostic
+from kbgen.records.field_errors import typed
 from kbgen.records.frontmatter import read_text
 from kbgen.records.permalinks import declared_repos
 from kbgen.records.record import Record, cut_short, read_record
-from kbgen.records.yamltext import Lines, UnreadableError, parse_yaml
+from kbgen.records.yaml_reader import Lines, UnreadableError, parse_yaml
 
 FINDINGS = "findings"
 _SUFFIXES = (".md", ".markdown")

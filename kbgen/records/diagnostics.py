@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-Severity = Literal["error", "warning", "note"]
+from kbgen.records.config import CONFIG_NAME
 
-_MANY = 200
+Severity = Literal["error", "warning", "note"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,21 +59,7 @@ RULES: dict[str, Rule] = {
 }
 
 
-def did_you_mean(word: str, choices: Iterable[str]) -> str | None:
-    """A hint that names the nearest of `choices`, if one is near."""
-    from difflib import get_close_matches
-
-    word, known = word[:200].casefold(), list(choices)
-    if len(known) > _MANY:
-        # Comparing is slow, and a slip of the hand leaves one end of a name as it was.
-        half = len(word) // 2
-        known = [c for c in known if c.startswith(word[:half]) or c.endswith(word[half:])][:_MANY]
-    folded = {choice.casefold(): choice for choice in known}
-    near = get_close_matches(word, folded, n=1)
-    return f"did you mean `{folded[near[0]]}`?" if near else None
-
-
-def shorten(text: str, width: int = 80) -> str:
-    """One line of at most `width` characters, for use inside a message."""
-    text = " ".join(text.split())
-    return text if len(text) <= width else text[: width - 1] + "…"
+def in_order(diagnostics: Iterable[Diagnostic]) -> tuple[Diagnostic, ...]:
+    """Without repeats: kbgen.yml first, then by file and line."""
+    unique = dict.fromkeys(diagnostics)
+    return tuple(sorted(unique, key=lambda d: (d.file != CONFIG_NAME, d.file, d.line)))

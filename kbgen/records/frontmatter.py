@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from kbgen import limits
-from kbgen.records.yamltext import UnreadableError
+from kbgen.records.yaml_reader import UnreadableError
 
 # Blank lines, or a heading that repeats the title, may stand above the front matter.
 _OPENING = re.compile(r"\s*+(?:#[^\n]*\n\s*+)?---[ \t]*\n")

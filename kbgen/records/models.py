@@ -6,8 +6,9 @@ from pydantic import BeforeValidator, Field, JsonValue, WithJsonSchema, field_va
 from pydantic import model_validator as validator
 
 from kbgen import limits
-from kbgen.records.diagnostics import RULES, did_you_mean
-from kbgen.records.probes import Probe
+from kbgen.phrasing import did_you_mean
+from kbgen.records.diagnostics import RULES
+from kbgen.records.probe_fields import Probe
 from kbgen.records.scalars import Choice, Day, Many, Model, Name, Text, WebUrl, field_name
 
 Channel = Literal[

@@ -9,12 +9,12 @@ from kbgen import limits
 from kbgen.records.body import body_urls, urls_in
 from kbgen.records.config import Config
 from kbgen.records.diagnostics import RULES, Diagnostic, Severity
-from kbgen.records.fields import typed
+from kbgen.records.field_errors import typed
 from kbgen.records.frontmatter import read_text, split
 from kbgen.records.models import FrontMatter, Receipt
 from kbgen.records.permalinks import BadLinkError, Link, parse_link
 from kbgen.records.scalars import redact
-from kbgen.records.yamltext import Document, Lines, UnreadableError, parse_yaml
+from kbgen.records.yaml_reader import Document, Lines, UnreadableError, parse_yaml
 
 
 @dataclass(frozen=True, slots=True)

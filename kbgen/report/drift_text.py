@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 
-from kbgen.checks.results import Drift, DriftState, Place, RecordResult, Report
-from kbgen.records.diagnostics import shorten
+from kbgen.phrasing import count, shorten
 from kbgen.records.permalinks import place_label
-from kbgen.report.terminal import count, one_line, paint
+from kbgen.report.terminal import one_line, paint
 from kbgen.report.text import diagnostic_text
+from kbgen.results import Drift, DriftState, Place, RecordResult, Report
 
 WORST_FIRST: tuple[DriftState, ...] = (
     "gone",

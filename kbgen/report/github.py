@@ -5,11 +5,11 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from kbgen.checks.results import Report
-from kbgen.records.diagnostics import shorten
-from kbgen.report import text as plain
-from kbgen.report.problems import UNCHECKED, Problem, problems
-from kbgen.report.terminal import count, one_line
+from kbgen.phrasing import count, shorten
+from kbgen.report import text
+from kbgen.report.annotations import UNCHECKED, Problem, problems
+from kbgen.report.terminal import one_line
+from kbgen.results import Report
 
 _COMMANDS = {"error": "error", "warning": "warning", "note": "notice"}
 # GitHub drops a step's whole summary past 1 MiB, and other commands may share the step.
@@ -25,7 +25,7 @@ class Output(NamedTuple):
 
 def render(report: Report) -> Output:
     title = "kbgen verify" if report.receipts_checked else "kbgen validate"
-    return _output(title, problems(report), list(plain.totals(report, color=False)))
+    return _output(title, problems(report), list(text.totals(report, color=False)))
 
 
 def render_drift(report: Report) -> Output:

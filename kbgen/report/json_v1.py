@@ -6,9 +6,9 @@ from typing import Literal
 
 from typing_extensions import TypedDict
 
-from kbgen.checks import results
-from kbgen.checks.results import Basis, CheckKind, CheckStatus, DriftState, ReleaseClass
+from kbgen import results
 from kbgen.records import diagnostics
+from kbgen.results import Basis, CheckKind, CheckStatus, DriftState, ReleaseClass
 
 
 class Summary(TypedDict):

@@ -5,9 +5,9 @@ import re
 from typing import Any
 from urllib.parse import quote
 
-from kbgen.checks.results import Report
 from kbgen.records.diagnostics import RULES, Rule
-from kbgen.report.problems import DRIFT_RULES, UNCHECKED, Problem, problems
+from kbgen.report.annotations import DRIFT_RULES, UNCHECKED, Problem, problems
+from kbgen.results import Report
 from kbgen.version import __version__
 
 _SCHEMA = (

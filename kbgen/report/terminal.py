@@ -16,8 +16,3 @@ def one_line(text: str) -> str:
 
 def paint(text: str, style: str, color: bool) -> str:
     return f"\x1b[{_CODES[style]}m{text}\x1b[0m" if color else text
-
-
-def count(number: int, noun: str, plural: str | None = None) -> str:
-    """`1 error`, `2 errors`."""
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"

@@ -3,9 +3,10 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from kbgen.checks.results import Check, Report
-from kbgen.records.diagnostics import Diagnostic, shorten
-from kbgen.report.terminal import count, one_line, paint
+from kbgen.phrasing import count, shorten
+from kbgen.records.diagnostics import Diagnostic
+from kbgen.report.terminal import one_line, paint
+from kbgen.results import Check, Report
 
 _STYLES = {"error": "red", "warning": "yellow", "note": "cyan", "unchecked": "yellow"}
 # An unreachable upstream gives hundreds of checks one reason: past this many, they are counted.

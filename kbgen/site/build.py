@@ -10,12 +10,11 @@ import jinja2
 from mkdocs.commands.build import build
 from mkdocs.exceptions import MkDocsException
 
-from kbgen.checks.results import Report
 from kbgen.errors import KbgenError
-from kbgen.report.terminal import count
-from kbgen.site.output import claim
+from kbgen.results import Report
 from kbgen.site.plugin import KbgenPlugin
-from kbgen.site.settings import load_settings
+from kbgen.site.publish.mkdocs_config import load_settings
+from kbgen.site.publish.output import claim
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,18 +23,6 @@ class BuiltSite:
     pages: int
     warnings: tuple[str, ...]
     """What MkDocs said of the base's own pages, such as a broken link."""
-
-
-def refusal(report: Report, keep_going: bool = False, strict: bool = False) -> str | None:
-    """Why `report` should not be published, if it shouldn't."""
-    total = report.summary
-    if not report.base.config_ok or not report.receipts_checked:
-        return "kbgen.yml has errors"
-    if total["errors"] and not keep_going:
-        return f"there {'is' if total['errors'] == 1 else 'are'} {count(total['errors'], 'error')}"
-    if total["unchecked"] and strict:
-        return f"{count(total['unchecked'], 'check is', 'checks are')} unchecked"
-    return None
 
 
 def build_site(

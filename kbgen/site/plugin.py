@@ -19,21 +19,25 @@ from mkdocs.structure.pages import Page as MkDocsPage
 from mkdocs.utils import CountHandler, get_theme_dir
 from mkdocs.utils.templates import TemplateContext
 
-from kbgen.checks.results import Report
 from kbgen.errors import KbgenError
 from kbgen.evidence.cache import cache_dir
 from kbgen.evidence.options import Options
+from kbgen.pipeline.verify import verify
 from kbgen.probes.saved import probe_results
 from kbgen.records.base import FINDINGS, find_root, load_base
 from kbgen.records.config import CONFIG_NAME
 from kbgen.report import text
-from kbgen.site import addresses, output, search, settings, shell
-from kbgen.site.catalog import Catalog
-from kbgen.site.indexer import indexing
+from kbgen.results import Report
+from kbgen.site import addresses
 from kbgen.site.memo import open_memo
-from kbgen.site.pages import Page, Pages
-from kbgen.site.prose import text_of
-from kbgen.site.writing import write_site
+from kbgen.site.publish import mkdocs_config, output, theme_shell
+from kbgen.site.publish.pagefind import indexing
+from kbgen.site.publish.policy import refusal
+from kbgen.site.publish.site_files import write_site
+from kbgen.site.render import search_documents
+from kbgen.site.render.markdown import text_of
+from kbgen.site.render.pages import Page, Pages
+from kbgen.site.views.entries import Catalog
 
 
 class PluginOptions(Config):  # type: ignore[no-untyped-call]
@@ -62,8 +66,8 @@ class KbgenPlugin(BasePlugin[PluginOptions]):  # type: ignore[no-untyped-call]
         with _as_plugin_error():
             root = self.report.base.root if self.report else _root(config)
             self._out = output.claim(Path(config.site_dir), root)
-            settings.adapt_theme(config)
-            settings.refuse_links_out(Path(config.docs_dir), root)
+            mkdocs_config.adapt_theme(config)
+            mkdocs_config.refuse_links_out(Path(config.docs_dir), root)
             self._report = self.report or self._verify(root)
             config.site_dir = str(self.cleanup.enter_context(output.staged(self._out)))
         config.site_name = self._report.base.config.title
@@ -88,8 +92,10 @@ class KbgenPlugin(BasePlugin[PluginOptions]):  # type: ignore[no-untyped-call]
         assert env.loader
         material = {"material": jinja2.FileSystemLoader(get_theme_dir("material"))}
         env.loader = jinja2.ChoiceLoader([env.loader, jinja2.PrefixLoader(material)])
-        env.globals["kbgen_assets"] = {name: asset[0] for name, asset in shell.assets().items()}
-        self._shell = shell.Shell(config, env, self._nav)
+        env.globals["kbgen_assets"] = {
+            name: asset[0] for name, asset in theme_shell.assets().items()
+        }
+        self._shell = theme_shell.Shell(config, env, self._nav)
 
     def on_page_context(
         self, context: TemplateContext, page: MkDocsPage, config: MkDocsConfig, nav: Navigation
@@ -97,7 +103,7 @@ class KbgenPlugin(BasePlugin[PluginOptions]):  # type: ignore[no-untyped-call]
         about = Page(page.url, text_of(str(page.title)), str(page.meta.get("description", "")), "")
         root = addresses.root_from(page.url)
         values: Any = context
-        values["kbgen_head"] = shell.head_tags(about, config.site_name, config.site_url, root)
+        values["kbgen_head"] = theme_shell.head_tags(about, config.site_name, config.site_url, root)
 
     def on_post_page(self, html: str, page: MkDocsPage, config: MkDocsConfig) -> str:
         self._own.append(page)
@@ -120,9 +126,6 @@ class KbgenPlugin(BasePlugin[PluginOptions]):  # type: ignore[no-untyped-call]
             server.watch(str(_root(config) / name))
 
     def _verify(self, root: Path) -> Report:
-        from kbgen.checks.verification import verify
-        from kbgen.site.build import refusal
-
         options = Options(self.config.offline, self.config.repos)
         report = verify(load_base(root), options, compare=True)
         if reason := refusal(report, self.config.keep_going):
@@ -137,8 +140,11 @@ class KbgenPlugin(BasePlugin[PluginOptions]):  # type: ignore[no-untyped-call]
         with open_memo(cache_dir(), report.base.root) as memo, ExitStack() as background:
             catalog = Catalog(report, memo)
             documents = chain(
-                map(search.record_document, catalog.entries),
-                (search.page_document(p.url, text_of(str(p.title)), p.content or "") for p in own),
+                map(search_documents.record_document, catalog.entries),
+                (
+                    search_documents.page_document(p.url, text_of(str(p.title)), p.content or "")
+                    for p in own
+                ),
             )
             if self.index:
                 self.index(documents)

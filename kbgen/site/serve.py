@@ -11,10 +11,11 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from kbgen.checks.results import Report
 from kbgen.errors import KbgenError
-from kbgen.site import addresses, indexer, output
+from kbgen.results import Report
+from kbgen.site import addresses
 from kbgen.site.build import BuiltSite, build_site
+from kbgen.site.publish import output, pagefind
 
 _EDITION = "/.kbgen-edition"
 _RELOAD = """<script>setInterval(async () => {
@@ -67,7 +68,7 @@ class Preview:
         try:
             with output.staged(self.bundle.parent) as new:
                 bundle = new / self.bundle.name
-                indexer.write_index(documents, new.parent / "search", bundle, stale)
+                pagefind.write_index(documents, new.parent / "search", bundle, stale)
                 if stale.is_set():
                     raise CancelledError
                 # An open page still asks for pieces of the index that it started with.

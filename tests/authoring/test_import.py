@@ -6,10 +6,10 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from kbgen.authoring.importing.convert import title_of_id
+from kbgen.authoring.importing.frontier.convert import title_of_id
+from kbgen.authoring.importing.frontier.labels import title_from
+from kbgen.authoring.importing.frontier.values import versions_in
 from kbgen.authoring.importing.plan import plan_import
-from kbgen.authoring.importing.prose import title_from
-from kbgen.authoring.importing.values import versions_in
 from kbgen.records.base import load_base
 from kbgen.records.config import Source
 from kbgen.records.models import FrontMatter

@@ -9,8 +9,8 @@ import sys
 import pytest
 
 import kbgen
-from kbgen.checks.verification import verify
 from kbgen.evidence.options import Options
+from kbgen.pipeline.verify import verify
 from tests.support.upstream import HOME, numbered
 
 

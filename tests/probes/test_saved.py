@@ -4,10 +4,10 @@ from pathlib import Path
 
 import pytest
 
-from kbgen.checks.results import ProbeRow
 from kbgen.probes.compare import compare
 from kbgen.probes.saved import probe_results
 from kbgen.records.base import load_base
+from kbgen.results import ProbeRow
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from kbgen.site import pages
+from kbgen.site.render import pages
 from tests.site.reading import broken_links, contents, facts, page, text, texts
 from tests.support.upstream import numbered
 

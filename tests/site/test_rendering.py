@@ -3,9 +3,10 @@ from bs4 import BeautifulSoup
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kbgen.checks.results import Drift, Excerpt, RecordResult
-from kbgen.site import excerpts, prose, search, standing
-from kbgen.site.text import encoded, sentence
+from kbgen.results import Drift, Excerpt, RecordResult
+from kbgen.site.render import excerpts, markdown, search_documents
+from kbgen.site.render.escaping import encoded, sentence
+from kbgen.site.views import evidence_state
 from tests.site.reading import texts
 
 
@@ -87,8 +88,10 @@ def test_characters_that_reorder_code_are_spelt_out():
     ],
 )
 def test_a_body(body, html):
-    rendered = prose.body_html(body, "The title", "an-id")
-    assert prose.link_records(rendered, lambda n: {"known": "there/"}.get(n.lower())) == html + "\n"
+    rendered = markdown.body_html(body, "The title", "an-id")
+    assert (
+        markdown.link_records(rendered, lambda n: {"known": "there/"}.get(n.lower())) == html + "\n"
+    )
 
 
 def test_a_message_that_opens_with_a_name_keeps_its_case():
@@ -97,7 +100,7 @@ def test_a_message_that_opens_with_a_name_keeps_its_case():
 
 
 def test_names_are_indexed_as_engineers_type_them():
-    names = set(search.names_in("f(src/a_b.py, rust-v0.9.1, v2.0.0-rc.1)"))
+    names = set(search_documents.names_in("f(src/a_b.py, rust-v0.9.1, v2.0.0-rc.1)"))
     assert {"src/a_b.py", "a_b.py", "a_b", "v0.9.1", "0.9.1", "2.0.0-rc.1"} <= names
     assert "9.1" not in names
 
@@ -123,5 +126,5 @@ def test_a_findings_state_in_a_release(states, word, summary):
         kind = "search" if role == "search" else "lines"
         context = role == "context"
         drift.append(Drift("f", kind, "t", 1, "s", "2.0", state, "", later=True, context=context))
-    cell = standing.by_release(RecordResult(None, drift=tuple(drift)))["s"]["2.0"]
+    cell = evidence_state.by_release(RecordResult(None, drift=tuple(drift)))["s"]["2.0"]
     assert (cell.word, cell.summary) == (word, summary)

@@ -11,8 +11,9 @@ import pytest
 from playwright.sync_api import expect
 
 from kbgen.evidence.options import Options
+from kbgen.pipeline.verify import verify_again
 from kbgen.report.json_v1 import render
-from kbgen.site.watching import edits, snapshot, verify_again
+from kbgen.site.watch import edits, snapshot
 
 
 @contextmanager

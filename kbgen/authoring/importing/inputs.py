@@ -7,14 +7,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
-from kbgen.authoring.importing.prose import labelled
+from kbgen.authoring.importing.frontier.labels import labelled
 from kbgen.errors import KbgenError
 from kbgen.records.base import FINDINGS
 from kbgen.records.config import CONFIG_NAME
 from kbgen.records.diagnostics import Diagnostic
 from kbgen.records.frontmatter import read_text, split
 from kbgen.records.scalars import field_name, redact
-from kbgen.records.yamltext import Document, Lines, UnreadableError, parse_yaml
+from kbgen.records.yaml_reader import Document, Lines, UnreadableError, parse_yaml
 
 Form = Literal["record", "text", "contract", "ledger"]
 

@@ -9,14 +9,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from kbgen.authoring import yamledit
+from kbgen.authoring import yaml_edit
+from kbgen.authoring.config_access import require_settings
 from kbgen.authoring.edits import Edit
-from kbgen.authoring.importing import ledger
-from kbgen.authoring.importing.contracts import Sources, read_contract
-from kbgen.authoring.importing.convert import Converted, convert, title_of_id
+from kbgen.authoring.importing.frontier import ledger
+from kbgen.authoring.importing.frontier.contracts import Sources, read_contract
+from kbgen.authoring.importing.frontier.convert import Converted, convert, title_of_id
 from kbgen.authoring.importing.inputs import Input, scan, unreadable
-from kbgen.authoring.sources import require_settings
-from kbgen.authoring.yamlout import as_read, block
+from kbgen.authoring.yaml_writer import as_read, block
 from kbgen.errors import KbgenError
 from kbgen.records.base import FINDINGS, Base, read_config
 from kbgen.records.config import CONFIG_NAME, Config
@@ -25,7 +25,7 @@ from kbgen.records.frontmatter import read_text, split
 from kbgen.records.models import REQUIRED, Correction, FrontMatter
 from kbgen.records.permalinks import declared_repos
 from kbgen.records.record import Record, read_record
-from kbgen.records.yamltext import UnreadableError, parse_yaml
+from kbgen.records.yaml_reader import UnreadableError, parse_yaml
 
 # A comment, so that it is no part of the record's data, and survives edits and a new file name.
 _STAMP = "# kbgen import {}: keep this line, and importing the same text again adds nothing.\n"
@@ -88,7 +88,7 @@ def _add_sources(plan: Plan, base: Base, inputs: list[Input], findings: list[Con
     edit = Edit.of(base.root, CONFIG_NAME)
     try:
         edit = edit.to(sources.write_into(edit.text))
-    except yamledit.UnsafeEditError as error:
+    except yaml_edit.UnsafeEditError as error:
         raise KbgenError(f"{CONFIG_NAME}: {error}", "write it as plain indented lines") from None
     config, _, problems = read_config(base.root, edit.text)
     for problem in problems:
@@ -205,10 +205,10 @@ class _Writer:
                 edit = self.edits.get(file) or Edit.of(self.base.root, file)
                 known = self.read(file, edit.text)[0].meta.corrections
                 if not any(_same(old, new) for old in known):
-                    change = (yamledit.append, ("corrections",), entry.correction)
-                    self.edits[file] = edit.to(yamledit.in_front_matter(edit.text, *change))
+                    change = (yaml_edit.append, ("corrections",), entry.correction)
+                    self.edits[file] = edit.to(yaml_edit.in_front_matter(edit.text, *change))
                     self.plan.added["correction"] += 1
-            except (UnreadableError, yamledit.UnsafeEditError) as error:
+            except (UnreadableError, yaml_edit.UnsafeEditError) as error:
                 self.plan.advice.append(f"{file} lacks its correction of {new.date}: {error}.")
 
 

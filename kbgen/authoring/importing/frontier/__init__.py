@@ -1,0 +1,1 @@
+"""Bitter Frontier's conventions."""

@@ -1,0 +1,51 @@
+"""`kbgen new`: a draft with its fields explained."""
+
+from collections.abc import Mapping
+from datetime import date
+
+from kbgen.authoring import ids, yaml_edit
+from kbgen.authoring.config_access import source_named
+from kbgen.authoring.edits import Edit
+from kbgen.authoring.init import template
+from kbgen.errors import KbgenError
+from kbgen.records.base import FINDINGS, Base
+from kbgen.records.models import Kind
+from kbgen.records.record import read_record
+
+
+def outline(
+    base: Base,
+    title: str,
+    today: date,
+    fields: Mapping[str, str | None],
+    kind: Kind = "finding",
+    record_id: str | None = None,
+    publish: bool = False,
+) -> Edit:
+    """A new record. `fields` holds those of its values that are already known."""
+    if not title.strip():
+        raise KbgenError("the title is empty", "state the claim in a sentence")
+    name = (record_id or "").removesuffix(".md") or ids.id_of_title(title)
+    if name != ids.record_id(name):
+        raise KbgenError(f"`{name}` can't be an id", f"try `{ids.record_id(name)}`")
+    if taken := base.files.get(name.casefold()):
+        raise KbgenError(f"{taken[0]} already has the id `{name}`", "choose another with --id")
+
+    known = {"title": title.strip(), "date": str(today)}
+    known |= {field: value for field, value in fields.items() if value is not None}
+    if "source" in known or (kind == "finding" and len(base.config.sources) == 1):
+        known["source"] = source_named(base, known.get("source"))
+    file = f"{FINDINGS}/{name}.md"
+    blank = template(f"{kind}.md", status="published" if publish else "draft")
+
+    def filled(values: Mapping[str, object]) -> str:
+        text = blank
+        for field, value in values.items():
+            text = yaml_edit.in_front_matter(text, yaml_edit.add, (field,), value)
+        return text
+
+    record, problems = read_record(base.root / file, file, base.config, {}, filled(known))
+    if problems or not record:
+        raise KbgenError(problems[0].message, problems[0].hint)
+    # Written again from the model, `21 Sep 2026` and `Defect` get their usual spelling.
+    return Edit(base.root, file, None, filled({f: getattr(record.meta, f) for f in known}))

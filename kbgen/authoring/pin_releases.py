@@ -1,0 +1,125 @@
+"""Recording what a release is, its commit and its archive's hash, in kbgen.yml."""
+
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from kbgen.authoring import yaml_edit
+from kbgen.authoring.config_access import source_named
+from kbgen.authoring.edits import Edit
+from kbgen.authoring.resolve_ref import release_tag
+from kbgen.errors import KbgenError
+from kbgen.evidence.unavailable import UnavailableError
+from kbgen.evidence.upstream import Upstream
+from kbgen.records.base import Base
+from kbgen.records.config import CONFIG_NAME, Pin
+from kbgen.records.permalinks import FULL_ID
+from kbgen.records.record import Record
+
+State = Literal["pinned", "estimate", "recorded", "unchecked", "error"]
+
+_HOW_TO_NAME = "give a version or a tag, as in --release SOURCE=1.2.0"
+
+
+class Outcome(NamedTuple):
+    state: State
+    file: str
+    line: int
+    message: str
+    hint: str | None = None
+
+
+def release_named(base: Base, given: str) -> tuple[str, str]:
+    name, _, version = given.rpartition("=")
+    if not version.strip():
+        raise KbgenError(f"--release {given} is not VERSION or SOURCE=VERSION")
+    if not name and len(base.config.sources) > 1:
+        raise KbgenError(f"say whose release {version} is", f"write --release SOURCE={version}")
+    return source_named(base, name or None), version.strip()
+
+
+def releases_of(base: Base, record: Record) -> Iterator[tuple[tuple[str, str], bool]]:
+    """The releases that a record names and that lack a whole pin. A search can't do without."""
+    source = base.config.sources.get(record.source or "")
+    if not record.source or not source:
+        return
+    named = [(search.at, True) for search in record.meta.searches]
+    named += [(version, False) for version in record.meta.versions]
+    for version, required in named if source.repo or source.pypi_name else ():
+        pin = source.pins.get(source.pin_name(version) or "", Pin())
+        lacks = (source.repo and not pin.commit) or (source.pypi_name and not pin.sha256)
+        if lacks and not FULL_ID.fullmatch(version.lower()):
+            yield (record.source, version), required
+
+
+class Recorder:
+    """Adds what a release's pin lacks. What a pin has is never replaced."""
+
+    def __init__(self, base: Base) -> None:
+        self.base = base
+        self.settings = Edit.of(base.root, CONFIG_NAME)
+        self.outcomes: list[Outcome] = []
+        self._done: set[tuple[str, str]] = set()
+
+    def record(self, upstream: Upstream, version: str, required: bool) -> None:
+        """`required`: it is an error if there is no such release."""
+        source = upstream.source
+        name, tag = source.pin_name(version) or version, None
+        found: dict[str, str] = {}
+        faults: list[UnavailableError] = []
+        try:
+            if tag := release_tag(upstream, version):
+                name = next((pin for pin in source.pins if release_tag(upstream, pin) == tag), name)
+            if upstream.access == "lapsed" or (
+                source.repo and upstream.access != "fresh" and not tag
+            ):
+                raise upstream.doubt
+            if tag:
+                found["commit"] = upstream.tags[tag].commit
+        except UnavailableError as fault:
+            faults.append(fault)
+        if (same := (upstream.name, tag or version.removeprefix("v"))) in self._done:
+            return
+        self._done.add(same)
+        pin = source.pins.get(name, Pin())
+        if pin.commit:
+            faults.clear()
+        if (packages := upstream.packages) and (required or not pin.sha256):
+            try:
+                release = packages.release(version)
+                if packages.fault or (release and release.url):
+                    found["sha256"] = packages.archive_hash(version)
+            except UnavailableError as fault:
+                faults.append(fault)
+
+        self._add(upstream, name, pin, found)
+        for met in faults:
+            self._report(upstream, name, "unchecked", met.reason, met.hint)
+        if required and not (found or faults or pin.commit or pin.sha256):
+            self._report(upstream, name, "error", "no such tag or package", _HOW_TO_NAME)
+
+    def _add(self, upstream: Upstream, name: str, pin: Pin, found: dict[str, str]) -> None:
+        for part, value in found.items():
+            if (old := getattr(pin, part)) not in (None, value):
+                is_proof = part == "sha256" or upstream.access == "fresh"
+                message = f"its {part} is now {value}, and the pin says {old}"
+                hint = "a pin is never replaced: read what changed, delete it and run this again"
+                self._report(upstream, name, "error" if is_proof else "unchecked", message, hint)
+                return
+        for part, value in found.items():
+            if getattr(pin, part):
+                continue
+            at = ("sources", upstream.name, "pins", name, part)
+            try:
+                text = yaml_edit.add(self.settings.text, at, value, short_form="commit")
+            except yaml_edit.UnsafeEditError as error:
+                self._report(upstream, name, "error", str(error), f"add `{part}: {value}` by hand")
+            else:
+                self.settings = self.settings.to(text)
+                self._report(upstream, name, "recorded", f"{part} {value}", None)
+
+    def _report(
+        self, upstream: Upstream, name: str, state: State, message: str, hint: str | None
+    ) -> None:
+        line = self.base.config_lines.of("sources", upstream.name, "pins", name)
+        message = f"{upstream.name} {name}: {message}"
+        self.outcomes.append(Outcome(state, CONFIG_NAME, line, message, hint))

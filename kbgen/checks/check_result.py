@@ -1,0 +1,103 @@
+"""What checking one receipt yields."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from kbgen.evidence.snapshot import Snapshot
+from kbgen.evidence.unavailable import UnavailableError
+from kbgen.records.diagnostics import Diagnostic
+from kbgen.records.record import Citation, Record
+from kbgen.releases.presence import Evidence
+from kbgen.results import Check, CheckStatus, Excerpt
+
+
+class Outcome(NamedTuple):
+    check: Check
+    diagnostics: tuple[Diagnostic, ...] = ()
+    evidence: Evidence | None = None
+    time: int | None = None
+    """When the cited commit or release was made."""
+
+
+@dataclass(frozen=True, slots=True)
+class Case:
+    """One receipt of one record, and the ways in which its check can end."""
+
+    record: Record
+    citation: Citation
+
+    @property
+    def is_context(self) -> bool:
+        return self.citation.receipt.role == "context"
+
+    def verified(
+        self,
+        message: str,
+        evidence: Evidence | None,
+        time: int | None = None,
+        read: Snapshot | None = None,
+        excerpt: Excerpt | None = None,
+    ) -> Outcome:
+        commit = evidence.commit if evidence else None
+        check = self._check("verified", message, None, read, commit, excerpt)
+        return Outcome(check, (), evidence, time)
+
+    def failed(
+        self,
+        rule: str,
+        message: str,
+        hint: str,
+        read: Snapshot | None = None,
+        excerpt: Excerpt | None = None,
+    ) -> Outcome:
+        line = self.citation.quote_line if rule == "quote-missing" else self.citation.line
+        check = self._check("failed", message, hint, read, None, excerpt)
+        return Outcome(check, (self.record.problem(rule, line, message, hint),))
+
+    def unchecked(self, fault: UnavailableError) -> Outcome:
+        link = self.citation.link
+        evidence = Evidence("unread", link.commit, tag=link.ref if link.kind == "tag" else None)
+        return Outcome(self._check("unchecked", fault.reason, fault.hint), (), evidence)
+
+    def unreachable(self, commit: str) -> Outcome:
+        message = (
+            f"upstream serves commit {commit[:7]}, but no branch or tag has it: "
+            "it may be a fork's, an unmerged pull request's, or force-pushed away"
+        )
+        hint = "cite a commit that a branch or tag has, or mark the receipt `role: context`"
+        warning = self.record.problem("commit-unreachable", self.citation.line, message, hint)
+        return self.unchecked(UnavailableError(message, hint))._replace(diagnostics=(warning,))
+
+    def missing(self, commit: str) -> Outcome:
+        hint = "check the id; if history was rewritten, cite the commit that replaced it"
+        return self.failed("commit-missing", f"upstream has no commit {commit}", hint)
+
+    def listed(self, message: str) -> Outcome:
+        return Outcome(self._check("listed", message))
+
+    def _check(
+        self,
+        status: CheckStatus,
+        message: str,
+        hint: str | None = None,
+        read: Snapshot | None = None,
+        commit: str | None = None,
+        excerpt: Excerpt | None = None,
+    ) -> Check:
+        link = self.citation.link
+        settled = status in ("verified", "failed")
+        return Check(
+            finding=self.record.id,
+            kind=link.kind,
+            target=link.url,
+            status=status,
+            line=self.citation.line,
+            message=message,
+            hint=hint,
+            basis=(read.basis if read else "git") if settled else None,
+            source=link.source,
+            commit=commit or link.commit,
+            package=read.package if read else None,
+            citation=self.citation,
+            excerpt=excerpt,
+        )

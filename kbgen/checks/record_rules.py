@@ -1,0 +1,151 @@
+"""The rules that need neither git nor a network."""
+
+from collections.abc import Iterable, Iterator
+from datetime import UTC, datetime
+from pathlib import PurePosixPath
+
+from kbgen.phrasing import did_you_mean
+from kbgen.records.base import Base
+from kbgen.records.config import CONFIG_NAME
+from kbgen.records.diagnostics import Diagnostic, Severity
+from kbgen.records.models import REQUIRED
+from kbgen.records.permalinks import FULL_ID, SHORT_ID
+from kbgen.records.probe_fields import file_problems
+from kbgen.records.record import Record
+
+_HOW_TO_FILL = {
+    "title": "state the claim in a sentence",
+    "source": "name a key of `sources` in kbgen.yml",
+    "date": "give the day that it speaks for, as YYYY-MM-DD",
+    "channel": "say where it was to be had: tagged-release, preview-or-beta, main-unreleased, "
+    "docs-only, pinned-changelog-only or paper",
+    "half": "say capability, defect or both",
+    "consequence": "say what an operator should do",
+}
+
+
+def duplicate_ids(base: Base) -> Iterator[Diagnostic]:
+    selected = set(base.selected)
+    for files in base.files.values():
+        mine = [file for file in files if file in selected] if len(files) > 1 else []
+        for file in mine[1:] if len(mine) == len(files) else mine:
+            name = PurePosixPath(file).stem
+            other = files[0] if files[0] != file else files[1]
+            message = f"the id `{name}` is also that of {other}"
+            hint = "rename one of the files: an id is a page's address, whatever its folder or case"
+            yield Diagnostic("duplicate-id", "error", file, 1, message, hint, name)
+    seen: dict[str, str] = {}
+    for name in base.config.sources:
+        if (other := seen.setdefault(name.casefold(), name)) != name:
+            line = base.config_lines.of("sources", name)
+            message = f"the sources `{other}` and `{name}` differ only in case"
+            yield Diagnostic("duplicate-id", "error", CONFIG_NAME, line, message, "rename one")
+
+
+def record_problems(base: Base, record: Record) -> Iterator[Diagnostic]:
+    yield from _missing(record)
+    yield from _references(base, record)
+    yield from _receipts(base, record)
+    yield from _probe_files(base, record)
+
+
+def _missing(record: Record) -> Iterator[Diagnostic]:
+    meta = record.meta
+    if "kind" in record.wrong:
+        return
+    severity: Severity = "warning" if meta.status in ("draft", "imported") else "error"
+
+    def missing(name: str, message: str, hint: str) -> Diagnostic:
+        return record.problem("record-field", record.lines.of(name), message, hint, severity)
+
+    for name in REQUIRED[meta.kind]:
+        if getattr(meta, name) is None and name not in record.wrong:
+            yield missing(name, f"`{name}` is missing", _HOW_TO_FILL[name])
+    if meta.date and meta.date.year > datetime.now(UTC).year + 5:
+        line, message = record.lines.of("date"), f"`date` is years ahead: {meta.date}"
+        yield record.problem("record-field", line, message, "check the year", "warning")
+    if meta.kind == "guide" and not record.body.strip():
+        yield missing("kind", "the guide has no body", "write it below the closing `---`")
+    if meta.kind == "finding" and not record.citations and "receipts" not in record.wrong:
+        yield missing("receipts", "`receipts` is missing", "add one with `kbgen cite --into`")
+    if meta.status == "superseded" and not (meta.superseded_by or "superseded_by" in record.wrong):
+        yield missing("status", "`superseded_by` is missing", "name the record to read instead")
+
+
+def _references(base: Base, record: Record) -> Iterator[Diagnostic]:
+    meta = record.meta
+
+    def unknown(what: str, name: str, known: Iterable[str], *at: str | int, fix: str) -> Diagnostic:
+        hint = did_you_mean(name, known) or fix
+        message = f"there is no {what} `{name}`"
+        return record.problem("unknown-reference", record.lines.of(*at), message, hint)
+
+    others: list[tuple[str | None, tuple[str | int, ...]]]
+    others = [(name, ("related", index)) for index, name in enumerate(meta.related)]
+    for name, at in (*others, (meta.superseded_by, ("superseded_by",))):
+        if name and not base.record_id(name):
+            yield unknown("record", name, base.files, *at, fix="an id is a file's name less .md")
+    if meta.superseded_by and base.record_id(meta.superseded_by) == record.id:
+        line = record.lines.of("superseded_by")
+        yield record.problem("record-field", line, "it supersedes itself", "name the newer record")
+
+    # With errors in kbgen.yml, what it seems to lack may only be unreadable.
+    if not base.config_ok:
+        return
+    if record.source is None:
+        if meta.source:
+            fix = f"declare it under `sources` in {CONFIG_NAME}"
+            yield unknown("source", meta.source, base.config.sources, "source", fix=fix)
+        elif meta.kind == "guide":
+            for field in ("questions", "searches"):
+                if getattr(meta, field):
+                    line, message = record.lines.of(field), f"`{field}` needs a `source`"
+                    yield record.problem("record-field", line, message, _HOW_TO_FILL["source"])
+        return
+    source = base.config.sources[record.source]
+    where = f"of `{record.source}` in {CONFIG_NAME}"
+    for index, key in enumerate(meta.questions):
+        if key not in source.questions:
+            fix = f"add it to the `questions` {where}"
+            yield unknown("question", key, source.questions, "questions", index, fix=fix)
+    for index, search in enumerate(meta.searches):
+        if not source.pin_name(search.at) and not FULL_ID.fullmatch(search.at.lower()):
+            fix = f"give a full commit id or one of the `pins` {where}; `kbgen pin` adds one"
+            yield unknown("pin", search.at, source.pins, "searches", index, "at", fix=fix)
+
+
+def _receipts(base: Base, record: Record) -> Iterator[Diagnostic]:
+    meta = record.meta
+    if meta.status == "withdrawn":
+        return
+    for citation in record.citations:
+        link = citation.link
+        if link.unpinned:
+            what = "a short id" if SHORT_ID.fullmatch(link.ref) else "a branch or a tag"
+            yield record.problem(
+                "receipt-unpinned",
+                citation.line,
+                f"the link to {link.path or 'the tree'} is at `{link.ref}`, {what}, "
+                "not at a full commit id",
+                f"`kbgen pin {record.file}` rewrites it",
+                "warning" if meta.status == "imported" else None,
+            )
+        if citation.receipt.quote and link.kind not in ("lines", "file", "link"):
+            message = "only a link to a file or its lines can have a `quote`"
+            hint = "cite the lines, or move the words to `note`"
+            yield record.problem("record-field", citation.quote_line, message, hint)
+    source = base.config.sources.get(record.source or "")
+    only_pages = record.citations and all(c.link.kind == "link" for c in record.citations)
+    if only_pages and source and source.repo and meta.kind == "finding":
+        yield record.problem(
+            "no-pinned-receipt",
+            record.citations[0].line,
+            "only web pages back this finding, and git can't check those",
+            f"cite lines, a commit or a tag of {source.home}; `kbgen cite` makes the link",
+        )
+
+
+def _probe_files(base: Base, record: Record) -> Iterator[Diagnostic]:
+    if record.meta.probes and record.meta.status != "withdrawn":
+        for wrong in file_problems(record.meta.probes, record.lines, record.path.parent, base.root):
+            yield record.problem("record-field", wrong.line, wrong.message, wrong.hint)

@@ -1,0 +1,50 @@
+"""`kbgen build`."""
+
+import argparse
+import os
+import sys
+from pathlib import Path
+
+from kbgen.cli import arguments, printing
+from kbgen.cli.printing import announce, warn
+from kbgen.phrasing import count
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--out", metavar="DIR", type=Path, help="(default: the base's build/)")
+    parser.add_argument(
+        "--keep-going", action="store_true", help="publish errors as failures; still exits 1"
+    )
+    parser.add_argument(
+        "--strict",
+        action="store_true",
+        help="publish nothing, and exit 3, if anything is unchecked",
+    )
+    arguments.add_upstream(parser, archive=True)
+    arguments.add_format(parser)
+    parser.epilog = "example:\n  kbgen build --out public"
+
+
+def run(args: argparse.Namespace) -> int:
+    from kbgen.pipeline.verify import verify
+    from kbgen.site.build import build_site
+    from kbgen.site.publish.output import claim
+    from kbgen.site.publish.policy import refusal
+
+    root = arguments.root_of(args)
+    out = claim(args.out or root / "build", root)
+    with arguments.upstream_options(args) as options:
+        report = verify(arguments.base_of(args), options, compare=True)
+    printing.print_report(report, args)
+    sys.stdout.flush()
+    if reason := refusal(report, args.keep_going, args.strict):
+        forced = not args.keep_going and not refusal(report, True, args.strict)
+        advice = " --keep-going publishes errors as failures." if forced else ""
+        announce(f"The site was not built: {reason}.{advice}", args)
+    else:
+        with printing.progress() as progress:
+            built = build_site(report, out, progress)
+        warn(built.warnings)
+        where = os.path.relpath(out) if out.is_relative_to(Path.cwd()) else out
+        announce(f"Wrote {count(built.pages, 'page')} to {where}.", args)
+    return report.exit_code(allow_unchecked=not args.strict)

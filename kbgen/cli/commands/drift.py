@@ -1,0 +1,67 @@
+"""`kbgen drift`."""
+
+import argparse
+import sys
+
+from kbgen.cli import arguments, printing
+
+_STATES = ("moved", "changed", "gone", "ambiguous", "unchecked")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    arguments.add_files(parser)
+    arguments.add_source(parser)
+    parser.add_argument(
+        "--to",
+        metavar="REF",
+        action="append",
+        default=[],
+        help="a release, tag, branch or commit (repeatable; default: the newest release)",
+    )
+    parser.add_argument(
+        "--all-releases", action="store_true", help="a table of every stable and preview release"
+    )
+    parser.add_argument(
+        "--fail-on",
+        metavar="STATE",
+        action="extend",
+        type=_states,
+        default=[],
+        help=f"exit 1 if anything is in this state (repeatable): {', '.join(_STATES)}",
+    )
+    parser.add_argument(
+        "-v", "--verbose", action="store_true", help="list what is unchanged too, and whole diffs"
+    )
+    arguments.add_upstream(parser)
+    arguments.add_format(parser)
+    parser.epilog = "example:\n  kbgen drift --to 0.5.0 --to main --fail-on changed,gone"
+
+
+def _states(text: str) -> list[str]:
+    states = [state.strip().lower() for state in text.split(",")]
+    for state in states:
+        if state not in _STATES:
+            raise argparse.ArgumentTypeError(f"`{state}` is not one of {', '.join(_STATES)}")
+    return states
+
+
+def run(args: argparse.Namespace) -> int:
+    from kbgen.pipeline.drift import drift
+    from kbgen.report import drift_text, github, json_v1
+
+    with arguments.upstream_options(args) as options:
+        report = drift(arguments.base_of(args), options, args.to, args.all_releases)
+    if args.format == "json":
+        sys.stdout.write(json_v1.render_drift(report))
+    elif args.format == "text":
+        color = printing.wants_color()
+        sys.stdout.write(drift_text.render(report, color, args.all_releases, args.verbose))
+    elif args.format == "github":
+        printing.print_for_github(*github.render_drift(report))
+    else:
+        printing.print_report(report, args)
+    states = {found.state for found in report.drift}
+    if states.intersection(args.fail_on):
+        return 1
+    # A gate that could compare nothing, as with a misspelt --to, must not pass.
+    return report.exit_code() or (3 if args.fail_on and states == {"unchecked"} else 0)

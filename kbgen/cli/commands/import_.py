@@ -1,0 +1,96 @@
+"""`kbgen import`."""
+
+import argparse
+from collections.abc import Iterator
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from kbgen.authoring.importing.plan import Plan, plan_import
+from kbgen.cli import arguments, printing
+from kbgen.cli.arguments import add_dry_run
+from kbgen.cli.printing import say
+from kbgen.errors import KbgenError
+from kbgen.phrasing import count
+from kbgen.records.models import Credit
+from kbgen.report.text import diagnostic_text
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "paths",
+        metavar="PATH",
+        nargs="+",
+        type=Path,
+        help="findings as Markdown or plain text, source contracts, a ledger, or folders of them",
+    )
+    parser.add_argument("--credit", metavar="NAME", help="whose work the findings are")
+    parser.add_argument("--credit-url", metavar="URL", help="where they were published")
+    parser.add_argument("--credit-license", metavar="NAME", help="under which licence")
+    parser.add_argument("-v", "--verbose", action="store_true", help="list every file")
+    add_dry_run(parser)
+    parser.epilog = 'example:\n  kbgen import ../frontier --credit "Bitter Frontier"'
+
+
+def run(args: argparse.Namespace) -> int:
+    with printing.progress() as show:
+        show("Reading what there is to import")
+        plan = plan_import(arguments.base_of(args), args.paths, _credit(args))
+        for edit in [] if args.dry_run else plan.edits:
+            show(f"Writing {edit.file}")
+            edit.apply()
+    for problem in plan.problems:
+        print(diagnostic_text(problem, printing.wants_color()))
+    if args.verbose:
+        say(*(f"Skipped {path}" for path in plan.skipped))
+    if args.verbose or args.dry_run or len(plan.edits) <= 10:
+        verb = "Would write" if args.dry_run else "Wrote"
+        say(*(f"{verb} {edit.file}" for edit in plan.edits))
+    say(*_came_in(plan, "Would import" if args.dry_run else "Imported"))
+    if needs := list(_needs(plan)):
+        say("", "Needs a person:", *(f"  - {need}" for need in needs))
+    return int(any(problem.severity == "error" for problem in plan.problems))
+
+
+def _credit(args: argparse.Namespace) -> dict[str, str] | None:
+    given = {"name": args.credit, "url": args.credit_url, "license": args.credit_license}
+    if all(value is None for value in given.values()):
+        return None
+    try:
+        return Credit.model_validate(given).model_dump(exclude_none=True)
+    except ValidationError:
+        raise KbgenError("--credit takes a name, and --credit-url an http(s) address") from None
+
+
+def _came_in(plan: Plan, verb: str) -> Iterator[str]:
+    nouns = ("finding", "guide", "receipt", "source", "correction")
+    added = [count(plan.added[noun], noun) for noun in nouns if plan.added[noun]]
+    if plan.extended:
+        added.append(f"more settings for {count(plan.extended, 'source')}")
+    yield f"{verb} {', '.join(added) or 'nothing new'}."
+    if plan.statuses:
+        statuses = (f"{number:,} {status}" for status, number in plan.statuses.most_common())
+        yield f"Findings by status: {', '.join(statuses)}."
+    if plan.present:
+        yield f"Already in the base, and left alone: {count(plan.present, 'record')}."
+    if plan.skipped:
+        yield f"Skipped {count(len(plan.skipped), 'other file')} (--verbose lists them)."
+
+
+def _needs(plan: Plan) -> Iterator[str]:
+    if failed := {problem.file for problem in plan.problems if problem.severity == "error"}:
+        yield f"{count(len(failed), 'file')} could not be read: see the errors above."
+    if doubts := sum(problem.severity == "warning" for problem in plan.problems):
+        yield f"{count(doubts, 'value')} could not be carried over: see the warnings above."
+    for name, number in plan.lacking.most_common():
+        yield f"{count(number, 'finding')} without `{name}`: `kbgen validate` lists them."
+    if plan.untitled:
+        yield f"{count(plan.untitled, 'record')} with no title but the words of the id."
+    if plan.unpinned:
+        yield f"{count(plan.unpinned, 'link')} at a branch, a tag or a short id: run `kbgen pin`."
+    if plan.added["guide"]:
+        yield f"{count(plan.added['guide'], 'guide')} to read, date and publish, or to delete."
+    if plan.unattached:
+        entries = count(plan.unattached, "correction")
+        yield f"{entries} about no finding here: kept in the ledger, which is a guide in draft."
+    yield from plan.advice

@@ -1,0 +1,37 @@
+"""`kbgen new`."""
+
+import argparse
+
+from kbgen.cli import arguments
+from kbgen.cli.arguments import add_dry_run
+from kbgen.cli.printing import carry_out, say
+from kbgen.pipeline.validate import now
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("title", metavar="TITLE", help="the claim, as a sentence")
+    parser.add_argument("--id", help="the file's name less .md (default: from the title)")
+    parser.add_argument("--kind", choices=("finding", "guide"), default="finding")
+    parser.add_argument("--source", metavar="ID", help="(default: the only source)")
+    parser.add_argument("--date", help="the day that it speaks for (default: today)")
+    parser.add_argument("--channel", help="such as tagged-release or main-unreleased")
+    parser.add_argument("--half", help="capability, defect or both")
+    parser.add_argument("--consequence", metavar="TEXT", help="what an operator should do")
+    parser.add_argument("--publish", action="store_true", help="start as published, not as a draft")
+    add_dry_run(parser)
+    parser.epilog = 'example:\n  kbgen new "A failed job is retried without limit" --id retries'
+
+
+def run(args: argparse.Namespace) -> int:
+    from kbgen.authoring.config_access import require_settings
+    from kbgen.authoring.new import outline
+
+    base = arguments.base_of(args)
+    require_settings(base)
+    names = ("source", "date", "channel", "half", "consequence")
+    fields = {name: getattr(args, name) for name in names}
+    edit = outline(base, args.title, now().date(), fields, args.kind, args.id, args.publish)
+    carry_out([edit], args)
+    if not args.dry_run:
+        say(f"Wrote {edit.file}. The explanation goes below its closing `---`.")
+    return 0

@@ -1,0 +1,52 @@
+"""Running many small jobs on a blobless clone in a few fetches.
+
+A job that needs an absent blob stops. When all have had their turn, one fetch brings every blob
+that was asked for, and those jobs start again. So the number of fetches is the length of the
+longest chain of needs in any one job, however many jobs there are.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import TypeVar
+
+from kbgen.evidence.git.store import Store
+from kbgen.evidence.unavailable import PendingError
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+
+def settle(stores: Iterable[Store], job: Callable[[T], R], items: Sequence[T]) -> list[R]:
+    """`job` applied to each of `items`. It must be safe to start again."""
+    stores = list(stores)
+    results: dict[int, R] = {}
+    waiting = list(range(len(items)))
+    try:
+        while waiting:
+            for store in stores:
+                store.wanted = set()
+            for index in waiting:
+                try:
+                    results[index] = job(items[index])
+                except PendingError:
+                    continue
+            waiting = [index for index in waiting if index not in results]
+            for store in stores:
+                store.bring(store.wanted or set())
+    finally:
+        for store in stores:
+            store.wanted = None
+    return [results[index] for index in range(len(items))]
+
+
+def together(job: Callable[[T], R], items: Iterable[T]) -> list[R]:
+    """Within a job: apply `job` to each item, and let all of them ask before any waits."""
+    results = []
+    pending = False
+    for item in items:
+        try:
+            results.append(job(item))
+        except PendingError:
+            pending = True
+    if pending:
+        raise PendingError
+    return results

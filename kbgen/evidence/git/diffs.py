@@ -1,0 +1,82 @@
+"""What differs between two trees or two blobs."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from kbgen.evidence.git import process
+from kbgen.evidence.git.store import Store
+from kbgen.evidence.unavailable import UnavailableError
+
+PLAIN_DIFF = ("--no-ext-diff", "--no-textconv", "--no-color", "--diff-algorithm=myers")
+_HUNK = re.compile(rb"^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@", re.M)
+_RAW = re.compile(rb":(\d+) (\d+) ([0-9a-f]+) ([0-9a-f]+) \w\0([^\0]+)\0")
+_RENAME = re.compile(rb"R\d+\0([^\0]+)\0([^\0]+)\0")
+
+
+class Change(NamedTuple):
+    """A path's blob before and after; None where it is not a regular file."""
+
+    path: str
+    old: str | None
+    new: str | None
+
+
+def changes(store: Store, old: str, new: str, pathspecs: Sequence[str] = ()) -> list[Change]:
+    """The files that differ between two trees. It needs no blob."""
+    listing = read(store, "diff-tree", "-r", "-z", "--no-renames", old, new, "--", *pathspecs)
+    return [
+        Change(
+            path.decode(errors="surrogateescape"),
+            before.decode() if old_mode.startswith(b"100") else None,
+            after.decode() if new_mode.startswith(b"100") else None,
+        )
+        for old_mode, new_mode, before, after, path in _RAW.findall(listing)
+    ]
+
+
+def files(store: Store, tree: str, pathspecs: Sequence[str] = ()) -> dict[str, str]:
+    """The blob of each regular file in `tree` that the pathspecs select, by path."""
+    listed = changes(store, store.empty_tree, tree, pathspecs)
+    return {change.path: change.new for change in listed if change.new}
+
+
+def renames(store: Store, old: str, new: str, differing: Sequence[Change]) -> dict[str, str]:
+    """The new path of each file that git takes to be renamed. `differing` is their `changes`."""
+    removed = [change.old for change in differing if change.old and not change.new]
+    added = [change.new for change in differing if change.new and not change.old]
+    if not removed or not added:
+        return {}
+    store.require(removed + added)
+    flags = ("-r", "-z", "-M", "-l0", "--name-status", "--diff-filter=R")
+    pairs = {
+        before.decode(errors="surrogateescape"): after.decode(errors="surrogateescape")
+        for before, after in _RENAME.findall(read(store, "diff-tree", *flags, old, new))
+    }
+    # To git, any two empty files are one file renamed.
+    empty = {change.path for change in differing if change.old == store.empty_blob}
+    return {before: after for before, after in pairs.items() if before not in empty}
+
+
+def hunks(store: Store, old: str, new: str) -> list[list[int]]:
+    """Each edit between two blobs as [old start, old count, new start, new count].
+
+    Lines count from 1. With a count of 0, the start is the line that follows the edit.
+    """
+    store.require([old, new])
+    flags = ("-U0", "--inter-hunk-context=0", "-a", "--ignore-cr-at-eol", *PLAIN_DIFF)
+    edits = []
+    for row in _HUNK.findall(read(store, "diff", *flags, old, new)):
+        start, count, new_start, new_count = (int(number or 1) for number in row)
+        edits.append([start + (not count), count, new_start + (not new_count), new_count])
+    return edits
+
+
+def read(store: Store, *args: str, stdin: bytes = b"") -> bytes:
+    """The output of a command on objects that should all be at hand."""
+    done = process.run(store.path, *args, stdin=stdin)
+    if done.code == 128 or "error:" in done.err:
+        raise store.damage()
+    if done.code:
+        raise UnavailableError.quoting("git could not compare the files", done.complaint)
+    return done.out

@@ -1,0 +1,212 @@
+"""The cache's blobless copy of an upstream. The only code that talks to a git server."""
+
+import contextlib
+import json
+import re
+import shutil
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from kbgen.evidence.cache import cache_dir, name_for, unwritable
+from kbgen.evidence.git import process
+from kbgen.evidence.git.refs import Refs, list_refs, pulls_in, under
+from kbgen.evidence.unavailable import UnavailableError
+from kbgen.files import write_atomically
+
+_REMOTE = "kbgen-upstream"
+_CONFIG = f'[remote "{_REMOTE}"]\n\tpromisor = true\n\tpartialclonefilter = blob:none\n'
+_MIRRORED = ("refs/heads/", "refs/tags/")
+_REFSPECS = [f"+{prefix}*:{prefix}*" for prefix in _MIRRORED]
+_FETCH = ("--progress", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules")
+_LOCK_SECONDS = 900
+_NOT_OURS = re.compile(r"not our ref ([0-9a-f]{40,64})")
+_HINT = "check the address and your network, or read a clone with --repo SOURCE=PATH"
+
+
+class Mirror:
+    def __init__(self, url: str) -> None:
+        self._url = url
+        self.path = cache_dir() / "git" / name_for(url)
+        self._notes = self.path / "kbgen.json"
+        self._damage_mark = self.path / "damaged"
+        self.object_format = "sha1"
+
+    def cached(self) -> Refs | None:
+        """The refs as the last refresh left them; None if there was none, or it is unreadable."""
+        try:
+            notes = json.loads(self._notes.read_bytes())
+            self.object_format = {"sha1": "sha1", "sha256": "sha256"}[notes["format"]]
+            return self._refs(list_refs(self.path)[0], {}, str(notes["default"]))
+        except (OSError, ValueError, KeyError, TypeError, UnavailableError):
+            return None
+
+    def refresh(self) -> Refs:
+        """Bring the heads and tags up to date. If they are, that takes a single request."""
+        advertised, default = self._advertised()
+        wanted = {
+            name: oid
+            for name, oid in advertised.items()
+            if name.startswith(_MIRRORED) and not name.endswith("^{}")
+        }
+        self.object_format = "sha256" if len(next(iter(wanted.values()), "")) == 64 else "sha1"
+        notes = json.dumps({"format": self.object_format, "default": default}).encode()
+        with self._locked():
+            if self._damage_mark.exists():
+                self._discard()
+            try:
+                ids = self._update(wanted)
+            except UnavailableError as fault:
+                if isinstance(fault, process.TimedOutError) or self._is_sound():
+                    raise
+                self._discard()
+                ids = self._update(wanted)
+            if not self._notes.is_file() or self._notes.read_bytes() != notes:
+                write_atomically(self._notes, notes)
+        return self._refs(ids, pulls_in(advertised), default)
+
+    def fetch_blobs(self, blobs: set[str]) -> set[str]:
+        """Returns those that upstream says it lacks, which must not keep the others from coming."""
+        with self._locked():
+            lacked, done = self._ask(self.path, blobs, "--filter=blob:none", negotiate=False)
+            if done.code and "unadvertised object" in done.err:
+                # The server filters, but won't then serve what it left out.
+                whole = ("--refetch", "--no-filter", _REMOTE)
+                done = self._talk(self.path, "fetch", *_FETCH, *whole, *_REFSPECS)
+            if done.code:
+                if not self._is_sound():
+                    self.mark_damaged()
+                raise _unreachable(done)
+        return lacked
+
+    def fetch_commits(self, commits: set[str]) -> tuple[set[str], UnavailableError | None]:
+        """Ask for commits by id. Returns those that upstream says it lacks, and any fault."""
+        with self._locked():
+            lacked, done = self._ask(self.path, commits, "--filter=blob:none")
+        return lacked, _unreachable(done) if done.code else None
+
+    def since_dropped(self, commits: set[str]) -> set[str]:
+        """Which of these cached commits, on no branch or tag, upstream now says it lacks."""
+        tips = [f"--negotiation-tip={commit}" for commit in sorted(commits)]
+        done = self._talk(self.path, "fetch", "--negotiate-only", *tips, _REMOTE)
+        doubtful = commits - set(done.out.decode().split())
+        if done.code or not doubtful:
+            return set()
+        # git won't ask for what it has, so an empty repository asks.
+        with tempfile.TemporaryDirectory(prefix="kbgen-") as scratch:
+            process.make_bare(Path(scratch), self.object_format, _CONFIG)
+            return self._ask(Path(scratch), doubtful, "--filter=blob:none", "--depth=1")[0]
+
+    def mark_damaged(self) -> None:
+        """Have the next refresh start afresh. Until then, what is readable still serves."""
+        with contextlib.suppress(OSError):
+            self._damage_mark.touch()
+
+    def _advertised(self) -> tuple[dict[str, str], str | None]:
+        with tempfile.TemporaryDirectory(prefix="kbgen-") as scratch:
+            process.make_bare(Path(scratch), "sha1")
+            done = self._talk(Path(scratch), "ls-remote", "--symref", _REMOTE)
+        if done.code:
+            raise _unreachable(done)
+        listing = done.out.decode(errors="surrogateescape")
+        head = re.search(r"^ref: refs/heads/(\S+)\tHEAD$", listing, re.M)
+        ids = {name: oid for oid, name in re.findall(r"^([0-9a-f]+)\t(.+)$", listing, re.M)}
+        if not any(name.startswith(_MIRRORED) for name in ids):
+            # A web page in place of a repository can look like this, so it proves no absence.
+            raise UnavailableError("the upstream lists no branch and no tag", _HINT)
+        return ids, head[1] if head else None
+
+    def _update(self, wanted: dict[str, str]) -> dict[str, str]:
+        process.make_bare(self.path, self.object_format, _CONFIG)
+        if (ids := list_refs(self.path)[0]) == wanted:
+            return ids
+        # Left by a run that was killed: a live one would hold the cache's lock.
+        for pattern in ("*.lock", "packed-refs.new", "refs/**/*.lock", "objects/pack/tmp_*"):
+            for stale in self.path.glob(pattern):
+                stale.unlink(missing_ok=True)
+        done = self._talk(
+            self.path, "fetch", *_FETCH, "--prune", "--filter=blob:none", _REMOTE, *_REFSPECS
+        )
+        if done.code:
+            raise _unreachable(done)
+        if "shallow roots are not allowed" in done.err:
+            raise UnavailableError(
+                "the upstream is itself a shallow clone", "give its path to --repo, not its URL"
+            )
+        process.run(self.path, "pack-refs", "--all")
+        return list_refs(self.path)[0]
+
+    def _ask(
+        self, git_dir: Path, oids: set[str], *flags: str, negotiate: bool = True
+    ) -> tuple[set[str], process.Done]:
+        """Fetch objects by id. Returns those that upstream disowns, and how the last try ended."""
+        algorithm = ("-c", f"fetch.negotiationAlgorithm={'default' if negotiate else 'noop'}")
+        args = (*algorithm, "fetch", *_FETCH, "--no-prune", *flags, "--stdin", _REMOTE)
+        lacked: set[str] = set()
+        # The server names only the first that it lacks.
+        while asking := oids - lacked:
+            stdin = "".join(f"{oid}\n" for oid in sorted(asking)).encode()
+            done = self._talk(git_dir, *args, stdin=stdin)
+            if not done.code or not (named := set(_NOT_OURS.findall(done.err)) & asking):
+                return lacked, done
+            lacked |= named
+        return lacked, process.Done(0, b"", "")
+
+    def _talk(self, git_dir: Path, *args: str, stdin: bytes = b"") -> process.Done:
+        settings = {
+            f"remote.{_REMOTE}.url": self._url,
+            "protocol.version": "2",
+            "protocol.ext.allow": "never",
+            "maintenance.auto": "false",
+            "credential.interactive": "false",
+            "fetch.fsckObjects": "false",
+            "fetch.writeCommitGraph": "false",
+            # A pack appears whole or not at all; loose objects wouldn't.
+            "fetch.unpackLimit": "1",
+        }
+        try:
+            return process.run(
+                git_dir, *args, stdin=stdin, transport=settings, timeout=process.time_limit()
+            )
+        except process.TimedOutError as fault:
+            raise process.TimedOutError(f"the upstream gave {fault.reason}", _HINT) from None
+
+    def _is_sound(self) -> bool:
+        return process.run(self.path, "fsck", "--connectivity-only", "--no-dangling").code == 0
+
+    def _discard(self) -> None:
+        # Moved aside first, so that a kill can't leave half of it to be taken for the whole.
+        with tempfile.TemporaryDirectory(dir=self.path.parent) as rubbish:
+            shutil.move(self.path, rubbish)
+
+    @contextlib.contextmanager
+    def _locked(self) -> Iterator[None]:
+        try:
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+            with FileLock(f"{self.path}.lock", timeout=_LOCK_SECONDS):
+                if self.path.is_file():
+                    self.path.unlink()
+                yield
+        except Timeout:
+            raise UnavailableError("another run is holding kbgen's cache", "try again") from None
+        except OSError as error:
+            raise unwritable(error) from None
+
+    @staticmethod
+    def _refs(ids: dict[str, str], pulls: dict[int, str], default: str | None) -> Refs:
+        branches = under("refs/heads/", ids)
+        known = next((name for name in (default, "main", "master") if name in branches), None)
+        return Refs(branches, under("refs/tags/", ids), pulls, known)
+
+
+def _unreachable(done: process.Done) -> UnavailableError:
+    if re.search("could not read (Username|Password)|Authentication failed|publickey", done.err):
+        return UnavailableError(
+            "the upstream asks for a password, as forges also do for a repository that is gone",
+            "check the address; for a private repository, set up a git credential helper",
+        )
+    if full := re.search("No space left on device|Disk quota exceeded|File too large", done.err):
+        return unwritable(OSError(0, full[0]))
+    return UnavailableError.quoting("the upstream could not be fetched", done.complaint, _HINT)

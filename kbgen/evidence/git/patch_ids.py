@@ -1,0 +1,97 @@
+"""What commits change, reduced to ids that are equal for a commit and its cherry-pick.
+
+`git patch-id` would take re-indented code for the same change, and can't give the inverse, so the
+ids are worked out here from the same diffs.
+"""
+
+import hashlib
+import re
+import zlib
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from kbgen.evidence.git import diffs
+from kbgen.evidence.git.store import Store
+
+_RAW_OR_COMMIT = re.compile(rb":(\d+) (\d+) (\w+) (\w+) \w\0([^\0]+)\0|([0-9a-f]+)\0")
+_COMMIT_LINE = re.compile(rb"^([0-9a-f]{40,64})\n", re.M)
+_AT_ONCE = 200
+
+
+class PatchId(NamedTuple):
+    edits: str
+    """The lines that it removes and adds in each file, wherever they stand."""
+    inverse: str
+    """The `edits` of the commit that undoes it."""
+    context: str
+    """The unchanged lines around the edits."""
+    size: int
+    """How many lines it removes or adds."""
+
+
+def touched(store: Store, parent_of: Mapping[str, str]) -> dict[str, int]:
+    """For each commit, a number that is equal for commits that change the same paths.
+
+    It needs no blob, so it picks out the few commits whose patches are worth fetching.
+    """
+    marks = dict.fromkeys(parent_of, 0)
+    commit = ""
+    for match in _RAW_OR_COMMIT.finditer(_raw(store, parent_of)):
+        if match[6]:
+            commit = match[6].decode()
+        else:
+            marks[commit] = zlib.crc32(match[5] + b"\0", marks[commit])
+    return marks
+
+
+def patch_ids(store: Store, parent_of: Mapping[str, str]) -> dict[str, PatchId]:
+    """The id of each commit that changes something."""
+    store.require(
+        oid.decode()
+        for row in _RAW_OR_COMMIT.findall(_raw(store, parent_of))
+        for mode, oid in ((row[0], row[2]), (row[1], row[3]))
+        if mode.startswith((b"100", b"120"))
+    )
+    flags = ("--stdin", "-p", "-U3", "--no-renames", "--full-index", *diffs.PLAIN_DIFF)
+    pairs = list(parent_of.items())
+    ids = {}
+    for first in range(0, len(pairs), _AT_ONCE):
+        feed = _feed(dict(pairs[first : first + _AT_ONCE]))
+        pieces = _COMMIT_LINE.split(diffs.read(store, "diff-tree", *flags, stdin=feed))
+        for commit, patch in zip(pieces[1::2], pieces[2::2], strict=True):
+            ids[commit.decode()] = _identify(patch)
+    return ids
+
+
+def _identify(patch: bytes) -> PatchId:
+    edits, inverse, context = hashlib.sha1(), hashlib.sha1(), hashlib.sha1()
+    size = 0
+    for part in (b"\n" + patch).split(b"\ndiff --git ")[1:]:
+        header, _, body = part.partition(b"\n@@ ")
+        lines = body.split(b"\n")[1:]
+        before = [line[1:].removesuffix(b"\r") for line in lines if line[:1] == b"-"]
+        after = [line[1:].removesuffix(b"\r") for line in lines if line[:1] == b"+"]
+        size += len(before) + len(after)
+        if not body or before == after:
+            # A binary file, a mode or only line ends: the header says all that there is.
+            for pattern in (rb"index (\w+)\.\.(\w+)", rb"old mode (\d+)\nnew mode (\d+)"):
+                if sides := re.search(pattern, header):
+                    before.append(sides[1])
+                    after.append(sides[2])
+        name = header.partition(b"\n")[0]
+        edits.update(repr((name, before, after)).encode())
+        inverse.update(repr((name, after, before)).encode())
+        context.update(b"\n".join(line.strip() for line in lines if line[:1] == b" "))
+    return PatchId(edits.hexdigest(), inverse.hexdigest(), context.hexdigest(), size)
+
+
+def _raw(store: Store, parent_of: Mapping[str, str]) -> bytes:
+    if not parent_of:
+        return b""
+    flags = ("--stdin", "-r", "-z", "--no-renames")
+    return diffs.read(store, "diff-tree", *flags, stdin=_feed(parent_of))
+
+
+def _feed(parent_of: Mapping[str, str]) -> bytes:
+    # Naming one parent gives a merge the diff that `cherry-pick -m 1` would apply.
+    return "".join(f"{commit} {parent}\n" for commit, parent in parent_of.items()).encode()

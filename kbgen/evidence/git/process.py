@@ -1,0 +1,233 @@
+"""Running git so that the user's settings can't change an answer and nothing can hang."""
+
+import contextlib
+import functools
+import os
+import re
+import signal
+import subprocess
+import sys
+import tempfile
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import IO, Any, NamedTuple
+
+from kbgen.errors import KbgenError
+from kbgen.evidence.unavailable import UnavailableError
+from kbgen.records.scalars import redact_url
+
+DEFAULT_TIMEOUT = 30.0
+
+# The rest of git's variables, such as those that a hook inherits, would redirect or alter a read.
+_TRANSPORT_VARIABLES = re.compile(
+    r"GIT_(ALLOW_PROTOCOL|ASKPASS|CONFIG_.*|EXEC_PATH|HTTP_.*|PROTOCOL_FROM_USER|PROXY_.*|"
+    r"SSH.*|SSL_.*)"
+)
+_READ_VARIABLES = re.compile("GIT_EXEC_PATH")
+_ALWAYS = {"GIT_NO_REPLACE_OBJECTS": "1", "GIT_GRAFT_FILE": os.devnull + "/none"}
+_READING = {
+    "GIT_CONFIG_GLOBAL": os.devnull,
+    "GIT_CONFIG_NOSYSTEM": "1",
+    "GIT_ATTR_NOSYSTEM": "1",
+    "GIT_ALLOW_PROTOCOL": "",
+    "GIT_NO_LAZY_FETCH": "1",
+    "GIT_OPTIONAL_LOCKS": "0",
+}
+_NO_PROMPTS = {
+    "GIT_TERMINAL_PROMPT": "0",
+    "GIT_ASKPASS": "",
+    "SSH_ASKPASS_REQUIRE": "never",
+    "GCM_INTERACTIVE": "never",
+}
+_spawning = threading.Lock()
+_running: set["subprocess.Popen[bytes]"] = set()
+
+
+class Done(NamedTuple):
+    code: int
+    out: bytes
+    err: str
+
+    @property
+    def complaint(self) -> str:
+        """What git said went wrong, on one line and without credentials."""
+        lines = [line.strip() for line in re.split("[\r\n]", self.err) if line.strip()]
+        said = [line for line in lines if line.startswith(("fatal:", "error:", "ssh:"))]
+        first = (said or lines[-1:] or [f"git stopped with status {self.code}"])[0]
+        first = re.sub(r"^(fatal|error): (unable to access '.*': )?", "", first)
+        return redact_url(first).rstrip(".")[:300]
+
+
+class TimedOutError(UnavailableError):
+    """git was stopped at the time limit."""
+
+
+def time_limit() -> float:
+    """How many seconds an upstream may stay silent, or a search may run."""
+    setting = os.environ.get("KBGEN_TIMEOUT") or DEFAULT_TIMEOUT
+    with contextlib.suppress(ValueError):
+        if 0 < float(setting) < 1e6:
+            return float(setting)
+    raise KbgenError(f"KBGEN_TIMEOUT is not a number of seconds: {setting}")
+
+
+def read(git_dir: Path, *args: str, stdin: bytes = b"") -> bytes:
+    """The output of a local command that is expected to succeed."""
+    done = run(git_dir, *args, stdin=stdin)
+    if done.code:
+        raise UnavailableError.quoting("git could not read the repository", done.complaint)
+    return done.out
+
+
+def run(
+    git_dir: Path | None,
+    *args: str,
+    stdin: bytes = b"",
+    env: Mapping[str, str] | None = None,
+    cwd: Path | None = None,
+    transport: Mapping[str, str] | None = None,
+    timeout: float | None = None,
+    memory: int | None = None,
+) -> Done:
+    """Run git to its end.
+
+    Without `transport` it sees none of the user's configuration and can't reach a network. With
+    it, the user's configuration applies, beneath these settings. `timeout` is how long git may go
+    without writing to standard error.
+    """
+    with contextlib.ExitStack() as stack:
+        feed: IO[bytes] | int = subprocess.DEVNULL
+        if stdin:
+            feed = stack.enter_context(tempfile.TemporaryFile())
+            feed.write(stdin)
+            feed.seek(0)
+        process = stack.enter_context(started(git_dir, args, feed, env, cwd, transport))
+        if memory and sys.platform == "linux":
+            import resource
+
+            with contextlib.suppress(OSError):
+                resource.prlimit(process.pid, resource.RLIMIT_DATA, (memory, memory))
+        heard = 0
+        while True:
+            try:
+                out, err = process.communicate(timeout=timeout)
+            except subprocess.TimeoutExpired as waiting:
+                if len(waiting.stderr or b"") == heard:
+                    raise TimedOutError(f"no answer within {timeout:g} seconds") from None
+                heard = len(waiting.stderr or b"")
+            else:
+                return Done(process.returncode, out, err.decode(errors="replace"))
+
+
+@contextlib.contextmanager
+def started(
+    git_dir: Path | None,
+    args: Sequence[str],
+    stdin: IO[bytes] | int = subprocess.PIPE,
+    env: Mapping[str, str] | None = None,
+    cwd: Path | None = None,
+    transport: Mapping[str, str] | None = None,
+) -> Iterator["subprocess.Popen[bytes]"]:
+    """A running git, stopped with all its children when the block ends."""
+    settings = {"core.hooksPath": os.devnull, "core.fsmonitor": "false", "gc.auto": "0"}
+    if transport is None:
+        settings |= {"core.attributesFile": os.devnull, "core.quotePath": "false"}
+    # As variables rather than arguments, since a URL may hold a password.
+    inherited = os.environ.get("GIT_CONFIG_COUNT", "") if transport is not None else ""
+    number = int(inherited) if inherited.isdigit() else 0
+    variables = _ALWAYS | (_READING if transport is None else _NO_PROMPTS) | dict(env or {})
+    for key, value in (settings | dict(transport or {})).items():
+        variables |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
+        number += 1
+    variables["GIT_CONFIG_COUNT"] = str(number)
+
+    with _only(_READ_VARIABLES if transport is None else _TRANSPORT_VARIABLES):
+        library = _gitpython()
+        command = [library.Git.GIT_PYTHON_GIT_EXECUTABLE]
+        command += [f"--git-dir={git_dir}"] if git_dir else []
+        try:
+            # A session of its own has no terminal for ssh to prompt on, and can be killed whole.
+            handle = library.Git(cwd or git_dir).execute(
+                [*command, *args],
+                istream=stdin,
+                as_process=True,
+                env=variables,
+                start_new_session=True,
+                # So that git reports a limit on file size, rather than dying of it in silence.
+                restore_signals=False,
+            )
+        except (library.GitCommandNotFound, OSError, ValueError) as error:
+            raise UnavailableError(f"git could not be started ({type(error).__name__})") from None
+    process: subprocess.Popen[bytes] = handle.proc
+    _running.add(process)
+    try:
+        yield process
+    finally:
+        _running.discard(process)
+        if process.poll() is None:
+            _kill(process)
+        for pipe in (process.stdin, process.stdout, process.stderr):
+            with contextlib.suppress(OSError):
+                if pipe:
+                    pipe.close()
+        process.wait()
+
+
+def require_git() -> None:
+    """Raises KbgenError if there is no git to run."""
+    with _only(_READ_VARIABLES):
+        _gitpython()
+
+
+def stop_all() -> None:
+    """For Ctrl-C, which reaches neither other threads nor the sessions that they started."""
+    for process in list(_running):
+        _kill(process)
+
+
+def _kill(process: "subprocess.Popen[bytes]") -> None:
+    with contextlib.suppress(OSError):
+        if sys.platform == "win32":
+            process.kill()
+        else:
+            os.killpg(process.pid, signal.SIGKILL)
+
+
+@functools.cache
+def _gitpython() -> Any:
+    try:
+        import git
+
+        if git.GIT_OK:
+            return git
+    except ImportError:
+        pass
+    raise KbgenError("git was not found", "install git 2.32 or later, and put it on PATH")
+
+
+@contextlib.contextmanager
+def _only(kept: re.Pattern[str]) -> Iterator[None]:
+    """Hide git's other variables for a moment: GitPython can add to a child's, but not remove."""
+    with _spawning:
+        names = [name for name in os.environ if name.startswith("GIT_")]
+        hidden = {
+            name: os.environ.pop(name)
+            for name in names
+            if not kept.fullmatch(name) and not name.startswith("GIT_PYTHON")
+        }
+        try:
+            yield
+        finally:
+            os.environ.update(hidden)
+
+
+def make_bare(path: Path, object_format: str, config: str = "") -> None:
+    """Lay out a bare repository, or mend its layout. No template of the user's applies."""
+    for folder in ("objects/info", "objects/pack", "refs"):
+        (path / folder).mkdir(parents=True, exist_ok=True)
+    extensions = "[extensions]\n\tobjectformat = sha256\n" if object_format == "sha256" else ""
+    wanted = f"[core]\n\trepositoryformatversion = 1\n\tbare = true\n{extensions}{config}".encode()
+    for name, content in (("config", wanted), ("HEAD", b"ref: refs/heads/unborn\n")):
+        if not (path / name).is_file() or (path / name).read_bytes() != content:
+            (path / name).write_bytes(content)

@@ -1,0 +1,258 @@
+"""Reading git objects by id.
+
+Every read goes through a scratch repository that borrows the objects of the cache, a checkout or
+a package. It has no configuration, attributes, replace refs or remotes of theirs, so none of those
+can change an answer, and asking for an absent object never starts a fetch.
+"""
+
+import contextlib
+import hashlib
+import os
+import re
+import subprocess
+import tempfile
+import threading
+from collections import OrderedDict
+from collections.abc import Callable, Iterable
+from functools import lru_cache
+from pathlib import Path
+from typing import NamedTuple
+
+from kbgen import limits
+from kbgen.evidence.blob_text import Text
+from kbgen.evidence.git import process
+from kbgen.evidence.unavailable import PendingError, UnavailableError
+
+_KEPT_BYTES = 48 * limits.MIB
+_DEEPEST = 200
+
+
+class TooLargeError(UnavailableError):
+    """An object is past the limit on a blob's size."""
+
+
+class Entry(NamedTuple):
+    mode: bytes
+    oid: str
+
+    @property
+    def is_file(self) -> bool:
+        return self.mode.startswith(b"100")
+
+    @property
+    def is_tree(self) -> bool:
+        return self.mode.lstrip(b"0") == b"40000"
+
+    @property
+    def what(self) -> str:
+        if self.is_file or self.is_tree:
+            return "a file" if self.is_file else "a folder"
+        return "a symbolic link" if self.mode == b"120000" else "a submodule"
+
+
+class Peeled(NamedTuple):
+    commit: str
+    tree: str
+    time: int
+    tagged: int | None
+    """The tagger's time, when the id was that of an annotated tag."""
+
+
+class Store:
+    def __init__(self, object_format: str = "sha1") -> None:
+        self.object_format = object_format
+        self._scratch = tempfile.TemporaryDirectory(prefix="kbgen-")
+        self.path = Path(self._scratch.name)
+        process.make_bare(self.path, object_format)
+        self.empty_tree = hashlib.new(object_format, b"tree 0\0").hexdigest()
+        self.empty_blob = hashlib.new(object_format, b"blob 0\0").hexdigest()
+        self._entry = re.compile(rb"(\d+) ([^\0]+)\0(.{%d})" % (len(self.empty_tree) // 2), re.S)
+        self._processes = contextlib.ExitStack()
+        self._readers: dict[str, subprocess.Popen[bytes]] = {}
+        self._texts: OrderedDict[str, Text] = OrderedDict()
+        self._text_bytes = 0
+        self._present: set[str] = set()
+        self._asked: set[str] = set()
+        self._disowned: set[str] = set()
+        self.tree = lru_cache(2048)(self._read_tree)
+        self._folder = lru_cache(8192)(self.lookup)
+        self.peel = lru_cache(None)(self._peel)
+
+        self.fetch: Callable[[set[str]], set[str]] | None = None
+        """Brings absent blobs, where there is an upstream to ask, and returns those it lacks."""
+        self.lack = UnavailableError("the file's content is not at hand")
+        """Why an absent blob can't be had."""
+        self.gap: UnavailableError | None = None
+        """Why a tree may be absent though nothing is damaged."""
+        self.wanted: set[str] | None = None
+        """While `batching.settle` runs, the blobs for its next fetch."""
+        self.damaged = False
+
+    def borrow(self, objects: Path) -> None:
+        """Read the objects in this folder too."""
+        quoted = "".join(f"\\{byte:03o}" for byte in os.fsencode(objects))
+        with (self.path / "objects" / "info" / "alternates").open("a") as alternates:
+            alternates.write(f'"{quoted}"\n')
+        self._stop_readers()
+
+    def borrow_from(self, other: "Store") -> None:
+        self.borrow(other.path / "objects")
+
+    def close(self) -> None:
+        self._stop_readers()
+        self._scratch.cleanup()
+
+    def kind(self, oid: str) -> str | None:
+        """`commit`, `tree`, `blob` or `tag`; None if the object is absent."""
+        answer = self._ask("--batch-check", oid)[1]
+        return answer[1].decode() if len(answer) == 3 else None
+
+    def read(self, oid: str) -> tuple[str, bytes] | None:
+        """An object's kind and content, which is checked against its id; None if it is absent."""
+        reader, answer = self._ask("--batch", oid)
+        if len(answer) != 3:
+            return None
+        size = int(answer[2])
+        if size > limits.BLOB_BYTES:
+            self._stop_readers()
+            raise TooLargeError(f"the file is larger than {limits.BLOB_BYTES // limits.MIB} MiB")
+        assert reader.stdout
+        data = reader.stdout.read(size)
+        reader.stdout.read(1)
+        digest = hashlib.new(self.object_format, b"%s %d\0" % (answer[1], size))
+        digest.update(data)
+        if digest.hexdigest() != oid:
+            raise self.damage()
+        return answer[1].decode(), data
+
+    def text(self, oid: str) -> Text:
+        if text := self._texts.get(oid):
+            self._texts.move_to_end(oid)
+            return text
+        if self.wanted and oid in self.wanted:
+            raise PendingError
+        found = self.read(oid)
+        if not found:
+            self._present.discard(oid)
+            self.require([oid])
+            found = self.read(oid)
+        if not found:
+            raise self.damage()
+        text = self._texts[oid] = Text(oid, found[1])
+        self._present.add(oid)
+        self._text_bytes += len(text.data)
+        while self._text_bytes > _KEPT_BYTES:
+            self._text_bytes -= len(self._texts.popitem(last=False)[1].data)
+        return text
+
+    def require(self, blobs: Iterable[str]) -> None:
+        """Have all of `blobs` at hand, or raise."""
+        if not (unknown := set(blobs) - self._present):
+            return
+        absent = unknown & self.wanted if self.wanted else set()
+        absent |= {oid for oid in unknown - absent if not self.kind(oid)}
+        self._present |= unknown - absent
+        if not absent:
+            return
+        if not self.fetch:
+            raise self.lack
+        if absent & self._disowned:
+            raise UnavailableError("the upstream lacks the content of a file that it lists")
+        if absent & self._asked:
+            raise self.damage()
+        if self.wanted is not None:
+            self.wanted |= absent
+            raise PendingError
+        self.bring(absent)
+        self.require(absent)
+
+    def bring(self, blobs: set[str]) -> None:
+        """Fetch `blobs` at once. After one failure, no more is asked of the upstream."""
+        if self.fetch and blobs:
+            self._asked |= blobs
+            try:
+                self._disowned |= self.fetch(blobs)
+            except UnavailableError as fault:
+                self.fetch, self.lack = None, fault
+
+    def lookup(self, tree: str, path: str) -> Entry | None:
+        """What stands at `path`, which is taken literally."""
+        if not path:
+            return Entry(b"40000", tree)
+        folder, slash, name = path.rpartition("/")
+        if path.count("/") > _DEEPEST or (slash and not folder):
+            return None
+        parent = self._folder(tree, folder)
+        return parent and self.child(parent, name)
+
+    def child(self, folder: Entry, name: str) -> Entry | None:
+        if not folder.is_tree:
+            return None
+        found = self.tree(folder.oid).get(name.encode(errors="surrogateescape"))
+        return Entry(found[0], found[2].hex()) if found else None
+
+    def damage(self) -> UnavailableError:
+        self.damaged = True
+        self._stop_readers()
+        return UnavailableError(
+            "the local copy of the repository is damaged or incomplete",
+            "an online run replaces a damaged cache; a checkout needs `git fetch` or `git fsck`",
+        )
+
+    def _read_tree(self, oid: str) -> dict[bytes, tuple[bytes, bytes, bytes]]:
+        found = self.read(oid)
+        if not found or found[0] != "tree":
+            raise self.gap or self.damage()
+        return {entry[1]: entry for entry in self._entry.findall(found[1])}
+
+    def _peel(self, oid: str) -> Peeled | None:
+        """The commit that a present object is, or is a tag of; None for a tree or a blob."""
+        tagged = None
+        while found := self.read(oid):
+            kind, data = found
+            if kind not in ("commit", "tag"):
+                return None
+            header = data.partition(b"\n\n")[0]
+            stamp = re.search(rb"^(?:committer|tagger) .*> (\d{1,11}) ", header, re.M)
+            if not (first := re.match(rb"(?:tree|object) ([0-9a-f]+)\n", header)):
+                break
+            if kind == "commit":
+                return Peeled(oid, first[1].decode(), int(stamp[1]) if stamp else 0, tagged)
+            if re.search(rb"^type (blob|tree)$", header, re.M):
+                return None
+            if tagged is None and stamp:
+                tagged = int(stamp[1])
+            oid = first[1].decode()
+        raise self.damage()
+
+    def _ask(self, mode: str, oid: str) -> tuple["subprocess.Popen[bytes]", list[bytes]]:
+        if len(oid) != len(self.empty_tree) or not oid.isalnum():
+            raise UnavailableError(f"the id is not of this repository's kind, {self.object_format}")
+        if mode not in self._readers:
+            reader = self._processes.enter_context(process.started(self.path, ["cat-file", mode]))
+            self._readers[mode] = reader
+            assert reader.stderr
+            # Complaints about a damaged pack could otherwise fill the pipe and block git.
+            spare = os.dup(reader.stderr.fileno())
+            threading.Thread(target=_drain, args=(spare,), daemon=True).start()
+        reader = self._readers[mode]
+        assert reader.stdin and reader.stdout
+        try:
+            reader.stdin.write(oid.encode() + b"\n")
+            reader.stdin.flush()
+        except OSError:
+            raise self.damage() from None
+        answer = reader.stdout.readline().split()
+        if not answer or answer[0] != oid.encode():
+            raise self.damage()
+        return reader, answer
+
+    def _stop_readers(self) -> None:
+        self._processes.close()
+        self._readers.clear()
+
+
+def _drain(pipe: int) -> None:
+    while os.read(pipe, 65536):
+        pass
+    os.close(pipe)

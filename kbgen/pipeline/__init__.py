@@ -1,0 +1,1 @@
+"""A function for each command: it runs checks in order, and returns a Report."""

@@ -1,0 +1,97 @@
+"""The releases, branches and commits that drift compares a pin with."""
+
+import contextlib
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from kbgen.evidence.snapshot import Snapshot
+from kbgen.evidence.unavailable import UnavailableError
+from kbgen.phrasing import did_you_mean
+from kbgen.records.permalinks import SHORT_ID
+from kbgen.releases.release_list import bits
+from kbgen.releases.source_index import Subject
+
+
+class Target(NamedTuple):
+    name: str
+    release: int | None = None
+    """Its index in the catalogue."""
+    commit: Snapshot | None = None
+    fault: UnavailableError | None = None
+
+    def snapshot(self, subject: Subject) -> Snapshot:
+        """Raises UnavailableError."""
+        if self.fault:
+            raise self.fault.with_traceback(None)
+        if self.commit:
+            return self.commit
+        assert self.release is not None
+        return subject.releases.snapshot(self.release)
+
+
+def releases_as_targets(subject: Subject, indexes: Sequence[int]) -> list[Target]:
+    return [Target(subject.releases.releases[index].name, index) for index in indexes]
+
+
+def default_targets(subject: Subject, all_releases: bool) -> list[Target]:
+    releases = subject.releases
+    if releases.by_version:
+        return releases_as_targets(subject, releases.by_version[0 if all_releases else -1 :])
+    hint = "name a branch or a commit with --to"
+    fault = releases.fault or UnavailableError("the source has no recognised release", hint)
+    return [Target("newest release", fault=fault)]
+
+
+def named_target(subject: Subject, name: str) -> Target:
+    """A release first, then any other tag, a branch, or a commit."""
+    releases, upstream = subject.releases, subject.upstream
+    try:
+        live = upstream.access in ("fresh", "local")
+        named = releases.named(name)
+        exact = [index for index in named if releases.releases[index].name == name]
+        if exact or (named and not (live and name in upstream.tags)):
+            if len(named) > 1:
+                names = " or ".join(releases.releases[index].name for index in named[:4])
+                raise UnavailableError(f"{name} may mean {names}; give the tag's whole name")
+            return Target(name, named[0])
+        oid = None
+        if live:
+            branch = upstream.refs.default or "" if name == "HEAD" else name
+            oid = upstream.refs.tags.get(name) or upstream.branch(branch)
+        if oid := oid or (name.lower() if SHORT_ID.fullmatch(name.lower()) else None):
+            found = upstream.locate(oid)
+            if found.commit:
+                return Target(name, commit=found.snapshot)
+            if found.state == "ambiguous":
+                raise UnavailableError(f"the short id {name} is ambiguous")
+            raise found.fault or UnavailableError(f"upstream has no commit {name}")
+        if upstream.access != "fresh":
+            reason = f"{name} is no release at hand, and {upstream.doubt.reason}"
+            raise UnavailableError(reason, upstream.doubt.hint)
+        near = did_you_mean(name, [*upstream.refs.tags, *upstream.refs.branches])
+        reason = f"{subject.name} has no release, tag or branch {name}"
+        raise UnavailableError(f"{reason}; {near}" if near else reason)
+    except UnavailableError as fault:
+        return Target(name, fault=fault)
+
+
+def is_later(subject: Subject, pin: str | None, target: Target) -> bool | None:
+    """Whether `target` is newer than the pinned commit; None where that can't be told."""
+    releases = subject.releases
+    order = releases.by_version
+    own = [index for index in bits(releases.of_commit.get(pin or "", 0)) if index in order]
+    if own and target.release in order:
+        return order.index(target.release) > max(map(order.index, own))
+    release = None if target.release is None else releases.releases[target.release]
+    commit = target.commit.commit if target.commit else release and release.commit
+    with contextlib.suppress(UnavailableError):
+        history = subject.upstream.history
+        if pin and pin in history:
+            if commit and commit in history:
+                # An old series' patch release is later in time, and yet has none of the pin's code.
+                if history.descends(commit, pin) or pin in history.landed:
+                    return commit != pin and history.descends(commit, pin)
+                return history.time[commit] > history.time[pin]
+            if release and release.time:
+                return release.time > history.time[pin]
+    return None

@@ -1,0 +1,91 @@
+"""Opening the sources that some records need, and checking their receipts."""
+
+import contextlib
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, TypeVar
+
+from kbgen.checks.check_result import Case, Outcome
+from kbgen.checks.receipts import check_receipt, commits_cited
+from kbgen.evidence.git import batching
+from kbgen.evidence.memo import Memo
+from kbgen.evidence.options import Options
+from kbgen.evidence.upstream import open_upstreams
+from kbgen.records.base import Base
+from kbgen.records.record import Record
+from kbgen.releases.source_index import Subject
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+
+class Session:
+    def __init__(
+        self,
+        records: Sequence[Record],
+        subjects: Mapping[str, Subject],
+        memo: Memo,
+        options: Options,
+    ) -> None:
+        self.records = records
+        """Those of the selected records whose receipts are checked."""
+        self.subjects = subjects
+        self.memo = memo
+        self._progress = options.progress
+
+    def each(
+        self,
+        activity: str,
+        job: Callable[[T], R],
+        items: Sequence[T],
+        locality: Callable[[T], Any] | None = None,
+    ) -> list[R]:
+        """Run a job for each item, with the blobs that they need fetched in batches.
+
+        Jobs run in the order of `locality`, so that those on one file find its blob still in
+        memory. Results are in the order of `items`.
+        """
+        order = list(range(len(items)))
+        if locality:
+            order.sort(key=lambda index: locality(items[index]))
+
+        def counted(turn: int) -> R:
+            if turn % 50 == 0:
+                self._progress(f"{activity} ({turn:,} of {len(items):,})")
+            return job(items[order[turn]])
+
+        stores = [subject.store for subject in self.subjects.values()]
+        done = dict(zip(order, batching.settle(stores, counted, range(len(items))), strict=True))
+        return [done[index] for index in range(len(items))]
+
+    def check_receipts(self, records: Sequence[Record]) -> dict[Record, list[Outcome]]:
+        """The outcome of each record's citations, in their order."""
+        for subject in self.subjects.values():
+            subject.upstream.ask_for(commits_cited(records, subject))
+        cases = [Case(record, cited) for record in records for cited in record.citations]
+        done = self.each(
+            "Checking receipts",
+            lambda case: check_receipt(case, self.subjects),
+            cases,
+            lambda case: case.citation.link.path,
+        )
+        outcomes: dict[Record, list[Outcome]] = {record: [] for record in records}
+        for case, outcome in zip(cases, done, strict=True):
+            outcomes[case.record].append(outcome)
+        return outcomes
+
+
+def in_session(base: Base, options: Options, work: Callable[[Session], R]) -> R:
+    """Do `work` on the base's sources; once more, if it met a damaged cache."""
+    records = [record for record in base.records if record.meta.status != "withdrawn"]
+    names = {c.link.source for record in records for c in record.citations}
+    names |= {record.source for record in records if record.meta.searches}
+    for last_try in (False, True):
+        with (
+            open_upstreams(base.config, filter(None, names), options) as upstreams,
+            contextlib.closing(Memo()) as memo,
+        ):
+            subjects = {name: Subject(upstream, memo) for name, upstream in upstreams.items()}
+            result = work(Session(records, subjects, memo, options))
+            if last_try or not any(upstream.can_mend for upstream in upstreams.values()):
+                break
+    return result

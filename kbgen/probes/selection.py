@@ -1,0 +1,135 @@
+"""Which probes a command would run, settled before any of them does."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from packaging.requirements import InvalidRequirement, Requirement
+from packaging.specifiers import SpecifierSet
+from packaging.utils import canonicalize_name
+from packaging.version import Version
+
+from kbgen.errors import KbgenError
+from kbgen.phrasing import did_you_mean
+from kbgen.probes.script import (
+    Metadata,
+    ScriptError,
+    exact_version,
+    read_files,
+    read_metadata,
+    root_of,
+)
+from kbgen.records.config import CONFIG_NAME
+from kbgen.records.diagnostics import Diagnostic, in_order
+from kbgen.records.probe_fields import Probe, file_problems
+from kbgen.records.record import Record
+from kbgen.results import Report
+
+
+@dataclass(frozen=True, slots=True)
+class Job:
+    record: Record
+    probe: Probe
+    index: int
+    files: Mapping[str, bytes]
+    """Read once, so that what is run is what gets hashed."""
+    metadata: Metadata
+    """With `overrides` applied."""
+    overrides: tuple[str, ...] = ()
+
+    def place(self, name: str) -> Path:
+        """Where one of `files` lies, relative to the base."""
+        return Path(os.path.relpath(self.record.path.parent / name, root_of(self.record)))
+
+    @property
+    def script(self) -> str:
+        return self.place(self.probe.script).as_posix()
+
+    def line(self, *field: str) -> int:
+        return _line(self.record, self.index, *field)
+
+
+@dataclass(frozen=True, slots=True)
+class Plan:
+    jobs: tuple[Job, ...]
+    errors: tuple[Diagnostic, ...]
+
+
+def plan(validated: Report, overrides: Sequence[str] = ()) -> Plan:
+    """The selected records' probes; with `overrides`, those that depend on such a package."""
+    versions = _parse_overrides(overrides)
+    base, found = validated.base, [*validated.diagnostics]
+    jobs = []
+    for record in base.records:
+        if record.meta.status != "withdrawn":
+            for item in _jobs(record, base.root):
+                if isinstance(item, Job):
+                    jobs.append(item)
+                else:
+                    found.append(item)
+    errors = in_order(d for d in found if d.severity == "error")
+    if not jobs and not errors:
+        message, hint = "no selected record has a probe", "list one under `probes` in a record"
+        return Plan((), (Diagnostic("no-records", "error", CONFIG_NAME, 1, message, hint),))
+    if versions and jobs:
+        used = {canonicalize_name(r.name) for job in jobs for r in job.metadata.dependencies}
+        for name in versions:
+            if name not in used:
+                hint = did_you_mean(name, used) or "add it to a script's `dependencies`"
+                raise KbgenError(f"--with {name}: no selected probe depends on it", hint)
+        jobs = [job for job in (_override(job, versions) for job in jobs) if job.overrides]
+    return Plan(tuple(jobs), errors)
+
+
+def _jobs(record: Record, root: Path) -> Iterator[Job | Diagnostic]:
+    def error(line: int, message: str, hint: str) -> Diagnostic:
+        # Not `record.problem`: an `ignore` must not let a probe that never ran pass.
+        return Diagnostic("record-field", "error", record.file, line, message, hint, record.id)
+
+    broken = set()
+    for problem in file_problems(record.meta.probes, record.lines, record.path.parent, root):
+        broken.add(problem.location[1])
+        yield error(problem.line, problem.message, problem.hint)
+    for index, probe in enumerate(record.meta.probes):
+        if index not in broken:
+            try:
+                files = read_files(record, probe)
+                yield Job(
+                    record, probe, index, files, read_metadata(probe.script, files[probe.script])
+                )
+            except ScriptError as fault:
+                yield error(_line(record, index, "script"), fault.message, fault.hint)
+
+
+def _line(record: Record, index: int, *field: str) -> int:
+    return record.lines.of(*record.lines.item("probes", index), *field)
+
+
+def _parse_overrides(given: Sequence[str]) -> dict[str, str]:
+    versions: dict[str, str] = {}
+    for text in given:
+        try:
+            requirement = Requirement(text)
+        except InvalidRequirement:
+            requirement = None
+        version = requirement and exact_version(requirement)
+        if not requirement or not version or requirement.extras or requirement.marker:
+            raise KbgenError(f"--with {text} is not PACKAGE==VERSION", "name one exact version")
+        name = canonicalize_name(requirement.name)
+        if name in versions:
+            raise KbgenError(f"--with names {name} twice", "run once for each version")
+        versions[name] = str(Version(version))
+    return versions
+
+
+def _override(job: Job, versions: Mapping[str, str]) -> Job:
+    dependencies, applied = [], set()
+    for declared in job.metadata.dependencies:
+        requirement = Requirement(str(declared))
+        if version := versions.get(name := canonicalize_name(declared.name)):
+            requirement.specifier = SpecifierSet(f"=={version}")
+            applied.add(f"{name}=={version}")
+        dependencies.append(requirement)
+    metadata = replace(job.metadata, dependencies=tuple(dependencies))
+    return replace(job, metadata=metadata, overrides=tuple(sorted(applied)))

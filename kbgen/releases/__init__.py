@@ -1,0 +1,1 @@
+"""Which releases hold a piece of evidence. Knows nothing of findings."""

@@ -1,0 +1,333 @@
+"""Which releases hold one piece of evidence, and which are proved not to."""
+
+import bisect
+import contextlib
+import re
+from typing import Literal, NamedTuple
+
+from kbgen.evidence.git.batching import together
+from kbgen.evidence.git.store import Entry
+from kbgen.evidence.snapshot import Snapshot
+from kbgen.evidence.unavailable import UnavailableError
+from kbgen.releases.release_list import bits, first
+from kbgen.releases.rewritten import back_in
+from kbgen.releases.source_index import Subject
+from kbgen.tracking.follow import Cited
+
+_PACKAGES_EACH_WAY = 12
+"""Each release that only the index has costs a download, so only those near the pin are read."""
+_SEARCHED_PER_CLASS = 8
+
+
+class Evidence(NamedTuple):
+    """What a receipt gives the release checks. `unread` is a receipt that is itself unchecked."""
+
+    kind: Literal["commit", "lines", "file", "tree", "tag", "unread"]
+    commit: str | None = None
+    cited: Cited | None = None
+    tag: str | None = None
+
+
+class OnMain(NamedTuple):
+    since: int | None
+    """The earliest time in the window at which the default branch is known to have held it."""
+    never: bool = False
+    """It is proved not to have, at any time in the window."""
+
+
+class Holding:
+    """Sets of releases are masks, as in `Catalogue`. A release in neither set is unknown.
+
+    This base class is an unchecked receipt: all that is known is the commit that it names.
+    """
+
+    def __init__(self, subject: Subject, evidence: Evidence) -> None:
+        self.subject = subject
+        self.releases = subject.releases
+        self.evidence = evidence
+        self.pinned = self.releases.of_commit.get(evidence.commit or "", 0)
+        self.held = self.pinned
+        self.examined = self.pinned
+        self.is_faulty = False
+        """Something that should have been readable was not."""
+        self.why = "its receipt is unchecked"
+        """Why a release may be unknown."""
+
+    def lacks(self, among: int) -> int:
+        """Those of these releases that are proved not to hold it."""
+        return 0
+
+    def at(self, index: int) -> bool | None:
+        """The closest look at one release."""
+        if self.held >> index & 1:
+            return True
+        return False if self.lacks(1 << index) else None
+
+    def route(self, index: int) -> str:
+        return "the release is the pinned commit"
+
+    def absence(self, index: int) -> str | None:
+        """What explains that a release lacks it, where there is more to say."""
+        return None
+
+    def on_main(self, start: int, end: int) -> OnMain:
+        return OnMain(None)
+
+    def _window(self, start: int, end: int) -> tuple[int, int, bool]:
+        """The first and last of `History.mainline` in that time, and whether that is all."""
+        upstream = self.subject.upstream
+        times = upstream.history.mainline_times
+        whole = upstream.access == "fresh" or bool(times and times[-1] > end)
+        whole = whole and bool(times) and not upstream.shallow and not self._is_redrawn(end)
+        last = bisect.bisect_right(times, end) - 1
+        return max(bisect.bisect_right(times, start) - 1, 0), last, whole
+
+    def _is_redrawn(self, end: int) -> bool:
+        """Whether the default branch was later merged into another, which then took its place.
+
+        First parents then no longer show what it held before.
+        """
+        upstream, commit = self.subject.upstream, self.evidence.commit or ""
+        history = upstream.history
+        index = history.landed.get(commit)
+        if index is None or not history.time[commit] <= end < history.mainline_times[index]:
+            return False
+        name = re.escape((upstream.refs.default or "").rpartition("/")[2])
+        subject = self.subject.messages.of[history.mainline[index]].subject
+        return bool(
+            re.match(rf"Merge (?:(?:remote-tracking )?branch )?'?(?:\w+/)?{name}\b", subject)
+        )
+
+
+class CommitHolding(Holding):
+    def __init__(self, subject: Subject, evidence: Evidence) -> None:
+        super().__init__(subject, evidence)
+        assert evidence.commit
+        upstream, history = subject.upstream, subject.upstream.history
+        self._commit = evidence.commit
+        self._presence = subject.lineage.in_releases(evidence.commit)
+        self.held = self._presence.held
+        walked = sum(m for commit, m in self.releases.of_commit.items() if commit in history)
+        # A package can't hold what had not been written when it was uploaded.
+        earlier = self.releases.until(subject.messages.of[evidence.commit].authored - 1) & ~walked
+        self._lacks = 0 if upstream.shallow else (walked | earlier) & ~self._presence.unsure
+        self._lacks &= ~self.held
+        self.examined = self.held | self._lacks
+        if upstream.shallow:
+            self.why = "a shallow history can't prove that a commit is absent"
+        elif self._presence.unsure:
+            self.why = "a similar commit may be a pick or a revert of it, and git can't tell"
+        else:
+            self.why = "a commit can't be placed in a release that has no tag"
+
+    def lacks(self, among: int) -> int:
+        lacks = self._lacks & among
+        for mask, revert in self._presence.reverted:
+            try:
+                if mask & lacks and (
+                    back := back_in(self.subject, self._commit, revert, mask & lacks)
+                ):
+                    self.why = f"it was reverted by {revert[:10]}, yet most of its lines are back"
+                    lacks &= ~back
+            except UnavailableError as fault:
+                self.why, lacks = fault.reason, lacks & ~mask
+        return lacks
+
+    def route(self, index: int) -> str:
+        return next(route for mask, route in self._presence.routes if mask >> index & 1)
+
+    def absence(self, index: int) -> str | None:
+        undone = (commit for mask, commit in self._presence.reverted if mask >> index & 1)
+        return next((f"reverted by {commit[:10]}" for commit in undone), None)
+
+    def on_main(self, start: int, end: int) -> OnMain:
+        oldest, newest, whole = self._window(start, end)
+        window = (1 << newest + 1) - 1 >> oldest << oldest
+        presence = self.subject.lineage.on_mainline(self._commit)
+        if held := presence.held & window:
+            return OnMain(self.subject.upstream.history.mainline_times[first(held)])
+        return OnMain(None, whole and not presence.unsure & window)
+
+
+class ContentHolding(Holding):
+    """Lines, a file or a folder."""
+
+    def __init__(self, subject: Subject, evidence: Evidence) -> None:
+        super().__init__(subject, evidence)
+        assert evidence.cited
+        self._cited: Cited = evidence.cited
+        self._key = (self.releases.fingerprint, self._cited.snapshot.tree, *self._cited[1:])
+        what = "lines are" if evidence.kind == "lines" else f"{evidence.kind} is"
+        self.why = f"the cited {what} different there, or could not be followed"
+        self._package_lacks = 0
+        if tagged := self.releases.tagged:
+            self.held |= int(subject.memo.get(("held", *self._key), self._in_tags), 16)
+            self.examined |= tagged
+        if untagged := self.releases.all & ~tagged:
+            self._in_packages(untagged)
+
+    def at(self, index: int) -> bool | None:
+        if self.pinned >> index & 1:
+            return True
+        try:
+            return self._in(self.releases.snapshot(index))
+        except UnavailableError as fault:
+            self.why = fault.reason
+            return None
+
+    def lacks(self, among: int) -> int:
+        asked = among & self.releases.tagged & ~self.held
+        lacks = self._package_lacks & among
+        try:
+            if asked:
+                key = ("lacks", *self._key, hex(asked))
+                lacks |= int(self.subject.memo.get(key, lambda: hex(self._gone_in(asked))), 16)
+        except UnavailableError as fault:
+            self.why = fault.reason
+        return lacks
+
+    def route(self, index: int) -> str:
+        if self.pinned >> index & 1:
+            return super().route(index)
+        return f"the same {'folder' if self.evidence.kind == 'tree' else self.evidence.kind}"
+
+    def on_main(self, start: int, end: int) -> OnMain:
+        history, store = self.subject.upstream.history, self.subject.store
+        oldest, newest, whole = self._window(start, end)
+        landed = history.landed.get(self.evidence.commit or "", oldest)
+        moments = sorted({oldest, newest, landed} & set(range(oldest, newest + 1)))
+
+        def look(index: int) -> bool | None:
+            commit = store.peel(history.mainline[index])
+            assert commit
+            return self._in(Snapshot(commit.tree, commit.commit))
+
+        def version(index: int) -> Entry | None:
+            commit = store.peel(history.mainline[index])
+            return commit and store.lookup(commit.tree, self._cited.path)
+
+        answers = together(look, moments)
+        if True not in answers and newest - oldest > 1:
+            moments = sorted({version(i): i for i in range(newest, oldest - 1, -1)}.values())
+            answers = together(look, moments)
+        if True in answers:
+            return OnMain(history.mainline_times[moments[answers.index(True)]])
+        return OnMain(None, whole and None not in answers)
+
+    def _in(self, target: Snapshot) -> bool | None:
+        cited = self._cited
+        if self.evidence.kind == "lines":
+            followed = self.subject.follower.follow(cited, target)
+            if followed.state in ("unchanged", "moved") and followed.same_file:
+                return True
+            return False if followed.state == "gone" else None
+        if entry := self.subject.store.lookup(target.tree, cited.path):
+            return entry.oid == cited.blob or None
+        if target.package:
+            return None
+        # A file that only had another name then is not absent.
+        renamed = self.subject.follower.renames(cited.snapshot.tree, target.tree)
+        if cited.path in renamed:
+            entry = self.subject.store.lookup(target.tree, renamed[cited.path])
+            return bool(entry and entry.oid == cited.blob) or None
+        return None if any(old.startswith(cited.path + "/") for old in renamed) else False
+
+    def _in_packages(self, untagged: int) -> None:
+        indexes = list(bits(untagged))
+        near = bisect.bisect_left(indexes, first(self.pinned) if self.pinned else self._newest())
+        chosen = indexes[max(near - _PACKAGES_EACH_WAY, 0) : near + _PACKAGES_EACH_WAY + 1]
+
+        def look(index: int) -> None:
+            try:
+                answer = self._in(self.releases.snapshot(index))
+            except UnavailableError as fault:
+                self.why = fault.reason
+                return
+            self.examined |= 1 << index
+            self.held |= (answer is True) << index
+            self._package_lacks |= (answer is False) << index
+
+        together(look, [index for index in chosen if not self.pinned >> index & 1])
+
+    def _newest(self) -> int:
+        """The index that a release made at the pinned commit would have."""
+        time = 2**62
+        with contextlib.suppress(UnavailableError):
+            time = self.subject.upstream.history.time.get(self.evidence.commit or "", time)
+        return self.releases.until(time).bit_length()
+
+    def _in_tags(self) -> str:
+        cited, versions = self._cited, self._versions()
+        if self.evidence.kind != "lines":
+            return hex(versions.get(cited.blob, 0))
+        self.subject.store.require(versions)
+        stands_in = self.subject.follower.stands_in
+        return hex(sum(mask for blob, mask in versions.items() if stands_in(cited, blob)))
+
+    def _gone_in(self, asked: int) -> int:
+        versions = self._versions()
+        gone = asked & ~sum(versions.values())
+        for blob, mask in versions.items() if self.evidence.kind == "lines" else ():
+            if mask & asked:
+                local = self.subject.follower.within(self._cited, blob)
+                gone |= mask & asked if local.state == "deleted" and not local.candidates else 0
+        # Code moves between files. Searching hundreds of trees for it would fetch the whole
+        # history, so that is done in the newest releases, where it is likeliest to be.
+        classes = (self.releases.stable, self.releases.preview, self.releases.nightly)
+        searched = list(bits(gone))
+        if len(searched) > len(classes) * _SEARCHED_PER_CLASS:
+            searched = [
+                i for kind in classes for i in list(bits(gone & kind))[-_SEARCHED_PER_CLASS:]
+            ]
+        answers = together(lambda index: self._in(self.releases.snapshot(index)), searched)
+        if all(answer is False for answer in answers):
+            return gone
+        return sum(1 << i for i, answer in zip(searched, answers, strict=True) if answer is False)
+
+    def _versions(self) -> dict[str, int]:
+        """Each version of the cited file in the tagged releases, under this name or another."""
+        releases, cited = self.releases, self._cited
+        versions: dict[str, int] = {}
+
+        def take(path: str, among: int) -> int:
+            """Note the file at `path` in these releases, and return those that lack it."""
+            for entry, mask in releases.at_path(path).items():
+                if mask & among and (entry.is_file or self.evidence.kind == "tree"):
+                    versions[entry.oid] = versions.get(entry.oid, 0) | mask & among
+                    among &= ~mask
+            return among
+
+        def trace(forward: bool) -> None:
+            """Walk away from the pin, looking for a rename where the file is first absent."""
+            side = releases.tagged & (~before if forward else before)
+            path, tree, lacking = cited.path, cited.snapshot.tree, absent & side
+            while lacking:
+                index = first(lacking) if forward else lacking.bit_length() - 1
+                nearer = side & ((1 << index) - 1 if forward else -1 << index + 1)
+                having = nearer & sum(releases.at_path(path).values())
+                if having:
+                    nearest = having.bit_length() - 1 if forward else first(having)
+                    tree = releases.snapshot(nearest).tree
+                renamed = self.subject.follower.renames(tree, releases.snapshot(index).tree)
+                if path not in renamed:
+                    return
+                path, tree = renamed[path], releases.snapshot(index).tree
+                lacking = take(path, lacking) & ~(1 << index)
+
+        if absent := take(cited.path, releases.tagged):
+            before = (1 << (first(self.pinned) if self.pinned else self._newest())) - 1
+            together(trace, (False, True))
+        return versions
+
+
+def holding_of(subject: Subject, evidence: Evidence) -> Holding:
+    try:
+        if evidence.kind == "commit" and evidence.commit in subject.upstream.history:
+            return CommitHolding(subject, evidence)
+        if evidence.cited:
+            return ContentHolding(subject, evidence)
+    except UnavailableError as fault:
+        unknown = Holding(subject, evidence)
+        unknown.why, unknown.is_faulty = fault.reason, True
+        return unknown
+    return Holding(subject, evidence)

@@ -1,0 +1,48 @@
+"""Reverted changes that came back inside some other commit, which no patch or message shows."""
+
+from collections import Counter
+
+from kbgen.evidence.git import diffs
+from kbgen.evidence.git.store import Store
+from kbgen.releases.release_list import bits
+from kbgen.releases.source_index import Subject
+
+_FILES = 20
+_SHORTEST_LINE = 6
+
+
+def back_in(subject: Subject, commit: str, revert: str, among: int) -> int:
+    """Those of these releases that have most of the lines that `commit` added and `revert` took."""
+
+    def compute() -> str:
+        store, releases = subject.store, subject.releases
+        parents = subject.upstream.history.parents[commit]
+        trees = [peeled.tree for c in (*parents[:1], commit, revert) if (peeled := store.peel(c))]
+        changes = [c for c in diffs.changes(store, *trees[:2]) if c.new][:_FILES] if parents else []
+        after_revert = [store.lookup(trees[-1], change.path) for change in changes]
+        undone = [entry.oid if entry and entry.is_file else None for entry in after_revert]
+        versions = [
+            {
+                e.oid: m & among
+                for e, m in releases.at_path(c.path).items()
+                if e.is_file and m & among
+            }
+            for c in changes
+        ]
+        blobs = [*undone, *(b for c in changes for b in c[1:]), *(b for v in versions for b in v)]
+        store.require(filter(None, blobs))
+        total, present = 0, Counter[int]()
+        for change, reverted, later in zip(changes, undone, versions, strict=True):
+            taken = _lines(store, change.new) - _lines(store, change.old) - _lines(store, reverted)
+            total += len(taken)
+            for blob, mask in later.items() if taken else ():
+                present.update(dict.fromkeys(bits(mask), len(taken & _lines(store, blob))))
+        return hex(sum(1 << index for index, lines in present.items() if 2 * lines > total))
+
+    key = ("back", subject.releases.fingerprint, commit, revert, hex(among))
+    return int(subject.memo.get(key, compute), 16)
+
+
+def _lines(store: Store, blob: str | None) -> set[bytes]:
+    stripped = (line.strip() for line in store.text(blob).lines) if blob else ()
+    return {line for line in stripped if len(line) >= _SHORTEST_LINE}

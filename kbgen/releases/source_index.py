@@ -1,0 +1,54 @@
+"""A source as the checks see it. Each costly part is worked out when first needed, and once."""
+
+from functools import cached_property
+
+from kbgen.evidence.memo import Memo
+from kbgen.evidence.snapshot import Snapshot
+from kbgen.evidence.unavailable import UnavailableError
+from kbgen.evidence.upstream import Upstream
+from kbgen.records.forges import forge_of
+from kbgen.releases.commit_messages import Messages
+from kbgen.releases.commit_presence import Lineage
+from kbgen.releases.release_list import Catalogue
+from kbgen.tracking.follow import Follower
+
+
+class Subject:
+    def __init__(self, upstream: Upstream, memo: Memo) -> None:
+        self.name = upstream.name
+        self.upstream = upstream
+        self.source = upstream.source
+        self.store = upstream.store
+        self.memo = memo
+        self.follower = Follower(upstream.store, memo)
+
+    @cached_property
+    def releases(self) -> Catalogue:
+        return Catalogue(self.upstream)
+
+    @cached_property
+    def messages(self) -> Messages:
+        """Raises UnavailableError."""
+        history = self.upstream.history
+        tips = [*history.mainline[-1:], *(tag.commit for tag in self.upstream.tags.values())]
+        return Messages(history, forge_of(self.source.home or "///"), tips)
+
+    @cached_property
+    def lineage(self) -> Lineage:
+        """Raises UnavailableError."""
+        return Lineage(self.store, self.memo, self.upstream.history, self.messages, self.releases)
+
+    def package_for(self, commit: str | None, fault: UnavailableError, pin: str = "") -> Snapshot:
+        """The package that a pin ties to a commit which git can't show, because of `fault`."""
+        packages, pins = self.upstream.packages, self.source.pins
+        tied = [pin] if pin else [name for name in pins if pins[name].commit == commit]
+        hashed = next((name for name in tied if pins[name].sha256), None)
+        if not packages or not tied:
+            raise fault.with_traceback(None)
+        if not hashed:
+            hint = f"add the `sha256` of its source archive to the pin {tied[0]}: `kbgen pin` does"
+            raise UnavailableError(fault.reason, hint)
+        try:
+            return packages.snapshot(hashed)
+        except UnavailableError as second:
+            raise UnavailableError(f"{fault.reason}, and {second.reason}", second.hint) from None

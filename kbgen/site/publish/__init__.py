@@ -1,0 +1,1 @@
+"""The output folder, and the outside programs that fill it."""

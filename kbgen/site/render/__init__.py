@@ -1,0 +1,1 @@
+"""Values as text. Reads templates, and writes nothing."""

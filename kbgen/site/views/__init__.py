@@ -1,0 +1,1 @@
+"""Results as the values that templates show."""

@@ -1,0 +1,87 @@
+"""A finding's strip of releases, and what differs in each."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+
+from markupsafe import Markup
+
+from kbgen.results import Drift
+from kbgen.site import addresses
+from kbgen.site.render.excerpts import diff_html
+from kbgen.site.views import evidence_state
+from kbgen.site.views.entries import Catalog, Entry, SourceEntry
+from kbgen.site.views.evidence_state import InRelease
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    drift: Drift
+    name: str
+    anchor: str
+    shape: str
+    word: str
+
+    @property
+    def diff(self) -> Markup:
+        return Markup(diff_html(self.drift.diff or ""))
+
+
+@dataclass(frozen=True, slots=True)
+class Run:
+    """Neighbouring releases in which the cited code stands alike, newest first."""
+
+    anchor: str
+    cells: Sequence[InRelease]
+    changes: Sequence[Change]
+
+
+@dataclass(frozen=True, slots=True)
+class Strip:
+    source: SourceEntry
+    own: bool
+    """Whether it is the source that the finding is about."""
+    runs: Sequence[Run]
+    """Newest first."""
+    compared: bool
+    """False if the code is unchecked in every release."""
+
+
+def strips_of(entry: Entry, catalog: Catalog) -> list[Strip]:
+    """One for each source that the finding cites, its own first."""
+    strips = []
+    for key, found in entry.releases.items():
+        known = catalog.report.sources.get(key)
+        cells = [found[name] for name in (known.compared if known else found) if name in found]
+        if cells and (source := catalog.sources.get(key)):
+            own = source is entry.source
+            runs = list(_runs(entry, cells, "" if own else f"{key}-"))
+            strips.append(Strip(source, own, runs, evidence_state.compared_anywhere(cells)))
+    return sorted(strips, key=lambda strip: not strip.own)
+
+
+def _runs(entry: Entry, cells: Sequence[InRelease], prefix: str) -> Iterator[Run]:
+    names = _names(entry)
+    for _, group in groupby(reversed(cells), _outcome):
+        alike = list(group)
+        changes = [
+            Change(d, *names[d.line, d.target], *evidence_state.shape_and_word(d.state, d.later))
+            for d in alike[0].drift
+            if d.state != "unchanged" and not (d.context and d.state == "unchecked")
+        ]
+        yield Run(addresses.release_anchor(prefix + alike[0].release), alike, changes)
+
+
+def _outcome(cell: InRelease) -> object:
+    return [(d.state, d.later, d.place, d.diff, d.candidates, d.hits) for d in cell.drift]
+
+
+def _names(entry: Entry) -> dict[tuple[int, str], tuple[str, str]]:
+    """The name and anchor of each receipt and search, by what a Drift knows of it."""
+    names = {}
+    for number, citation in enumerate(entry.result.record.citations, 1):
+        names[citation.line, citation.receipt.url] = (f"Receipt {number}", f"receipt-{number}")
+    searches = (check for check in entry.result.checks if check.kind == "search")
+    for number, check in enumerate(searches, 1):
+        names[check.line, check.target] = (f"Search {number}", f"search-{number}")
+    return names

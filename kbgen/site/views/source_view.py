@@ -1,0 +1,76 @@
+"""What a source's page shows: questions, the table of releases, a timeline and the cited files."""
+
+import datetime as dt
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import groupby
+
+from kbgen.results import ReleaseInfo
+from kbgen.site.views.entries import Catalog, Entry, SourceEntry
+
+RELEASES_IN_A_ROW = 5
+
+
+@dataclass(slots=True)
+class Moment:
+    """A finding or a release."""
+
+    date: dt.date | None
+    entry: Entry | None = None
+    release: ReleaseInfo | None = None
+    passed_over: int = 0
+    """How many releases between this moment and the one before it are left out."""
+
+
+def answers(source: SourceEntry) -> dict[str, list[Entry]]:
+    found: dict[str, list[Entry]] = {key: [] for key in source.settings.questions}
+    for entry in source.entries:
+        for key in dict.fromkeys(entry.meta.questions):
+            if entry.current and key in found:
+                found[key].append(entry)
+    return found
+
+
+def citing(catalog: Catalog) -> dict[str, list[Entry]]:
+    """Each source's own records and those of other sources that cite it, newest first."""
+    found: dict[str, list[Entry]] = {key: [] for key in catalog.sources}
+    for entry in catalog.entries:
+        record = entry.result.record
+        for key in {record.source, *(citation.link.source for citation in record.citations)}:
+            if key:
+                found[key].append(entry)
+    return found
+
+
+def cited_files(key: str, entries: Sequence[Entry]) -> list[tuple[str, dict[Entry, int]]]:
+    """Each path, with the findings that cite it and the number of their first such receipt."""
+    files: dict[str, dict[Entry, int]] = {}
+    for entry in entries:
+        for number, citation in enumerate(entry.result.record.citations, 1):
+            link = citation.link
+            if entry.current and link.source == key and link.kind in ("lines", "file"):
+                files.setdefault(link.path, {}).setdefault(entry, number)
+    return sorted(files.items())
+
+
+def timeline(
+    entries: Sequence[Entry],
+    releases: Sequence[ReleaseInfo],
+    after: dt.date | None,
+    until: dt.date | None,
+) -> list[Moment]:
+    """Newest first, with the releases later than `after` and no later than `until`."""
+    events = [Moment(entry.meta.date, entry) for entry in entries]
+    for release in reversed(releases):
+        day = release.date
+        if day and release.kind != "nightly" and (after or dt.date.min) < day <= (until or day):
+            events.append(Moment(day, release=release))
+    events.sort(key=lambda event: event.date or dt.date.min, reverse=True)
+    moments: list[Moment] = []
+    for released, group in groupby(events, lambda event: event.release is not None):
+        run = list(group)
+        if released and len(run) > RELEASES_IN_A_ROW:
+            run[RELEASES_IN_A_ROW - 2].passed_over = len(run) - RELEASES_IN_A_ROW
+            del run[RELEASES_IN_A_ROW - 1 : -1]
+        moments += run
+    return moments

@@ -1,0 +1,1 @@
+"""Where cited text is in another tree. Knows nothing of releases."""

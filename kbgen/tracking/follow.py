@@ -1,0 +1,209 @@
+"""Following cited lines, or a file, from its pin into another tree. Drift and releases share it."""
+
+from functools import lru_cache, partial
+from typing import Any, NamedTuple
+
+from kbgen.evidence.blob_text import needle_of
+from kbgen.evidence.git import diffs
+from kbgen.evidence.git.store import Store, TooLargeError
+from kbgen.evidence.memo import Memo
+from kbgen.evidence.snapshot import Snapshot
+from kbgen.results import DriftState, Place
+from kbgen.tracking.line_map import (
+    Hunks,
+    LineMap,
+    Mapped,
+    alike,
+    is_anchored,
+    map_lines,
+    unified_diff,
+)
+
+_CANDIDATES = 20
+
+
+class Cited(NamedTuple):
+    """Lines, or a whole file, that a verified receipt cites."""
+
+    snapshot: Snapshot
+    path: str
+    blob: str
+    start: int | None = None
+    end: int | None = None
+
+
+class Followed(NamedTuple):
+    state: DriftState
+    place: Place | None = None
+    candidates: tuple[Place, ...] = ()
+    same_file: bool = False
+    """`place` is in the cited file, under its old name or a new one."""
+
+
+class Follower:
+    def __init__(self, store: Store, memo: Memo) -> None:
+        self._store = store
+        self._memo = memo
+        self._changes = lru_cache(128)(lambda old, new: diffs.changes(store, old, new))
+        self.files = lru_cache(64)(partial(diffs.files, store))
+        self.renames = lru_cache(256)(self._renames)
+        self._hunks = lru_cache(256)(self._diff)
+
+    def follow(self, cited: Cited, target: Snapshot) -> Followed:
+        """Where `cited` is in `target`. Raises UnavailableError."""
+        entry = self._store.lookup(target.tree, cited.path)
+        if entry and entry.is_file and entry.oid == cited.blob:
+            return Followed("unchanged", Place(cited.path, cited.start, cited.end), (), True)
+
+        def compute() -> list[Any]:
+            found = self._follow(cited, target)
+            places = [[p.path, p.start, p.end] for p in (found.place, *found.candidates) if p]
+            return [found.state, bool(found.place), places, found.same_file]
+
+        key = ("follow", cited.snapshot.tree, *cited[1:], target.tree, target.basis)
+        state, placed, rows, same_file = self._memo.get(key, compute)
+        places = tuple(Place(*row) for row in rows)
+        return Followed(state, places[0] if placed else None, places[placed:], same_file)
+
+    def within(self, cited: Cited, blob: str) -> Mapped:
+        """Where the cited lines are in another version of their file."""
+        assert cited.start and cited.end
+        old, new = self._store.text(cited.blob), self._store.text(blob)
+        return map_lines(old, new, cited.start, cited.end, lambda: self._hunks(cited.blob, blob))
+
+    def stands_in(self, cited: Cited, blob: str) -> bool:
+        """`within(…)` is `same`, found without a diff where the text isn't there at all."""
+        assert cited.start and cited.end
+        needle = needle_of(self._store.text(cited.blob).cut(cited.start, cited.end))
+        present = self._store.text(blob).occurrences(needle)
+        return bool(present) and self.within(cited, blob).state == "same"
+
+    def diff(self, cited: Cited, blob: str, place: Place) -> str:
+        """What became of changed lines, which now stand at `place` in `blob`."""
+        assert cited.start and cited.end and place.start and place.end
+        old, new = self._store.text(cited.blob), self._store.text(blob)
+        to = Mapped("changed", place.start, place.end)
+        return unified_diff(old, new, cited.start, cited.end, to, self._hunks(cited.blob, blob))
+
+    def _follow(self, cited: Cited, target: Snapshot) -> Followed:
+        path = cited.path
+        entry = self._store.lookup(target.tree, path)
+        if not (entry and entry.is_file):
+            path = self.renames(cited.snapshot.tree, target.tree).get(path, "")
+            entry = self._store.lookup(target.tree, path) if path else None
+        blob = entry.oid if entry and entry.is_file else None
+        if blob and self._store.text(blob).not_text:
+            return Followed("changed", Place(path), (), True)
+        absent: DriftState = "unchecked" if target.package and not blob else "gone"
+        if cited.start is None or cited.end is None:
+            if not blob:
+                return Followed(absent)
+            if self._store.text(blob).lines != self._store.text(cited.blob).lines:
+                return Followed("changed", Place(path), (), True)
+            return Followed("unchanged" if path == cited.path else "moved", Place(path), (), True)
+
+        length = cited.end - cited.start
+        local = self.within(cited, blob) if blob else Mapped("deleted")
+        here = Place(path, local.start, local.end)
+        if local.state == "same":
+            stayed = (path, local.start) == (cited.path, cited.start)
+            return Followed("unchanged" if stayed else "moved", here, (), True)
+        if local.state == "changed" and local.mostly_kept:
+            return Followed("changed", here, (), True)
+        candidates = [Place(path, line, line + length) for line in local.candidates]
+        if local.state != "ambiguous":
+            arrived, rivals = self._arrivals(cited, target, path)
+            alone = (
+                len(arrived) == 1 and not rivals and self._is_anchored(cited, target, arrived[0])
+            )
+            if alone and not self._is_retouched(cited, blob, local):
+                return Followed("moved", arrived[0])
+            if local.state == "changed":
+                return Followed("changed", here, (), True)
+            if absent == "unchecked" and not arrived:
+                return Followed(absent)
+            candidates = arrived or candidates or self._copies(cited, target)
+        if not candidates:
+            return Followed(absent)
+        return Followed("ambiguous", None, tuple(candidates[:_CANDIDATES]))
+
+    def _is_anchored(self, cited: Cited, target: Snapshot, place: Place) -> bool:
+        entry = self._store.lookup(target.tree, place.path)
+        assert entry and cited.start and cited.end and place.start
+        old, new = self._store.text(cited.blob), self._store.text(entry.oid)
+        if is_anchored(old, new, cited.start, cited.end, place.start):
+            return True
+        # A line or two with new neighbours has moved only if nothing else in the tree is like it.
+        alone = len(old.occurrences(needle_of(old.cut(cited.start, cited.end)))) == 1
+        return alone and self._copies(cited, target) == [place]
+
+    def _is_retouched(self, cited: Cited, blob: str | None, local: Mapped) -> bool:
+        """A line or two edited in place: the same words turning up elsewhere are chance."""
+        assert cited.start and cited.end
+        if not blob or local.state != "changed" or cited.end - cited.start > 1:
+            return False
+        before = self._store.text(cited.blob).cut(cited.start, cited.end)
+        return alike(before, self._store.text(blob).cut(local.start, local.end))
+
+    def _arrivals(self, cited: Cited, target: Snapshot, own: str) -> tuple[list[Place], bool]:
+        """Places in other files where the text is new, and whether another copy left its place."""
+        changes = self._changes(cited.snapshot.tree, target.tree)
+        self._store.require(blob for change in changes for blob in change[1:] if blob)
+        old = {c.path: c.old for c in changes if c.old and c.path != cited.path}
+        new = {c.path: c.new for c in changes if c.new and c.path != own}
+        now = self._holding(cited, new)
+        if not now:
+            return [], False
+        before = self._holding(cited, old)
+        renamed = self.renames(cited.snapshot.tree, target.tree) if before else {}
+        assert cited.start and cited.end
+        length = cited.end - cited.start
+        rivals = False
+        for path, lines in before.items():
+            later = renamed.get(path, path)
+            there = now.get(later, [])
+            if len(there) == len(lines):
+                del now[later]
+            elif len(there) < len(lines):
+                rivals = True
+                now.pop(later, None)
+            else:
+                diff = LineMap(self._hunks(old[path], new[later]))
+                among = set(there)
+                went = {diff.whole(line, length + 1, among) for line in lines}
+                now[later] = [line for line in there if line not in went]
+        return self._places(now, length), rivals
+
+    def _copies(self, cited: Cited, target: Snapshot) -> list[Place]:
+        """Every place in `target` that holds the text."""
+        assert cited.start and cited.end
+        files = self.files(target.tree, ())
+        self._store.require(files.values())
+        return self._places(self._holding(cited, files), cited.end - cited.start)
+
+    def _holding(self, cited: Cited, files: dict[str, str]) -> dict[str, list[int]]:
+        assert cited.start and cited.end
+        lines = self._store.text(cited.blob).cut(cited.start, cited.end)
+        needle, longest = needle_of(lines), max(lines, key=len)
+        found = {}
+        for path, blob in files.items():
+            try:
+                text = self._store.text(blob)
+            except TooLargeError:
+                continue
+            if longest in text.data and not text.not_text and (at := text.occurrences(needle)):
+                found[path] = at
+        return found
+
+    @staticmethod
+    def _places(found: dict[str, list[int]], length: int) -> list[Place]:
+        return [Place(path, n, n + length) for path, lines in found.items() for n in lines]
+
+    def _renames(self, old: str, new: str) -> dict[str, str]:
+        def compute() -> dict[str, str]:
+            return diffs.renames(self._store, old, new, self._changes(old, new))
+
+        return self._memo.get(("renames", old, new), compute)
+
+    def _diff(self, old: str, new: str) -> Hunks:
+        return self._memo.get(("hunks", old, new), lambda: diffs.hunks(self._store, old, new))

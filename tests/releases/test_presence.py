@@ -1,0 +1,362 @@
+"""What a release holds."""
+
+import pytest
+
+from kbgen.releases.versions import read_tag
+from tests.support.upstream import HOME, numbered
+
+BASE = numbered(40)
+FIXED = BASE.replace("line number 20\n", "the fix\n")
+
+
+@pytest.fixture
+def holds(kb, upstream):
+    """The status of each version for a finding with these receipts."""
+
+    def ask(receipts, *versions, where=upstream):
+        receipts = receipts if isinstance(receipts, list) else [receipts]
+        receipts = [f"{HOME}/commit/{r}" if len(r) == 40 and "/" not in r else r for r in receipts]
+        kb.finding(*receipts, versions=versions)
+        upstream.switch("main")
+        ask.result = kb.verify(where)
+        return ask.result.statuses("version")
+
+    return ask
+
+
+@pytest.fixture
+def fix(upstream):
+    """v1.0.0, and after it a fix on main. The branch `release` is checked out, at v1.0.0."""
+    upstream.commit({"f": BASE})
+    upstream.tag("v1.0.0")
+    commit = upstream.commit({"f": FIXED}, "Stop the leak (#7)")
+    upstream.switch("release", "v1.0.0")
+    return commit
+
+
+def test_a_mismatch_says_what_is_true(holds, upstream, fix):
+    upstream.tag("v1.1.0-beta.1", fix, on="2026-02-01")
+    upstream.tag("v1.1.0", fix, on="2026-03-01")
+    assert holds(fix, "1.0.0", "v1.1.0", "1.1.0-beta.1", "9.9") == [
+        "failed",
+        "verified",
+        "verified",
+        "unchecked",
+    ]
+    (found,) = holds.result.json["diagnostics"]
+    assert found["rule"] == "version-mismatch"
+    assert "not in v1.0.0; first in v1.1.0-beta.1, stable in v1.1.0" in found["message"]
+    (firsts,) = holds.result.json["releases"]
+    assert firsts["first_preview"]["name"] == "v1.1.0-beta.1"
+    stable = firsts["first_stable"]
+    assert (stable["name"], stable["date"], stable["route"]) == ("v1.1.0", "2026-03-01", "ancestor")
+
+
+def test_a_merge(holds, upstream, fix):
+    upstream.merge("main", "Merge main")
+    upstream.tag("v1.0.1")
+    assert holds(fix, "1.0.0", "1.0.1") == ["failed", "verified"]
+
+
+def test_a_squashed_pull_request(holds, upstream, fix):
+    upstream.tag("v1.1.0", fix)
+    assert holds(f"{HOME}/pull/7", "1.0.0", "1.1.0") == ["failed", "verified"]
+
+
+@pytest.mark.parametrize("neighbour", ["line number 2\n", "line number 18\n"])
+def test_a_clean_pick(holds, upstream, fix, neighbour):
+    upstream.commit({"f": BASE.replace(neighbour, "other\nlines\n")})
+    upstream.tag("v1.0.1")
+    pick = upstream.pick(fix)
+    upstream.tag("v1.0.2")
+    assert holds(fix, "1.0.1", "1.0.2") == ["failed", "verified"]
+    assert f"cherry-picked as {pick[:10]}" in holds.result.checks("version")[1]["message"]
+
+
+@pytest.mark.parametrize(
+    ("message", "status"),
+    [
+        ("Stop it\n\n(cherry picked from commit {full})", "verified"),
+        ("fix(patch): cherry-pick {short} to release/v1.0 [CONFLICTS] (#9)", "verified"),
+        ("Backport #7 to 1.0", "verified"),
+        ("Prepare for {short}", "failed"),
+        ("Do not cherry-pick {short}", "failed"),
+        ("Tidy\n\nWe may want to cherry-pick {short} later.", "unchecked"),
+        ("Skip cherry-pick of {short}: too risky", "failed"),
+        ("Prepare\n\nBackport of #7 will follow later.", "unchecked"),
+        ("Plug it (backport of #7)", "verified"),
+    ],
+)
+def test_a_conflicted_pick_is_known_only_by_its_message(holds, upstream, fix, message, status):
+    other = BASE.replace("line number 20\n", "the fix, adapted\n")
+    upstream.commit({"f": other}, message.format(full=fix, short=fix[:7]))
+    upstream.tag("v1.0.1")
+    assert holds(fix, "1.0.1") == [status]
+
+
+def test_the_same_small_edit_elsewhere_is_not_a_pick(holds, upstream):
+    upstream.commit({"f": BASE})
+    upstream.switch("release", "main")
+    upstream.commit({"f": BASE.replace("number 5\n", "number 5\nreturn\n")}, "One thing")
+    upstream.tag("v1.0.0")
+    upstream.switch("main")
+    commit = upstream.commit({"f": BASE.replace("number 30\n", "number 30\nreturn\n")}, "Another")
+    assert holds(commit, "1.0.0") == ["unchecked"]
+
+
+def test_other_indentation_is_not_a_pick(holds, upstream, fix):
+    upstream.commit({"f": FIXED.replace("the fix", "    the fix")}, "Something else")
+    upstream.tag("v1.0.1")
+    assert holds(fix, "1.0.1") == ["failed"]
+
+
+@pytest.mark.parametrize(
+    ("message", "exact", "status"),
+    [
+        ("Put it back", True, "failed"),
+        ('Revert "Stop the leak (#7)" (#8)', False, "failed"),
+        ("revert: Stop the leak", False, "failed"),
+        ("fix(core): revert #7 (#8)", False, "failed"),
+        ("Revert {short}", False, "failed"),
+        ("Undo\n\nThis reverts commit {full}.", False, "failed"),
+        ("Partially revert #7", False, "unchecked"),
+        ('PROJ-9 Revert "Stop the leak (#7)"', False, "failed"),
+        ('Revert "Stop the leak" because it broke "nightly"', False, "failed"),
+        ("Hotfix revert #7", False, "failed"),
+        ("Open it again (reverts #7)", False, "failed"),
+        ("Undo #7", False, "failed"),
+        ("Merge pull request #9 from acme/revert-7-leak", False, "failed"),
+        ("fix(db): roll back on error, follow-up to #7", False, "verified"),
+        ("Revert #77", False, "verified"),
+        ("Don't revert #7", False, "verified"),
+        ('Revert "Stop the leak in tests"', False, "verified"),
+        ('Revert "Follow up on #7 (#70)"', False, "verified"),
+    ],
+)
+def test_a_revert(holds, upstream, fix, message, exact, status):
+    upstream.switch("main")
+    upstream.tag("v1.1.0")
+    files = {"f": BASE if exact else FIXED + "more\n"}
+    upstream.commit(files, message.format(full=fix, short=fix[:7]))
+    upstream.tag("v1.2.0")
+    assert holds(fix, "1.1.0", "1.2.0") == ["verified", status]
+
+
+@pytest.mark.parametrize(
+    ("message", "extra", "status"),
+    [
+        ("Try again", "", "verified"),
+        ('Revert "Revert "Stop the leak (#7)" (#8)" (#9)', "more\n", "verified"),
+        ('Reapply "Stop the leak (#7)"', "more\n", "verified"),
+        ("Stop the leak (#9)", "more\n", "unchecked"),
+    ],
+)
+def test_a_reland(holds, upstream, fix, message, extra, status):
+    upstream.switch("main")
+    upstream.revert(fix, 'Revert "Stop the leak (#7)" (#8)')
+    upstream.tag("v1.1.0")
+    upstream.commit({"f": FIXED + extra}, message)
+    upstream.tag("v1.2.0")
+    upstream.commit({"f": BASE}, "Revert " + upstream.head[:7])
+    upstream.tag("v1.3.0")
+    assert holds(fix, "1.1.0", "1.2.0", "1.3.0") == ["failed", status, "failed"]
+    assert "reverted by" in holds.result.json["diagnostics"][0]["message"]
+
+
+def test_a_reverted_change_that_is_back_inside_another_commit(holds, upstream, fix):
+    upstream.switch("main")
+    upstream.revert(fix, "Revert #7")
+    upstream.tag("v1.1.0")
+    upstream.commit({"f": FIXED + "more\n"}, "Rework everything")
+    upstream.tag("v1.2.0")
+    assert holds(fix, "1.1.0", "1.2.0") == ["failed", "unchecked"]
+
+
+def test_a_revert_that_is_picked_onto_a_release_branch(holds, upstream, fix):
+    upstream.switch("main")
+    revert = upstream.revert(fix, "Back to before")
+    upstream.switch("release", fix)
+    upstream.tag("v1.1.0")
+    upstream.commit({"f": BASE + "conflict\n"}, f"cherry-pick {revert[:7]} to release")
+    upstream.tag("v1.1.1")
+    assert holds(fix, "1.1.0", "1.1.1") == ["verified", "failed"]
+
+
+def test_reverting_a_merge_reverts_its_commits(holds, upstream):
+    upstream.commit({"f": BASE})
+    upstream.switch("topic", "main")
+    commit = upstream.commit({"f": FIXED})
+    upstream.commit({"g": "more\n"})
+    upstream.switch("main")
+    upstream.merge("topic", "Merge pull request #3 from someone/topic")
+    upstream.tag("v1.0.0")
+    upstream.commit({"f": BASE, "g": None}, "Take it out")
+    upstream.tag("v1.1.0")
+    assert holds(commit, "1.0.0", "1.1.0") == ["verified", "failed"]
+
+
+@pytest.mark.parametrize(
+    "message", ["Add a helper needed to backport #7", "Revert wording added after #7"]
+)
+def test_a_passing_mention_in_a_commit_to_other_files_settles_nothing(
+    holds, upstream, fix, message
+):
+    upstream.switch("main" if "Revert" in message else "release")
+    upstream.commit({"notes": "x\n"}, message)
+    upstream.tag("v1.1.0")
+    assert holds(fix, "1.1.0") == ["unchecked"]
+
+
+def test_a_commit_undone_within_its_pull_request(holds, upstream, fix):
+    upstream.switch("topic", "main")
+    undone = upstream.commit({"x": numbered(9)})
+    upstream.revert(undone, "Not after all")
+    kept = upstream.commit({"y": numbered(9)})
+    upstream.switch("main")
+    merge = upstream.merge("topic", "Merge pull request #3 from someone/topic")
+    upstream.tag("v1.1.0")
+    upstream.switch("release")
+    upstream.pick(merge, "-m", "1")
+    upstream.tag("v1.0.1")
+    assert holds(undone, "1.1.0", "1.0.1") == ["failed"] * 2
+    assert holds(kept, "1.1.0", "1.0.1") == ["verified"] * 2
+
+
+def test_a_pull_request_is_picked_and_reverted_by_its_commits(holds, upstream, fix):
+    upstream.switch("topic", "main")
+    commits = [upstream.commit({name: numbered(9)}) for name in "xy"]
+    upstream.switch("main")
+    upstream.merge("topic", "Merge pull request #3 from someone/topic")
+    for number, commit in enumerate(commits, 1):
+        upstream.switch("main")
+        upstream.revert(commit, "Take it out")
+        upstream.tag(f"v1.{number}.0")
+        upstream.switch("release")
+        upstream.pick(commit)
+        upstream.tag(f"v1.0.{number}")
+    versions = ("1.0.1", "1.0.2", "1.1.0", "1.2.0")
+    assert holds(f"{HOME}/pull/3", *versions) == ["unchecked", "verified", "unchecked", "failed"]
+
+
+def test_another_line_that_once_read_the_same_is_not_the_cited_one(holds, upstream):
+    def code(first, second):
+        return f"def call():\n    tries = {first}\n{BASE}def probe():\n    tries = {second}\n"
+
+    upstream.commit({"f": code(5, 1)})
+    upstream.tag("v1.0.0")
+    assert holds(upstream.link(upstream.commit({"f": code(1, 2)}), "f", 2), "1.0.0") == [
+        "unchecked"
+    ]
+
+
+def test_an_empty_file_is_not_renamed_from_another(holds, upstream):
+    upstream.commit({"docs/.gitkeep": ""})
+    upstream.tag("v1.0.0")
+    commit = upstream.commit({"docs/.gitkeep": None, "py.typed": ""})
+    assert holds(upstream.link(commit, "py.typed"), "1.0.0") == ["failed"]
+
+
+def test_a_version_with_only_context_is_unchecked(holds, fix):
+    assert holds([{"url": f"{HOME}/commit/{fix}", "role": "context"}], "1.0.0") == ["unchecked"]
+
+
+def test_lines(holds, upstream):
+    steps = {
+        "v0.8.0": {"other": "x\n"},
+        "v0.9.0": {"old": BASE.replace("line number 20\n", "")},
+        "v1.0.0": {"old": FIXED},
+        "v1.1.0": {"old": None, "f": FIXED},
+        "v1.2.0": {"f": "top\n" + FIXED},
+        "v1.3.0": {"f": FIXED.replace("the fix", "the fix, retouched")},
+        "v1.4.0": {"f": BASE.replace("line number 20\n", ""), "other": "x\nthe fix\n"},
+    }
+    for tag, files in steps.items():
+        upstream.commit(files)
+        upstream.tag(tag)
+    link = upstream.link(upstream.git("rev-parse", "v1.1.0^{}"), "f", 20)
+    assert holds(link, *steps) == ["failed"] * 2 + ["verified"] * 3 + ["unchecked"] * 2
+    assert holds.result.json["releases"][0]["first_stable"]["name"] == "v1.0.0"
+
+
+def test_a_file(holds, upstream):
+    for tag, files in {
+        "v1.0": {"a": "1"},
+        "v2.0": {"f": BASE},
+        "v3.0": {},
+        "v4.0": {"f": FIXED},
+    }.items():
+        upstream.commit(files)
+        upstream.tag(tag)
+    link = upstream.link(upstream.git("rev-parse", "v2.0^{}"), "f")
+    assert holds(link, "1.0", "3.0", "4.0") == ["failed", "verified", "unchecked"]
+
+
+def test_partial_context_and_a_receipts_own_versions(holds, upstream, fix):
+    old, new = upstream.head, f"{HOME}/commit/{fix}"
+    upstream.tag("v1.1.0", fix)
+    assert holds([old, fix], "1.0.0") == ["verified"]
+    assert (holds.result.code, holds.result.rules) == (0, ["version-partial"])
+    assert holds.result.checks("version")[0]["partial"]
+    assert holds([old, {"url": new, "role": "context"}], "1.0.0") == ["verified"]
+    assert holds.result.rules == []
+    assert holds([old, {"url": new, "versions": ["1.1.0"]}], "1.0.0") == ["verified"] * 2
+    assert holds.result.rules == []
+
+
+def test_a_tag_speaks_only_for_its_own_version(holds, upstream, fix):
+    upstream.tag("v1.1.0", fix)
+    tag = f"{HOME}/releases/tag/v1.0.0"
+    assert holds(tag, "1.0.0", "1.1.0") == ["verified", "unchecked"]
+    assert holds([tag, fix], "1.1.0") == ["verified"]
+    assert holds.result.rules == []
+
+
+def test_a_shallow_history_proves_presence_only(holds, upstream, fix, tmp_path):
+    upstream.switch("main")
+    upstream.tag("v1.1.0")
+    upstream.commit()
+    upstream.commit()
+    upstream.tag("v1.2.0")
+    upstream.git("branch", "at-fix", fix)
+    shallow = upstream.clone(tmp_path / "shallow", "--depth=1", "--no-single-branch")
+    versions = ("1.0.0", "1.1.0", "1.2.0")
+    assert holds(fix, *versions, where=shallow) == ["unchecked", "verified", "unchecked"]
+    assert holds(fix, *versions, where=upstream.path) == ["failed", "verified", "verified"]
+
+
+def test_several_series_are_named_until_rules_choose_one(kb, holds, upstream, fix):
+    upstream.tag("cli@2.0.0", fix)
+    upstream.tag("sdk@2.0.0")
+    assert holds(fix, "2.0.0", "cli@2.0.0") == ["unchecked", "verified"]
+    assert holds.result.rules == ["several-series"]
+    assert holds.result.json["releases"][0]["first_stable"]["series"] == "cli"
+    kb.configure(tags={"cli@*": "stable", "*": "ignore"})
+    assert holds(fix, "2.0.0") == ["verified"]
+    assert holds.result.rules == []
+
+
+@pytest.mark.parametrize(
+    ("name", "series", "version", "kind"),
+    [
+        ("v1.2.0", "", "1.2.0", "stable"),
+        ("rust-v0.9.1", "rust-", "0.9.1", "stable"),
+        ("eve@0.10.0", "eve@", "0.10.0", "stable"),
+        ("@x/dev-server@1.0.0", "@x/dev-server@", "1.0.0", "stable"),
+        ("python3.11-v1.2.0", "python3.11-", "1.2.0", "stable"),
+        ("v1.0.0+build.5", "", "1.0.0+build.5", "stable"),
+        ("1.0.post1", "", "1.0.post1", "stable"),
+        ("v1.0.0-beta.2", "", "1.0.0-beta.2", "preview"),
+        ("1.0rc1", "", "1.0rc1", "preview"),
+        ("v0.1.9+nightly.040725", "", "0.1.9+nightly.040725", "nightly"),
+        ("v0.3.0-nightly.20260407.1c2", "", "0.3.0-nightly.20260407.1c2", "nightly"),
+        ("1.0.dev3", "", "1.0.dev3", "nightly"),
+        ("nightly-2026-01-02", "", "nightly-2026-01-02", "nightly"),
+        ("nightly-abcdef1", "", "nightly-abcdef1", "nightly"),
+        ("v1.2.0-final", "", "1.2.0-final", "stable"),
+        ("v0.0.x", "", "v0.0.x", "ignore"),
+        ("v1", "", "v1", "ignore"),
+        ("develop", "", "develop", "ignore"),
+    ],
+)
+def test_what_a_tags_name_says(name, series, version, kind):
+    assert read_tag(name, {}) == (series, version, kind)
