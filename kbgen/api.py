@@ -12,37 +12,37 @@ from kbgen.pipeline.verify import verify as run_verify
 from kbgen.records.base import Base, find_root, load_base
 from kbgen.results import Report
 
-Place = str | os.PathLike[str]
+StrPath = str | os.PathLike[str]
 
 
-def load(path: Place = ".", files: Iterable[Place] = ()) -> Base:
+def load(path: StrPath = ".", files: Iterable[StrPath] = ()) -> Base:
     """Read the knowledge base at or above `path`; with `files`, only those records."""
     return load_base(find_root(Path(path)), map(Path, files))
 
 
-def validate(base: Base | Place) -> Report:
+def validate(base: Base | StrPath) -> Report:
     """Check records against the schema and each other, without git."""
     return run_validate(_loaded(base))
 
 
 def verify(
-    base: Base | Place,
+    base: Base | StrPath,
     *,
     offline: bool = False,
-    repos: Mapping[str, Place] | None = None,
-    archive: Place | None = None,
+    repos: Mapping[str, StrPath] | None = None,
+    archive: StrPath | None = None,
 ) -> Report:
     """Validate, then check against upstream. `repos` gives sources a checkout or another URL."""
     return run_verify(_loaded(base), _options(offline, repos, archive))
 
 
 def drift(
-    base: Base | Place,
+    base: Base | StrPath,
     to: Sequence[str] = (),
     *,
     all_releases: bool = False,
     offline: bool = False,
-    repos: Mapping[str, Place] | None = None,
+    repos: Mapping[str, StrPath] | None = None,
 ) -> Report:
     """Follow the evidence to the refs in `to`, to every release, or else to the newest."""
     refs = [to] if isinstance(to, str) else to
@@ -50,14 +50,14 @@ def drift(
 
 
 def build(
-    base: Base | Place,
-    out: Place | None = None,
+    base: Base | StrPath,
+    out: StrPath | None = None,
     *,
     keep_going: bool = False,
     strict: bool = False,
     offline: bool = False,
-    repos: Mapping[str, Place] | None = None,
-    archive: Place | None = None,
+    repos: Mapping[str, StrPath] | None = None,
+    archive: StrPath | None = None,
 ) -> Report:
     """Verify, then write the site to `out`, or the base's `build/`. Raises if it refuses to."""
     from kbgen.site.build import build_site
@@ -73,12 +73,12 @@ def build(
     return report
 
 
-def _loaded(base: Base | Place) -> Base:
+def _loaded(base: Base | StrPath) -> Base:
     return base if isinstance(base, Base) else load(base)
 
 
 def _options(
-    offline: bool, repos: Mapping[str, Place] | None, archive: Place | None = None
+    offline: bool, repos: Mapping[str, StrPath] | None, archive: StrPath | None = None
 ) -> Options:
     places = {name: os.fspath(place) for name, place in (repos or {}).items()}
     return Options(offline, places, Path(archive) if archive else None)

@@ -10,7 +10,7 @@ from kbgen.authoring.config_access import source_named
 from kbgen.authoring.passages import Passage, Wanted, find_passage
 from kbgen.authoring.resolve_ref import RefError, pinned_url, resolve, resolve_link
 from kbgen.errors import KbgenError
-from kbgen.evidence.blob_text import Text
+from kbgen.evidence.blob_text import BlobText
 from kbgen.evidence.git.worktree import Worktree, top_of
 from kbgen.evidence.options import Options
 from kbgen.evidence.snapshot import Snapshot
@@ -48,7 +48,7 @@ class Request:
 
 
 @dataclass(slots=True)
-class Cited:
+class NewReceipt:
     url: str = ""
     quote: str | None = None
     tags: set[str] = field(default_factory=set)
@@ -57,7 +57,7 @@ class Cited:
     warnings: list[str] = field(default_factory=list)
 
 
-def cite(base: Base, request: Request, options: Options) -> Cited:
+def cite(base: Base, request: Request, options: Options) -> NewReceipt:
     if request.quote is not None and not request.quote.strip():
         raise KbgenError("--quote is empty")
     if not request.target and not request.quote:
@@ -72,9 +72,9 @@ class _Citer:
     def __init__(self, base: Base, request: Request, options: Options) -> None:
         self.base, self.request, self.options = base, request, options
         self.repos = declared_repos(base.config)
-        self.cited = Cited()
+        self.cited = NewReceipt()
 
-    def run(self) -> Cited:
+    def run(self) -> NewReceipt:
         target = self.request.target or ""
         if target.partition("/")[0].lower() in BY_HOST and not Path(target).parent.exists():
             target = f"https://{target}"
@@ -148,7 +148,7 @@ class _Citer:
             passage = find_passage(store, snapshot, wanted._replace(path=path), exact=True)
         # Only a file that was named was read on disk; a phrase is sought in the commit itself.
         if place.is_file():
-            _refuse_local_changes(passage, Text("", place.read_bytes()), commit)
+            _refuse_local_changes(passage, BlobText("", place.read_bytes()), commit)
 
         sure = source_named(self.base, self.request.source) if self.request.source else None
         sure = sure or self.source_of(tree)
@@ -210,7 +210,7 @@ class _Citer:
         if upstream.access == "fresh":
             hint = did_you_mean(name, upstream.refs.tags) or "check the name, or cite a commit"
             raise RefError(f"upstream has no tag `{name}`", hint)
-        self.cited.warnings.append(f"upstream may not have `{name}`: {upstream.doubt.reason}")
+        self.cited.warnings.append(f"upstream may not have `{name}`: {upstream.why_unsure.reason}")
 
     def pin_address(self, upstream: Upstream, link: Link) -> None:
         found, path = resolve_link(upstream, link)
@@ -233,7 +233,7 @@ class _Citer:
             raise RefError(f"upstream has no commit {commit[:12]}", "push it, or cite another")
         pins = [name for name, pin in upstream.source.pins.items() if pin.commit == commit]
         if not (pins and upstream.packages):
-            raise located.fault or upstream.doubt
+            raise located.fault or upstream.why_unsure
         snapshot = upstream.packages.snapshot(pins[0])
         self.cited.warnings.append(f"git could not be read, so this is from {snapshot.label}")
         return find_passage(upstream.store, snapshot, wanted, exact)
@@ -248,7 +248,7 @@ class _Citer:
         elif located.state == "unreachable":
             warning = f"{short} is on no branch or tag of upstream, so the receipt is unchecked"
         elif located.state != "reachable":
-            reason = (located.fault or upstream.doubt).reason
+            reason = (located.fault or upstream.why_unsure).reason
             warning = f"upstream may not have {short}: {reason}"
         elif not _is_shared(upstream, commit):
             warning = f"upstream may not have {short}: only a local branch of the checkout holds it"
@@ -272,7 +272,7 @@ def _is_shared(upstream: Upstream, commit: str) -> bool:
     return commit in upstream.history.spread(dict.fromkeys(tips, 1))
 
 
-def _refuse_local_changes(passage: Passage, mine: Text, commit: str) -> None:
+def _refuse_local_changes(passage: Passage, mine: BlobText, commit: str) -> None:
     start, end = passage.start or 1, passage.end or max(len(mine.lines), len(passage.text.lines))
     if mine.cut(start, end) != passage.text.cut(start, end):
         what = f"lines {start}-{end} of {passage.path} differ" if passage.start else None

@@ -5,7 +5,7 @@ from collections import Counter
 from typing import NamedTuple
 
 from kbgen.errors import KbgenError
-from kbgen.evidence.blob_text import Text, decode
+from kbgen.evidence.blob_text import BlobText, decode
 from kbgen.evidence.git import diffs, grep
 from kbgen.evidence.git.store import Store
 from kbgen.evidence.snapshot import Snapshot
@@ -26,7 +26,7 @@ class Wanted(NamedTuple):
 
 class Passage(NamedTuple):
     path: str
-    text: Text
+    text: BlobText
     start: int | None
     end: int | None
     quote: str | None
@@ -58,7 +58,7 @@ def find_passage(store: Store, snapshot: Snapshot, wanted: Wanted, exact: bool) 
         raise KbgenError(f"{path} has lines 1-{len(text.lines)} at {snapshot.label}")
     if not wanted.quote:
         return Passage(path, text, start, end, choose_quote(text, start, end))
-    if not places_of(wanted.quote, Text("", b"\n".join(text.cut(start, end)))):
+    if not places_of(wanted.quote, BlobText("", b"\n".join(text.cut(start, end)))):
         elsewhere = [str(first) for first, _ in places_of(wanted.quote, text)]
         where = f"lines {start}-{end} of {path} at {snapshot.label}"
         raise KbgenError(
@@ -94,7 +94,7 @@ def _search(store: Store, snapshot: Snapshot, folder: str, phrase: str) -> Passa
     return _only(snapshot, phrase, texts, folder or "any file")
 
 
-def _only(snapshot: Snapshot, phrase: str, texts: dict[str, Text], where: str) -> Passage:
+def _only(snapshot: Snapshot, phrase: str, texts: dict[str, BlobText], where: str) -> Passage:
     places = [(path, *place) for path, text in texts.items() for place in places_of(phrase, text)]
     if not places:
         raise KbgenError(f'"{shorten(phrase)}" is not in {where} at {snapshot.label}')
@@ -115,7 +115,7 @@ _TELLING_CHARS = 12
 _MOST_PLACES = 1000
 
 
-def choose_quote(text: Text, start: int, end: int) -> str | None:
+def choose_quote(text: BlobText, start: int, end: int) -> str | None:
     """A few words of the first line that says something, and that the file has only once."""
     times = Counter(line.strip() for line in text.lines)
     candidates = [
@@ -135,6 +135,6 @@ def _few_words(line: str) -> str:
     return words
 
 
-def places_of(phrase: str, text: Text) -> list[tuple[int, int]]:
+def places_of(phrase: str, text: BlobText) -> list[tuple[int, int]]:
     """The first and last line of its first occurrences. Runs of white space compare equal."""
     return lines_of_quote(phrase, "\n".join(map(decode, text.lines)), _MOST_PLACES)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from kbgen.authoring import yaml_edit
 from kbgen.authoring.config_access import require_settings
 from kbgen.authoring.edits import Edit
-from kbgen.authoring.pin_releases import Outcome, Recorder, State, release_named, releases_of
+from kbgen.authoring.pin_releases import PinResult, Recorder, State, release_named, releases_of
 from kbgen.authoring.resolve_ref import RefError, as_of, pinned_url, resolve_link
 from kbgen.evidence.options import Options
 from kbgen.evidence.unavailable import UnavailableError
@@ -28,7 +28,7 @@ from kbgen.records.yaml_reader import Location, parse_yaml
 class Pinning:
     edits: list[Edit] = field(default_factory=list)
     """kbgen.yml first: once a link is rewritten, nothing else recalls the tag that it was at."""
-    outcomes: list[Outcome] = field(default_factory=list)
+    outcomes: list[PinResult] = field(default_factory=list)
 
 
 class _Written(NamedTuple):
@@ -50,7 +50,7 @@ def plan_pins(base: Base, options: Options, releases: Sequence[str] = ()) -> Pin
     for found in [] if releases else base.problems:
         if found.rule in ("record-syntax", "no-records"):
             plan.outcomes.append(
-                Outcome("error", found.file, found.line, found.message, found.hint)
+                PinResult("error", found.file, found.line, found.message, found.hint)
             )
     for record in records:
         for key, required in releases_of(base, record):
@@ -98,16 +98,16 @@ def _pin_record(
                 hint = f"declare it under `sources` in {CONFIG_NAME}, or in a source's `aliases`"
                 raise UnavailableError(f"{link.home} is not a declared source", hint)
             urls[link.url], state, message = _pin_link(record, link, upstreams[link.source], wanted)
-            outcomes.append(Outcome(state, record.file, line, message))
+            outcomes.append(PinResult(state, record.file, line, message))
         except (UnavailableError, RefError) as error:
             state = "error" if isinstance(error, RefError) else "unchecked"
             message = f"{link.path or link.ref} is left as it is: {error.reason}"
-            outcomes.append(Outcome(state, record.file, line, message, error.hint))
+            outcomes.append(PinResult(state, record.file, line, message, error.hint))
     try:
         changes = {old: new for old, new in urls.items() if new}
         plan.edits.append(edit.to(_rewritten(edit.text, written, changes)))
     except yaml_edit.UnsafeEditError as error:
-        outcomes = [Outcome("error", record.file, 1, str(error), "pin its links by hand")]
+        outcomes = [PinResult("error", record.file, 1, str(error), "pin its links by hand")]
     plan.outcomes += outcomes
 
 

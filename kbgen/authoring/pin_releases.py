@@ -20,7 +20,7 @@ State = Literal["pinned", "estimate", "recorded", "unchecked", "error"]
 _HOW_TO_NAME = "give a version or a tag, as in --release SOURCE=1.2.0"
 
 
-class Outcome(NamedTuple):
+class PinResult(NamedTuple):
     state: State
     file: str
     line: int
@@ -57,7 +57,7 @@ class Recorder:
     def __init__(self, base: Base) -> None:
         self.base = base
         self.settings = Edit.of(base.root, CONFIG_NAME)
-        self.outcomes: list[Outcome] = []
+        self.outcomes: list[PinResult] = []
         self._done: set[tuple[str, str]] = set()
 
     def record(self, upstream: Upstream, version: str, required: bool) -> None:
@@ -72,7 +72,7 @@ class Recorder:
             if upstream.access == "lapsed" or (
                 source.repo and upstream.access != "fresh" and not tag
             ):
-                raise upstream.doubt
+                raise upstream.why_unsure
             if tag:
                 found["commit"] = upstream.tags[tag].commit
         except UnavailableError as fault:
@@ -122,4 +122,4 @@ class Recorder:
     ) -> None:
         line = self.base.config_lines.of("sources", upstream.name, "pins", name)
         message = f"{upstream.name} {name}: {message}"
-        self.outcomes.append(Outcome(state, CONFIG_NAME, line, message, hint))
+        self.outcomes.append(PinResult(state, CONFIG_NAME, line, message, hint))

@@ -63,7 +63,7 @@ def as_of(upstream: Upstream, branch: Resolved, day: date) -> str:
     end = datetime.combine(day, time.max, UTC).timestamp()
     if upstream.access != "fresh" and history.time.get(branch.commit, 0) <= end:
         reason = f"the copy of `{branch.name}` has nothing after {day}, so it may be behind"
-        raise UnavailableError(reason, upstream.doubt.hint)
+        raise UnavailableError(reason, upstream.why_unsure.hint)
     for commit in history.first_parents(branch.commit):
         if history.time[commit] <= end:
             return commit
@@ -115,7 +115,7 @@ def _release(upstream: Upstream, name: str, tag: str) -> Resolved:
             assert pin.commit
             reason = f"the tag {tag} is at {commit[:7]}, and its pin says {pin.commit[:7]}"
             if upstream.access != "fresh":
-                raise UnavailableError(reason, upstream.doubt.hint)
+                raise UnavailableError(reason, upstream.why_unsure.hint)
             raise RefError(reason, "the tag has moved: cite the commit that you read")
     return Resolved(commit, name, "release")
 
@@ -130,7 +130,7 @@ def _by_id(upstream: Upstream, name: str) -> Resolved:
             return Resolved(located.commit.commit, name, "commit")
         if located.state == "ambiguous":
             raise RefError(f"{name} starts more than one commit's id", "give more of it")
-        raise located.fault or upstream.doubt
+        raise located.fault or upstream.why_unsure
     if upstream.access != "fresh":
-        raise UnavailableError(f"`{name}`: {upstream.doubt.reason}", upstream.doubt.hint)
+        raise UnavailableError(f"`{name}`: {upstream.why_unsure.reason}", upstream.why_unsure.hint)
     raise RefError(f"upstream has no tag or branch `{name}`", "check the name, or cite a commit")

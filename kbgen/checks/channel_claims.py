@@ -85,7 +85,7 @@ def _already_shipped(holding: Holding, wider: int, window: Window) -> Verdict:
 def _if_none(holding: Holding, kinds: int, by_then: int, window: Window, then: Verdict) -> Verdict:
     """`then`, if it is proved that no release of these kinds held the evidence by then."""
     releases = holding.releases
-    if gap := releases.gap(window.end - DAY):
+    if gap := releases.why_incomplete(window.end - DAY):
         return Verdict("unknown", why=gap.reason, hint=gap.hint)
     asked = kinds & (by_then | releases.undated)
     if open_ones := asked & ~holding.lacks(asked):

@@ -11,7 +11,7 @@ from kbgen.releases.presence import Evidence
 from kbgen.results import Check, CheckStatus, Excerpt
 
 
-class Outcome(NamedTuple):
+class ReceiptResult(NamedTuple):
     check: Check
     diagnostics: tuple[Diagnostic, ...] = ()
     evidence: Evidence | None = None
@@ -20,7 +20,7 @@ class Outcome(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Case:
+class ReceiptCheck:
     """One receipt of one record, and the ways in which its check can end."""
 
     record: Record
@@ -37,10 +37,10 @@ class Case:
         time: int | None = None,
         read: Snapshot | None = None,
         excerpt: Excerpt | None = None,
-    ) -> Outcome:
+    ) -> ReceiptResult:
         commit = evidence.commit if evidence else None
         check = self._check("verified", message, None, read, commit, excerpt)
-        return Outcome(check, (), evidence, time)
+        return ReceiptResult(check, (), evidence, time)
 
     def failed(
         self,
@@ -49,17 +49,17 @@ class Case:
         hint: str,
         read: Snapshot | None = None,
         excerpt: Excerpt | None = None,
-    ) -> Outcome:
+    ) -> ReceiptResult:
         line = self.citation.quote_line if rule == "quote-missing" else self.citation.line
         check = self._check("failed", message, hint, read, None, excerpt)
-        return Outcome(check, (self.record.problem(rule, line, message, hint),))
+        return ReceiptResult(check, (self.record.problem(rule, line, message, hint),))
 
-    def unchecked(self, fault: UnavailableError) -> Outcome:
+    def unchecked(self, fault: UnavailableError) -> ReceiptResult:
         link = self.citation.link
         evidence = Evidence("unread", link.commit, tag=link.ref if link.kind == "tag" else None)
-        return Outcome(self._check("unchecked", fault.reason, fault.hint), (), evidence)
+        return ReceiptResult(self._check("unchecked", fault.reason, fault.hint), (), evidence)
 
-    def unreachable(self, commit: str) -> Outcome:
+    def unreachable(self, commit: str) -> ReceiptResult:
         message = (
             f"upstream serves commit {commit[:7]}, but no branch or tag has it: "
             "it may be a fork's, an unmerged pull request's, or force-pushed away"
@@ -68,12 +68,12 @@ class Case:
         warning = self.record.problem("commit-unreachable", self.citation.line, message, hint)
         return self.unchecked(UnavailableError(message, hint))._replace(diagnostics=(warning,))
 
-    def missing(self, commit: str) -> Outcome:
+    def missing(self, commit: str) -> ReceiptResult:
         hint = "check the id; if history was rewritten, cite the commit that replaced it"
         return self.failed("commit-missing", f"upstream has no commit {commit}", hint)
 
-    def listed(self, message: str) -> Outcome:
-        return Outcome(self._check("listed", message))
+    def listed(self, message: str) -> ReceiptResult:
+        return ReceiptResult(self._check("listed", message))
 
     def _check(
         self,

@@ -7,22 +7,22 @@ from operator import and_
 from typing import Literal, NamedTuple
 
 from kbgen.checks.channel_claims import CHECKED, Verdict, Window, in_channel
-from kbgen.checks.check_result import Outcome
-from kbgen.evidence.git.batching import together
+from kbgen.checks.check_result import ReceiptResult
+from kbgen.evidence.git.batching import gather
 from kbgen.phrasing import did_you_mean
 from kbgen.records.dates import spell
 from kbgen.records.diagnostics import Diagnostic, Severity
 from kbgen.records.models import Channel
 from kbgen.records.record import Record
 from kbgen.releases.presence import Holding
-from kbgen.releases.release_list import Catalogue, day_of, first
+from kbgen.releases.release_list import ReleaseList, day_of, first
 from kbgen.results import Basis, Check, CheckStatus
 
 
-class Witness(NamedTuple):
+class PlacedReceipt(NamedTuple):
     """A receipt that release checks judge."""
 
-    outcome: Outcome
+    outcome: ReceiptResult
     holding: Holding
 
     @property
@@ -43,15 +43,15 @@ class Claim(NamedTuple):
     kind: Literal["version", "channel"]
     value: str
     line: int
-    witnesses: list[Witness]
+    receipts: list[PlacedReceipt]
 
     @property
-    def releases(self) -> Catalogue:
-        return self.witnesses[0].holding.releases
+    def releases(self) -> ReleaseList:
+        return self.receipts[0].holding.releases
 
 
-Settled = tuple[Check, list[Diagnostic]]
-Votes = list[tuple[Witness, Verdict]]
+ClaimResult = tuple[Check, list[Diagnostic]]
+Answers = list[tuple[PlacedReceipt, Verdict]]
 
 _IN_WORDS = {
     "tagged-release": "in a stable release",
@@ -60,16 +60,16 @@ _IN_WORDS = {
 }
 
 
-def check_claims(record: Record, witnesses: Sequence[Witness]) -> list[Settled]:
+def check_claims(record: Record, receipts: Sequence[PlacedReceipt]) -> list[ClaimResult]:
     """A check for each version and channel that the record or one of its receipts states."""
 
-    def settle(claim: Claim) -> Settled | None:
+    def settle(claim: Claim) -> ClaimResult | None:
         return (_version if claim.kind == "version" else _channel)(record, claim)
 
-    return [settled for settled in together(settle, _claims(record, witnesses)) if settled]
+    return [settled for settled in gather(settle, _claims(record, receipts)) if settled]
 
 
-def unsupported_versions(record: Record, outcomes: Sequence[Outcome]) -> list[Settled]:
+def unsupported_versions(record: Record, outcomes: Sequence[ReceiptResult]) -> list[ClaimResult]:
     """For a record whose links to git are all context or comparisons: `versions` rests on none."""
     in_git = [outcome.check for outcome in outcomes if outcome.check.source == record.source]
     if not record.source or not in_git or any(check.status == "failed" for check in in_git):
@@ -83,11 +83,11 @@ def unsupported_versions(record: Record, outcomes: Sequence[Outcome]) -> list[Se
     ]
 
 
-def _claims(record: Record, witnesses: Sequence[Witness]) -> list[Claim]:
+def _claims(record: Record, receipts: Sequence[PlacedReceipt]) -> list[Claim]:
     meta, lines = record.meta, record.lines
     claims: dict[tuple[str, str, str], Claim] = {}
-    for witness in witnesses:
-        citation, source = witness.outcome.check.citation, witness.holding.subject.name
+    for placed in receipts:
+        citation, source = placed.outcome.check.citation, placed.holding.source_index.name
         assert citation
         own, receipt = source == record.source, citation.receipt
         stated: list[tuple[Literal["version", "channel"], str, int]] = []
@@ -101,18 +101,18 @@ def _claims(record: Record, witnesses: Sequence[Witness]) -> list[Claim]:
             stated.append(("channel", meta.channel, lines.of("channel")))
         for kind, value, line in dict.fromkeys(stated):
             claim = claims.setdefault((source, kind, value), Claim(kind, value, line, []))
-            claim.witnesses.append(witness)
+            claim.receipts.append(placed)
     return sorted(claims.values(), key=lambda claim: claim.kind == "channel")
 
 
-def _version(record: Record, claim: Claim) -> Settled:
+def _version(record: Record, claim: Claim) -> ClaimResult:
     releases = claim.releases
     named = releases.named(claim.value)
-    cited_tags = {witness.tag for witness in claim.witnesses}
+    cited_tags = {placed.tag for placed in claim.receipts}
     named = tuple(i for i in named if releases.releases[i].name in cited_tags) or named
     if not named:
-        fault = releases.fault or claim.witnesses[0].holding.subject.upstream.doubt
-        if releases.fault or releases.gap(2**62):
+        fault = releases.fault or claim.receipts[0].holding.source_index.upstream.why_unsure
+        if releases.fault or releases.why_incomplete(2**62):
             return _unchecked(
                 record, claim, f"{claim.value} was not found: {fault.reason}", fault.hint
             )
@@ -120,80 +120,84 @@ def _version(record: Record, claim: Claim) -> Settled:
         hint = near or "if its tag has an unusual name, add a `tags` rule"
         return _unchecked(record, claim, f"no tag and no package is named {claim.value}", hint)
 
-    def vote(index: int) -> Votes:
-        def one(witness: Witness) -> tuple[Witness, Verdict]:
-            answer = bool(witness.tag) or witness.holding.at(index)
+    def answer_of(index: int) -> Answers:
+        def one(placed: PlacedReceipt) -> tuple[PlacedReceipt, Verdict]:
+            answer = bool(placed.tag) or placed.holding.at(index)
             if answer is None:
-                return witness, Verdict("unknown", why=witness.holding.why, hint=_SETTLE)
-            return witness, Verdict("yes" if answer else "no", index)
+                return placed, Verdict("unknown", why=placed.holding.why, hint=_SETTLE)
+            return placed, Verdict("yes" if answer else "no", index)
 
         name = releases.releases[index].name
-        return together(one, [w for w in claim.witnesses if w.tag in (None, name)])
+        return gather(one, [w for w in claim.receipts if w.tag in (None, name)])
 
-    ballots = together(vote, named)
-    if len({tuple(verdict.answer for _, verdict in votes) for votes in ballots}) > 1:
+    answers_by_release = gather(answer_of, named)
+    if len({tuple(verdict.answer for _, verdict in answers) for answers in answers_by_release}) > 1:
         names = " or ".join(releases.releases[index].name for index in named[:4])
         message = f"{claim.value} may mean {names}, which differ"
         return _unchecked(record, claim, message, "write the tag's whole name, or add `tags` rules")
     index = named[0]
     label = releases.label(index)
 
-    def wrong(witnesses: list[Witness]) -> str:
-        reasons = filter(None, (witness.holding.absence(index) for witness in witnesses))
+    def wrong(receipts: list[PlacedReceipt]) -> str:
+        reasons = filter(None, (placed.holding.absence(index) for placed in receipts))
         reason = next((f" ({reason})" for reason in reasons), "")
-        return f"not in {label}{reason}; {_truth(releases, witnesses)}"
+        return f"not in {label}{reason}; {_truth(releases, receipts)}"
 
-    check, found = _conclude(record, claim, ballots[0], f"in {label}", wrong)
+    check, found = _conclude(record, claim, answers_by_release[0], f"in {label}", wrong)
     time = releases.releases[index].time
     if record.meta.date and time and time > Window.around(record.meta.date).end:
         found.append(postdates(record, claim.line, label, time))
     return check, found
 
 
-def _channel(record: Record, claim: Claim) -> Settled | None:
+def _channel(record: Record, claim: Claim) -> ClaimResult | None:
     releases, day = claim.releases, record.meta.date
     if claim.value not in CHECKED or not day or not (releases.releases or releases.fault):
         return None
     channel: Channel = claim.value
     window = Window.around(day)
 
-    def vote(witness: Witness) -> tuple[Witness, Verdict] | None:
-        if not witness.is_read and not witness.holding.held:
-            return witness, Verdict("unknown", why=witness.holding.why)
-        if not witness.tag:
-            return witness, in_channel(witness.holding, channel, window)
+    def answer_of(placed: PlacedReceipt) -> tuple[PlacedReceipt, Verdict] | None:
+        if not placed.is_read and not placed.holding.held:
+            return placed, Verdict("unknown", why=placed.holding.why)
+        if not placed.tag:
+            return placed, in_channel(placed.holding, channel, window)
         own = releases.nightly if channel != "tagged-release" else releases.stable
         own |= releases.preview if channel == "preview-or-beta" else 0
-        for index in releases.named(witness.tag):
-            if releases.releases[index].name == witness.tag and own >> index & 1:
+        for index in releases.named(placed.tag):
+            if releases.releases[index].name == placed.tag and own >> index & 1:
                 in_time = releases.until(window.end) >> index & 1
-                return witness, Verdict("yes" if in_time else "no", index)
+                return placed, Verdict("yes" if in_time else "no", index)
         return None
 
-    def wrong(witnesses: list[Witness]) -> str:
-        shipped = held_by_all(releases, witnesses) & ~releases.nightly & releases.until(window.end)
+    def wrong(receipts: list[PlacedReceipt]) -> str:
+        shipped = held_by_all(releases, receipts) & ~releases.nightly & releases.until(window.end)
         why = " (the default branch lacked it)" * (channel == "main-unreleased" and not shipped)
-        return f"not {channel} on {spell(day)}{why}; {_truth(releases, witnesses, dated=True)}"
+        return f"not {channel} on {spell(day)}{why}; {_truth(releases, receipts, dated=True)}"
 
-    votes = [voted for voted in together(vote, claim.witnesses) if voted]
-    return _conclude(record, claim, votes, f"{_IN_WORDS[channel]} on {spell(day)}", wrong)
+    answers = [voted for voted in gather(answer_of, claim.receipts) if voted]
+    return _conclude(record, claim, answers, f"{_IN_WORDS[channel]} on {spell(day)}", wrong)
 
 
 _SETTLE = "cite the lines as they are in that release, or give the receipt its own `versions`"
 
 
 def _conclude(
-    record: Record, claim: Claim, votes: Votes, right: str, wrong: Callable[[list[Witness]], str]
-) -> Settled:
-    by_answer: dict[str, Votes] = defaultdict(list)
-    for witness, verdict in votes:
+    record: Record,
+    claim: Claim,
+    answers: Answers,
+    right: str,
+    wrong: Callable[[list[PlacedReceipt]], str],
+) -> ClaimResult:
+    by_answer: dict[str, Answers] = defaultdict(list)
+    for placed, verdict in answers:
         # A receipt that could not be read may agree with the others, but settles nothing.
-        if witness.is_read or verdict.answer in ("yes", "unknown"):
-            by_answer[verdict.answer].append((witness, verdict))
+        if placed.is_read or verdict.answer in ("yes", "unknown"):
+            by_answer[verdict.answer].append((placed, verdict))
         else:
-            by_answer["unknown"].append((witness, Verdict("unknown", why=witness.holding.why)))
-    yes = [(witness, verdict) for witness, verdict in by_answer["yes"] if witness.is_read]
-    against = [witness for witness, _ in by_answer["no"] + by_answer["doubtful"]]
+            by_answer["unknown"].append((placed, Verdict("unknown", why=placed.holding.why)))
+    yes = [(placed, verdict) for placed, verdict in by_answer["yes"] if placed.is_read]
+    against = [placed for placed, _ in by_answer["no"] + by_answer["doubtful"]]
     unknown = by_answer["unknown"]
 
     def problem(rule: str, message: str, hint: str, severity: Severity | None = None) -> Diagnostic:
@@ -201,58 +205,58 @@ def _conclude(
 
     field = "`versions`" if claim.kind == "version" else "`channel`"
     if yes and against:
-        names = ", ".join(witness.name for witness in against[:3])
+        names = ", ".join(placed.name for placed in against[:3])
         message = f"only some of the evidence is {right}: {names} is {wrong(against)}"
         hint = f"give that receipt its own {field}, or `role: context`"
-        check = _check(record, claim, "verified", message, hint, votes, partial=True)
+        check = _check(record, claim, "verified", message, hint, answers, partial=True)
         return check, [problem("partial", message, hint)]
     if unknown:
-        witness, verdict = unknown[0]
-        message = f"{witness.name} could not be placed: {verdict.why}"
-        return _unchecked(record, claim, message, verdict.hint or witness.outcome.check.hint)
+        placed, verdict = unknown[0]
+        message = f"{placed.name} could not be placed: {verdict.why}"
+        return _unchecked(record, claim, message, verdict.hint or placed.outcome.check.hint)
     if against:
         message = f"the evidence is {wrong(against)}"
         if by_answer["doubtful"]:
             message += ", but that is a lightweight tag's date, and it may have been pushed later"
             hint = "look up when the release was published, and correct `channel` if it was before"
-            check = _check(record, claim, "unchecked", message, hint, votes)
+            check = _check(record, claim, "unchecked", message, hint, answers)
             return check, [problem("mismatch", message, hint, "warning")]
         hint = f"correct {field}{' or `date`' * (claim.kind == 'channel')}, or cite other evidence"
-        check = _check(record, claim, "failed", message, hint, votes)
+        check = _check(record, claim, "failed", message, hint, answers)
         return check, [problem("mismatch", message, hint)]
     if not yes:
-        if votes:
+        if answers:
             return _unchecked(record, claim, "its receipts are unchecked", None)
         message = "the cited tags speak only for other releases"
         return _unchecked(record, claim, message, "cite its tag, a commit or lines")
     message = f"the evidence {'is' if claim.kind == 'version' else 'was'} {right}"
-    _, verdict = max(by_answer["yes"], key=lambda vote: vote[1].release or 0)
+    _, verdict = max(by_answer["yes"], key=lambda answer_of: answer_of[1].release or 0)
     if verdict.release is not None and claim.kind == "channel":
         message += f" (held by {claim.releases.label(verdict.release)})"
     elif verdict.release is not None:
         message += f" ({routes([witness for witness, _ in yes], verdict.release)})"
-    return _check(record, claim, "verified", message, None, votes), []
+    return _check(record, claim, "verified", message, None, answers), []
 
 
-def routes(witnesses: Sequence[Witness], index: int) -> str:
+def routes(receipts: Sequence[PlacedReceipt], index: int) -> str:
     """What proved that a release holds them."""
-    said = ("the cited tag" if w.tag else w.holding.route(index) for w in witnesses)
+    said = ("the cited tag" if w.tag else w.holding.route(index) for w in receipts)
     return "; ".join(dict.fromkeys(said))
 
 
-def held_by_all(releases: Catalogue, witnesses: Sequence[Witness]) -> int:
+def held_by_all(releases: ReleaseList, receipts: Sequence[PlacedReceipt]) -> int:
     """The releases that hold all the evidence; where that is only tags, those tags."""
-    if masks := [witness.holding.held for witness in witnesses if not witness.tag]:
+    if masks := [placed.holding.held for placed in receipts if not placed.tag]:
         return reduce(and_, masks)
-    tags = {witness.tag for witness in witnesses if witness.is_read}
+    tags = {placed.tag for placed in receipts if placed.is_read}
     return releases.where(release.name in tags for release in releases.releases)
 
 
-def basis_of(witnesses: Sequence[Witness], releases: Catalogue, index: int | None) -> Basis:
+def basis_of(receipts: Sequence[PlacedReceipt], releases: ReleaseList, index: int | None) -> Basis:
     """`package` if any step of the proof rests on one."""
     listed = releases.releases[index].basis if index is not None else "git"
     weak = releases.fault or listed == "package"
-    return "package" if weak or any(w.outcome.check.package for w in witnesses) else "git"
+    return "package" if weak or any(w.outcome.check.package for w in receipts) else "git"
 
 
 def postdates(record: Record, line: int, what: str, time: int) -> Diagnostic:
@@ -261,14 +265,14 @@ def postdates(record: Record, line: int, what: str, time: int) -> Diagnostic:
     return record.problem("evidence-postdates", line, message, hint)
 
 
-def _truth(releases: Catalogue, witnesses: list[Witness], dated: bool = False) -> str:
+def _truth(releases: ReleaseList, receipts: list[PlacedReceipt], dated: bool = False) -> str:
     def name(mask: int) -> str:
         info = releases.infos[first(mask)]
         return releases.label(first(mask)) + (
             f" ({spell(info.date)})" if dated and info.date else ""
         )
 
-    held = held_by_all(releases, witnesses)
+    held = held_by_all(releases, receipts)
     stable, preview = held & releases.stable, held & releases.preview
     if preview and not (stable and first(stable) < first(preview)):
         return f"first in {name(preview)}" + (f", stable in {name(stable)}" if stable else "")
@@ -277,7 +281,7 @@ def _truth(releases: Catalogue, witnesses: list[Witness], dated: bool = False) -
     return f"only in nightlies, first {name(held)}" if held else "no release at hand holds it"
 
 
-def _unchecked(record: Record, claim: Claim, message: str, hint: str | None) -> Settled:
+def _unchecked(record: Record, claim: Claim, message: str, hint: str | None) -> ClaimResult:
     return _check(record, claim, "unchecked", message, hint, []), []
 
 
@@ -287,10 +291,10 @@ def _check(
     status: CheckStatus,
     message: str,
     hint: str | None,
-    votes: Votes,
+    answers: Answers,
     partial: bool = False,
 ) -> Check:
-    bases = {basis_of([witness], claim.releases, verdict.release) for witness, verdict in votes}
+    bases = {basis_of([placed], claim.releases, verdict.release) for placed, verdict in answers}
     basis: Basis | None = None
     if status != "unchecked":
         basis = "package" if "package" in bases else "git"
@@ -305,6 +309,6 @@ def _check(
         message=message,
         hint=hint,
         basis=basis,
-        source=claim.witnesses[0].holding.subject.name,
+        source=claim.receipts[0].holding.source_index.name,
         partial=partial,
     )

@@ -1,25 +1,25 @@
 """Receipts that cite lines, a file or a folder at a commit."""
 
 from kbgen import limits
-from kbgen.checks.check_result import Case, Outcome
-from kbgen.evidence.blob_text import Text, decode
-from kbgen.evidence.git.store import Entry, Store
+from kbgen.checks.check_result import ReceiptCheck, ReceiptResult
+from kbgen.evidence.blob_text import BlobText, decode
+from kbgen.evidence.git.store import Store, TreeEntry
 from kbgen.evidence.packages.unpack import may_be_generated
 from kbgen.evidence.snapshot import Snapshot
 from kbgen.evidence.unavailable import UnavailableError
 from kbgen.phrasing import did_you_mean, shorten
 from kbgen.releases.presence import Evidence
-from kbgen.releases.source_index import Subject
+from kbgen.releases.source_index import SourceIndex
 from kbgen.results import Excerpt
-from kbgen.tracking.follow import Cited
+from kbgen.tracking.follow import CitedText
 from kbgen.tracking.quotes import find_quote, lines_of_quote
 
 _BY_ARCHIVE = ", by the evidence archive, which can't show that upstream has that commit"
 
 
-def check_file(case: Case, subject: Subject) -> Outcome:
+def check_file(case: ReceiptCheck, source_index: SourceIndex) -> ReceiptResult:
     """Raises UnavailableError."""
-    link, upstream = case.citation.link, subject.upstream
+    link, upstream = case.citation.link, source_index.upstream
     if not link.commit:
         hint = f"`kbgen pin {case.record.file}` rewrites it"
         raise UnavailableError(
@@ -32,7 +32,7 @@ def check_file(case: Case, subject: Subject) -> Outcome:
     excused = case.is_context and upstream.served(link.commit)
     if found.commit and (found.state != "stray" or excused):
         try:
-            outcome = _read(case, subject, found.snapshot)._replace(time=found.commit.time)
+            outcome = _read(case, source_index, found.snapshot)._replace(time=found.commit.time)
         except UnavailableError as unread:
             fault = unread
         else:
@@ -40,19 +40,19 @@ def check_file(case: Case, subject: Subject) -> Outcome:
                 return case.unreachable(link.commit)
             return outcome
     assert fault
-    package = subject.package_for(link.commit, fault)
-    if not subject.store.lookup(package.tree, link.path) or link.kind == "tree":
+    package = source_index.package_for(link.commit, fault)
+    if not source_index.store.lookup(package.tree, link.path) or link.kind == "tree":
         lacks = (
             "may ship only part of a folder" if link.kind == "tree" else "doesn't ship this file"
         )
         if may_be_generated(link.path):
             lacks = "has no copy of this file, or only a generated one"
         raise UnavailableError(f"{package.label} {lacks}, and {fault.reason}", fault.hint)
-    return _read(case, subject, package)
+    return _read(case, source_index, package)
 
 
-def _read(case: Case, subject: Subject, read: Snapshot) -> Outcome:
-    link, store = case.citation.link, subject.store
+def _read(case: ReceiptCheck, source_index: SourceIndex, read: Snapshot) -> ReceiptResult:
+    link, store = case.citation.link, source_index.store
     where = f"{link.path} {'in' if read.package else 'at'} {read.label}"
     entry = store.lookup(read.tree, link.path)
     if not entry:
@@ -62,7 +62,7 @@ def _read(case: Case, subject: Subject, read: Snapshot) -> Outcome:
     # Some forges give folders and files the same form of address.
     any_entry = link.kind == "tree" or (link.forge and link.forge.file == link.forge.tree)
     if entry.is_tree and any_entry and link.kind != "lines" and not quote and not read.package:
-        evidence = Evidence("tree", read.commit, Cited(read, link.path, entry.oid))
+        evidence = Evidence("tree", read.commit, CitedText(read, link.path, entry.oid))
         if not link.path:
             evidence = Evidence("commit", read.commit)
         return case.verified(f"the folder exists at {read.label}", evidence, read=read)
@@ -93,12 +93,12 @@ def _read(case: Case, subject: Subject, read: Snapshot) -> Outcome:
         message = f'"{shorten(quote)}" is not in {inside}{where}'
         return case.failed("quote-missing", message, _quote_hint(quote, text), read, excerpt)
 
-    cited = Cited(read, link.path, entry.oid, link.start, link.end)
+    cited = CitedText(read, link.path, entry.oid, link.start, link.end)
     evidence = Evidence("lines" if link.kind == "lines" else "file", read.commit, cited)
-    return case.verified(_proved(case, subject, read), evidence, None, read, excerpt)
+    return case.verified(_proved(case, source_index, read), evidence, None, read, excerpt)
 
 
-def _proved(case: Case, subject: Subject, read: Snapshot) -> str:
+def _proved(case: ReceiptCheck, source_index: SourceIndex, read: Snapshot) -> str:
     link = case.citation.link
     many = link.kind == "lines" and link.start != link.end
     thing = "these lines" if many else "this line" if link.kind == "lines" else "this file"
@@ -109,11 +109,11 @@ def _proved(case: Case, subject: Subject, read: Snapshot) -> str:
             f"matches {read.label}: {thing} exist{s} there{quoted}; "
             f"that it was made from commit {link.ref[:7]} is assumed"
         )
-    archived = _BY_ARCHIVE if subject.upstream.access == "archive" else ""
+    archived = _BY_ARCHIVE if source_index.upstream.access == "archive" else ""
     return f"{thing} exist{s} at commit {read.label}{quoted}{archived}"
 
 
-def _excerpt(text: Text, start: int, end: int, quote: str | None) -> Excerpt:
+def _excerpt(text: BlobText, start: int, end: int, quote: str | None) -> Excerpt:
     lines = text.cut(start, end)
     if len(text.data) > limits.LINE_BYTES and max(map(len, lines)) > limits.LINE_BYTES:
         reason = f"a cited line is longer than {limits.LINE_BYTES // limits.MIB} MiB"
@@ -122,7 +122,7 @@ def _excerpt(text: Text, start: int, end: int, quote: str | None) -> Excerpt:
     return Excerpt(start, tuple(whole.split("\n")), find_quote(quote, whole) if quote else None)
 
 
-def _whole(text: Text) -> str:
+def _whole(text: BlobText) -> str:
     return decode(b"\n".join(text.lines))
 
 
@@ -130,7 +130,7 @@ def _lines(start: int, end: int) -> str:
     return f"line {start}" if start == end else f"lines {start}-{end}"
 
 
-def _quote_hint(quote: str, text: Text) -> str:
+def _quote_hint(quote: str, text: BlobText) -> str:
     whole = _whole(text)
     if places := lines_of_quote(quote, whole, 6):
         listed = ", ".join(_lines(*place) for place in places[:5])
@@ -141,7 +141,7 @@ def _quote_hint(quote: str, text: Text) -> str:
 
 
 def _near_path(store: Store, read: Snapshot, path: str) -> str:
-    folder, known = Entry(b"40000", read.tree), ""
+    folder, known = TreeEntry(b"40000", read.tree), ""
     for name in path.split("/"):
         if not folder.is_tree:
             return f"{known[:-1]} is {folder.what}, not a folder"

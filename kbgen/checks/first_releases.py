@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from kbgen.checks.channel_claims import Window
-from kbgen.checks.claims import Witness, basis_of, held_by_all, postdates, routes
+from kbgen.checks.claims import PlacedReceipt, basis_of, held_by_all, postdates, routes
 from kbgen.records.diagnostics import Diagnostic
 from kbgen.records.record import Record
 from kbgen.releases.release_list import first
@@ -17,24 +17,24 @@ class Firsts(NamedTuple):
     since_reached: ReleaseClass | None = None
 
 
-def first_releases(record: Record, witnesses: Sequence[Witness]) -> Firsts:
-    own = [witness for witness in witnesses if witness.holding.subject.name == record.source]
-    if not any(witness.is_read for witness in own):
+def first_releases(record: Record, receipts: Sequence[PlacedReceipt]) -> Firsts:
+    own = [receipt for receipt in receipts if receipt.holding.source_index.name == record.source]
+    if not any(receipt.is_read for receipt in own):
         return Firsts()
     releases = own[0].holding.releases
     held = held_by_all(releases, own)
-    placed = [witness for witness in own if not witness.tag]
+    placed = [receipt for receipt in own if not receipt.tag]
     # Ruled out by one receipt is ruled out. A tag says nothing of other releases.
     ruled_out = 0
-    for witness in placed:
-        ruled_out |= witness.holding.examined & ~witness.holding.held
+    for receipt in placed:
+        ruled_out |= receipt.holding.examined & ~receipt.holding.held
 
     def earliest(kind: int) -> FirstRelease | None:
         if not held & kind:
             return None
         index = first(held & kind)
         open_before = kind & (1 << index) - 1 & ~ruled_out
-        gap = releases.gap((releases.releases[index].time or 0) - 1)
+        gap = releases.why_incomplete((releases.releases[index].time or 0) - 1)
         # Tags may go further back than the package index does.
         oldest_package = releases.fault and index == first(kind)
         return FirstRelease(
@@ -53,17 +53,17 @@ def first_releases(record: Record, witnesses: Sequence[Witness]) -> Firsts:
     return Firsts(earliest(releases.preview), earliest(releases.stable), reached)
 
 
-def late_evidence(record: Record, witnesses: Sequence[Witness]) -> Iterator[Diagnostic]:
+def late_evidence(record: Record, receipts: Sequence[PlacedReceipt]) -> Iterator[Diagnostic]:
     if not record.meta.date:
         return
     end = Window.around(record.meta.date).end
     seen = set()
-    for witness in witnesses:
-        check, time = witness.outcome.check, witness.outcome.time
-        if check.package and witness.holding.pinned:
-            time = witness.holding.releases.releases[first(witness.holding.pinned)].time
+    for receipt in receipts:
+        check, time = receipt.outcome.check, receipt.outcome.time
+        if check.package and receipt.holding.pinned:
+            time = receipt.holding.releases.releases[first(receipt.holding.pinned)].time
         what = f"commit {(check.commit or '')[:7]}"
-        what = f"package {check.package}" if check.package else witness.tag or what
+        what = f"package {check.package}" if check.package else receipt.tag or what
         if time and time > end and what not in seen:
             seen.add(what)
             yield postdates(record, check.line, what, time)

@@ -9,18 +9,18 @@ from kbgen.records.base import Base
 from kbgen.records.config import CONFIG_NAME
 from kbgen.records.diagnostics import Diagnostic, Severity
 from kbgen.releases.release_list import series_name
-from kbgen.releases.source_index import Subject
+from kbgen.releases.source_index import SourceIndex
 from kbgen.releases.versions import read_tag, version_key
 
 
-def check_pins(base: Base, subject: Subject) -> Iterator[Diagnostic]:
+def check_pins(base: Base, source_index: SourceIndex) -> Iterator[Diagnostic]:
     """To be called after the other checks, since it reports on the packages that they opened."""
-    upstream = subject.upstream
+    upstream = source_index.upstream
 
     def at(pin: str, field: str) -> int:
-        return base.config_lines.of("sources", subject.name, "pins", pin, field)
+        return base.config_lines.of("sources", source_index.name, "pins", pin, field)
 
-    for name, pin in subject.source.pins.items():
+    for name, pin in source_index.source.pins.items():
         if pin.commit and upstream.access in ("fresh", "local"):
             try:
                 moved = _moved(upstream, name, pin.commit)
@@ -37,21 +37,21 @@ def check_pins(base: Base, subject: Subject) -> Iterator[Diagnostic]:
             CONFIG_NAME,
             at(name, "sha256"),
             f"the source archive of {name} has the SHA-256 {actual}, "
-            f"not the pinned {subject.source.pins[name].sha256}",
+            f"not the pinned {source_index.source.pins[name].sha256}",
             "if the pin is mistyped, correct it; if the archive was replaced, read it again first",
         )
 
 
-def series_note(base: Base, subject: Subject) -> Iterator[Diagnostic]:
-    series = subject.releases.series
+def series_note(base: Base, source_index: SourceIndex) -> Iterator[Diagnostic]:
+    series = source_index.releases.series
     if len(series) > 1:
         names = ", ".join(map(series_name, series[:6])) + (", …" if len(series) > 6 else "")
         yield Diagnostic(
             "several-series",
             "note",
             CONFIG_NAME,
-            base.config_lines.of("sources", subject.name),
-            f"the tags of {subject.name} form {len(series)} series ({names}), which all count",
+            base.config_lines.of("sources", source_index.name),
+            f"the tags of {source_index.name} form {len(series)} series ({names}), which all count",
             f'add `tags` rules that ignore other products, such as "{series[-1]}*": ignore',
         )
 

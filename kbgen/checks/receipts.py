@@ -3,16 +3,16 @@
 from collections.abc import Iterable, Iterator, Mapping
 
 from kbgen.checks import ref_receipts
-from kbgen.checks.check_result import Case, Outcome
+from kbgen.checks.check_result import ReceiptCheck, ReceiptResult
 from kbgen.checks.file_receipts import check_file
 from kbgen.checks.searches import commit_of
 from kbgen.evidence.unavailable import UnavailableError
 from kbgen.records.permalinks import FULL_ID
 from kbgen.records.record import Record
-from kbgen.releases.source_index import Subject
+from kbgen.releases.source_index import SourceIndex
 
 
-def check_receipt(case: Case, subjects: Mapping[str, Subject]) -> Outcome:
+def check_receipt(case: ReceiptCheck, sources: Mapping[str, SourceIndex]) -> ReceiptResult:
     link = case.citation.link
     if link.kind == "link":
         return case.listed("a web page, which git can't check")
@@ -22,17 +22,17 @@ def check_receipt(case: Case, subjects: Mapping[str, Subject]) -> Outcome:
                 f"{link.home} is not a declared source, so it was not fetched",
                 "add it to `sources` in kbgen.yml, or to a source's `aliases` if it was renamed",
             )
-        subject = subjects[link.source]
+        source_index = sources[link.source]
         if link.kind in ("lines", "file", "tree"):
-            return check_file(case, subject)
+            return check_file(case, source_index)
         if link.kind == "commit":
-            outcome = ref_receipts.check_commit(case, subject, link.ref)
+            outcome = ref_receipts.check_commit(case, source_index, link.ref)
         elif link.kind == "tag":
-            outcome = ref_receipts.check_tag(case, subject, link.ref)
+            outcome = ref_receipts.check_tag(case, source_index, link.ref)
         elif link.kind == "pull":
-            outcome = ref_receipts.check_pull(case, subject)
+            outcome = ref_receipts.check_pull(case, source_index)
         else:
-            outcome = ref_receipts.check_compare(case, subject)
+            outcome = ref_receipts.check_compare(case, source_index)
         if case.citation.receipt.quote and outcome.check.status == "verified":
             raise UnavailableError("a quote can be checked only in a file", "cite the lines")
         return outcome
@@ -41,16 +41,16 @@ def check_receipt(case: Case, subjects: Mapping[str, Subject]) -> Outcome:
         return unchecked._replace(evidence=None) if link.kind == "compare" else unchecked
 
 
-def commits_cited(records: Iterable[Record], subject: Subject) -> Iterator[str]:
+def commits_cited(records: Iterable[Record], source_index: SourceIndex) -> Iterator[str]:
     """The full ids that checking these records will look for in one source."""
     for record in records:
         names = []
         for citation in record.citations:
             link = citation.link
-            if link.source == subject.name:
+            if link.source == source_index.name:
                 names += (
                     ref_receipts.compare_ends(link.ref) if link.kind == "compare" else [link.ref]
                 )
-        for search in record.meta.searches if record.source == subject.name else ():
-            names.append(commit_of(search, subject) or "")
+        for search in record.meta.searches if record.source == source_index.name else ():
+            names.append(commit_of(search, source_index) or "")
         yield from filter(FULL_ID.fullmatch, names)

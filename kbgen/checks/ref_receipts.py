@@ -2,17 +2,17 @@
 
 import re
 
-from kbgen.checks.check_result import Case, Outcome
+from kbgen.checks.check_result import ReceiptCheck, ReceiptResult
 from kbgen.evidence.unavailable import UnavailableError
 from kbgen.phrasing import did_you_mean
 from kbgen.records.permalinks import SHORT_ID
 from kbgen.releases.presence import Evidence
-from kbgen.releases.source_index import Subject
+from kbgen.releases.source_index import SourceIndex
 
 
-def check_commit(case: Case, subject: Subject, name: str) -> Outcome:
+def check_commit(case: ReceiptCheck, source_index: SourceIndex, name: str) -> ReceiptResult:
     """Raises UnavailableError, as do the others here."""
-    upstream = subject.upstream
+    upstream = source_index.upstream
     found = upstream.locate(name)
     if found.state == "missing":
         return case.missing(name)
@@ -24,7 +24,7 @@ def check_commit(case: Case, subject: Subject, name: str) -> Outcome:
         commit = found.commit.commit
         evidence, time = Evidence("commit", commit), found.commit.time
         if upstream.access == "archive":
-            raise upstream.doubt.with_traceback(None)
+            raise upstream.why_unsure.with_traceback(None)
         if found.state == "reachable":
             return case.verified(f"commit {commit[:7]} exists", evidence, time)
         if case.is_context and upstream.served(commit):
@@ -36,10 +36,10 @@ def check_commit(case: Case, subject: Subject, name: str) -> Outcome:
     raise found.fault.with_traceback(None)
 
 
-def check_tag(case: Case, subject: Subject, name: str) -> Outcome:
-    upstream = subject.upstream
+def check_tag(case: ReceiptCheck, source_index: SourceIndex, name: str) -> ReceiptResult:
+    upstream = source_index.upstream
     if upstream.access not in ("fresh", "local"):
-        raise upstream.doubt.with_traceback(None)
+        raise upstream.why_unsure.with_traceback(None)
     if tag := upstream.tags.get(name):
         evidence = Evidence("tag", tag.commit, tag=name)
         message = f"the tag {name} exists, at commit {tag.commit[:7]}"
@@ -49,17 +49,17 @@ def check_tag(case: Case, subject: Subject, name: str) -> Outcome:
     if upstream.branch(name) and "/releases/" not in case.citation.link.url:
         return case.listed(f"{name} is a branch, which moves, so there is nothing fixed to check")
     if upstream.access == "local":
-        raise upstream.doubt.with_traceback(None)
+        raise upstream.why_unsure.with_traceback(None)
     hint = did_you_mean(name, upstream.refs.tags) or "check its name; tags do get deleted"
     return case.failed("tag-missing", f"upstream has no tag {name}", hint)
 
 
-def check_pull(case: Case, subject: Subject) -> Outcome:
-    upstream, number = subject.upstream, int(case.citation.link.ref)
+def check_pull(case: ReceiptCheck, source_index: SourceIndex) -> ReceiptResult:
+    upstream, number = source_index.upstream, int(case.citation.link.ref)
     if upstream.access in ("none", "archive"):
-        raise upstream.doubt.with_traceback(None)
+        raise upstream.why_unsure.with_traceback(None)
     history, head = upstream.history, upstream.refs.pulls.get(number)
-    if landing := subject.messages.pulls.get(number):
+    if landing := source_index.messages.pulls.get(number):
         message = f"pull request {number} landed as commit {landing[:7]}"
         return case.verified(message, Evidence("commit", landing), history.time[landing])
     tags = (tag.commit for tag in upstream.tags.values())
@@ -69,7 +69,7 @@ def check_pull(case: Case, subject: Subject) -> Outcome:
     if head and case.is_context:
         return case.verified(f"pull request {number} exists; git doesn't show it merged", None)
     if not head and upstream.access != "fresh":
-        raise upstream.doubt.with_traceback(None)
+        raise upstream.why_unsure.with_traceback(None)
     known = "exists, but git shows no commit that merged it" if head else "left no trace in git"
     raise UnavailableError(
         f"pull request {number} {known}",
@@ -77,14 +77,14 @@ def check_pull(case: Case, subject: Subject) -> Outcome:
     )
 
 
-def check_compare(case: Case, subject: Subject) -> Outcome:
+def check_compare(case: ReceiptCheck, source_index: SourceIndex) -> ReceiptResult:
     ends = compare_ends(case.citation.link.ref)
     if any(re.search(r"[:~^]|@\{|^HEAD$|^$", end) for end in ends):
         return case.listed("it compares with a fork or a relative ref, which git can't check here")
     outcomes = [
-        check_commit(case, subject, end.lower())
-        if _is_id(end) and end not in subject.upstream.refs.tags
-        else check_tag(case, subject, end)
+        check_commit(case, source_index, end.lower())
+        if _is_id(end) and end not in source_index.upstream.refs.tags
+        else check_tag(case, source_index, end)
         for end in ends
     ]
     for status in ("failed", "unchecked", "listed"):

@@ -15,7 +15,7 @@ from kbgen.evidence.snapshot import Snapshot
 from kbgen.evidence.unavailable import UnavailableError
 from kbgen.phrasing import shorten
 from kbgen.records.models import OnlyIn, Search
-from kbgen.releases.source_index import Subject
+from kbgen.releases.source_index import SourceIndex
 from kbgen.results import Hit
 
 MOST_HITS = 50
@@ -23,7 +23,7 @@ _HIT_CHARS = 300
 _WILDCARD = re.compile(r"[*?\[\\]")
 
 
-class Judged(NamedTuple):
+class SearchResult(NamedTuple):
     state: Literal["holds", "differs", "vacuous", "unknown"]
     message: str
     hint: str | None = None
@@ -71,32 +71,36 @@ def pathspecs_for(paths: Sequence[str], store: Store | None = None, tree: str = 
     return specs
 
 
-def judge(search: Search, subject: Subject, read: Snapshot) -> Judged:
+def judge(search: Search, source_index: SourceIndex, read: Snapshot) -> SearchResult:
     """Raises UnavailableError."""
     if flaw := flaw_in(search.pattern):
-        return Judged("vacuous", *flaw)
+        return SearchResult("vacuous", *flaw)
     only_in = search.expect.only_in if isinstance(search.expect, OnlyIn) else None
     key = ("search", read.tree, search.pattern, search.ignore_case, search.paths, only_in)
-    row: list[Any] = subject.memo.get(key, lambda: list(_run(search, only_in, subject, read)))
+    row: list[Any] = source_index.memo.get(
+        key, lambda: list(_run(search, only_in, source_index, read))
+    )
     found = _Found(*row)
     where = f"{'in' if read.package else 'at'} {read.label}"
     if found.refusal:
         message = f"the pattern is not a valid extended regular expression: {found.refusal}"
-        return Judged("vacuous", message, "put a backslash before ( ) [ { + ? * to match them")
+        return SearchResult(
+            "vacuous", message, "put a backslash before ( ) [ { + ? * to match them"
+        )
     if not found.files:
         message = f"`paths` select no text file {where}"
         hint = "paths start at the repository's top; * stays within a folder and ** spans folders"
-        return Judged("unknown" if read.package else "vacuous", message, hint, 0)
+        return SearchResult("unknown" if read.package else "vacuous", message, hint, 0)
     if not found.matches and (flaw := why_no_match(search.pattern)):
-        return Judged("vacuous", *flaw, found.files)
+        return SearchResult("vacuous", *flaw, found.files)
     if found.misses:
         message = "some lines would match but for a CRLF, a BOM, or bytes that are not UTF-8"
         hint = "leave out ^, end with [[:space:]]*$ rather than $, or match fewer characters"
-        return Judged("unknown", message, hint, found.files)
+        return SearchResult("unknown", message, hint, found.files)
     return _against(search, found, read, where)
 
 
-def _against(search: Search, found: _Found, read: Snapshot, where: str) -> Judged:
+def _against(search: Search, found: _Found, read: Snapshot, where: str) -> SearchResult:
     expect, count = search.expect, found.matches
     files = f"{found.files:,} file{'s' * (found.files != 1)}"
     scope = f"in the {files} shipped {where}" if read.package else f"in {files} {where}"
@@ -111,7 +115,7 @@ def _against(search: Search, found: _Found, read: Snapshot, where: str) -> Judge
         too_many = count > (0 if expect == "none" else count if expect == "some" else expect)
         too_few = count < (0 if expect == "none" else 1 if expect == "some" else expect)
     hits = tuple(Hit(*row) for row in found.hits)
-    judged = Judged("holds", f"{result} {scope}", None, found.files, count, hits)
+    judged = SearchResult("holds", f"{result} {scope}", None, found.files, count, hits)
     if not too_many and not too_few:
         return judged._replace(idle_paths=() if read.package else tuple(found.idle_paths))
     message = f"{judged.message}; the record expects {wanted}"
@@ -122,12 +126,14 @@ def _against(search: Search, found: _Found, read: Snapshot, where: str) -> Judge
     return judged._replace(state="differs", message=message, hint=hint)
 
 
-def _run(search: Search, only_in: Sequence[str] | None, subject: Subject, read: Snapshot) -> _Found:
-    store = subject.store
+def _run(
+    search: Search, only_in: Sequence[str] | None, source_index: SourceIndex, read: Snapshot
+) -> _Found:
+    store = source_index.store
 
     def select(paths: Sequence[str]) -> dict[str, str]:
         specs = pathspecs_for(paths, store, read.tree)
-        return subject.follower.files(read.tree, tuple(specs)) if specs or not paths else {}
+        return source_index.follower.files(read.tree, tuple(specs)) if specs or not paths else {}
 
     def count(pattern: str, as_bytes: bool = False) -> dict[str, int]:
         return grep.count(store, read.tree, pattern, search.ignore_case, specs, as_bytes)
@@ -137,7 +143,7 @@ def _run(search: Search, only_in: Sequence[str] | None, subject: Subject, read: 
         return _Found(0, 0, 0, [], [], False, "")
     store.require(selected.values())
     forms = Counter(
-        subject.memo.get(("form", b), partial(_form, store, b)) for b in selected.values()
+        source_index.memo.get(("form", b), partial(_form, store, b)) for b in selected.values()
     )
     try:
         counts = count(search.pattern)

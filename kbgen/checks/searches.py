@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from kbgen.checks.search_patterns import flaw_in
-from kbgen.checks.search_run import Judged, command_for, judge, pathspecs_for
+from kbgen.checks.search_run import SearchResult, command_for, judge, pathspecs_for
 from kbgen.evidence.snapshot import Snapshot
 from kbgen.evidence.unavailable import UnavailableError
 from kbgen.phrasing import shorten
@@ -12,7 +12,7 @@ from kbgen.records.diagnostics import Diagnostic
 from kbgen.records.models import Search
 from kbgen.records.permalinks import FULL_ID
 from kbgen.records.record import Record
-from kbgen.releases.source_index import Subject
+from kbgen.releases.source_index import SourceIndex
 from kbgen.results import Basis, Check, CheckStatus, Hit, SearchRun
 
 _ENDINGS: dict[str, tuple[CheckStatus, str | None, str]] = {
@@ -30,15 +30,15 @@ class SearchOutcome(NamedTuple):
     diagnostics: tuple[Diagnostic, ...]
 
 
-def check_search(record: Record, index: int, subjects: Mapping[str, Subject]) -> SearchOutcome:
+def check_search(record: Record, index: int, sources: Mapping[str, SourceIndex]) -> SearchOutcome:
     search = record.meta.searches[index]
-    subject = subjects.get(record.source or "")
-    commit = commit_of(search, subject) if subject else None
+    source_index = sources.get(record.source or "")
+    commit = commit_of(search, source_index) if source_index else None
     read = None
     try:
-        ending, judged, read = _attempt(search, subject, commit)
+        ending, judged, read = _attempt(search, source_index, commit)
     except UnavailableError as fault:
-        ending, judged = "unknown", Judged("unknown", fault.reason, fault.hint)
+        ending, judged = "unknown", SearchResult("unknown", fault.reason, fault.hint)
     status, rule, field = _ENDINGS[ending]
 
     def line(name: str) -> int:
@@ -54,7 +54,9 @@ def check_search(record: Record, index: int, subjects: Mapping[str, Subject]) ->
         message = f"`{path}` selects no file, so the search says nothing about it"
         hint = "correct it or remove it"
         found.append(record.problem("search-vacuous", line("paths"), message, hint, "warning"))
-    specs = pathspecs_for(search.paths, *((subject.store, read.tree) if subject and read else ()))
+    specs = pathspecs_for(
+        search.paths, *((source_index.store, read.tree) if source_index and read else ())
+    )
     command = command_for(search, commit or f"refs/tags/{search.at}", specs)
     basis: Basis | None = read.basis if read else "git" if ending == "missing" else None
     check = Check(
@@ -81,36 +83,42 @@ def _listing(hits: tuple[Hit, ...]) -> str:
     return ": " + "; ".join([*rows, *["…"] * (len(hits) > 5)]) if rows else ""
 
 
-def commit_of(search: Search, subject: Subject) -> str | None:
-    if pin := subject.source.pin_name(search.at):
-        return subject.source.pins[pin].commit
+def commit_of(search: Search, source_index: SourceIndex) -> str | None:
+    if pin := source_index.source.pin_name(search.at):
+        return source_index.source.pins[pin].commit
     return search.at.lower() if FULL_ID.fullmatch(search.at.lower()) else None
 
 
 def _attempt(
-    search: Search, subject: Subject | None, commit: str | None
-) -> tuple[str, Judged, Snapshot | None]:
+    search: Search, source_index: SourceIndex | None, commit: str | None
+) -> tuple[str, SearchResult, Snapshot | None]:
     if flaw := flaw_in(search.pattern):
-        return "vacuous", Judged("vacuous", *flaw), None
-    pin = subject and subject.source.pin_name(search.at)
-    if not subject or not (pin or commit):
+        return "vacuous", SearchResult("vacuous", *flaw), None
+    pin = source_index and source_index.source.pin_name(search.at)
+    if not source_index or not (pin or commit):
         raise UnavailableError("the search names no known source, pin or commit")
     fault = UnavailableError(f"the pin {pin} has no commit", "`kbgen pin` records it")
     if commit:
-        found = subject.upstream.locate(commit)
+        found = source_index.upstream.locate(commit)
         if found.state == "missing":
-            said = Judged("unknown", f"upstream has no commit {commit}", "check `at` and its pin")
+            said = SearchResult(
+                "unknown", f"upstream has no commit {commit}", "check `at` and its pin"
+            )
             return "missing", said, None
         if found.state == "unreachable":
             message = f"upstream serves commit {commit[:7]}, but no branch or tag has it"
-            return "unreachable", Judged("unknown", message, "search a commit that one has"), None
+            return (
+                "unreachable",
+                SearchResult("unknown", message, "search a commit that one has"),
+                None,
+            )
         try:
             if found.fault:
                 raise found.fault.with_traceback(None)
-            judged = judge(search, subject, found.snapshot)
+            judged = judge(search, source_index, found.snapshot)
             return judged.state, judged, found.snapshot
         except UnavailableError as unread:
             fault = unread
-    package = subject.package_for(commit, fault, pin or "")
-    judged = judge(search, subject, package)
+    package = source_index.package_for(commit, fault, pin or "")
+    judged = judge(search, source_index, package)
     return judged.state, judged, package

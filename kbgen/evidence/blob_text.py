@@ -6,7 +6,7 @@ from functools import cached_property
 _LFS_POINTER = b"version https://git-lfs.github.com/spec/v1\n"
 
 
-class Text:
+class BlobText:
     def __init__(self, oid: str, data: bytes) -> None:
         self.oid = oid
         self.data = data

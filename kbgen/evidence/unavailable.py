@@ -20,5 +20,5 @@ class UnavailableError(Exception):
         return cls(f"{reason} ({said})", hint)
 
 
-class PendingError(Exception):
-    """Blobs are wanted that the next batch will fetch. Only `batching.settle` catches this."""
+class NeedsFetch(Exception):
+    """Blobs are wanted that the next batch will fetch. Only `batching.run_batched` catches this."""

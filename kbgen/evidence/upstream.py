@@ -12,7 +12,7 @@ from typing import Literal, NamedTuple
 from kbgen.errors import KbgenError
 from kbgen.evidence.git import process
 from kbgen.evidence.git.checkout import read_checkout
-from kbgen.evidence.git.graph import History
+from kbgen.evidence.git.graph import CommitGraph
 from kbgen.evidence.git.mirror import Mirror
 from kbgen.evidence.git.pack import Archive
 from kbgen.evidence.git.refs import Refs
@@ -36,7 +36,7 @@ _OFFLINE_HINT = "run without --offline, or read a clone with --repo SOURCE=PATH"
 _FETCH_HINT = "run `git fetch --tags --force` in it, or leave out --repo"
 
 
-class Located(NamedTuple):
+class CommitLookup(NamedTuple):
     """What is known of a commit id.
 
     reachable: on a branch or tag. unreachable: upstream has it, but on none. stray: at hand, but
@@ -61,7 +61,7 @@ class Upstream:
         self.refs = Refs()
         self.shallow = False
         self.has_all_tags = True
-        self.doubt = UnavailableError(
+        self.why_unsure = UnavailableError(
             "the source has no repository", "give it a `repo` in kbgen.yml"
         )
         """Unless `access` is fresh: why something that is absent here may yet be upstream."""
@@ -69,7 +69,7 @@ class Upstream:
         self._mirror: Mirror | None = None
         self._lacked: set[str] = set()
         self._asked: set[str] = set()
-        self._located: dict[str, Located] = {}
+        self._located: dict[str, CommitLookup] = {}
         self._ask_fault: UnavailableError | None = None
 
         place = options.repos.get(name, source.repo)
@@ -109,7 +109,7 @@ class Upstream:
         return {name: commit for name, commit in peeled.items() if commit}
 
     @property
-    def history(self) -> History:
+    def history(self) -> CommitGraph:
         """Raises UnavailableError."""
         if isinstance(self._history, UnavailableError):
             raise self._history.with_traceback(None)
@@ -141,61 +141,63 @@ class Upstream:
         except UnavailableError as fault:
             self._ask_fault = fault
 
-    def locate(self, oid: str) -> Located:
+    def locate(self, oid: str) -> CommitLookup:
         """Find a commit by its full or short id."""
         if oid not in self._located:
             try:
                 self._located[oid] = self._locate(oid)
             except UnavailableError as fault:
-                self._located[oid] = Located("unknown", fault=fault)
+                self._located[oid] = CommitLookup("unknown", fault=fault)
         return self._located[oid]
 
-    def _locate(self, oid: str) -> Located:
+    def _locate(self, oid: str) -> CommitLookup:
         if self.access == "none":
-            raise self.doubt
+            raise self.why_unsure
         if len(oid) < len(self.store.empty_tree):
             return self._locate_short(oid)
         self.ask_for([oid])
         if oid in self._lacked:
-            return Located("missing")
+            return CommitLookup("missing")
         if oid not in self.history and not self.store.kind(oid):
-            raise (self._ask_fault or self.doubt) if self.access == "fresh" else self.doubt
+            raise (
+                (self._ask_fault or self.why_unsure) if self.access == "fresh" else self.why_unsure
+            )
         if not (commit := self.store.peel(oid)):
-            return Located("missing")
+            return CommitLookup("missing")
         if commit.commit in self.history or self.access == "archive":
-            return Located("reachable", commit)
+            return CommitLookup("reachable", commit)
         if self.access == "fresh":
-            return Located("unreachable", commit)
+            return CommitLookup("unreachable", commit)
         reason = "the commit is on no branch or tag of the copy that was read, which may be behind"
-        return Located("stray", commit, UnavailableError(reason, self.doubt.hint))
+        return CommitLookup("stray", commit, UnavailableError(reason, self.why_unsure.hint))
 
-    def _locate_short(self, prefix: str) -> Located:
+    def _locate_short(self, prefix: str) -> CommitLookup:
         matches = self.history.starting_with(prefix) or sorted(
             {oid for oid in self.refs.pulls.values() if oid.startswith(prefix)}
         )
         if len(matches) > 1:
-            return Located("ambiguous", fault=UnavailableError(" and ".join(matches[:3])))
+            return CommitLookup("ambiguous", fault=UnavailableError(" and ".join(matches[:3])))
         if matches:
             return self.locate(matches[0])
         if self.access != "fresh":
-            raise self.doubt
+            raise self.why_unsure
         raise UnavailableError(
             f"no branch or tag has a commit {prefix}, and upstream can't be asked for a short id",
             "cite the full commit id",
         )
 
     @cached_property
-    def _history(self) -> History | UnavailableError:
+    def _history(self) -> CommitGraph | UnavailableError:
         try:
             tips = [*self.refs.branches.values(), *(tag.commit for tag in self.tags.values())]
-            return History(self.store, tips, self.refs.branches.get(self.refs.default or ""))
+            return CommitGraph(self.store, tips, self.refs.branches.get(self.refs.default or ""))
         except UnavailableError as fault:
             return fault
 
     def _open_mirror(self, mirror: Mirror) -> Store:
         refs: Refs | None = None
         if self._options.offline:
-            self.doubt = UnavailableError(
+            self.why_unsure = UnavailableError(
                 "it is not in the cache, and kbgen was run offline", _OFFLINE_HINT
             )
         else:
@@ -203,13 +205,13 @@ class Upstream:
             try:
                 refs = mirror.refresh()
                 self.access = "fresh"
-                self.doubt = UnavailableError("the upstream did not send it", "try again")
+                self.why_unsure = UnavailableError("the upstream did not send it", "try again")
             except UnavailableError as fault:
-                self.doubt = fault
+                self.why_unsure = fault
         if not refs and (refs := mirror.cached()):
             self.access = "local" if self._options.offline else "lapsed"
         store = Store(mirror.object_format)
-        store.lack = self.doubt
+        store.why_no_blob = self.why_unsure
         if refs:
             self.refs, self._mirror = refs, mirror
             store.borrow(mirror.path / "objects")
@@ -226,25 +228,25 @@ class Upstream:
         try:
             checkout = read_checkout(path)
         except UnavailableError as fault:
-            self.doubt = fault
+            self.why_unsure = fault
             return Store()
         store = Store(checkout.object_format)
         store.borrow(checkout.objects)
         if checkout.shallow:
             (store.path / "shallow").write_bytes(checkout.shallow)
-        store.lack = UnavailableError(
+        store.why_no_blob = UnavailableError(
             "the checkout is a partial clone that lacks a file", "use a full clone, or no --repo"
         )
         self.access, self.refs = "local", checkout.refs
         self.shallow, self.has_all_tags = bool(checkout.shallow), checkout.has_all_tags
-        self.doubt = UnavailableError("the checkout lacks it, and may be behind", _FETCH_HINT)
+        self.why_unsure = UnavailableError("the checkout lacks it, and may be behind", _FETCH_HINT)
         return store
 
     def _open_archive(self, archive: Archive) -> Store:
         store = Store(archive.object_format)
         store.borrow(archive.objects)
         self.access = "archive"
-        self.doubt = store.lack = store.gap = UnavailableError(
+        self.why_unsure = store.why_no_blob = store.why_no_tree = UnavailableError(
             "the evidence archive can't prove it", "leave out --archive to ask upstream"
         )
         return store

@@ -7,7 +7,7 @@ from kbgen.evidence.git import pack
 from kbgen.evidence.git.store import Store
 from kbgen.evidence.options import Options
 from kbgen.evidence.unavailable import UnavailableError
-from kbgen.pipeline.run import Session, in_session
+from kbgen.pipeline.run import Run, with_sources
 from kbgen.pipeline.validate import validate
 from kbgen.records.base import Base
 from kbgen.records.diagnostics import in_order
@@ -25,10 +25,10 @@ def make_archive(base: Base, options: Options | None = None) -> Archived:
     report = validate(base)
     if not base.config_ok:
         return Archived(report, None)
-    return in_session(base, options or Options(), lambda session: _collect(report, session))
+    return with_sources(base, options or Options(), lambda run: _collect(report, run))
 
 
-def _collect(report: Report, session: Session) -> Archived:
+def _collect(report: Report, run: Run) -> Archived:
     objects: dict[str, str] = {}
     stores: dict[str, Store] = {}
 
@@ -36,7 +36,7 @@ def _collect(report: Report, session: Session) -> Archived:
         if check.status != "verified":
             return check
         assert check.source and check.citation
-        store, link = session.subjects[check.source].store, check.citation.link
+        store, link = run.sources[check.source].store, check.citation.link
         try:
             if check.basis != "git":
                 reason = f"only package {check.package} is at hand, and it has no git objects"
@@ -54,7 +54,7 @@ def _collect(report: Report, session: Session) -> Archived:
 
     results = []
     found = list(report.diagnostics)
-    for record, outcomes in session.check_receipts(session.records).items():
+    for record, outcomes in run.check_receipts(run.records).items():
         files = [o for o in outcomes if o.check.kind in ("lines", "file", "tree")]
         found += [diagnostic for outcome in files for diagnostic in outcome.diagnostics]
         results.append(RecordResult(record, tuple(keep(outcome.check) for outcome in files)))

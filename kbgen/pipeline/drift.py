@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import cache, partial
 from typing import Any, NamedTuple
 
-from kbgen.checks.check_result import Outcome
+from kbgen.checks.check_result import ReceiptResult
 from kbgen.checks.search_run import judge
 from kbgen.checks.searches import check_search, commit_of
 from kbgen.evidence.blob_text import decode
@@ -15,22 +15,22 @@ from kbgen.evidence.snapshot import Snapshot
 from kbgen.evidence.unavailable import UnavailableError
 from kbgen.pipeline import drift_targets
 from kbgen.pipeline.drift_targets import Target
-from kbgen.pipeline.run import Session, in_session
+from kbgen.pipeline.run import Run, with_sources
 from kbgen.pipeline.validate import validate
 from kbgen.records.base import Base
 from kbgen.records.models import Search
 from kbgen.records.record import Record
-from kbgen.releases.source_index import Subject
+from kbgen.releases.source_index import SourceIndex
 from kbgen.results import Check, Drift, DriftState, Place, Report, SourceResult
-from kbgen.tracking.follow import Cited, Followed
+from kbgen.tracking.follow import CitedText, FollowResult
 from kbgen.tracking.quotes import find_quote, lines_of_quote
 
 
 class _Job(NamedTuple):
     record: Record
-    item: Outcome | int
+    item: ReceiptResult | int
     """A receipt's outcome, or the index of a search."""
-    subject: Subject
+    source_index: SourceIndex
     target: Target
 
 
@@ -42,44 +42,46 @@ def drift(
     if not base.config_ok:
         return report
 
-    def aim(subject: Subject) -> list[Target]:
-        named = [drift_targets.named_target(subject, name) for name in dict.fromkeys(to)]
+    def aim(source_index: SourceIndex) -> list[Target]:
+        named = [drift_targets.named_target(source_index, name) for name in dict.fromkeys(to)]
         usual = (
-            drift_targets.default_targets(subject, all_releases) if all_releases or not to else []
+            drift_targets.default_targets(source_index, all_releases)
+            if all_releases or not to
+            else []
         )
         listed = {target.release for target in usual} - {None}
         return usual + [target for target in named if target.release not in listed]
 
-    def work(session: Session) -> Report:
-        subjects = session.subjects
-        targets = {name: aim(subject) for name, subject in subjects.items()}
-        drifts = follow_all(session, session.check_receipts(session.records), targets)
+    def work(run: Run) -> Report:
+        sources = run.sources
+        targets = {name: aim(source_index) for name, source_index in sources.items()}
+        drifts = follow_all(run, run.check_receipts(run.records), targets)
         return replace(
             report,
             results=tuple(replace(r, drift=drifts.get(r.record, ())) for r in report.results),
-            sources={name: source_result(subjects[name], targets[name]) for name in subjects},
+            sources={name: source_result(sources[name], targets[name]) for name in sources},
             receipts_checked=True,
         )
 
-    return in_session(base, options or Options(), work)
+    return with_sources(base, options or Options(), work)
 
 
-def site_targets(base: Base, subject: Subject) -> list[Target]:
-    count = subject.source.compare_releases
+def site_targets(base: Base, source_index: SourceIndex) -> list[Target]:
+    count = source_index.source.compare_releases
     count = base.config.compare_releases if count is None else count
-    return drift_targets.releases_as_targets(subject, subject.releases.newest(count))
+    return drift_targets.releases_as_targets(source_index, source_index.releases.newest(count))
 
 
-def source_result(subject: Subject, targets: Sequence[Target]) -> SourceResult:
-    return SourceResult(subject.releases.infos, tuple(target.name for target in targets))
+def source_result(source_index: SourceIndex, targets: Sequence[Target]) -> SourceResult:
+    return SourceResult(source_index.releases.infos, tuple(target.name for target in targets))
 
 
 def follow_all(
-    session: Session, outcomes: Mapping[Record, list[Outcome]], targets: Mapping[str, list[Target]]
+    run: Run, outcomes: Mapping[Record, list[ReceiptResult]], targets: Mapping[str, list[Target]]
 ) -> dict[Record, tuple[Drift, ...]]:
     jobs = []
     for record, mine in outcomes.items():
-        items: list[tuple[str | None, Outcome | int]] = [
+        items: list[tuple[str | None, ReceiptResult | int]] = [
             (outcome.check.source, outcome)
             for outcome in mine
             if outcome.check.kind in ("lines", "file")
@@ -88,27 +90,27 @@ def follow_all(
         items += [(record.source, index) for index in range(len(record.meta.searches))]
         for source, item in items:
             if source:
-                subject = session.subjects[source]
-                jobs += [_Job(record, item, subject, target) for target in targets[source]]
+                source_index = run.sources[source]
+                jobs += [_Job(record, item, source_index, target) for target in targets[source]]
     later = cache(drift_targets.is_later)
 
-    at_pin = cache(lambda record, index: check_search(record, index, session.subjects).check)
+    at_pin = cache(lambda record, index: check_search(record, index, run.sources).check)
 
-    def run(job: _Job) -> Drift:
+    def follow(job: _Job) -> Drift:
         blank, pin = _blank(job)
         try:
             if isinstance(job.item, int):
                 search = job.record.meta.searches[job.item]
-                read = job.target.snapshot(job.subject)
+                read = job.target.snapshot(job.source_index)
                 result = _search_again(job, search, read, at_pin(job.record, job.item))
             else:
                 result = _follow(job, job.item)
         except UnavailableError as fault:
             result = {"state": "unchecked", "message": fault.reason}
-        return blank(later=later(job.subject, pin, job.target), **result)
+        return blank(later=later(job.source_index, pin, job.target), **result)
 
     drifts = defaultdict(list)
-    for job, found in zip(jobs, session.each("Following lines", run, jobs, _locality), strict=True):
+    for job, found in zip(jobs, run.each("Following lines", follow, jobs, _locality), strict=True):
         drifts[job.record].append(found)
     return {record: tuple(found) for record, found in drifts.items()}
 
@@ -117,17 +119,22 @@ def _locality(job: _Job) -> tuple[str, str, str, str]:
     """One release at a time, and within it one file at a time."""
     citation = None if isinstance(job.item, int) else job.item.check.citation
     link = citation.link if citation else None
-    return job.subject.name, job.target.name, link.ref if link else "", link.path if link else ""
+    return (
+        job.source_index.name,
+        job.target.name,
+        link.ref if link else "",
+        link.path if link else "",
+    )
 
 
 def _blank(job: _Job) -> tuple["partial[Drift]", str | None]:
     """A Drift that lacks only its result, and the pinned commit."""
     record = job.record
-    blank = partial(Drift, finding=record.id, source=job.subject.name, to=job.target.name)
+    blank = partial(Drift, finding=record.id, source=job.source_index.name, to=job.target.name)
     if isinstance(job.item, int):
         search = record.meta.searches[job.item]
         line = record.lines.of("searches", job.item, "pattern")
-        pin = commit_of(search, job.subject)
+        pin = commit_of(search, job.source_index)
         return partial(blank, kind="search", target=search.pattern, line=line), pin
     check = job.item.check
     context = bool(check.citation and check.citation.receipt.role == "context")
@@ -139,7 +146,7 @@ def _blank(job: _Job) -> tuple["partial[Drift]", str | None]:
 def _search_again(job: _Job, search: Search, read: Snapshot, pinned: Check) -> dict[str, Any]:
     if pinned.status == "failed":
         raise UnavailableError(f"the search fails at its pin: {pinned.message}")
-    judged = judge(search, job.subject, read)
+    judged = judge(search, job.source_index, read)
     if lost := set(judged.idle_paths) - set(pinned.search.idle_paths if pinned.search else ()):
         raise UnavailableError(f"`{min(lost)}` selects no file in {job.target.name}")
     states: dict[str, DriftState] = {"holds": "unchanged", "differs": "changed"}
@@ -150,12 +157,12 @@ def _search_again(job: _Job, search: Search, read: Snapshot, pinned: Check) -> d
     return {"state": state, "message": judged.message, "basis": basis, "hits": judged.hits}
 
 
-def _follow(job: _Job, outcome: Outcome) -> dict[str, Any]:
-    subject, check, evidence = job.subject, outcome.check, outcome.evidence
+def _follow(job: _Job, outcome: ReceiptResult) -> dict[str, Any]:
+    source_index, check, evidence = job.source_index, outcome.check, outcome.evidence
     if not (evidence and evidence.cited and check.citation):
         raise UnavailableError(f"the receipt is {check.status} at its pin: {check.message}")
-    cited, read = evidence.cited, job.target.snapshot(subject)
-    followed = subject.follower.follow(cited, read)
+    cited, read = evidence.cited, job.target.snapshot(source_index)
+    followed = source_index.follower.follow(cited, read)
     if followed.state == "unchecked":
         raise UnavailableError(f"{read.label} doesn't ship this file")
     place, quote = followed.place, check.citation.receipt.quote
@@ -170,41 +177,44 @@ def _follow(job: _Job, outcome: Outcome) -> dict[str, Any]:
         link = check.citation.link
         result["permalink"] = link.moved(read.commit, place.path, place.start, place.end)
     if place and followed.state == "changed":
-        result["diff"], result["quote_survives"] = _changes(subject, cited, read, place, quote)
+        result["diff"], result["quote_survives"] = _changes(source_index, cited, read, place, quote)
     return result
 
 
 def _changes(
-    subject: Subject, cited: Cited, read: Snapshot, place: Place, quote: str | None
+    source_index: SourceIndex, cited: CitedText, read: Snapshot, place: Place, quote: str | None
 ) -> list[Any]:
     """The diff of changed lines, and whether the quote is still among them."""
-    entry = subject.store.lookup(read.tree, place.path)
+    entry = source_index.store.lookup(read.tree, place.path)
     assert entry
 
     def compute() -> list[Any]:
-        text = subject.store.text(entry.oid)
+        text = source_index.store.text(entry.oid)
         lines = text.cut(place.start, place.end) if place.start and place.end else text.lines
         survives = None
         if quote:
             inside = find_quote(quote, decode(b"\n".join(lines))) is not None
-            survives = inside or _stands_apart(subject, cited, entry.oid, quote)
-        return [subject.follower.diff(cited, entry.oid, place) if place.start else None, survives]
+            survives = inside or _stands_apart(source_index, cited, entry.oid, quote)
+        return [
+            source_index.follower.diff(cited, entry.oid, place) if place.start else None,
+            survives,
+        ]
 
-    return subject.memo.get(
+    return source_index.memo.get(
         ("changes", *cited[2:], entry.oid, place.start, place.end, quote), compute
     )
 
 
-def _stands_apart(subject: Subject, cited: Cited, blob: str, quote: str) -> bool:
+def _stands_apart(source_index: SourceIndex, cited: CitedText, blob: str, quote: str) -> bool:
     """Whether the quote's own lines live on in the file, as when the range was split in two."""
     if not (cited.start and cited.end):
         return False
-    before = decode(b"\n".join(subject.store.text(cited.blob).cut(cited.start, cited.end)))
+    before = decode(b"\n".join(source_index.store.text(cited.blob).cut(cited.start, cited.end)))
     first, last = (cited.start + line - 1 for line in lines_of_quote(quote, before, 1)[0])
-    return subject.follower.stands_in(cited._replace(start=first, end=last), blob)
+    return source_index.follower.stands_in(cited._replace(start=first, end=last), blob)
 
 
-def _in_words(cited: Cited, followed: Followed, to: str, read: Snapshot) -> str:
+def _in_words(cited: CitedText, followed: FollowResult, to: str, read: Snapshot) -> str:
     many = cited.start != cited.end
     thing = "the cited " + ("lines" if many else "line" if cited.start else "file")
     be, have = ("are", "have") if many else ("is", "has")

@@ -9,7 +9,7 @@ from kbgen.evidence.unavailable import UnavailableError
 from kbgen.phrasing import did_you_mean
 from kbgen.records.permalinks import SHORT_ID
 from kbgen.releases.release_list import bits
-from kbgen.releases.source_index import Subject
+from kbgen.releases.source_index import SourceIndex
 
 
 class Target(NamedTuple):
@@ -19,32 +19,32 @@ class Target(NamedTuple):
     commit: Snapshot | None = None
     fault: UnavailableError | None = None
 
-    def snapshot(self, subject: Subject) -> Snapshot:
+    def snapshot(self, source_index: SourceIndex) -> Snapshot:
         """Raises UnavailableError."""
         if self.fault:
             raise self.fault.with_traceback(None)
         if self.commit:
             return self.commit
         assert self.release is not None
-        return subject.releases.snapshot(self.release)
+        return source_index.releases.snapshot(self.release)
 
 
-def releases_as_targets(subject: Subject, indexes: Sequence[int]) -> list[Target]:
-    return [Target(subject.releases.releases[index].name, index) for index in indexes]
+def releases_as_targets(source_index: SourceIndex, indexes: Sequence[int]) -> list[Target]:
+    return [Target(source_index.releases.releases[index].name, index) for index in indexes]
 
 
-def default_targets(subject: Subject, all_releases: bool) -> list[Target]:
-    releases = subject.releases
+def default_targets(source_index: SourceIndex, all_releases: bool) -> list[Target]:
+    releases = source_index.releases
     if releases.by_version:
-        return releases_as_targets(subject, releases.by_version[0 if all_releases else -1 :])
+        return releases_as_targets(source_index, releases.by_version[0 if all_releases else -1 :])
     hint = "name a branch or a commit with --to"
     fault = releases.fault or UnavailableError("the source has no recognised release", hint)
     return [Target("newest release", fault=fault)]
 
 
-def named_target(subject: Subject, name: str) -> Target:
+def named_target(source_index: SourceIndex, name: str) -> Target:
     """A release first, then any other tag, a branch, or a commit."""
-    releases, upstream = subject.releases, subject.upstream
+    releases, upstream = source_index.releases, source_index.upstream
     try:
         live = upstream.access in ("fresh", "local")
         named = releases.named(name)
@@ -66,18 +66,18 @@ def named_target(subject: Subject, name: str) -> Target:
                 raise UnavailableError(f"the short id {name} is ambiguous")
             raise found.fault or UnavailableError(f"upstream has no commit {name}")
         if upstream.access != "fresh":
-            reason = f"{name} is no release at hand, and {upstream.doubt.reason}"
-            raise UnavailableError(reason, upstream.doubt.hint)
+            reason = f"{name} is no release at hand, and {upstream.why_unsure.reason}"
+            raise UnavailableError(reason, upstream.why_unsure.hint)
         near = did_you_mean(name, [*upstream.refs.tags, *upstream.refs.branches])
-        reason = f"{subject.name} has no release, tag or branch {name}"
+        reason = f"{source_index.name} has no release, tag or branch {name}"
         raise UnavailableError(f"{reason}; {near}" if near else reason)
     except UnavailableError as fault:
         return Target(name, fault=fault)
 
 
-def is_later(subject: Subject, pin: str | None, target: Target) -> bool | None:
+def is_later(source_index: SourceIndex, pin: str | None, target: Target) -> bool | None:
     """Whether `target` is newer than the pinned commit; None where that can't be told."""
-    releases = subject.releases
+    releases = source_index.releases
     order = releases.by_version
     own = [index for index in bits(releases.of_commit.get(pin or "", 0)) if index in order]
     if own and target.release in order:
@@ -85,7 +85,7 @@ def is_later(subject: Subject, pin: str | None, target: Target) -> bool | None:
     release = None if target.release is None else releases.releases[target.release]
     commit = target.commit.commit if target.commit else release and release.commit
     with contextlib.suppress(UnavailableError):
-        history = subject.upstream.history
+        history = source_index.upstream.history
         if pin and pin in history:
             if commit and commit in history:
                 # An old series' patch release is later in time, and yet has none of the pin's code.

@@ -9,18 +9,18 @@ from collections.abc import Mapping, Sequence
 from dataclasses import astuple, fields
 from typing import NamedTuple
 
-from kbgen.checks.claims import Witness
+from kbgen.checks.claims import PlacedReceipt
 from kbgen.checks.first_releases import Firsts
 from kbgen.evidence.memo import Memo
 from kbgen.records.diagnostics import Diagnostic
 from kbgen.records.record import Record
-from kbgen.releases.source_index import Subject
+from kbgen.releases.source_index import SourceIndex
 from kbgen.results import Check, Excerpt, FirstRelease, Hit, SearchRun
 
 _PLAIN = [f.name for f in fields(Check) if f.name not in ("citation", "excerpt", "search")]
 
 
-class Settled(NamedTuple):
+class RecordChecks(NamedTuple):
     """What upstream has to say of one record."""
 
     checks: tuple[Check, ...]
@@ -30,12 +30,12 @@ class Settled(NamedTuple):
     """The sources in whose releases its evidence was placed."""
 
 
-class Remembered:
-    def __init__(self, memo: Memo, subjects: Mapping[str, Subject]) -> None:
-        self._memo, self._subjects = memo, subjects
-        self._states = {name: _state(subject) for name, subject in subjects.items()}
+class RecordCache:
+    def __init__(self, memo: Memo, sources: Mapping[str, SourceIndex]) -> None:
+        self._memo, self._source_indexes = memo, sources
+        self._states = {name: _state(source_index) for name, source_index in sources.items()}
 
-    def recall(self, record: Record) -> Settled | None:
+    def recall(self, record: Record) -> RecordChecks | None:
         key = self._key(record)
         if not key or not (row := self._memo.peek(key)):
             return None
@@ -50,18 +50,16 @@ class Remembered:
                 run = SearchRun(next(searches), *run)
             plain += [next(citations, None), excerpt, run]
             checks.append(Check(*plain))
-        infos = self._subjects[record.source or ""].releases.infos if any(firsts) else ()
+        infos = self._source_indexes[record.source or ""].releases.infos if any(firsts) else ()
         preview, stable = (row and FirstRelease(infos[row[0]], *row[1:]) for row in firsts)
-        return Settled(tuple(checks), (), Firsts(preview, stable, reached), placed)
+        return RecordChecks(tuple(checks), (), Firsts(preview, stable, reached), placed)
 
-    def keep(self, record: Record, settled: Settled, witnesses: Sequence[Witness]) -> None:
+    def keep(
+        self, record: Record, settled: RecordChecks, receipts: Sequence[PlacedReceipt]
+    ) -> None:
         """Only what no fault had a part in, and what doesn't rest on a commit that may vanish."""
         key = self._key(record)
-        if (
-            not key
-            or settled.diagnostics
-            or any(witness.holding.is_faulty for witness in witnesses)
-        ):
+        if not key or settled.diagnostics or any(receipt.holding.is_faulty for receipt in receipts):
             return
         rows = []
         for check in settled.checks:
@@ -80,13 +78,13 @@ class Remembered:
         self._memo.put(key, [rows, firsts, settled.firsts.since_reached, settled.placed])
 
     def _row(self, record: Record, first: FirstRelease) -> list[object]:
-        index = self._subjects[record.source or ""].releases.index_of[first.release.name]
+        index = self._source_indexes[record.source or ""].releases.index_of[first.release.name]
         return [index, first.route, first.basis, first.or_earlier]
 
     def _is_lasting(self, check: Check) -> bool:
         if check.status != "verified":
             return False
-        upstream = self._subjects[check.source or ""].upstream
+        upstream = self._source_indexes[check.source or ""].upstream
         return not upstream.store.damaged and (not check.commit or check.commit in upstream.history)
 
     def _key(self, record: Record) -> tuple[object, ...] | None:
@@ -97,12 +95,17 @@ class Remembered:
         return "record", record.digest, record.id, record.source, cited, states
 
 
-def _state(subject: Subject) -> str | None:
+def _state(source_index: SourceIndex) -> str | None:
     """None where more than the refs decide: a package index, an archive, a failed refresh."""
-    upstream = subject.upstream
+    upstream = source_index.upstream
     if upstream.access not in ("fresh", "local") or upstream.packages or upstream.shallow:
         return None
-    if subject.releases.fault:
+    if source_index.releases.fault:
         return None
-    facts = (subject.source.model_dump(), upstream.access, upstream.has_all_tags, upstream.refs)
+    facts = (
+        source_index.source.model_dump(),
+        upstream.access,
+        upstream.has_all_tags,
+        upstream.refs,
+    )
     return hashlib.sha256(ascii(facts).encode()).hexdigest()[:32]

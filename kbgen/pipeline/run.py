@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeVar
 
-from kbgen.checks.check_result import Case, Outcome
+from kbgen.checks.check_result import ReceiptCheck, ReceiptResult
 from kbgen.checks.receipts import check_receipt, commits_cited
 from kbgen.evidence.git import batching
 from kbgen.evidence.memo import Memo
@@ -12,23 +12,23 @@ from kbgen.evidence.options import Options
 from kbgen.evidence.upstream import open_upstreams
 from kbgen.records.base import Base
 from kbgen.records.record import Record
-from kbgen.releases.source_index import Subject
+from kbgen.releases.source_index import SourceIndex
 
 T = TypeVar("T")
 R = TypeVar("R")
 
 
-class Session:
+class Run:
     def __init__(
         self,
         records: Sequence[Record],
-        subjects: Mapping[str, Subject],
+        sources: Mapping[str, SourceIndex],
         memo: Memo,
         options: Options,
     ) -> None:
         self.records = records
         """Those of the selected records whose receipts are checked."""
-        self.subjects = subjects
+        self.sources = sources
         self.memo = memo
         self._progress = options.progress
 
@@ -53,28 +53,30 @@ class Session:
                 self._progress(f"{activity} ({turn:,} of {len(items):,})")
             return job(items[order[turn]])
 
-        stores = [subject.store for subject in self.subjects.values()]
-        done = dict(zip(order, batching.settle(stores, counted, range(len(items))), strict=True))
+        stores = [source_index.store for source_index in self.sources.values()]
+        done = dict(
+            zip(order, batching.run_batched(stores, counted, range(len(items))), strict=True)
+        )
         return [done[index] for index in range(len(items))]
 
-    def check_receipts(self, records: Sequence[Record]) -> dict[Record, list[Outcome]]:
+    def check_receipts(self, records: Sequence[Record]) -> dict[Record, list[ReceiptResult]]:
         """The outcome of each record's citations, in their order."""
-        for subject in self.subjects.values():
-            subject.upstream.ask_for(commits_cited(records, subject))
-        cases = [Case(record, cited) for record in records for cited in record.citations]
+        for source_index in self.sources.values():
+            source_index.upstream.ask_for(commits_cited(records, source_index))
+        cases = [ReceiptCheck(record, cited) for record in records for cited in record.citations]
         done = self.each(
             "Checking receipts",
-            lambda case: check_receipt(case, self.subjects),
+            lambda case: check_receipt(case, self.sources),
             cases,
             lambda case: case.citation.link.path,
         )
-        outcomes: dict[Record, list[Outcome]] = {record: [] for record in records}
+        outcomes: dict[Record, list[ReceiptResult]] = {record: [] for record in records}
         for case, outcome in zip(cases, done, strict=True):
             outcomes[case.record].append(outcome)
         return outcomes
 
 
-def in_session(base: Base, options: Options, work: Callable[[Session], R]) -> R:
+def with_sources(base: Base, options: Options, work: Callable[[Run], R]) -> R:
     """Do `work` on the base's sources; once more, if it met a damaged cache."""
     records = [record for record in base.records if record.meta.status != "withdrawn"]
     names = {c.link.source for record in records for c in record.citations}
@@ -84,8 +86,8 @@ def in_session(base: Base, options: Options, work: Callable[[Session], R]) -> R:
             open_upstreams(base.config, filter(None, names), options) as upstreams,
             contextlib.closing(Memo()) as memo,
         ):
-            subjects = {name: Subject(upstream, memo) for name, upstream in upstreams.items()}
-            result = work(Session(records, subjects, memo, options))
+            sources = {name: SourceIndex(upstream, memo) for name, upstream in upstreams.items()}
+            result = work(Run(records, sources, memo, options))
             if last_try or not any(upstream.can_mend for upstream in upstreams.values()):
                 break
     return result

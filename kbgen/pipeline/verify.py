@@ -6,16 +6,16 @@ from collections.abc import Mapping, Set
 from dataclasses import replace
 from pathlib import Path
 
-from kbgen.checks.check_result import Outcome
-from kbgen.checks.claims import Witness, check_claims, unsupported_versions
+from kbgen.checks.check_result import ReceiptResult
+from kbgen.checks.claims import PlacedReceipt, check_claims, unsupported_versions
 from kbgen.checks.first_releases import first_releases, late_evidence
 from kbgen.checks.pins import check_pins, series_note
 from kbgen.checks.searches import check_search
 from kbgen.evidence.options import Options
 from kbgen.evidence.unavailable import UnavailableError
 from kbgen.pipeline import drift
-from kbgen.pipeline.record_cache import Remembered, Settled
-from kbgen.pipeline.run import Session, in_session
+from kbgen.pipeline.record_cache import RecordCache, RecordChecks
+from kbgen.pipeline.run import Run, with_sources
 from kbgen.pipeline.validate import validate
 from kbgen.records.base import Base, load_base
 from kbgen.records.diagnostics import in_order
@@ -29,16 +29,16 @@ def verify(base: Base, options: Options | None = None, compare: bool = False) ->
     report = validate(base)
     if not base.config_ok:
         return report
-    return in_session(base, options or Options(), lambda session: _verify(report, session, compare))
+    return with_sources(base, options or Options(), lambda run: _verify(report, run, compare))
 
 
-def _verify(report: Report, session: Session, compare: bool) -> Report:
-    base, subjects = report.base, session.subjects
+def _verify(report: Report, run: Run, compare: bool) -> Report:
+    base, source_indexes = report.base, run.sources
     # Drift starts from each receipt's outcome, which a remembered result doesn't have.
-    remembered = None if compare else Remembered(session.memo, subjects)
-    settled = {r: known for r in session.records if remembered and (known := remembered.recall(r))}
-    outcomes = session.check_receipts([r for r in session.records if r not in settled])
-    settled |= _settle(session, outcomes, remembered)
+    record_cache = None if compare else RecordCache(run.memo, source_indexes)
+    settled = {r: known for r in run.records if record_cache and (known := record_cache.recall(r))}
+    outcomes = run.check_receipts([r for r in run.records if r not in settled])
+    settled |= _settle(run, outcomes, record_cache)
 
     def conclude(result: RecordResult) -> RecordResult:
         if not (mine := settled.get(result.record)):
@@ -50,16 +50,24 @@ def _verify(report: Report, session: Session, compare: bool) -> Report:
     placed = {name for mine in settled.values() for name in mine.placed}
     sources = {}
     if compare:
-        targets = {name: drift.site_targets(base, subject) for name, subject in subjects.items()}
-        drifts = drift.follow_all(session, outcomes, targets)
+        targets = {
+            name: drift.site_targets(base, source_index)
+            for name, source_index in source_indexes.items()
+        }
+        drifts = drift.follow_all(run, outcomes, targets)
         results = [replace(result, drift=drifts.get(result.record, ())) for result in results]
-        sources = {name: drift.source_result(subjects[name], targets[name]) for name in subjects}
+        sources = {
+            name: drift.source_result(source_indexes[name], targets[name])
+            for name in source_indexes
+        }
     else:
-        sources = {name: SourceResult(subjects[name].releases.infos) for name in sorted(placed)}
+        sources = {
+            name: SourceResult(source_indexes[name].releases.infos) for name in sorted(placed)
+        }
     diagnostics = [*report.diagnostics, *(d for result in results for d in result.diagnostics)]
-    for name, subject in subjects.items():
-        diagnostics += check_pins(base, subject)
-        diagnostics += series_note(base, subject) if name in placed else ()
+    for name, source_index in source_indexes.items():
+        diagnostics += check_pins(base, source_index)
+        diagnostics += series_note(base, source_index) if name in placed else ()
     return replace(
         report,
         results=tuple(results),
@@ -70,38 +78,38 @@ def _verify(report: Report, session: Session, compare: bool) -> Report:
 
 
 def _settle(
-    session: Session, outcomes: Mapping[Record, list[Outcome]], remembered: Remembered | None
-) -> dict[Record, Settled]:
+    run: Run, outcomes: Mapping[Record, list[ReceiptResult]], record_cache: RecordCache | None
+) -> dict[Record, RecordChecks]:
     """Add each record's searches, versions and channels to the outcomes of its receipts."""
     jobs = [(record, index) for record in outcomes for index in range(len(record.meta.searches))]
-    done = session.each("Running searches", lambda job: check_search(*job, session.subjects), jobs)
+    done = run.each("Running searches", lambda job: check_search(*job, run.sources), jobs)
     searches = dict(zip(jobs, done, strict=True))
-    witnesses = _witnesses(session, outcomes)
+    placed_receipts = _place_receipts(run, outcomes)
 
-    def settle(record: Record) -> Settled:
-        receipts, mine = outcomes[record], witnesses[record]
+    def settle(record: Record) -> RecordChecks:
+        receipts, mine = outcomes[record], placed_receipts[record]
         ran = [searches[record, index] for index in range(len(record.meta.searches))]
         claims = check_claims(record, mine) if mine else unsupported_versions(record, receipts)
         parts = [*(outcome[:2] for outcome in receipts), *ran, *claims]
-        settled = Settled(
+        settled = RecordChecks(
             checks=tuple(check for check, _ in parts),
             diagnostics=(*(d for _, found in parts for d in found), *late_evidence(record, mine)),
             firsts=first_releases(record, mine),
-            placed=sorted({witness.holding.subject.name for witness in mine}),
+            placed=sorted({receipt.holding.source_index.name for receipt in mine}),
         )
-        if remembered:
-            remembered.keep(record, settled, mine)
+        if record_cache:
+            record_cache.keep(record, settled, mine)
         return settled
 
     records = list(outcomes)
-    return dict(zip(records, session.each("Checking claims", settle, records), strict=True))
+    return dict(zip(records, run.each("Checking claims", settle, records), strict=True))
 
 
-def _witnesses(
-    session: Session, outcomes: Mapping[Record, list[Outcome]]
-) -> dict[Record, list[Witness]]:
+def _place_receipts(
+    run: Run, outcomes: Mapping[Record, list[ReceiptResult]]
+) -> dict[Record, list[PlacedReceipt]]:
     """The receipts that release checks judge, each with the releases that hold it."""
-    judged: dict[Record, list[tuple[Outcome, tuple[str, Evidence]]]] = defaultdict(list)
+    judged: dict[Record, list[tuple[ReceiptResult, tuple[str, Evidence]]]] = defaultdict(list)
     for record, mine in outcomes.items():
         for outcome in mine:
             source, citation = outcome.check.source, outcome.check.citation
@@ -116,16 +124,18 @@ def _witnesses(
         ]
         with contextlib.suppress(UnavailableError):
             if commits:
-                session.subjects[name].lineage.prepare(commits)
+                run.sources[name].tracer.prepare(commits)
 
-    session.each("Reading history", prepare, list(session.subjects))
-    holdings = session.each(
+    run.each("Reading history", prepare, list(run.sources))
+    holdings = run.each(
         "Placing evidence in releases",
-        lambda key: holding_of(session.subjects[key[0]], key[1]),
+        lambda key: holding_of(run.sources[key[0]], key[1]),
         distinct,
     )
     by_key = dict(zip(distinct, holdings, strict=True))
-    return {r: [Witness(outcome, by_key[key]) for outcome, key in judged[r]] for r in outcomes}
+    return {
+        r: [PlacedReceipt(outcome, by_key[key]) for outcome, key in judged[r]] for r in outcomes
+    }
 
 
 def verify_again(

@@ -12,7 +12,7 @@ Status = Literal["reproduced", "differs", "failed", "unchecked", "not-run"]
 
 
 @dataclass(frozen=True, slots=True)
-class Outcome:
+class ProbeRun:
     job: Job
     status: Status
     """`failed`: it ran, and gave no observations. `unchecked`: it couldn't start."""

@@ -14,7 +14,7 @@ from pydantic_core import from_json
 from kbgen.phrasing import shorten
 from kbgen.probes import environment, processes, saved
 from kbgen.probes.environment import CannotStartError, Environment
-from kbgen.probes.probe_run import Outcome
+from kbgen.probes.probe_run import ProbeRun
 from kbgen.probes.script import digests
 from kbgen.probes.selection import Job
 from kbgen.records.probe_fields import VERSIONS_KEY
@@ -25,7 +25,7 @@ _NO_PROGRAM = re.compile(
 )
 
 
-def run_probe(job: Job, save: bool) -> Outcome:
+def run_probe(job: Job, save: bool) -> ProbeRun:
     """Run the script. A run with no observations leaves the saved result as it was."""
     try:
         _require_programs(job)
@@ -35,20 +35,20 @@ def run_probe(job: Job, save: bool) -> Outcome:
             command = [str(env.python), str(script)]
             finished = processes.run(command, script.parent, env.variables, job.probe.timeout)
     except CannotStartError as error:
-        return Outcome(job, "unchecked", error.message, error.hint, error.log)
+        return ProbeRun(job, "unchecked", error.message, error.hint, error.log)
     if finished.failure:
         return _ended_badly(job, finished.failure, finished.log)
     hint = "print one JSON object on standard output, and everything else on standard error"
     if not finished.stdout.strip():
-        return Outcome(job, "failed", "it printed no observations", hint, finished.log)
+        return ProbeRun(job, "failed", "it printed no observations", hint, finished.log)
     try:
         run = _saved_run(job, env, finished.stdout)
     except ValueError as error:
         printed = shorten(finished.stdout.decode(errors="replace"))
         message = f'its output, "{printed}", can\'t be used: {error}'
-        return Outcome(job, "failed", message, hint, finished.log)
+        return ProbeRun(job, "failed", message, hint, finished.log)
     result = saved.judge(job.record, job.probe, run)
-    return Outcome(
+    return ProbeRun(
         job,
         "reproduced" if result.state == "reproduced" else "differs",
         run=run,
@@ -57,16 +57,16 @@ def run_probe(job: Job, save: bool) -> Outcome:
     )
 
 
-def _ended_badly(job: Job, failure: str, log: str) -> Outcome:
+def _ended_badly(job: Job, failure: str, log: str) -> ProbeRun:
     if (missing := _NO_PROGRAM.search(log)) and not shutil.which(missing[1]):
         advice = f"install {missing[1]}, and list it under the probe's `needs`"
-        return Outcome(job, "unchecked", f"not on PATH: {missing[1]}", advice, log)
+        return ProbeRun(job, "unchecked", f"not on PATH: {missing[1]}", advice, log)
     hint = None
     if re.search(r"^ModuleNotFoundError: .*\s*\Z", log, re.M):
         hint = "list a package in the script's `dependencies`, or a file of yours under `files`"
     elif "time limit" in failure:
         hint = "if it needs longer, raise the probe's `timeout`"
-    return Outcome(job, "failed", f"it {failure}", hint, log)
+    return ProbeRun(job, "failed", f"it {failure}", hint, log)
 
 
 def _require_programs(job: Job) -> None:

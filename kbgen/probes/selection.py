@@ -51,12 +51,12 @@ class Job:
 
 
 @dataclass(frozen=True, slots=True)
-class Plan:
+class ProbeSelection:
     jobs: tuple[Job, ...]
     errors: tuple[Diagnostic, ...]
 
 
-def plan(validated: Report, overrides: Sequence[str] = ()) -> Plan:
+def plan(validated: Report, overrides: Sequence[str] = ()) -> ProbeSelection:
     """The selected records' probes; with `overrides`, those that depend on such a package."""
     versions = _parse_overrides(overrides)
     base, found = validated.base, [*validated.diagnostics]
@@ -71,7 +71,9 @@ def plan(validated: Report, overrides: Sequence[str] = ()) -> Plan:
     errors = in_order(d for d in found if d.severity == "error")
     if not jobs and not errors:
         message, hint = "no selected record has a probe", "list one under `probes` in a record"
-        return Plan((), (Diagnostic("no-records", "error", CONFIG_NAME, 1, message, hint),))
+        return ProbeSelection(
+            (), (Diagnostic("no-records", "error", CONFIG_NAME, 1, message, hint),)
+        )
     if versions and jobs:
         used = {canonicalize_name(r.name) for job in jobs for r in job.metadata.dependencies}
         for name in versions:
@@ -79,7 +81,7 @@ def plan(validated: Report, overrides: Sequence[str] = ()) -> Plan:
                 hint = did_you_mean(name, used) or "add it to a script's `dependencies`"
                 raise KbgenError(f"--with {name}: no selected probe depends on it", hint)
         jobs = [job for job in (_override(job, versions) for job in jobs) if job.overrides]
-    return Plan(tuple(jobs), errors)
+    return ProbeSelection(tuple(jobs), errors)
 
 
 def _jobs(record: Record, root: Path) -> Iterator[Job | Diagnostic]:

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 
-from kbgen.evidence.git.graph import History, Message
+from kbgen.evidence.git.graph import CommitGraph, Message
 from kbgen.records.forges import FORGES, GITHUB, Forge
 
 # A subject may start with a conventional type, a scope or a branch's name in brackets.
@@ -37,8 +37,8 @@ _SPEAKS_OF_PICKS = re.compile("pick|back-?port", re.I)
 _OWN_NUMBER = re.compile(r" *\([#!]\d+\)$")
 
 
-class Messages:
-    def __init__(self, history: History, forge: Forge, tips: Iterable[str]) -> None:
+class CommitLinks:
+    def __init__(self, history: CommitGraph, forge: Forge, tips: Iterable[str]) -> None:
         self._history = history
         self.of: dict[str, Message] = history.messages
         self.titled: dict[str, list[str]] = defaultdict(list)

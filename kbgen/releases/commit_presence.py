@@ -7,12 +7,12 @@ from operator import and_, or_
 from typing import NamedTuple
 
 from kbgen.evidence.git import patch_ids
-from kbgen.evidence.git.graph import History
+from kbgen.evidence.git.graph import CommitGraph
 from kbgen.evidence.git.patch_ids import PatchId
 from kbgen.evidence.git.store import Store
 from kbgen.evidence.memo import Memo
-from kbgen.releases.commit_messages import Messages, is_revert, title_of
-from kbgen.releases.release_list import Catalogue
+from kbgen.releases.commit_messages import CommitLinks, is_revert, title_of
+from kbgen.releases.release_list import ReleaseList
 
 _TELLING = 5
 """A patch of this many lines is taken for the same change even among other lines."""
@@ -22,7 +22,7 @@ _MONTH = 30 * 86400
 Contains = Callable[[str], int]
 
 
-class Family(NamedTuple):
+class RelatedCommits(NamedTuple):
     """The commits that bear on whether a change is present."""
 
     carriers: dict[str, str]
@@ -32,7 +32,7 @@ class Family(NamedTuple):
     maybe_reverts: set[str]
 
 
-class Presence(NamedTuple):
+class CommitTrace(NamedTuple):
     held: int
     unsure: int
     routes: list[tuple[int, str]]
@@ -41,23 +41,28 @@ class Presence(NamedTuple):
     """Where the change came in and was taken out, and by which commit."""
 
 
-class Lineage:
+class CommitTracer:
     def __init__(
-        self, store: Store, memo: Memo, history: History, messages: Messages, releases: Catalogue
+        self,
+        store: Store,
+        memo: Memo,
+        history: CommitGraph,
+        messages: CommitLinks,
+        releases: ReleaseList,
     ) -> None:
         self._store, self._memo = store, memo
         self._history, self._messages = history, messages
         self._in_releases = history.spread(releases.of_commit)
         self._patches: dict[str, PatchId | None] = {}
-        self._families: dict[str, Family] = {}
+        self._families: dict[str, RelatedCommits] = {}
         self._undoers: dict[str, tuple[list[str], list[str]]] = {}
 
-    def in_releases(self, commit: str) -> Presence:
+    def in_releases(self, commit: str) -> CommitTrace:
         """With a bit for each release."""
         return self._presence(commit, lambda other: self._in_releases.get(other, 0))
 
-    def on_mainline(self, commit: str) -> Presence:
-        """With a bit for each commit of `History.mainline`, and for all that will follow."""
+    def on_mainline(self, commit: str) -> CommitTrace:
+        """With a bit for each commit of `CommitGraph.mainline`, and for all that will follow."""
         landed = self._history.landed
         return self._presence(commit, lambda c: -1 << landed[c] if c in landed else 0)
 
@@ -69,7 +74,7 @@ class Lineage:
         self._mark(near)
         self._identify({other for commit in near for other in self._lookalikes(commit)})
 
-    def _presence(self, commit: str, contains: Contains) -> Presence:
+    def _presence(self, commit: str, contains: Contains) -> CommitTrace:
         """A merge's change is that of its commits, which can be picked or reverted one by one."""
         own = self._own_presence(commit, contains)
         members = self._history.merged_by(commit, _LARGEST_MERGE)
@@ -82,7 +87,7 @@ class Lineage:
         some = reduce(or_, (part.held | part.unsure for part in parts)) | own.unsure
         reverted = [pair for part in (own, *parts) for pair in part.reverted]
         routes = [*own.routes, (held, "each of its commits was cherry-picked")]
-        return Presence(held, some & ~held, routes, reverted)
+        return CommitTrace(held, some & ~held, routes, reverted)
 
     def _outlived(self, commit: str, merge: str) -> bool:
         """Whether a commit's change was still there when its branch was merged."""
@@ -90,7 +95,7 @@ class Lineage:
         in_branch = self._own_presence(commit, lambda c: int(landed.get(c, -1) == landed[merge]))
         return bool(in_branch.held | in_branch.unsure)
 
-    def _own_presence(self, commit: str, contains: Contains) -> Presence:
+    def _own_presence(self, commit: str, contains: Contains) -> CommitTrace:
         alive: dict[str, int] = {}
 
         def standing(carrier: str) -> int:
@@ -122,7 +127,7 @@ class Lineage:
             reverted += [(standing(other), other) for other in undoers]
         for other in family.maybe_carriers:
             unsure |= standing(other)
-        return Presence(held, unsure & ~held, routes, reverted)
+        return CommitTrace(held, unsure & ~held, routes, reverted)
 
     def _undone_by(self, commit: str) -> tuple[list[str], list[str]]:
         """The later commits that undo it, and those that may."""
@@ -137,10 +142,10 @@ class Lineage:
             self._undoers[commit] = sorted(later & sure), sorted(later - sure)
         return self._undoers[commit]
 
-    def _family(self, commit: str) -> Family:
+    def _family(self, commit: str) -> RelatedCommits:
         if commit in self._families:
             return self._families[commit]
-        family = Family({commit: "ancestor"}, set(), set(), set())
+        family = RelatedCommits({commit: "ancestor"}, set(), set(), set())
         self._grow(family, commit)
         # The merge that landed it can be picked or reverted whole, and takes it along, unless it
         # had been undone on its branch by then.
@@ -152,7 +157,7 @@ class Lineage:
         self._families[commit] = family
         return family
 
-    def _grow(self, family: Family, start: str) -> None:
+    def _grow(self, family: RelatedCommits, start: str) -> None:
         """Add the commits that carry or revert `start`'s change, and so on from those."""
         messages = self._messages
         todo = [start]
@@ -188,7 +193,7 @@ class Lineage:
         self._mark([one, other])
         return self._marks.get(one) == self._marks.get(other)
 
-    def _compare(self, commit: str, mine: PatchId, family: Family) -> list[str]:
+    def _compare(self, commit: str, mine: PatchId, family: RelatedCommits) -> list[str]:
         """The commits with the same patch. Those with the inverse, or a doubtful one, are noted."""
         others = self._lookalikes(commit)
         self._identify(others)
@@ -210,7 +215,7 @@ class Lineage:
                 family.maybe_carriers.add(other)
         return same
 
-    def _namesakes(self, commit: str, family: Family) -> list[str]:
+    def _namesakes(self, commit: str, family: RelatedCommits) -> list[str]:
         """Commits of the same title that may be a conflicted pick, or a second try."""
         message = self._messages.of[commit]
         return [

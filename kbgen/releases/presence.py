@@ -5,14 +5,14 @@ import contextlib
 import re
 from typing import Literal, NamedTuple
 
-from kbgen.evidence.git.batching import together
-from kbgen.evidence.git.store import Entry
+from kbgen.evidence.git.batching import gather
+from kbgen.evidence.git.store import TreeEntry
 from kbgen.evidence.snapshot import Snapshot
 from kbgen.evidence.unavailable import UnavailableError
 from kbgen.releases.release_list import bits, first
 from kbgen.releases.rewritten import back_in
-from kbgen.releases.source_index import Subject
-from kbgen.tracking.follow import Cited
+from kbgen.releases.source_index import SourceIndex
+from kbgen.tracking.follow import CitedText
 
 _PACKAGES_EACH_WAY = 12
 """Each release that only the index has costs a download, so only those near the pin are read."""
@@ -24,7 +24,7 @@ class Evidence(NamedTuple):
 
     kind: Literal["commit", "lines", "file", "tree", "tag", "unread"]
     commit: str | None = None
-    cited: Cited | None = None
+    cited: CitedText | None = None
     tag: str | None = None
 
 
@@ -36,14 +36,14 @@ class OnMain(NamedTuple):
 
 
 class Holding:
-    """Sets of releases are masks, as in `Catalogue`. A release in neither set is unknown.
+    """Sets of releases are masks, as in `ReleaseList`. A release in neither set is unknown.
 
     This base class is an unchecked receipt: all that is known is the commit that it names.
     """
 
-    def __init__(self, subject: Subject, evidence: Evidence) -> None:
-        self.subject = subject
-        self.releases = subject.releases
+    def __init__(self, source_index: SourceIndex, evidence: Evidence) -> None:
+        self.source_index = source_index
+        self.releases = source_index.releases
         self.evidence = evidence
         self.pinned = self.releases.of_commit.get(evidence.commit or "", 0)
         self.held = self.pinned
@@ -74,8 +74,8 @@ class Holding:
         return OnMain(None)
 
     def _window(self, start: int, end: int) -> tuple[int, int, bool]:
-        """The first and last of `History.mainline` in that time, and whether that is all."""
-        upstream = self.subject.upstream
+        """The first and last of `CommitGraph.mainline` in that time, and whether that is all."""
+        upstream = self.source_index.upstream
         times = upstream.history.mainline_times
         whole = upstream.access == "fresh" or bool(times and times[-1] > end)
         whole = whole and bool(times) and not upstream.shallow and not self._is_redrawn(end)
@@ -87,29 +87,29 @@ class Holding:
 
         First parents then no longer show what it held before.
         """
-        upstream, commit = self.subject.upstream, self.evidence.commit or ""
+        upstream, commit = self.source_index.upstream, self.evidence.commit or ""
         history = upstream.history
         index = history.landed.get(commit)
         if index is None or not history.time[commit] <= end < history.mainline_times[index]:
             return False
         name = re.escape((upstream.refs.default or "").rpartition("/")[2])
-        subject = self.subject.messages.of[history.mainline[index]].subject
-        return bool(
-            re.match(rf"Merge (?:(?:remote-tracking )?branch )?'?(?:\w+/)?{name}\b", subject)
-        )
+        title = self.source_index.messages.of[history.mainline[index]].subject
+        return bool(re.match(rf"Merge (?:(?:remote-tracking )?branch )?'?(?:\w+/)?{name}\b", title))
 
 
 class CommitHolding(Holding):
-    def __init__(self, subject: Subject, evidence: Evidence) -> None:
-        super().__init__(subject, evidence)
+    def __init__(self, source_index: SourceIndex, evidence: Evidence) -> None:
+        super().__init__(source_index, evidence)
         assert evidence.commit
-        upstream, history = subject.upstream, subject.upstream.history
+        upstream, history = source_index.upstream, source_index.upstream.history
         self._commit = evidence.commit
-        self._presence = subject.lineage.in_releases(evidence.commit)
+        self._presence = source_index.tracer.in_releases(evidence.commit)
         self.held = self._presence.held
         walked = sum(m for commit, m in self.releases.of_commit.items() if commit in history)
         # A package can't hold what had not been written when it was uploaded.
-        earlier = self.releases.until(subject.messages.of[evidence.commit].authored - 1) & ~walked
+        earlier = (
+            self.releases.until(source_index.messages.of[evidence.commit].authored - 1) & ~walked
+        )
         self._lacks = 0 if upstream.shallow else (walked | earlier) & ~self._presence.unsure
         self._lacks &= ~self.held
         self.examined = self.held | self._lacks
@@ -125,7 +125,7 @@ class CommitHolding(Holding):
         for mask, revert in self._presence.reverted:
             try:
                 if mask & lacks and (
-                    back := back_in(self.subject, self._commit, revert, mask & lacks)
+                    back := back_in(self.source_index, self._commit, revert, mask & lacks)
                 ):
                     self.why = f"it was reverted by {revert[:10]}, yet most of its lines are back"
                     lacks &= ~back
@@ -143,25 +143,25 @@ class CommitHolding(Holding):
     def on_main(self, start: int, end: int) -> OnMain:
         oldest, newest, whole = self._window(start, end)
         window = (1 << newest + 1) - 1 >> oldest << oldest
-        presence = self.subject.lineage.on_mainline(self._commit)
+        presence = self.source_index.tracer.on_mainline(self._commit)
         if held := presence.held & window:
-            return OnMain(self.subject.upstream.history.mainline_times[first(held)])
+            return OnMain(self.source_index.upstream.history.mainline_times[first(held)])
         return OnMain(None, whole and not presence.unsure & window)
 
 
 class ContentHolding(Holding):
     """Lines, a file or a folder."""
 
-    def __init__(self, subject: Subject, evidence: Evidence) -> None:
-        super().__init__(subject, evidence)
+    def __init__(self, source_index: SourceIndex, evidence: Evidence) -> None:
+        super().__init__(source_index, evidence)
         assert evidence.cited
-        self._cited: Cited = evidence.cited
+        self._cited: CitedText = evidence.cited
         self._key = (self.releases.fingerprint, self._cited.snapshot.tree, *self._cited[1:])
         what = "lines are" if evidence.kind == "lines" else f"{evidence.kind} is"
         self.why = f"the cited {what} different there, or could not be followed"
         self._package_lacks = 0
         if tagged := self.releases.tagged:
-            self.held |= int(subject.memo.get(("held", *self._key), self._in_tags), 16)
+            self.held |= int(source_index.memo.get(("held", *self._key), self._in_tags), 16)
             self.examined |= tagged
         if untagged := self.releases.all & ~tagged:
             self._in_packages(untagged)
@@ -181,7 +181,7 @@ class ContentHolding(Holding):
         try:
             if asked:
                 key = ("lacks", *self._key, hex(asked))
-                lacks |= int(self.subject.memo.get(key, lambda: hex(self._gone_in(asked))), 16)
+                lacks |= int(self.source_index.memo.get(key, lambda: hex(self._gone_in(asked))), 16)
         except UnavailableError as fault:
             self.why = fault.reason
         return lacks
@@ -192,7 +192,7 @@ class ContentHolding(Holding):
         return f"the same {'folder' if self.evidence.kind == 'tree' else self.evidence.kind}"
 
     def on_main(self, start: int, end: int) -> OnMain:
-        history, store = self.subject.upstream.history, self.subject.store
+        history, store = self.source_index.upstream.history, self.source_index.store
         oldest, newest, whole = self._window(start, end)
         landed = history.landed.get(self.evidence.commit or "", oldest)
         moments = sorted({oldest, newest, landed} & set(range(oldest, newest + 1)))
@@ -202,14 +202,14 @@ class ContentHolding(Holding):
             assert commit
             return self._in(Snapshot(commit.tree, commit.commit))
 
-        def version(index: int) -> Entry | None:
+        def version(index: int) -> TreeEntry | None:
             commit = store.peel(history.mainline[index])
             return commit and store.lookup(commit.tree, self._cited.path)
 
-        answers = together(look, moments)
+        answers = gather(look, moments)
         if True not in answers and newest - oldest > 1:
             moments = sorted({version(i): i for i in range(newest, oldest - 1, -1)}.values())
-            answers = together(look, moments)
+            answers = gather(look, moments)
         if True in answers:
             return OnMain(history.mainline_times[moments[answers.index(True)]])
         return OnMain(None, whole and None not in answers)
@@ -217,18 +217,18 @@ class ContentHolding(Holding):
     def _in(self, target: Snapshot) -> bool | None:
         cited = self._cited
         if self.evidence.kind == "lines":
-            followed = self.subject.follower.follow(cited, target)
+            followed = self.source_index.follower.follow(cited, target)
             if followed.state in ("unchanged", "moved") and followed.same_file:
                 return True
             return False if followed.state == "gone" else None
-        if entry := self.subject.store.lookup(target.tree, cited.path):
+        if entry := self.source_index.store.lookup(target.tree, cited.path):
             return entry.oid == cited.blob or None
         if target.package:
             return None
         # A file that only had another name then is not absent.
-        renamed = self.subject.follower.renames(cited.snapshot.tree, target.tree)
+        renamed = self.source_index.follower.renames(cited.snapshot.tree, target.tree)
         if cited.path in renamed:
-            entry = self.subject.store.lookup(target.tree, renamed[cited.path])
+            entry = self.source_index.store.lookup(target.tree, renamed[cited.path])
             return bool(entry and entry.oid == cited.blob) or None
         return None if any(old.startswith(cited.path + "/") for old in renamed) else False
 
@@ -247,21 +247,21 @@ class ContentHolding(Holding):
             self.held |= (answer is True) << index
             self._package_lacks |= (answer is False) << index
 
-        together(look, [index for index in chosen if not self.pinned >> index & 1])
+        gather(look, [index for index in chosen if not self.pinned >> index & 1])
 
     def _newest(self) -> int:
         """The index that a release made at the pinned commit would have."""
         time = 2**62
         with contextlib.suppress(UnavailableError):
-            time = self.subject.upstream.history.time.get(self.evidence.commit or "", time)
+            time = self.source_index.upstream.history.time.get(self.evidence.commit or "", time)
         return self.releases.until(time).bit_length()
 
     def _in_tags(self) -> str:
         cited, versions = self._cited, self._versions()
         if self.evidence.kind != "lines":
             return hex(versions.get(cited.blob, 0))
-        self.subject.store.require(versions)
-        stands_in = self.subject.follower.stands_in
+        self.source_index.store.require(versions)
+        stands_in = self.source_index.follower.stands_in
         return hex(sum(mask for blob, mask in versions.items() if stands_in(cited, blob)))
 
     def _gone_in(self, asked: int) -> int:
@@ -269,7 +269,7 @@ class ContentHolding(Holding):
         gone = asked & ~sum(versions.values())
         for blob, mask in versions.items() if self.evidence.kind == "lines" else ():
             if mask & asked:
-                local = self.subject.follower.within(self._cited, blob)
+                local = self.source_index.follower.within(self._cited, blob)
                 gone |= mask & asked if local.state == "deleted" and not local.candidates else 0
         # Code moves between files. Searching hundreds of trees for it would fetch the whole
         # history, so that is done in the newest releases, where it is likeliest to be.
@@ -279,7 +279,7 @@ class ContentHolding(Holding):
             searched = [
                 i for kind in classes for i in list(bits(gone & kind))[-_SEARCHED_PER_CLASS:]
             ]
-        answers = together(lambda index: self._in(self.releases.snapshot(index)), searched)
+        answers = gather(lambda index: self._in(self.releases.snapshot(index)), searched)
         if all(answer is False for answer in answers):
             return gone
         return sum(1 << i for i, answer in zip(searched, answers, strict=True) if answer is False)
@@ -308,7 +308,7 @@ class ContentHolding(Holding):
                 if having:
                     nearest = having.bit_length() - 1 if forward else first(having)
                     tree = releases.snapshot(nearest).tree
-                renamed = self.subject.follower.renames(tree, releases.snapshot(index).tree)
+                renamed = self.source_index.follower.renames(tree, releases.snapshot(index).tree)
                 if path not in renamed:
                     return
                 path, tree = renamed[path], releases.snapshot(index).tree
@@ -316,18 +316,18 @@ class ContentHolding(Holding):
 
         if absent := take(cited.path, releases.tagged):
             before = (1 << (first(self.pinned) if self.pinned else self._newest())) - 1
-            together(trace, (False, True))
+            gather(trace, (False, True))
         return versions
 
 
-def holding_of(subject: Subject, evidence: Evidence) -> Holding:
+def holding_of(source_index: SourceIndex, evidence: Evidence) -> Holding:
     try:
-        if evidence.kind == "commit" and evidence.commit in subject.upstream.history:
-            return CommitHolding(subject, evidence)
+        if evidence.kind == "commit" and evidence.commit in source_index.upstream.history:
+            return CommitHolding(source_index, evidence)
         if evidence.cited:
-            return ContentHolding(subject, evidence)
+            return ContentHolding(source_index, evidence)
     except UnavailableError as fault:
-        unknown = Holding(subject, evidence)
+        unknown = Holding(source_index, evidence)
         unknown.why, unknown.is_faulty = fault.reason, True
         return unknown
-    return Holding(subject, evidence)
+    return Holding(source_index, evidence)

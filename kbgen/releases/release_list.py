@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from datetime import UTC, date, datetime
 from functools import cached_property, lru_cache
 
-from kbgen.evidence.git.store import Entry
+from kbgen.evidence.git.store import TreeEntry
 from kbgen.evidence.snapshot import Snapshot
 from kbgen.evidence.unavailable import UnavailableError
 from kbgen.evidence.upstream import Upstream
@@ -54,7 +54,7 @@ def first(mask: int) -> int:
     return (mask & -mask).bit_length() - 1
 
 
-class Catalogue:
+class ReleaseList:
     def __init__(self, upstream: Upstream) -> None:
         self._upstream = upstream
         self.fault: UnavailableError | None = None
@@ -92,7 +92,7 @@ class Catalogue:
         """The releases made at or before `time`."""
         return (1 << bisect.bisect_right(self._times, time)) - 1
 
-    def gap(self, day_ends: int) -> UnavailableError | None:
+    def why_incomplete(self, day_ends: int) -> UnavailableError | None:
         """Why releases up to that time may be missing from the list; None if it is whole."""
         upstream, packages = self._upstream, self._upstream.packages
         if upstream.access == "fresh" and not self.fault:
@@ -109,7 +109,7 @@ class Catalogue:
         reason = (
             "the copy that was read has no release after the record's date, so it may lack some"
         )
-        return UnavailableError(reason, upstream.doubt.hint)
+        return UnavailableError(reason, upstream.why_unsure.hint)
 
     def snapshot(self, index: int) -> Snapshot:
         """Raises UnavailableError."""
@@ -154,16 +154,16 @@ class Catalogue:
                 return tuple({self.releases[index].commit: index for index in found}.values())
         return ()
 
-    def _at_path(self, path: str) -> dict[Entry, int]:
+    def _at_path(self, path: str) -> dict[TreeEntry, int]:
         """What stands at `path` in the tagged releases, and in which of them."""
-        groups: dict[Entry, int] = {}
+        groups: dict[TreeEntry, int] = {}
         if path:
             folder, _, name = path.rpartition("/")
             store = self._upstream.store
             pairs = [(store.child(e, name), mask) for e, mask in self.at_path(folder).items()]
         else:
             trees = enumerate(release.tree for release in self.releases)
-            pairs = [(Entry(b"40000", tree), 1 << index) for index, tree in trees if tree]
+            pairs = [(TreeEntry(b"40000", tree), 1 << index) for index, tree in trees if tree]
         for entry, mask in pairs:
             if entry:
                 groups[entry] = groups.get(entry, 0) | mask
@@ -202,7 +202,7 @@ class Catalogue:
                     Release(name, version, series, kind, time, tag.commit, tag.tree, light)
                 )
         if upstream.access in ("none", "archive") or (upstream.access == "lapsed" and releases):
-            self.fault = upstream.doubt
+            self.fault = upstream.why_unsure
             return [], set()
         return releases, ignored
 

@@ -5,18 +5,18 @@ from collections import Counter
 from kbgen.evidence.git import diffs
 from kbgen.evidence.git.store import Store
 from kbgen.releases.release_list import bits
-from kbgen.releases.source_index import Subject
+from kbgen.releases.source_index import SourceIndex
 
 _FILES = 20
 _SHORTEST_LINE = 6
 
 
-def back_in(subject: Subject, commit: str, revert: str, among: int) -> int:
+def back_in(source_index: SourceIndex, commit: str, revert: str, among: int) -> int:
     """Those of these releases that have most of the lines that `commit` added and `revert` took."""
 
     def compute() -> str:
-        store, releases = subject.store, subject.releases
-        parents = subject.upstream.history.parents[commit]
+        store, releases = source_index.store, source_index.releases
+        parents = source_index.upstream.history.parents[commit]
         trees = [peeled.tree for c in (*parents[:1], commit, revert) if (peeled := store.peel(c))]
         changes = [c for c in diffs.changes(store, *trees[:2]) if c.new][:_FILES] if parents else []
         after_revert = [store.lookup(trees[-1], change.path) for change in changes]
@@ -39,8 +39,8 @@ def back_in(subject: Subject, commit: str, revert: str, among: int) -> int:
                 present.update(dict.fromkeys(bits(mask), len(taken & _lines(store, blob))))
         return hex(sum(1 << index for index, lines in present.items() if 2 * lines > total))
 
-    key = ("back", subject.releases.fingerprint, commit, revert, hex(among))
-    return int(subject.memo.get(key, compute), 16)
+    key = ("back", source_index.releases.fingerprint, commit, revert, hex(among))
+    return int(source_index.memo.get(key, compute), 16)
 
 
 def _lines(store: Store, blob: str | None) -> set[bytes]:

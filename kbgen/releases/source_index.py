@@ -7,13 +7,13 @@ from kbgen.evidence.snapshot import Snapshot
 from kbgen.evidence.unavailable import UnavailableError
 from kbgen.evidence.upstream import Upstream
 from kbgen.records.forges import forge_of
-from kbgen.releases.commit_messages import Messages
-from kbgen.releases.commit_presence import Lineage
-from kbgen.releases.release_list import Catalogue
+from kbgen.releases.commit_messages import CommitLinks
+from kbgen.releases.commit_presence import CommitTracer
+from kbgen.releases.release_list import ReleaseList
 from kbgen.tracking.follow import Follower
 
 
-class Subject:
+class SourceIndex:
     def __init__(self, upstream: Upstream, memo: Memo) -> None:
         self.name = upstream.name
         self.upstream = upstream
@@ -23,20 +23,22 @@ class Subject:
         self.follower = Follower(upstream.store, memo)
 
     @cached_property
-    def releases(self) -> Catalogue:
-        return Catalogue(self.upstream)
+    def releases(self) -> ReleaseList:
+        return ReleaseList(self.upstream)
 
     @cached_property
-    def messages(self) -> Messages:
+    def messages(self) -> CommitLinks:
         """Raises UnavailableError."""
         history = self.upstream.history
         tips = [*history.mainline[-1:], *(tag.commit for tag in self.upstream.tags.values())]
-        return Messages(history, forge_of(self.source.home or "///"), tips)
+        return CommitLinks(history, forge_of(self.source.home or "///"), tips)
 
     @cached_property
-    def lineage(self) -> Lineage:
+    def tracer(self) -> CommitTracer:
         """Raises UnavailableError."""
-        return Lineage(self.store, self.memo, self.upstream.history, self.messages, self.releases)
+        return CommitTracer(
+            self.store, self.memo, self.upstream.history, self.messages, self.releases
+        )
 
     def package_for(self, commit: str | None, fault: UnavailableError, pin: str = "") -> Snapshot:
         """The package that a pin ties to a commit which git can't show, because of `fault`."""

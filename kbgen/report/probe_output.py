@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from kbgen.phrasing import count, shorten
-from kbgen.probes.probe_run import Outcome
+from kbgen.probes.probe_run import ProbeRun
 from kbgen.probes.script import root_of
 from kbgen.probes.selection import Job
 from kbgen.records.diagnostics import Diagnostic
@@ -23,13 +23,13 @@ def describe(job: Job) -> str:
     return job.script + (f" (uses {', '.join(uses)})" if uses else "")
 
 
-def _saved_to(outcome: Outcome) -> str | None:
+def _saved_to(outcome: ProbeRun) -> str | None:
     path = outcome.saved_to
     return path.relative_to(root_of(outcome.job.record)).as_posix() if path else None
 
 
 def text_lines(
-    outcomes: Sequence[Outcome], errors: Sequence[Diagnostic], color: bool
+    outcomes: Sequence[ProbeRun], errors: Sequence[Diagnostic], color: bool
 ) -> Iterator[str]:
     yield from (diagnostic_text(error, color) for error in errors)
     for outcome in outcomes:
@@ -48,7 +48,7 @@ def text_lines(
     yield f"\n{total}{'; ' + count(len(errors), 'error') if errors else ''}."
 
 
-def _details(outcome: Outcome) -> Iterator[str]:
+def _details(outcome: ProbeRun) -> Iterator[str]:
     if outcome.run:
         yield "with " + ", ".join(f"{n} {v}" for n, v in outcome.run.versions.items())
     for row in outcome.rows:
@@ -65,7 +65,7 @@ def _details(outcome: Outcome) -> Iterator[str]:
         yield f"saved to {path}"
 
 
-def document(outcomes: Sequence[Outcome], errors: Sequence[Diagnostic]) -> dict[str, object]:
+def document(outcomes: Sequence[ProbeRun], errors: Sequence[Diagnostic]) -> dict[str, object]:
     tally = Counter[str](outcome.status for outcome in outcomes)
     statuses = ("reproduced", "differs", "failed", "unchecked")
     return {
@@ -77,7 +77,7 @@ def document(outcomes: Sequence[Outcome], errors: Sequence[Diagnostic]) -> dict[
     }
 
 
-def _entry(outcome: Outcome) -> dict[str, object]:
+def _entry(outcome: ProbeRun) -> dict[str, object]:
     job, run = outcome.job, outcome.run
     return {
         "finding": job.record.id,

@@ -37,7 +37,7 @@ from kbgen.site.publish.site_files import write_site
 from kbgen.site.render import search_documents
 from kbgen.site.render.markdown import text_of
 from kbgen.site.render.pages import Page, Pages
-from kbgen.site.views.entries import Catalog
+from kbgen.site.views.entries import PublishedRecords
 
 
 class PluginOptions(Config):  # type: ignore[no-untyped-call]
@@ -138,7 +138,7 @@ class KbgenPlugin(BasePlugin[PluginOptions]):  # type: ignore[no-untyped-call]
         intro = "".join(page.content or "" for page in self._own if page not in own)
         self.progress("Writing pages")
         with open_memo(cache_dir(), report.base.root) as memo, ExitStack() as background:
-            catalog = Catalog(report, memo)
+            catalog = PublishedRecords(report, memo)
             documents = chain(
                 map(search_documents.record_document, catalog.entries),
                 (

@@ -13,10 +13,10 @@ from kbgen.site.publish.output import OWN_PAGES
 
 _WATCHED = (CONFIG_NAME, "mkdocs.yml", "mkdocs.yaml", FINDINGS, OWN_PAGES)
 
-Snapshot = dict[str, tuple[int, int]]
+FileStamps = dict[str, tuple[int, int]]
 
 
-def snapshot(root: Path) -> Snapshot:
+def snapshot(root: Path) -> FileStamps:
     """The time and size of every file that the site depends on, by its path in the base."""
     found = {}
     paths = [str(root / name) for name in _WATCHED]
@@ -32,7 +32,7 @@ def snapshot(root: Path) -> Snapshot:
     return found
 
 
-def edits(root: Path, seen: Snapshot) -> Iterator[Set[str]]:
+def edits(root: Path, seen: FileStamps) -> Iterator[Set[str]]:
     """Yields the files that were changed, added or removed, starting from `seen`."""
     while True:
         started = time.monotonic()

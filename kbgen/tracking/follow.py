@@ -12,7 +12,7 @@ from kbgen.results import DriftState, Place
 from kbgen.tracking.line_map import (
     Hunks,
     LineMap,
-    Mapped,
+    LineMatch,
     alike,
     is_anchored,
     map_lines,
@@ -22,7 +22,7 @@ from kbgen.tracking.line_map import (
 _CANDIDATES = 20
 
 
-class Cited(NamedTuple):
+class CitedText(NamedTuple):
     """Lines, or a whole file, that a verified receipt cites."""
 
     snapshot: Snapshot
@@ -32,7 +32,7 @@ class Cited(NamedTuple):
     end: int | None = None
 
 
-class Followed(NamedTuple):
+class FollowResult(NamedTuple):
     state: DriftState
     place: Place | None = None
     candidates: tuple[Place, ...] = ()
@@ -49,11 +49,11 @@ class Follower:
         self.renames = lru_cache(256)(self._renames)
         self._hunks = lru_cache(256)(self._diff)
 
-    def follow(self, cited: Cited, target: Snapshot) -> Followed:
+    def follow(self, cited: CitedText, target: Snapshot) -> FollowResult:
         """Where `cited` is in `target`. Raises UnavailableError."""
         entry = self._store.lookup(target.tree, cited.path)
         if entry and entry.is_file and entry.oid == cited.blob:
-            return Followed("unchanged", Place(cited.path, cited.start, cited.end), (), True)
+            return FollowResult("unchanged", Place(cited.path, cited.start, cited.end), (), True)
 
         def compute() -> list[Any]:
             found = self._follow(cited, target)
@@ -63,29 +63,29 @@ class Follower:
         key = ("follow", cited.snapshot.tree, *cited[1:], target.tree, target.basis)
         state, placed, rows, same_file = self._memo.get(key, compute)
         places = tuple(Place(*row) for row in rows)
-        return Followed(state, places[0] if placed else None, places[placed:], same_file)
+        return FollowResult(state, places[0] if placed else None, places[placed:], same_file)
 
-    def within(self, cited: Cited, blob: str) -> Mapped:
+    def within(self, cited: CitedText, blob: str) -> LineMatch:
         """Where the cited lines are in another version of their file."""
         assert cited.start and cited.end
         old, new = self._store.text(cited.blob), self._store.text(blob)
         return map_lines(old, new, cited.start, cited.end, lambda: self._hunks(cited.blob, blob))
 
-    def stands_in(self, cited: Cited, blob: str) -> bool:
+    def stands_in(self, cited: CitedText, blob: str) -> bool:
         """`within(…)` is `same`, found without a diff where the text isn't there at all."""
         assert cited.start and cited.end
         needle = needle_of(self._store.text(cited.blob).cut(cited.start, cited.end))
         present = self._store.text(blob).occurrences(needle)
         return bool(present) and self.within(cited, blob).state == "same"
 
-    def diff(self, cited: Cited, blob: str, place: Place) -> str:
+    def diff(self, cited: CitedText, blob: str, place: Place) -> str:
         """What became of changed lines, which now stand at `place` in `blob`."""
         assert cited.start and cited.end and place.start and place.end
         old, new = self._store.text(cited.blob), self._store.text(blob)
-        to = Mapped("changed", place.start, place.end)
+        to = LineMatch("changed", place.start, place.end)
         return unified_diff(old, new, cited.start, cited.end, to, self._hunks(cited.blob, blob))
 
-    def _follow(self, cited: Cited, target: Snapshot) -> Followed:
+    def _follow(self, cited: CitedText, target: Snapshot) -> FollowResult:
         path = cited.path
         entry = self._store.lookup(target.tree, path)
         if not (entry and entry.is_file):
@@ -93,23 +93,25 @@ class Follower:
             entry = self._store.lookup(target.tree, path) if path else None
         blob = entry.oid if entry and entry.is_file else None
         if blob and self._store.text(blob).not_text:
-            return Followed("changed", Place(path), (), True)
+            return FollowResult("changed", Place(path), (), True)
         absent: DriftState = "unchecked" if target.package and not blob else "gone"
         if cited.start is None or cited.end is None:
             if not blob:
-                return Followed(absent)
+                return FollowResult(absent)
             if self._store.text(blob).lines != self._store.text(cited.blob).lines:
-                return Followed("changed", Place(path), (), True)
-            return Followed("unchanged" if path == cited.path else "moved", Place(path), (), True)
+                return FollowResult("changed", Place(path), (), True)
+            return FollowResult(
+                "unchanged" if path == cited.path else "moved", Place(path), (), True
+            )
 
         length = cited.end - cited.start
-        local = self.within(cited, blob) if blob else Mapped("deleted")
+        local = self.within(cited, blob) if blob else LineMatch("deleted")
         here = Place(path, local.start, local.end)
         if local.state == "same":
             stayed = (path, local.start) == (cited.path, cited.start)
-            return Followed("unchanged" if stayed else "moved", here, (), True)
+            return FollowResult("unchanged" if stayed else "moved", here, (), True)
         if local.state == "changed" and local.mostly_kept:
-            return Followed("changed", here, (), True)
+            return FollowResult("changed", here, (), True)
         candidates = [Place(path, line, line + length) for line in local.candidates]
         if local.state != "ambiguous":
             arrived, rivals = self._arrivals(cited, target, path)
@@ -117,17 +119,17 @@ class Follower:
                 len(arrived) == 1 and not rivals and self._is_anchored(cited, target, arrived[0])
             )
             if alone and not self._is_retouched(cited, blob, local):
-                return Followed("moved", arrived[0])
+                return FollowResult("moved", arrived[0])
             if local.state == "changed":
-                return Followed("changed", here, (), True)
+                return FollowResult("changed", here, (), True)
             if absent == "unchecked" and not arrived:
-                return Followed(absent)
+                return FollowResult(absent)
             candidates = arrived or candidates or self._copies(cited, target)
         if not candidates:
-            return Followed(absent)
-        return Followed("ambiguous", None, tuple(candidates[:_CANDIDATES]))
+            return FollowResult(absent)
+        return FollowResult("ambiguous", None, tuple(candidates[:_CANDIDATES]))
 
-    def _is_anchored(self, cited: Cited, target: Snapshot, place: Place) -> bool:
+    def _is_anchored(self, cited: CitedText, target: Snapshot, place: Place) -> bool:
         entry = self._store.lookup(target.tree, place.path)
         assert entry and cited.start and cited.end and place.start
         old, new = self._store.text(cited.blob), self._store.text(entry.oid)
@@ -137,7 +139,7 @@ class Follower:
         alone = len(old.occurrences(needle_of(old.cut(cited.start, cited.end)))) == 1
         return alone and self._copies(cited, target) == [place]
 
-    def _is_retouched(self, cited: Cited, blob: str | None, local: Mapped) -> bool:
+    def _is_retouched(self, cited: CitedText, blob: str | None, local: LineMatch) -> bool:
         """A line or two edited in place: the same words turning up elsewhere are chance."""
         assert cited.start and cited.end
         if not blob or local.state != "changed" or cited.end - cited.start > 1:
@@ -145,7 +147,7 @@ class Follower:
         before = self._store.text(cited.blob).cut(cited.start, cited.end)
         return alike(before, self._store.text(blob).cut(local.start, local.end))
 
-    def _arrivals(self, cited: Cited, target: Snapshot, own: str) -> tuple[list[Place], bool]:
+    def _arrivals(self, cited: CitedText, target: Snapshot, own: str) -> tuple[list[Place], bool]:
         """Places in other files where the text is new, and whether another copy left its place."""
         changes = self._changes(cited.snapshot.tree, target.tree)
         self._store.require(blob for change in changes for blob in change[1:] if blob)
@@ -174,14 +176,14 @@ class Follower:
                 now[later] = [line for line in there if line not in went]
         return self._places(now, length), rivals
 
-    def _copies(self, cited: Cited, target: Snapshot) -> list[Place]:
+    def _copies(self, cited: CitedText, target: Snapshot) -> list[Place]:
         """Every place in `target` that holds the text."""
         assert cited.start and cited.end
         files = self.files(target.tree, ())
         self._store.require(files.values())
         return self._places(self._holding(cited, files), cited.end - cited.start)
 
-    def _holding(self, cited: Cited, files: dict[str, str]) -> dict[str, list[int]]:
+    def _holding(self, cited: CitedText, files: dict[str, str]) -> dict[str, list[int]]:
         assert cited.start and cited.end
         lines = self._store.text(cited.blob).cut(cited.start, cited.end)
         needle, longest = needle_of(lines), max(lines, key=len)

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from difflib import SequenceMatcher
 from typing import Literal, NamedTuple
 
-from kbgen.evidence.blob_text import Text, decode, needle_of
+from kbgen.evidence.blob_text import BlobText, decode, needle_of
 
 Hunks = list[list[int]]
 
@@ -19,7 +19,7 @@ _ANCHOR = 100
 _ALIKE = 0.6
 
 
-class Mapped(NamedTuple):
+class LineMatch(NamedTuple):
     state: Literal["same", "changed", "deleted", "ambiguous"]
     start: int = 0
     end: int = 0
@@ -55,17 +55,19 @@ class LineMap:
         return None
 
 
-def map_lines(old: Text, new: Text, start: int, end: int, diff: Callable[[], Hunks]) -> Mapped:
+def map_lines(
+    old: BlobText, new: BlobText, start: int, end: int, diff: Callable[[], Hunks]
+) -> LineMatch:
     """Follow lines `start` to `end` of `old` into `new`. `diff` is called only if needed."""
     if old.oid == new.oid:
-        return Mapped("same", start, end)
+        return LineMatch("same", start, end)
     needle = needle_of(old.cut(start, end))
     found = new.occurrences(needle)
     twins = [line for line in old.occurrences(needle) if line != start]
     if len(found) == 1 and not twins and is_anchored(old, new, start, end, found[0]):
-        return Mapped("same", found[0], found[0] + end - start)
+        return LineMatch("same", found[0], found[0] + end - start)
     if old.lines == new.lines:
-        return Mapped("same", start, end)
+        return LineMatch("same", start, end)
     lines = LineMap(diff())
     if not twins and not is_distinctive(old.cut(start, end)):
         # Another line that was edited into the same words is not this one, wherever it stands.
@@ -81,8 +83,8 @@ class _Repeats:
 
     def __init__(
         self,
-        old: Text,
-        new: Text,
+        old: BlobText,
+        new: BlobText,
         start: int,
         end: int,
         lines: LineMap,
@@ -97,7 +99,7 @@ class _Repeats:
         self.twins = {twin: lines.whole(twin, self.length, among) for twin in twins}
         self.score = {line: self.agreement(start, line) for line in found}
 
-    def choose(self) -> Mapped:
+    def choose(self) -> LineMatch:
         likeliest = sorted(self.found, key=lambda line: -self.score[line])[:_RIVALS]
         ours = [
             line for line in likeliest if self.score[line] and not self.claimed(line, ties=True)
@@ -120,7 +122,7 @@ class _Repeats:
         rank = sum(twin < self.start for twin in self.twins)
         return len(self.found) == len(self.twins) + 1 and self.found[rank] == line
 
-    def without_diff(self, ours: list[int]) -> Mapped:
+    def without_diff(self, ours: list[int]) -> LineMatch:
         edited = _edited(self.old, self.new, self.start, self.end, self.lines)
         wordy = any(map(_WORD.search, self.old.cut(self.start, self.end)))
         if not self.twins and wordy:
@@ -158,11 +160,11 @@ class _Repeats:
     def agreement(self, old_start: int, new_start: int) -> int:
         return _agreement(self.old, self.new, old_start, new_start, self.length)
 
-    def same(self, line: int) -> Mapped:
-        return Mapped("same", line, line + self.length - 1)
+    def same(self, line: int) -> LineMatch:
+        return LineMatch("same", line, line + self.length - 1)
 
-    def ambiguous(self, lines: list[int]) -> Mapped:
-        return Mapped("ambiguous", candidates=tuple(lines))
+    def ambiguous(self, lines: list[int]) -> LineMatch:
+        return LineMatch("ambiguous", candidates=tuple(lines))
 
 
 def is_distinctive(lines: list[bytes]) -> bool:
@@ -170,7 +172,7 @@ def is_distinctive(lines: list[bytes]) -> bool:
     return sum(bool(_WORD.search(line)) for line in lines) > 2
 
 
-def is_anchored(old: Text, new: Text, start: int, end: int, new_start: int) -> bool:
+def is_anchored(old: BlobText, new: BlobText, start: int, end: int, new_start: int) -> bool:
     """Whether a place has the cited lines' own neighbours, or they need none to be told apart."""
     cited = old.cut(start, end)
     if is_distinctive(cited) and len(old.occurrences(needle_of(cited))) == 1:
@@ -178,7 +180,9 @@ def is_anchored(old: Text, new: Text, start: int, end: int, new_start: int) -> b
     return _agreement(old, new, start, new_start, end - start + 1) >= _ANCHOR
 
 
-def _was_another(old: Text, new: Text, back: LineMap, line: int, start: int, end: int) -> bool:
+def _was_another(
+    old: BlobText, new: BlobText, back: LineMap, line: int, start: int, end: int
+) -> bool:
     """Whether the diff shows a new line to be an edit of an old one outside the cited range."""
     if back.to(line) is not None:
         return False
@@ -188,7 +192,7 @@ def _was_another(old: Text, new: Text, back: LineMap, line: int, start: int, end
     return abs(count - old_count) < _RIVALS and _successor(new, old, back, line) is not None
 
 
-def _agreement(old: Text, new: Text, old_start: int, new_start: int, length: int) -> int:
+def _agreement(old: BlobText, new: BlobText, old_start: int, new_start: int, length: int) -> int:
     """The weight of the equal lines next to two places, up to the first that differs."""
     weight = 0
     for offset, step in ((-2, -1), (length - 1, 1)):
@@ -204,7 +208,7 @@ def _agreement(old: Text, new: Text, old_start: int, new_start: int, length: int
     return weight
 
 
-def _edited(old: Text, new: Text, start: int, end: int, lines: LineMap) -> Mapped:
+def _edited(old: BlobText, new: BlobText, start: int, end: int, lines: LineMap) -> LineMatch:
     """Lines whose text is not in `new` as it was: are they altered, or removed?"""
     # A diff pairs up blank lines and braces wherever it can, which shows nothing.
     cited = [n for n in range(start, end + 1) if _WORD.search(old.lines[n - 1])]
@@ -215,13 +219,15 @@ def _edited(old: Text, new: Text, start: int, end: int, lines: LineMap) -> Mappe
     if not kept:
         replaced = any(_replaced(old, new, lines, line, start, end) for line in cited[:_CONTEXT])
         if not replaced:
-            return Mapped("deleted")
+            return LineMatch("deleted")
     first, last = min(first, last), max(first, last)
     far = max(3 * (end - start + 1), 40)
     if last - first > far and (core := _main_part(lines, cited, far)):
         (top, new_top), (bottom, new_bottom) = core[0], core[-1]
         first, last = max(first, new_top - (top - start)), min(last, new_bottom + (end - bottom))
-    return Mapped("changed", max(first, 1), min(last, len(new.lines)), (), 2 * kept >= len(cited))
+    return LineMatch(
+        "changed", max(first, 1), min(last, len(new.lines)), (), 2 * kept >= len(cited)
+    )
 
 
 def _main_part(lines: LineMap, cited: list[int], gap: int) -> list[tuple[int, int]]:
@@ -235,14 +241,16 @@ def _main_part(lines: LineMap, cited: list[int], gap: int) -> list[tuple[int, in
     return max(parts, key=len, default=[])
 
 
-def _replaced(old: Text, new: Text, lines: LineMap, line: int, start: int, end: int) -> bool:
+def _replaced(
+    old: BlobText, new: BlobText, lines: LineMap, line: int, start: int, end: int
+) -> bool:
     """Whether the hunk that removes `line` puts something in the cited lines' place."""
     first, count, _, new_count = lines.hunk_before(line)
     others = count - (min(end, first + count - 1) - max(start, first) + 1)
     return new_count > others or _successor(old, new, lines, line) is not None
 
 
-def _boundary(old: Text, new: Text, lines: LineMap, start: int, end: int, top: bool) -> int:
+def _boundary(old: BlobText, new: BlobText, lines: LineMap, start: int, end: int, top: bool) -> int:
     line = start if top else end
     if (mapped := lines.to(line)) is not None:
         return mapped
@@ -257,7 +265,7 @@ def _boundary(old: Text, new: Text, lines: LineMap, start: int, end: int, top: b
     return new_first if top else new_first + new_count - 1
 
 
-def _successor(old: Text, new: Text, lines: LineMap, line: int) -> int | None:
+def _successor(old: BlobText, new: BlobText, lines: LineMap, line: int) -> int | None:
     """The line of a hunk's new side that is most like a removed line, if any is."""
     _, _, first, count = lines.hunk_before(line)
     matcher = SequenceMatcher(None, "", decode(old.lines[line - 1].strip()[:200]), autojunk=False)
@@ -276,7 +284,9 @@ def alike(one: list[bytes], other: list[bytes]) -> bool:
     return SequenceMatcher(None, texts[0], texts[1], autojunk=False).ratio() > _ALIKE
 
 
-def unified_diff(old: Text, new: Text, start: int, end: int, to: Mapped, hunks: Hunks) -> str:
+def unified_diff(
+    old: BlobText, new: BlobText, start: int, end: int, to: LineMatch, hunks: Hunks
+) -> str:
     """The diff of just the cited lines and what became of them, with their real numbers."""
     lines = LineMap(hunks)
     rows: list[tuple[str, int, int]] = []

@@ -33,7 +33,7 @@ _STAMPED = re.compile(r"^# kbgen import ([0-9a-f]{16})\b", re.M)
 
 
 @dataclass(slots=True)
-class Plan:
+class ImportPlan:
     edits: list[Edit] = field(default_factory=list)
     """kbgen.yml first, so that an import cut short leaves no record without its source."""
     problems: list[Diagnostic] = field(default_factory=list)
@@ -52,7 +52,9 @@ class Plan:
     advice: list[str] = field(default_factory=list)
 
 
-def plan_import(base: Base, paths: Iterable[Path], credit: Mapping[str, str] | None = None) -> Plan:
+def plan_import(
+    base: Base, paths: Iterable[Path], credit: Mapping[str, str] | None = None
+) -> ImportPlan:
     require_settings(base)
     for problem in base.problems:
         # Records that the base can't see would come in again on every run.
@@ -62,7 +64,7 @@ def plan_import(base: Base, paths: Iterable[Path], credit: Mapping[str, str] | N
     if not found.inputs and not found.problems:
         hint = "it takes findings as .md or .txt files, source contracts and a corrections ledger"
         raise KbgenError("there is nothing to import there", hint)
-    plan = Plan(problems=found.problems, skipped=found.skipped)
+    plan = ImportPlan(problems=found.problems, skipped=found.skipped)
     converted = [convert(item) for item in found.inputs if item.form != "contract"]
     config = _add_sources(plan, base, found.inputs, converted)
     writer = _Writer(plan, base, config, credit)
@@ -76,7 +78,9 @@ def plan_import(base: Base, paths: Iterable[Path], credit: Mapping[str, str] | N
     return plan
 
 
-def _add_sources(plan: Plan, base: Base, inputs: list[Input], findings: list[Converted]) -> Config:
+def _add_sources(
+    plan: ImportPlan, base: Base, inputs: list[Input], findings: list[Converted]
+) -> Config:
     sources = Sources(base.config)
     for item in inputs:
         if item.form == "contract":
@@ -103,7 +107,7 @@ def _add_sources(plan: Plan, base: Base, inputs: list[Input], findings: list[Con
 
 class _Writer:
     def __init__(
-        self, plan: Plan, base: Base, config: Config, credit: Mapping[str, str] | None
+        self, plan: ImportPlan, base: Base, config: Config, credit: Mapping[str, str] | None
     ) -> None:
         self.plan, self.base, self.config, self.credit = plan, base, config, credit
         self.repos = declared_repos(config)
@@ -190,7 +194,7 @@ class _Writer:
             raise UnreadableError(1, problems[0].message, problems[0].hint or "mend it")
         return record, problems
 
-    def correct(self, entry: ledger.Entry) -> None:
+    def correct(self, entry: ledger.LedgerEntry) -> None:
         """Attach a correction to each finding that it names, unless it is there."""
         files = []
         for name in entry.ids:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from kbgen.authoring.importing.plan import Plan, plan_import
+from kbgen.authoring.importing.plan import ImportPlan, plan_import
 from kbgen.cli import arguments, printing
 from kbgen.cli.arguments import add_dry_run
 from kbgen.cli.printing import say
@@ -62,7 +62,7 @@ def _credit(args: argparse.Namespace) -> dict[str, str] | None:
         raise KbgenError("--credit takes a name, and --credit-url an http(s) address") from None
 
 
-def _came_in(plan: Plan, verb: str) -> Iterator[str]:
+def _came_in(plan: ImportPlan, verb: str) -> Iterator[str]:
     nouns = ("finding", "guide", "receipt", "source", "correction")
     added = [count(plan.added[noun], noun) for noun in nouns if plan.added[noun]]
     if plan.extended:
@@ -77,7 +77,7 @@ def _came_in(plan: Plan, verb: str) -> Iterator[str]:
         yield f"Skipped {count(len(plan.skipped), 'other file')} (--verbose lists them)."
 
 
-def _needs(plan: Plan) -> Iterator[str]:
+def _needs(plan: ImportPlan) -> Iterator[str]:
     if failed := {problem.file for problem in plan.problems if problem.severity == "error"}:
         yield f"{count(len(failed), 'file')} could not be read: see the errors above."
     if doubts := sum(problem.severity == "warning" for problem in plan.problems):

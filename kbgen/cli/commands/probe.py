@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from kbgen.cli import arguments, printing
 from kbgen.phrasing import count
 from kbgen.pipeline.validate import validate
-from kbgen.probes.probe_run import Outcome
+from kbgen.probes.probe_run import ProbeRun
 from kbgen.probes.runner import run_probe
 from kbgen.probes.selection import Job, plan
 from kbgen.report.probe_output import describe, document, text_lines
@@ -37,7 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     todo = plan(validate(arguments.base_of(args)), args.overrides)
     if args.dry_run:
-        outcomes = [Outcome(job, "not-run") for job in todo.jobs]
+        outcomes = [ProbeRun(job, "not-run") for job in todo.jobs]
     else:
         outcomes = list(_run(todo.jobs, save=not args.no_save))
     if args.format == "json":
@@ -50,7 +50,7 @@ def run(args: argparse.Namespace) -> int:
     return 3 if "unchecked" in statuses else 0
 
 
-def _run(jobs: Sequence[Job], save: bool) -> Iterator[Outcome]:
+def _run(jobs: Sequence[Job], save: bool) -> Iterator[ProbeRun]:
     if jobs:
         lines = [f"Running {count(len(jobs), 'script')} with your rights:"]
         lines += [one_line(f"  {describe(job)}") for job in jobs]

@@ -9,13 +9,13 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar
 
 from kbgen.evidence.git.store import Store
-from kbgen.evidence.unavailable import PendingError
+from kbgen.evidence.unavailable import NeedsFetch
 
 T = TypeVar("T")
 R = TypeVar("R")
 
 
-def settle(stores: Iterable[Store], job: Callable[[T], R], items: Sequence[T]) -> list[R]:
+def run_batched(stores: Iterable[Store], job: Callable[[T], R], items: Sequence[T]) -> list[R]:
     """`job` applied to each of `items`. It must be safe to start again."""
     stores = list(stores)
     results: dict[int, R] = {}
@@ -27,7 +27,7 @@ def settle(stores: Iterable[Store], job: Callable[[T], R], items: Sequence[T]) -
             for index in waiting:
                 try:
                     results[index] = job(items[index])
-                except PendingError:
+                except NeedsFetch:
                     continue
             waiting = [index for index in waiting if index not in results]
             for store in stores:
@@ -38,15 +38,15 @@ def settle(stores: Iterable[Store], job: Callable[[T], R], items: Sequence[T]) -
     return [results[index] for index in range(len(items))]
 
 
-def together(job: Callable[[T], R], items: Iterable[T]) -> list[R]:
+def gather(job: Callable[[T], R], items: Iterable[T]) -> list[R]:
     """Within a job: apply `job` to each item, and let all of them ask before any waits."""
     results = []
     pending = False
     for item in items:
         try:
             results.append(job(item))
-        except PendingError:
+        except NeedsFetch:
             pending = True
     if pending:
-        raise PendingError
+        raise NeedsFetch
     return results

@@ -16,7 +16,7 @@ class Message(NamedTuple):
     authored: int
 
 
-class History:
+class CommitGraph:
     def __init__(self, store: Store, tips: Iterable[str], default_tip: str | None) -> None:
         self._store = store
         self._tips = "".join(f"{tip}\n" for tip in sorted(set(tips))).encode()

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from kbgen.errors import KbgenError
 from kbgen.evidence.git import process
-from kbgen.evidence.git.store import Entry, Store
+from kbgen.evidence.git.store import Store, TreeEntry
 from kbgen.evidence.unavailable import UnavailableError
 
 _REMAKE = "`kbgen archive --out FILE --force` writes one"
@@ -20,7 +20,7 @@ def proof_of(store: Store, commit: str, path: str) -> dict[str, str]:
     """The commit, the trees on `path` and what stands there: the path of each, by id."""
     peeled = store.peel(commit)
     assert peeled
-    entry: Entry | None = Entry(b"40000", peeled.tree)
+    entry: TreeEntry | None = TreeEntry(b"40000", peeled.tree)
     objects = {commit: "", peeled.commit: "", peeled.tree: ""}
     names = path.split("/") if path else []
     for depth, name in enumerate(names, 1):

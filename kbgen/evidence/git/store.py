@@ -19,9 +19,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from kbgen import limits
-from kbgen.evidence.blob_text import Text
+from kbgen.evidence.blob_text import BlobText
 from kbgen.evidence.git import process
-from kbgen.evidence.unavailable import PendingError, UnavailableError
+from kbgen.evidence.unavailable import NeedsFetch, UnavailableError
 
 _KEPT_BYTES = 48 * limits.MIB
 _DEEPEST = 200
@@ -31,7 +31,7 @@ class TooLargeError(UnavailableError):
     """An object is past the limit on a blob's size."""
 
 
-class Entry(NamedTuple):
+class TreeEntry(NamedTuple):
     mode: bytes
     oid: str
 
@@ -69,7 +69,7 @@ class Store:
         self._entry = re.compile(rb"(\d+) ([^\0]+)\0(.{%d})" % (len(self.empty_tree) // 2), re.S)
         self._processes = contextlib.ExitStack()
         self._readers: dict[str, subprocess.Popen[bytes]] = {}
-        self._texts: OrderedDict[str, Text] = OrderedDict()
+        self._texts: OrderedDict[str, BlobText] = OrderedDict()
         self._text_bytes = 0
         self._present: set[str] = set()
         self._asked: set[str] = set()
@@ -80,12 +80,12 @@ class Store:
 
         self.fetch: Callable[[set[str]], set[str]] | None = None
         """Brings absent blobs, where there is an upstream to ask, and returns those it lacks."""
-        self.lack = UnavailableError("the file's content is not at hand")
+        self.why_no_blob = UnavailableError("the file's content is not at hand")
         """Why an absent blob can't be had."""
-        self.gap: UnavailableError | None = None
+        self.why_no_tree: UnavailableError | None = None
         """Why a tree may be absent though nothing is damaged."""
         self.wanted: set[str] | None = None
-        """While `batching.settle` runs, the blobs for its next fetch."""
+        """While `batching.run_batched` runs, the blobs for its next fetch."""
         self.damaged = False
 
     def borrow(self, objects: Path) -> None:
@@ -125,12 +125,12 @@ class Store:
             raise self.damage()
         return answer[1].decode(), data
 
-    def text(self, oid: str) -> Text:
+    def text(self, oid: str) -> BlobText:
         if text := self._texts.get(oid):
             self._texts.move_to_end(oid)
             return text
         if self.wanted and oid in self.wanted:
-            raise PendingError
+            raise NeedsFetch
         found = self.read(oid)
         if not found:
             self._present.discard(oid)
@@ -138,7 +138,7 @@ class Store:
             found = self.read(oid)
         if not found:
             raise self.damage()
-        text = self._texts[oid] = Text(oid, found[1])
+        text = self._texts[oid] = BlobText(oid, found[1])
         self._present.add(oid)
         self._text_bytes += len(text.data)
         while self._text_bytes > _KEPT_BYTES:
@@ -155,14 +155,14 @@ class Store:
         if not absent:
             return
         if not self.fetch:
-            raise self.lack
+            raise self.why_no_blob
         if absent & self._disowned:
             raise UnavailableError("the upstream lacks the content of a file that it lists")
         if absent & self._asked:
             raise self.damage()
         if self.wanted is not None:
             self.wanted |= absent
-            raise PendingError
+            raise NeedsFetch
         self.bring(absent)
         self.require(absent)
 
@@ -173,23 +173,23 @@ class Store:
             try:
                 self._disowned |= self.fetch(blobs)
             except UnavailableError as fault:
-                self.fetch, self.lack = None, fault
+                self.fetch, self.why_no_blob = None, fault
 
-    def lookup(self, tree: str, path: str) -> Entry | None:
+    def lookup(self, tree: str, path: str) -> TreeEntry | None:
         """What stands at `path`, which is taken literally."""
         if not path:
-            return Entry(b"40000", tree)
+            return TreeEntry(b"40000", tree)
         folder, slash, name = path.rpartition("/")
         if path.count("/") > _DEEPEST or (slash and not folder):
             return None
         parent = self._folder(tree, folder)
         return parent and self.child(parent, name)
 
-    def child(self, folder: Entry, name: str) -> Entry | None:
+    def child(self, folder: TreeEntry, name: str) -> TreeEntry | None:
         if not folder.is_tree:
             return None
         found = self.tree(folder.oid).get(name.encode(errors="surrogateescape"))
-        return Entry(found[0], found[2].hex()) if found else None
+        return TreeEntry(found[0], found[2].hex()) if found else None
 
     def damage(self) -> UnavailableError:
         self.damaged = True
@@ -202,7 +202,7 @@ class Store:
     def _read_tree(self, oid: str) -> dict[bytes, tuple[bytes, bytes, bytes]]:
         found = self.read(oid)
         if not found or found[0] != "tree":
-            raise self.gap or self.damage()
+            raise self.why_no_tree or self.damage()
         return {entry[1]: entry for entry in self._entry.findall(found[1])}
 
     def _peel(self, oid: str) -> Peeled | None:

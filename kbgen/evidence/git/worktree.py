@@ -76,7 +76,9 @@ class Worktree:
         object_format, common = os.fsdecode(facts)[:-1].split("\n", 1)
         with contextlib.closing(Store(object_format)) as store:
             store.borrow((self.git_dir / common / "objects").resolve())
-            store.lack = UnavailableError("the checkout is a partial clone that lacks the file")
+            store.why_no_blob = UnavailableError(
+                "the checkout is a partial clone that lacks the file"
+            )
             yield store
 
 

@@ -14,7 +14,7 @@ from kbgen.site.render import findings_json, search_documents
 from kbgen.site.render.escaping import plain
 from kbgen.site.render.pages import about
 from kbgen.site.views import wording
-from kbgen.site.views.entries import Catalog, Entry
+from kbgen.site.views.entries import PublishedRecord, PublishedRecords
 
 FEED_ENTRIES = 500
 
@@ -22,7 +22,7 @@ _XML = '<?xml version="1.0" encoding="utf-8"?>\n'
 _IDS = uuid.UUID("5d1f0b0e-6c0b-4a53-9d55-0b6b6267656e")
 
 
-def files(catalog: Catalog, url: str | None) -> Iterator[tuple[str, str]]:
+def files(catalog: PublishedRecords, url: str | None) -> Iterator[tuple[str, str]]:
     """Each file's path and text. With no `url`, their links are relative."""
     title = catalog.config.title
     yield "findings.json", _findings(catalog, url)
@@ -42,7 +42,9 @@ def sitemap(pages: Iterable[str], url: str | None) -> str:
     return f'{_XML}<urlset xmlns="{namespace}">\n{"".join(rows)}</urlset>\n'
 
 
-def _feed(title: str, author: str, address: str, entries: Sequence[Entry], root: str) -> str:
+def _feed(
+    title: str, author: str, address: str, entries: Sequence[PublishedRecord], root: str
+) -> str:
     dated = sorted((e for e in entries if e.updated), key=lambda e: str(e.updated), reverse=True)
     newest = dated[0].updated if dated else "1970-01-01"
     return (
@@ -57,7 +59,7 @@ def _feed(title: str, author: str, address: str, entries: Sequence[Entry], root:
     )
 
 
-def _feed_entry(entry: Entry, root: str) -> str:
+def _feed_entry(entry: PublishedRecord, root: str) -> str:
     meta = entry.meta
     terms = filter(None, (entry.result.record.source, meta.channel, meta.half, *meta.tags))
     corrected = "".join(f" Corrected on {spell(fix.date)}." for fix in meta.corrections[-1:])
@@ -73,7 +75,7 @@ def _feed_entry(entry: Entry, root: str) -> str:
     )
 
 
-def _llms(catalog: Catalog, root: str) -> str:
+def _llms(catalog: PublishedRecords, root: str) -> str:
     def words(text: str) -> str:
         return re.sub(r"([\\\[\]<>])", r"\\\1", plain(text))
 
@@ -99,7 +101,7 @@ def _llms(catalog: Catalog, root: str) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _findings(catalog: Catalog, url: str | None) -> str:
+def _findings(catalog: PublishedRecords, url: str | None) -> str:
     document = findings_json.Findings(
         format=1,
         title=catalog.config.title,
@@ -121,7 +123,7 @@ def _findings(catalog: Catalog, url: str | None) -> str:
     return json.dumps(document, default=lambda day: day.isoformat(), separators=(",", ":")) + "\n"
 
 
-def _finding(entry: Entry, root: str) -> findings_json.Finding:
+def _finding(entry: PublishedRecord, root: str) -> findings_json.Finding:
     meta, result, credit = entry.meta, entry.result, entry.meta.credit
     return findings_json.Finding(
         id=entry.id,

@@ -13,7 +13,7 @@ from kbgen.site.memo import Memo
 from kbgen.site.render import escaping, markdown
 from kbgen.site.render.templating import templates
 from kbgen.site.views import source_view
-from kbgen.site.views.entries import Catalog, Entry, SourceEntry
+from kbgen.site.views.entries import PublishedRecord, PublishedRecords, PublishedSource
 from kbgen.site.views.evidence_state import compared_anywhere
 from kbgen.site.views.receipt_view import receipts_of
 from kbgen.site.views.release_strip import strips_of
@@ -61,7 +61,7 @@ class Pager:
 class Pages:
     def __init__(
         self,
-        catalog: Catalog,
+        catalog: PublishedRecords,
         probes: Mapping[str, Sequence[ProbeResult]],
         memo: Memo,
         url: str | None = None,
@@ -92,7 +92,7 @@ class Pages:
         content = self._render("not-found", "", root=root, latest=self._latest()[:5])
         return Page("404.html", "Page not found", "There is no page at this address.", content)
 
-    def _latest(self) -> list[Entry]:
+    def _latest(self) -> list[PublishedRecord]:
         entries = self.catalog.entries
         return [entry for entry in entries if entry.current and entry.meta.kind == "finding"]
 
@@ -125,7 +125,7 @@ class Pages:
         description = "What these findings got wrong, and when it was put right."
         return Page(addresses.CORRECTIONS, "Corrections", description, content, "corrections")
 
-    def _source(self, source: SourceEntry, citing: Sequence[Entry]) -> Iterator[Page]:
+    def _source(self, source: PublishedSource, citing: Sequence[PublishedRecord]) -> Iterator[Page]:
         known = self.catalog.report.sources.get(source.key, SourceResult())
         answers = source_view.answers(source)
         until = None
@@ -158,7 +158,7 @@ class Pages:
             feed = f"{source.address}feed.xml"
             yield Page(address, pager.titled(source.label), description, content, "sources", feed)
 
-    def _record(self, entry: Entry) -> Iterator[Page]:
+    def _record(self, entry: PublishedRecord) -> Iterator[Page]:
         def address_of(name: str) -> str | None:
             other = self.catalog.find(name)
             return addresses.root_from(entry.address) + other.address if other else None
@@ -206,7 +206,7 @@ class Pages:
         return templates().get_template(f"{template}.html").render(shared | values)
 
 
-def about(catalog: Catalog) -> str:
+def about(catalog: PublishedRecords) -> str:
     return catalog.config.description or (
         "What the software you run really does, what to do about it, and the code that shows it."
     )

@@ -9,7 +9,7 @@ from kbgen.site.render import markdown
 from kbgen.site.render.escaping import brief, plain
 from kbgen.site.render.excerpts import published
 from kbgen.site.views import wording
-from kbgen.site.views.entries import Catalog, Entry
+from kbgen.site.views.entries import PublishedRecord, PublishedRecords
 
 # search.js splits queries by the same rule, and cuts a result's text at the same mark.
 _NAME = re.compile(r"\w+(?:[./:@-]+\w+)*")
@@ -18,7 +18,7 @@ _END_OF_TEXT = "\u00b6\u00b6"
 _LONGEST_NAME = 200
 
 
-def facets(catalog: Catalog) -> list[dict[str, object]]:
+def facets(catalog: PublishedRecords) -> list[dict[str, object]]:
     """The filters in their order, each with its values' words."""
     unstated = {wording.NOT_STATED: "Not stated"}
     days = {entry.meta.date.replace(day=1) for entry in catalog.entries if entry.meta.date}
@@ -45,7 +45,7 @@ def facets(catalog: Catalog) -> list[dict[str, object]]:
     ]
 
 
-def record_document(entry: Entry) -> str:
+def record_document(entry: PublishedRecord) -> str:
     meta = entry.meta
     finding = meta.kind == "finding"
     unstated = wording.NOT_STATED if finding else None
@@ -105,7 +105,7 @@ def names_in(text: str) -> Iterator[str]:
             yield version[1]
 
 
-def _notes(entry: Entry) -> Iterator[str]:
+def _notes(entry: PublishedRecord) -> Iterator[str]:
     meta = entry.meta
     notes = [meta.consequence, meta.status_note, meta.date_note, meta.channel_note, meta.half_note]
     notes += [citation.receipt.note for citation in entry.result.record.citations]
@@ -117,7 +117,7 @@ def _notes(entry: Entry) -> Iterator[str]:
     yield from filter(None, [*notes, *meta.not_reached, *meta.versions, *meta.tags])
 
 
-def _evidence(entry: Entry) -> Iterator[str]:
+def _evidence(entry: PublishedRecord) -> Iterator[str]:
     result = entry.result
     seen: dict[str | None, None] = {}
     for citation in result.record.citations:

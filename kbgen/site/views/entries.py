@@ -14,11 +14,11 @@ from kbgen.site.memo import Memo
 from kbgen.site.render import markdown
 from kbgen.site.render.escaping import brief, plain
 from kbgen.site.views import evidence_state, wording
-from kbgen.site.views.evidence_state import InRelease
+from kbgen.site.views.evidence_state import ReleaseCell
 
 
 @dataclass(eq=False, slots=True)
-class Entry:
+class PublishedRecord:
     """A published record."""
 
     result: RecordResult
@@ -26,14 +26,14 @@ class Entry:
     id: str
     title: str
     address: str
-    source: "SourceEntry | None"
+    source: "PublishedSource | None"
     evidence: str
     body: str
     """HTML, whose links to other records still need `prose.link_records`."""
-    releases: dict[str, dict[str, InRelease]]
-    related: list["Entry"] = field(default_factory=list)
-    backlinks: list["Entry"] = field(default_factory=list)
-    successor: "Entry | None" = None
+    releases: dict[str, dict[str, ReleaseCell]]
+    related: list["PublishedRecord"] = field(default_factory=list)
+    backlinks: list["PublishedRecord"] = field(default_factory=list)
+    successor: "PublishedRecord | None" = None
 
     @property
     def current(self) -> bool:
@@ -60,27 +60,27 @@ class Entry:
 
 
 @dataclass(eq=False, slots=True)
-class SourceEntry:
+class PublishedSource:
     key: str
     settings: Source
     label: str
     address: str
-    entries: list[Entry] = field(default_factory=list)
+    entries: list[PublishedRecord] = field(default_factory=list)
 
     @property
     def evidence(self) -> list[tuple[str, int]]:
         return tally(self.entries)
 
 
-class Catalog:
+class PublishedRecords:
     def __init__(self, report: Report, memo: Memo) -> None:
         self.report = report
         self.config = report.base.config
         self.sources = {
-            key: SourceEntry(key, source, source.label or key, addresses.source(key))
+            key: PublishedSource(key, source, source.label or key, addresses.source(key))
             for key, source in sorted(self.config.sources.items(), key=_by_label)
         }
-        self._by_id: dict[str, Entry] = {}
+        self._by_id: dict[str, PublishedRecord] = {}
         drafts = set()
         for result in report.results:
             if result.record.meta.status == "draft":
@@ -103,13 +103,13 @@ class Catalog:
         ]
         """Errors that have no record's page to stand on."""
 
-    def find(self, name: str) -> Entry | None:
+    def find(self, name: str) -> PublishedRecord | None:
         return self._by_id.get(name.casefold())
 
-    def _entry(self, result: RecordResult, memo: Memo) -> Entry:
+    def _entry(self, result: RecordResult, memo: Memo) -> PublishedRecord:
         record = result.record
         title = record.meta.title or record.id
-        return Entry(
+        return PublishedRecord(
             result=result,
             meta=record.meta,
             id=record.id,
@@ -121,8 +121,8 @@ class Catalog:
             releases=evidence_state.by_release(result),
         )
 
-    def _link(self, entry: Entry) -> None:
-        def others(names: Iterable[str]) -> list[Entry]:
+    def _link(self, entry: PublishedRecord) -> None:
+        def others(names: Iterable[str]) -> list[PublishedRecord]:
             found = dict.fromkeys(map(self.find, names))
             return [other for other in found if other and other is not entry]
 
@@ -137,7 +137,7 @@ def _by_label(source: tuple[str, Source]) -> str:
     return (source[1].label or source[0]).casefold()
 
 
-def tally(entries: Iterable[Entry]) -> list[tuple[str, int]]:
+def tally(entries: Iterable[PublishedRecord]) -> list[tuple[str, int]]:
     """How many findings are in each state of evidence."""
     counts = Counter(entry.evidence for entry in entries if entry.meta.kind == "finding")
     return [(state, counts[state]) for state in wording.EVIDENCE if counts[state]]

@@ -41,7 +41,7 @@ def shape_and_word(state: str, later: bool | None) -> tuple[str, str]:
 
 
 @dataclass(frozen=True, slots=True)
-class InRelease:
+class ReleaseCell:
     """A finding's cited code in one release."""
 
     release: str
@@ -106,22 +106,22 @@ def _clause(noun: tuple[str, str], *cases: tuple[int, str, str]) -> str:
     return series(parts) if parts else ""
 
 
-def compared_anywhere(cells: Iterable[InRelease]) -> bool:
+def compared_anywhere(cells: Iterable[ReleaseCell]) -> bool:
     return any(cell.state != "unchecked" for cell in cells)
 
 
-def by_release(result: RecordResult) -> dict[str, dict[str, InRelease]]:
+def by_release(result: RecordResult) -> dict[str, dict[str, ReleaseCell]]:
     """By source, then by release. A release in which only `context` was followed is left out."""
     groups: dict[tuple[str, str], list[Drift]] = {}
     for drift in result.drift:
         if drift.source:
             groups.setdefault((drift.source, drift.to), []).append(drift)
-    found: dict[str, dict[str, InRelease]] = {}
+    found: dict[str, dict[str, ReleaseCell]] = {}
     for (source, release), drifts in groups.items():
         if deciding := [drift for drift in drifts if not drift.context]:
             state = _overall(deciding)
             later = all(drift.later for drift in deciding if drift.state != "unchecked")
-            cell = InRelease(release, state, *shape_and_word(state, later), later, drifts)
+            cell = ReleaseCell(release, state, *shape_and_word(state, later), later, drifts)
             found.setdefault(source, {})[release] = cell
     return found
 

@@ -12,7 +12,7 @@ from kbgen.records.record import Citation
 from kbgen.results import Check
 from kbgen.site.memo import Memo
 from kbgen.site.render.excerpts import excerpt_html
-from kbgen.site.views.entries import Catalog, Entry
+from kbgen.site.views.entries import PublishedRecord, PublishedRecords
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,7 +27,7 @@ class ReceiptView:
     command: str | None
 
 
-def receipts_of(entry: Entry, catalog: Catalog, memo: Memo) -> list[ReceiptView]:
+def receipts_of(entry: PublishedRecord, catalog: PublishedRecords, memo: Memo) -> list[ReceiptView]:
     checks = {(c.citation.line, c.citation.link.url): c for c in entry.result.checks if c.citation}
     views = []
     for number, citation in enumerate(entry.result.record.citations, 1):

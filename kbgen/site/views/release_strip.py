@@ -10,12 +10,12 @@ from kbgen.results import Drift
 from kbgen.site import addresses
 from kbgen.site.render.excerpts import diff_html
 from kbgen.site.views import evidence_state
-from kbgen.site.views.entries import Catalog, Entry, SourceEntry
-from kbgen.site.views.evidence_state import InRelease
+from kbgen.site.views.entries import PublishedRecord, PublishedRecords, PublishedSource
+from kbgen.site.views.evidence_state import ReleaseCell
 
 
 @dataclass(frozen=True, slots=True)
-class Change:
+class ShownDrift:
     drift: Drift
     name: str
     anchor: str
@@ -28,26 +28,26 @@ class Change:
 
 
 @dataclass(frozen=True, slots=True)
-class Run:
+class ReleaseRun:
     """Neighbouring releases in which the cited code stands alike, newest first."""
 
     anchor: str
-    cells: Sequence[InRelease]
-    changes: Sequence[Change]
+    cells: Sequence[ReleaseCell]
+    changes: Sequence[ShownDrift]
 
 
 @dataclass(frozen=True, slots=True)
 class Strip:
-    source: SourceEntry
+    source: PublishedSource
     own: bool
     """Whether it is the source that the finding is about."""
-    runs: Sequence[Run]
+    runs: Sequence[ReleaseRun]
     """Newest first."""
     compared: bool
     """False if the code is unchecked in every release."""
 
 
-def strips_of(entry: Entry, catalog: Catalog) -> list[Strip]:
+def strips_of(entry: PublishedRecord, catalog: PublishedRecords) -> list[Strip]:
     """One for each source that the finding cites, its own first."""
     strips = []
     for key, found in entry.releases.items():
@@ -60,23 +60,27 @@ def strips_of(entry: Entry, catalog: Catalog) -> list[Strip]:
     return sorted(strips, key=lambda strip: not strip.own)
 
 
-def _runs(entry: Entry, cells: Sequence[InRelease], prefix: str) -> Iterator[Run]:
+def _runs(
+    entry: PublishedRecord, cells: Sequence[ReleaseCell], prefix: str
+) -> Iterator[ReleaseRun]:
     names = _names(entry)
     for _, group in groupby(reversed(cells), _outcome):
         alike = list(group)
         changes = [
-            Change(d, *names[d.line, d.target], *evidence_state.shape_and_word(d.state, d.later))
+            ShownDrift(
+                d, *names[d.line, d.target], *evidence_state.shape_and_word(d.state, d.later)
+            )
             for d in alike[0].drift
             if d.state != "unchanged" and not (d.context and d.state == "unchecked")
         ]
-        yield Run(addresses.release_anchor(prefix + alike[0].release), alike, changes)
+        yield ReleaseRun(addresses.release_anchor(prefix + alike[0].release), alike, changes)
 
 
-def _outcome(cell: InRelease) -> object:
+def _outcome(cell: ReleaseCell) -> object:
     return [(d.state, d.later, d.place, d.diff, d.candidates, d.hits) for d in cell.drift]
 
 
-def _names(entry: Entry) -> dict[tuple[int, str], tuple[str, str]]:
+def _names(entry: PublishedRecord) -> dict[tuple[int, str], tuple[str, str]]:
     """The name and anchor of each receipt and search, by what a Drift knows of it."""
     names = {}
     for number, citation in enumerate(entry.result.record.citations, 1):

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from kbgen.results import ReleaseInfo
-from kbgen.site.views.entries import Catalog, Entry, SourceEntry
+from kbgen.site.views.entries import PublishedRecord, PublishedRecords, PublishedSource
 
 RELEASES_IN_A_ROW = 5
 
@@ -16,14 +16,14 @@ class Moment:
     """A finding or a release."""
 
     date: dt.date | None
-    entry: Entry | None = None
+    entry: PublishedRecord | None = None
     release: ReleaseInfo | None = None
     passed_over: int = 0
     """How many releases between this moment and the one before it are left out."""
 
 
-def answers(source: SourceEntry) -> dict[str, list[Entry]]:
-    found: dict[str, list[Entry]] = {key: [] for key in source.settings.questions}
+def answers(source: PublishedSource) -> dict[str, list[PublishedRecord]]:
+    found: dict[str, list[PublishedRecord]] = {key: [] for key in source.settings.questions}
     for entry in source.entries:
         for key in dict.fromkeys(entry.meta.questions):
             if entry.current and key in found:
@@ -31,9 +31,9 @@ def answers(source: SourceEntry) -> dict[str, list[Entry]]:
     return found
 
 
-def citing(catalog: Catalog) -> dict[str, list[Entry]]:
+def citing(catalog: PublishedRecords) -> dict[str, list[PublishedRecord]]:
     """Each source's own records and those of other sources that cite it, newest first."""
-    found: dict[str, list[Entry]] = {key: [] for key in catalog.sources}
+    found: dict[str, list[PublishedRecord]] = {key: [] for key in catalog.sources}
     for entry in catalog.entries:
         record = entry.result.record
         for key in {record.source, *(citation.link.source for citation in record.citations)}:
@@ -42,9 +42,11 @@ def citing(catalog: Catalog) -> dict[str, list[Entry]]:
     return found
 
 
-def cited_files(key: str, entries: Sequence[Entry]) -> list[tuple[str, dict[Entry, int]]]:
+def cited_files(
+    key: str, entries: Sequence[PublishedRecord]
+) -> list[tuple[str, dict[PublishedRecord, int]]]:
     """Each path, with the findings that cite it and the number of their first such receipt."""
-    files: dict[str, dict[Entry, int]] = {}
+    files: dict[str, dict[PublishedRecord, int]] = {}
     for entry in entries:
         for number, citation in enumerate(entry.result.record.citations, 1):
             link = citation.link
@@ -54,7 +56,7 @@ def cited_files(key: str, entries: Sequence[Entry]) -> list[tuple[str, dict[Entr
 
 
 def timeline(
-    entries: Sequence[Entry],
+    entries: Sequence[PublishedRecord],
     releases: Sequence[ReleaseInfo],
     after: dt.date | None,
     until: dt.date | None,

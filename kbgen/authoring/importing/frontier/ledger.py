@@ -20,13 +20,13 @@ _OTHER_THINGS = ("digest", "signal", "profile")
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class LedgerEntry:
     ids: tuple[str, ...]
     """The words of its `object` that may be findings' ids, case-folded."""
     correction: dict[str, Any]
 
 
-def entries(item: Input, problems: list[Diagnostic]) -> Iterator[Entry]:
+def entries(item: Input, problems: list[Diagnostic]) -> Iterator[LedgerEntry]:
     for data, lines in _documents(item, problems):
         listed = data.get("corrections")
         for index, given in enumerate(listed if isinstance(listed, list) else []):
@@ -42,7 +42,7 @@ def entries(item: Input, problems: list[Diagnostic]) -> Iterator[Entry]:
             for theirs, ours in _FIELDS.items():
                 if extra.get(theirs) and _fits({"date": day, ours: extra[theirs]}):
                     correction[ours] = extra.pop(theirs)
-            yield Entry(_ids(str(extra.get("object", ""))), correction | {"extra": extra})
+            yield LedgerEntry(_ids(str(extra.get("object", ""))), correction | {"extra": extra})
 
 
 def _documents(item: Input, problems: list[Diagnostic]) -> Iterator[tuple[dict[str, Any], Lines]]:
