@@ -11,7 +11,7 @@ def test_an_edit_anywhere_in_the_package_outdates_cached_results(tmp_path):
     package = shutil.copytree(Path(kbgen.__file__).parent, tmp_path / "kbgen")
 
     def version():
-        script = "from kbgen.evidence.memo import code_version; print(code_version())"
+        script = "from kbgen.cache import code_hash; print(code_hash())"
         env = os.environ | {"PYTHONPATH": str(tmp_path)}
         return subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, env=env)
 

@@ -5,8 +5,9 @@ import shlex
 from collections import Counter
 from collections.abc import Sequence
 from functools import partial
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
+from kbgen.cache import Namespace
 from kbgen.checks.search_patterns import flaw_in, why_no_match, with_tolerant_anchors
 from kbgen.evidence.blob_text import decode
 from kbgen.evidence.git import grep
@@ -39,11 +40,15 @@ class _Found(NamedTuple):
     matches: int
     strays: int
     """Matching lines outside `only_in`."""
-    hits: list[list[Any]]
+    hits: list[Hit]
     idle_paths: list[str]
     misses: bool
     refusal: str
     skipped: int = 0
+
+
+_FOUND = Namespace("search", _Found)
+_FORM = Namespace("form", str)
 
 
 def command_for(search: Search, revision: str, pathspecs: Sequence[str]) -> str:
@@ -76,11 +81,8 @@ def judge(search: Search, source_index: SourceIndex, read: Snapshot) -> SearchRe
     if flaw := flaw_in(search.pattern):
         return SearchResult("vacuous", *flaw)
     only_in = search.expect.only_in if isinstance(search.expect, OnlyIn) else None
-    key = ("search", read.tree, search.pattern, search.ignore_case, search.paths, only_in)
-    row: list[Any] = source_index.memo.get(
-        key, lambda: list(_run(search, only_in, source_index, read))
-    )
-    found = _Found(*row)
+    key = (read.tree, search.pattern, search.ignore_case, search.paths, only_in)
+    found = source_index.cache.get(_FOUND, key, lambda: _run(search, only_in, source_index, read))
     where = f"{'in' if read.package else 'at'} {read.label}"
     if found.refusal:
         message = f"the pattern is not a valid extended regular expression: {found.refusal}"
@@ -114,7 +116,7 @@ def _against(search: Search, found: _Found, read: Snapshot, where: str) -> Searc
         wanted = str(expect)
         too_many = count > (0 if expect == "none" else count if expect == "some" else expect)
         too_few = count < (0 if expect == "none" else 1 if expect == "some" else expect)
-    hits = tuple(Hit(*row) for row in found.hits)
+    hits = tuple(found.hits)
     judged = SearchResult("holds", f"{result} {scope}", None, found.files, count, hits)
     if not too_many and not too_few:
         return judged._replace(idle_paths=() if read.package else tuple(found.idle_paths))
@@ -143,7 +145,7 @@ def _run(
         return _Found(0, 0, 0, [], [], False, "")
     store.require(selected.values())
     forms = Counter(
-        source_index.memo.get(("form", b), partial(_form, store, b)) for b in selected.values()
+        source_index.cache.get(_FORM, (b,), partial(_form, store, b)) for b in selected.values()
     )
     try:
         counts = count(search.pattern)
@@ -156,11 +158,13 @@ def _run(
         return _Found(0, 0, 0, [], [], False, str(error))
     allowed = select(only_in) if only_in else selected
     strays = [path for path in counts if path not in allowed]
-    hits: list[list[Any]] = []
+    hits: list[Hit] = []
     for path in strays or counts:
         if len(hits) < MOST_HITS:
             rows = grep.hits(store, read.tree, search.pattern, search.ignore_case, path)
-            hits += [[path, n, decode(text[:_HIT_CHARS]).rstrip()] for n, text in rows[:MOST_HITS]]
+            hits += [
+                Hit(path, n, decode(text[:_HIT_CHARS]).rstrip()) for n, text in rows[:MOST_HITS]
+            ]
     if counts and not hits:
         raise UnavailableError("git gave two different answers to the search")
     return _Found(

@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import cache, partial
 from typing import Any, NamedTuple
 
+from kbgen.cache import Namespace
 from kbgen.checks.check_result import ReceiptResult
 from kbgen.checks.search_run import judge
 from kbgen.checks.searches import check_search, commit_of
@@ -24,6 +25,8 @@ from kbgen.releases.source_index import SourceIndex
 from kbgen.results import Check, Drift, DriftState, Place, Report, SourceResult
 from kbgen.tracking.follow import CitedText, FollowResult
 from kbgen.tracking.quotes import find_quote, lines_of_quote
+
+_CHANGES = Namespace("changes", tuple[str | None, bool | None])
 
 
 class _Job(NamedTuple):
@@ -183,25 +186,25 @@ def _follow(job: _Job, outcome: ReceiptResult) -> dict[str, Any]:
 
 def _changes(
     source_index: SourceIndex, cited: CitedText, read: Snapshot, place: Place, quote: str | None
-) -> list[Any]:
+) -> tuple[str | None, bool | None]:
     """The diff of changed lines, and whether the quote is still among them."""
     entry = source_index.store.lookup(read.tree, place.path)
     assert entry
 
-    def compute() -> list[Any]:
+    def compute() -> tuple[str | None, bool | None]:
         text = source_index.store.text(entry.oid)
         lines = text.cut(place.start, place.end) if place.start and place.end else text.lines
         survives = None
         if quote:
             inside = find_quote(quote, decode(b"\n".join(lines))) is not None
             survives = inside or _stands_apart(source_index, cited, entry.oid, quote)
-        return [
+        return (
             source_index.follower.diff(cited, entry.oid, place) if place.start else None,
             survives,
-        ]
+        )
 
-    return source_index.memo.get(
-        ("changes", *cited[2:], entry.oid, place.start, place.end, quote), compute
+    return source_index.cache.get(
+        _CHANGES, (*cited[2:], entry.oid, place.start, place.end, quote), compute
     )
 
 

@@ -6,18 +6,16 @@ ids stand for all that is behind them, so nothing else can bear on such a result
 
 import hashlib
 from collections.abc import Mapping, Sequence
-from dataclasses import astuple, fields
+from dataclasses import replace
 from typing import NamedTuple
 
+from kbgen.cache import Cache, Namespace
 from kbgen.checks.claims import PlacedReceipt
 from kbgen.checks.first_releases import Firsts
-from kbgen.evidence.memo import Memo
 from kbgen.records.diagnostics import Diagnostic
 from kbgen.records.record import Record
 from kbgen.releases.source_index import SourceIndex
-from kbgen.results import Check, Excerpt, FirstRelease, Hit, SearchRun
-
-_PLAIN = [f.name for f in fields(Check) if f.name not in ("citation", "excerpt", "search")]
+from kbgen.results import Check, Hit, SearchRun
 
 
 class RecordChecks(NamedTuple):
@@ -30,29 +28,39 @@ class RecordChecks(NamedTuple):
     """The sources in whose releases its evidence was placed."""
 
 
+class _Stored(NamedTuple):
+    """`RecordChecks`, less the parts that the record itself holds."""
+
+    checks: list[Check]
+    runs: list[tuple[str, str | None, int | None, int | None, tuple[Hit, ...]]]
+    firsts: Firsts
+    placed: list[str]
+
+
+_RECORDS = Namespace("record", _Stored)
+
+
 class RecordCache:
-    def __init__(self, memo: Memo, sources: Mapping[str, SourceIndex]) -> None:
-        self._memo, self._source_indexes = memo, sources
+    def __init__(self, cache: Cache, sources: Mapping[str, SourceIndex]) -> None:
+        self._cache, self._source_indexes = cache, sources
         self._states = {name: _state(source_index) for name, source_index in sources.items()}
 
     def recall(self, record: Record) -> RecordChecks | None:
         key = self._key(record)
-        if not key or not (row := self._memo.peek(key)):
+        if not key or not (stored := self._cache.peek(_RECORDS, key)):
             return None
-        rows, firsts, reached, placed = row
-        citations, searches = iter(record.citations), iter(record.meta.searches)
+        citations, searches = (
+            iter(record.citations),
+            zip(record.meta.searches, stored.runs, strict=True),
+        )
         checks = []
-        for plain, excerpt, run in rows:
-            if excerpt:
-                excerpt = Excerpt(excerpt[0], tuple(excerpt[1]), excerpt[2] and tuple(excerpt[2]))
-            if run:
-                run[-1] = tuple(Hit(*hit) for hit in run[-1])
-                run = SearchRun(next(searches), *run)
-            plain += [next(citations, None), excerpt, run]
-            checks.append(Check(*plain))
-        infos = self._source_indexes[record.source or ""].releases.infos if any(firsts) else ()
-        preview, stable = (row and FirstRelease(infos[row[0]], *row[1:]) for row in firsts)
-        return RecordChecks(tuple(checks), (), Firsts(preview, stable, reached), placed)
+        for check in stored.checks:
+            if check.kind == "search":
+                search, run = next(searches)
+                checks.append(replace(check, search=SearchRun(search, *run)))
+            else:
+                checks.append(replace(check, citation=next(citations, None)))
+        return RecordChecks(tuple(checks), (), stored.firsts, stored.placed)
 
     def keep(
         self, record: Record, settled: RecordChecks, receipts: Sequence[PlacedReceipt]
@@ -61,25 +69,11 @@ class RecordCache:
         key = self._key(record)
         if not key or settled.diagnostics or any(receipt.holding.is_faulty for receipt in receipts):
             return
-        rows = []
-        for check in settled.checks:
-            if check.status != "listed" and not self._is_lasting(check):
-                return
-            excerpt, run = check.excerpt, check.search
-            rows.append(
-                [
-                    [getattr(check, name) for name in _PLAIN],
-                    excerpt and [excerpt.start, excerpt.lines, excerpt.quote],
-                    run
-                    and [run.command, run.commit, run.files, run.count, [*map(astuple, run.hits)]],
-                ]
-            )
-        firsts = [self._row(record, first) if first else None for first in settled.firsts[:2]]
-        self._memo.put(key, [rows, firsts, settled.firsts.since_reached, settled.placed])
-
-    def _row(self, record: Record, first: FirstRelease) -> list[object]:
-        index = self._source_indexes[record.source or ""].releases.index_of[first.release.name]
-        return [index, first.route, first.basis, first.or_earlier]
+        if all(check.status == "listed" or self._is_lasting(check) for check in settled.checks):
+            checks = [replace(check, citation=None, search=None) for check in settled.checks]
+            ran = (check.search for check in settled.checks if check.search)
+            runs = [(run.command, run.commit, run.files, run.count, run.hits) for run in ran]
+            self._cache.put(_RECORDS, key, _Stored(checks, runs, settled.firsts, settled.placed))
 
     def _is_lasting(self, check: Check) -> bool:
         if check.status != "verified":
@@ -92,7 +86,7 @@ class RecordCache:
         states = [self._states[name] for name in (record.source, *cited) if name in self._states]
         if None in states or any(c.link.kind == "compare" for c in record.citations):
             return None
-        return "record", record.digest, record.id, record.source, cited, states
+        return record.digest, record.id, record.source, cited, states
 
 
 def _state(source_index: SourceIndex) -> str | None:

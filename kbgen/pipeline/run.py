@@ -4,10 +4,11 @@ import contextlib
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeVar
 
+from kbgen.cache import Cache, cache_dir
 from kbgen.checks.check_result import ReceiptCheck, ReceiptResult
 from kbgen.checks.receipts import check_receipt, commits_cited
 from kbgen.evidence.git import batching
-from kbgen.evidence.memo import Memo
+from kbgen.evidence.git.process import version
 from kbgen.evidence.options import Options
 from kbgen.evidence.upstream import open_upstreams
 from kbgen.records.base import Base
@@ -23,13 +24,13 @@ class Run:
         self,
         records: Sequence[Record],
         sources: Mapping[str, SourceIndex],
-        memo: Memo,
+        cache: Cache,
         options: Options,
     ) -> None:
         self.records = records
         """Those of the selected records whose receipts are checked."""
         self.sources = sources
-        self.memo = memo
+        self.cache = cache
         self._progress = options.progress
 
     def each(
@@ -84,10 +85,10 @@ def with_sources(base: Base, options: Options, work: Callable[[Run], R]) -> R:
     for last_try in (False, True):
         with (
             open_upstreams(base.config, filter(None, names), options) as upstreams,
-            contextlib.closing(Memo()) as memo,
+            contextlib.closing(Cache(cache_dir() / "results" / "all.sqlite", version())) as cache,
         ):
-            sources = {name: SourceIndex(upstream, memo) for name, upstream in upstreams.items()}
-            result = work(Run(records, sources, memo, options))
+            sources = {name: SourceIndex(upstream, cache) for name, upstream in upstreams.items()}
+            result = work(Run(records, sources, cache, options))
             if last_try or not any(upstream.can_mend for upstream in upstreams.values()):
                 break
     return result

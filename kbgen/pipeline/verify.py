@@ -35,7 +35,7 @@ def verify(base: Base, options: Options | None = None, compare: bool = False) ->
 def _verify(report: Report, run: Run, compare: bool) -> Report:
     base, source_indexes = report.base, run.sources
     # Drift starts from each receipt's outcome, which a remembered result doesn't have.
-    record_cache = None if compare else RecordCache(run.memo, source_indexes)
+    record_cache = None if compare else RecordCache(run.cache, source_indexes)
     settled = {r: known for r in run.records if record_cache and (known := record_cache.recall(r))}
     outcomes = run.check_receipts([r for r in run.records if r not in settled])
     settled |= _settle(run, outcomes, record_cache)

@@ -6,11 +6,11 @@ from functools import cached_property, reduce
 from operator import and_, or_
 from typing import NamedTuple
 
+from kbgen.cache import Cache, Namespace
 from kbgen.evidence.git import patch_ids
 from kbgen.evidence.git.graph import CommitGraph
 from kbgen.evidence.git.patch_ids import PatchId
 from kbgen.evidence.git.store import Store
-from kbgen.evidence.memo import Memo
 from kbgen.releases.commit_messages import CommitLinks, is_revert, title_of
 from kbgen.releases.release_list import ReleaseList
 
@@ -20,6 +20,10 @@ _LARGEST_MERGE = 100
 _MONTH = 30 * 86400
 
 Contains = Callable[[str], int]
+
+
+_TOUCHED = Namespace("touched", dict[str, int])
+_PATCH = Namespace("patch", list[PatchId])
 
 
 class RelatedCommits(NamedTuple):
@@ -45,12 +49,12 @@ class CommitTracer:
     def __init__(
         self,
         store: Store,
-        memo: Memo,
+        cache: Cache,
         history: CommitGraph,
         messages: CommitLinks,
         releases: ReleaseList,
     ) -> None:
-        self._store, self._memo = store, memo
+        self._store, self._cache = store, cache
         self._history, self._messages = history, messages
         self._in_releases = history.spread(releases.of_commit)
         self._patches: dict[str, PatchId | None] = {}
@@ -248,13 +252,15 @@ class CommitTracer:
         for commit, parent in self._parents(self._history.parents).items():
             if commit in self._in_releases or commit in self._history.landed:
                 months[self._history.time[commit] // _MONTH][commit] = parent
-        keys = {month: ("touched", sorted(pairs.items())) for month, pairs in months.items()}
-        known = {month: self._memo.peek(key) for month, key in keys.items()}
+        keys = {month: tuple(sorted(pairs.items())) for month, pairs in months.items()}
+        known = {month: self._cache.peek(_TOUCHED, key) for month, key in keys.items()}
         new = {c: p for month in months if known[month] is None for c, p in months[month].items()}
         marks = patch_ids.touched(self._store, new)
         for month, remembered in known.items():
             if remembered is None:
-                self._memo.put(keys[month], {commit: marks[commit] for commit in months[month]})
+                self._cache.put(
+                    _TOUCHED, keys[month], {commit: marks[commit] for commit in months[month]}
+                )
             else:
                 marks |= remembered
         return marks
@@ -274,14 +280,14 @@ class CommitTracer:
     def _identify(self, commits: Iterable[str]) -> None:
         unknown = {}
         for commit, parent in self._parents(c for c in commits if c not in self._patches).items():
-            if (row := self._memo.peek(("patch", commit, parent))) is None:
+            if (row := self._cache.peek(_PATCH, (commit, parent))) is None:
                 unknown[commit] = parent
             else:
-                self._patches[commit] = PatchId(*row) if row else None
+                self._patches[commit] = row[0] if row else None
         found = patch_ids.patch_ids(self._store, unknown) if unknown else {}
         for commit, parent in unknown.items():
             self._patches[commit] = found.get(commit)
-            self._memo.put(("patch", commit, parent), found.get(commit, []))
+            self._cache.put(_PATCH, (commit, parent), [found[commit]] if commit in found else [])
 
     def _parents(self, commits: Iterable[str]) -> dict[str, str]:
         parents = self._history.parents

@@ -5,6 +5,7 @@ import contextlib
 import re
 from typing import Literal, NamedTuple
 
+from kbgen.cache import Namespace
 from kbgen.evidence.git.batching import gather
 from kbgen.evidence.git.store import TreeEntry
 from kbgen.evidence.snapshot import Snapshot
@@ -17,6 +18,10 @@ from kbgen.tracking.follow import CitedText
 _PACKAGES_EACH_WAY = 12
 """Each release that only the index has costs a download, so only those near the pin are read."""
 _SEARCHED_PER_CLASS = 8
+
+
+_HELD = Namespace("held", str)
+_LACKS = Namespace("lacks", str)
 
 
 class Evidence(NamedTuple):
@@ -161,7 +166,7 @@ class ContentHolding(Holding):
         self.why = f"the cited {what} different there, or could not be followed"
         self._package_lacks = 0
         if tagged := self.releases.tagged:
-            self.held |= int(source_index.memo.get(("held", *self._key), self._in_tags), 16)
+            self.held |= int(source_index.cache.get(_HELD, self._key, self._in_tags), 16)
             self.examined |= tagged
         if untagged := self.releases.all & ~tagged:
             self._in_packages(untagged)
@@ -180,8 +185,10 @@ class ContentHolding(Holding):
         lacks = self._package_lacks & among
         try:
             if asked:
-                key = ("lacks", *self._key, hex(asked))
-                lacks |= int(self.source_index.memo.get(key, lambda: hex(self._gone_in(asked))), 16)
+                key = (*self._key, hex(asked))
+                lacks |= int(
+                    self.source_index.cache.get(_LACKS, key, lambda: hex(self._gone_in(asked))), 16
+                )
         except UnavailableError as fault:
             self.why = fault.reason
         return lacks

@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+from kbgen.cache import Namespace
 from kbgen.evidence.git import diffs
 from kbgen.evidence.git.store import Store
 from kbgen.releases.release_list import bits
@@ -9,6 +10,9 @@ from kbgen.releases.source_index import SourceIndex
 
 _FILES = 20
 _SHORTEST_LINE = 6
+
+
+_BACK = Namespace("back", str)
 
 
 def back_in(source_index: SourceIndex, commit: str, revert: str, among: int) -> int:
@@ -39,8 +43,8 @@ def back_in(source_index: SourceIndex, commit: str, revert: str, among: int) -> 
                 present.update(dict.fromkeys(bits(mask), len(taken & _lines(store, blob))))
         return hex(sum(1 << index for index, lines in present.items() if 2 * lines > total))
 
-    key = ("back", source_index.releases.fingerprint, commit, revert, hex(among))
-    return int(source_index.memo.get(key, compute), 16)
+    key = (source_index.releases.fingerprint, commit, revert, hex(among))
+    return int(source_index.cache.get(_BACK, key, compute), 16)
 
 
 def _lines(store: Store, blob: str | None) -> set[bytes]:

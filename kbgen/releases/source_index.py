@@ -2,7 +2,7 @@
 
 from functools import cached_property
 
-from kbgen.evidence.memo import Memo
+from kbgen.cache import Cache
 from kbgen.evidence.snapshot import Snapshot
 from kbgen.evidence.unavailable import UnavailableError
 from kbgen.evidence.upstream import Upstream
@@ -14,13 +14,13 @@ from kbgen.tracking.follow import Follower
 
 
 class SourceIndex:
-    def __init__(self, upstream: Upstream, memo: Memo) -> None:
+    def __init__(self, upstream: Upstream, cache: Cache) -> None:
         self.name = upstream.name
         self.upstream = upstream
         self.source = upstream.source
         self.store = upstream.store
-        self.memo = memo
-        self.follower = Follower(upstream.store, memo)
+        self.cache = cache
+        self.follower = Follower(upstream.store, cache)
 
     @cached_property
     def releases(self) -> ReleaseList:
@@ -37,7 +37,7 @@ class SourceIndex:
     def tracer(self) -> CommitTracer:
         """Raises UnavailableError."""
         return CommitTracer(
-            self.store, self.memo, self.upstream.history, self.messages, self.releases
+            self.store, self.cache, self.upstream.history, self.messages, self.releases
         )
 
     def package_for(self, commit: str | None, fault: UnavailableError, pin: str = "") -> Snapshot:

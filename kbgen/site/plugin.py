@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -19,8 +19,8 @@ from mkdocs.structure.pages import Page as MkDocsPage
 from mkdocs.utils import CountHandler, get_theme_dir
 from mkdocs.utils.templates import TemplateContext
 
+from kbgen.cache import cache_dir
 from kbgen.errors import KbgenError
-from kbgen.evidence.cache import cache_dir
 from kbgen.evidence.options import Options
 from kbgen.pipeline.verify import verify
 from kbgen.probes.saved import probe_results
@@ -29,7 +29,6 @@ from kbgen.records.config import CONFIG_NAME
 from kbgen.report import text
 from kbgen.results import Report
 from kbgen.site import addresses
-from kbgen.site.memo import open_memo
 from kbgen.site.publish import mkdocs_config, output, theme_shell
 from kbgen.site.publish.pagefind import indexing
 from kbgen.site.publish.policy import refusal
@@ -37,6 +36,7 @@ from kbgen.site.publish.site_files import write_site
 from kbgen.site.render import search_documents
 from kbgen.site.render.markdown import text_of
 from kbgen.site.render.pages import Page, Pages
+from kbgen.site.render.templating import page_cache
 from kbgen.site.views.entries import PublishedRecords
 
 
@@ -137,8 +137,8 @@ class KbgenPlugin(BasePlugin[PluginOptions]):  # type: ignore[no-untyped-call]
         own = [page for page in self._own if page.file.dest_uri != "index.html"]
         intro = "".join(page.content or "" for page in self._own if page not in own)
         self.progress("Writing pages")
-        with open_memo(cache_dir(), report.base.root) as memo, ExitStack() as background:
-            catalog = PublishedRecords(report, memo)
+        with closing(page_cache(cache_dir(), report.base.root)) as cache, ExitStack() as background:
+            catalog = PublishedRecords(report, cache)
             documents = chain(
                 map(search_documents.record_document, catalog.entries),
                 (
@@ -153,7 +153,7 @@ class KbgenPlugin(BasePlugin[PluginOptions]):  # type: ignore[no-untyped-call]
                 background.enter_context(indexing(documents, folder.parent / "search", bundle))
             probed = (entry for entry in catalog.entries if entry.meta.probes)
             probes = {entry.id: probe_results(entry.result.record) for entry in probed}
-            pages = Pages(catalog, probes, memo, url, intro)
+            pages = Pages(catalog, probes, cache, url, intro)
             self.page_count = write_site(folder, pages, self._shell, (page.url for page in own))
             self.progress("Indexing for search")
 

@@ -1,12 +1,12 @@
 """Following cited lines, or a file, from its pin into another tree. Drift and releases share it."""
 
 from functools import lru_cache, partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from kbgen.cache import Cache, Namespace
 from kbgen.evidence.blob_text import needle_of
 from kbgen.evidence.git import diffs
 from kbgen.evidence.git.store import Store, TooLargeError
-from kbgen.evidence.memo import Memo
 from kbgen.evidence.snapshot import Snapshot
 from kbgen.results import DriftState, Place
 from kbgen.tracking.line_map import (
@@ -40,10 +40,15 @@ class FollowResult(NamedTuple):
     """`place` is in the cited file, under its old name or a new one."""
 
 
+_FOLLOWED = Namespace("followed", FollowResult)
+_RENAMES = Namespace("renames", dict[str, str])
+_HUNKS = Namespace("hunks", Hunks)
+
+
 class Follower:
-    def __init__(self, store: Store, memo: Memo) -> None:
+    def __init__(self, store: Store, cache: Cache) -> None:
         self._store = store
-        self._memo = memo
+        self._cache = cache
         self._changes = lru_cache(128)(lambda old, new: diffs.changes(store, old, new))
         self.files = lru_cache(64)(partial(diffs.files, store))
         self.renames = lru_cache(256)(self._renames)
@@ -55,15 +60,8 @@ class Follower:
         if entry and entry.is_file and entry.oid == cited.blob:
             return FollowResult("unchanged", Place(cited.path, cited.start, cited.end), (), True)
 
-        def compute() -> list[Any]:
-            found = self._follow(cited, target)
-            places = [[p.path, p.start, p.end] for p in (found.place, *found.candidates) if p]
-            return [found.state, bool(found.place), places, found.same_file]
-
-        key = ("follow", cited.snapshot.tree, *cited[1:], target.tree, target.basis)
-        state, placed, rows, same_file = self._memo.get(key, compute)
-        places = tuple(Place(*row) for row in rows)
-        return FollowResult(state, places[0] if placed else None, places[placed:], same_file)
+        key = (cited.snapshot.tree, *cited[1:], target.tree, target.basis)
+        return self._cache.get(_FOLLOWED, key, lambda: self._follow(cited, target))
 
     def within(self, cited: CitedText, blob: str) -> LineMatch:
         """Where the cited lines are in another version of their file."""
@@ -205,7 +203,7 @@ class Follower:
         def compute() -> dict[str, str]:
             return diffs.renames(self._store, old, new, self._changes(old, new))
 
-        return self._memo.get(("renames", old, new), compute)
+        return self._cache.get(_RENAMES, (old, new), compute)
 
     def _diff(self, old: str, new: str) -> Hunks:
-        return self._memo.get(("hunks", old, new), lambda: diffs.hunks(self._store, old, new))
+        return self._cache.get(_HUNKS, (old, new), lambda: diffs.hunks(self._store, old, new))

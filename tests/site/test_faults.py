@@ -9,7 +9,7 @@ from contextlib import closing, contextmanager
 
 import pytest
 
-from kbgen.site.memo import open_memo
+from kbgen.site.render.templating import page_cache
 from tests.site.reading import contents, page, texts
 from tests.support.upstream import numbered
 
@@ -141,14 +141,16 @@ def test_the_cache_recalls_by_content_and_version_and_survives_damage(tmp_path, 
 
     def computed(*words, cache=tmp_path):
         calls.clear()
-        with open_memo(cache, tmp_path) as memo:
-            assert [memo(shout, word) for word in words] == [word.upper() for word in words]
+        with closing(page_cache(cache, tmp_path)) as opened:
+            assert [opened.render(shout, word) for word in words] == [
+                word.upper() for word in words
+            ]
         return calls
 
     assert computed("a", "b") == ["a", "b"]
     assert computed("a", "c") == ["c"]
     assert computed("a", "b") == ["b"]
-    monkeypatch.setattr("kbgen.site.memo.__version__", "99")
+    monkeypatch.setattr("kbgen.cache.__version__", "99")
     assert computed("a", "b") == ["a", "b"]
 
     [file] = tmp_path.glob("site/*")

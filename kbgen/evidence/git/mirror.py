@@ -10,7 +10,8 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from kbgen.evidence.cache import cache_dir, name_for, unwritable
+from kbgen.cache import cache_dir
+from kbgen.evidence.cache_paths import name_for, unwritable
 from kbgen.evidence.git import process
 from kbgen.evidence.git.refs import Refs, list_refs, pulls_in, under
 from kbgen.evidence.unavailable import UnavailableError

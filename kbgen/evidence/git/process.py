@@ -180,6 +180,10 @@ def require_git() -> None:
         _gitpython()
 
 
+def version() -> tuple[int, ...]:
+    return tuple(_gitpython().Git().version_info)
+
+
 def stop_all() -> None:
     """For Ctrl-C, which reaches neither other threads nor the sessions that they started."""
     for process in list(_running):

@@ -10,7 +10,8 @@ from pathlib import Path
 
 from packaging.utils import canonicalize_name, canonicalize_version
 
-from kbgen.evidence.cache import cache_dir, name_for, unwritable
+from kbgen.cache import cache_dir
+from kbgen.evidence.cache_paths import name_for, unwritable
 from kbgen.evidence.git import process
 from kbgen.evidence.git.store import Store
 from kbgen.evidence.options import Options

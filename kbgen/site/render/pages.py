@@ -6,10 +6,10 @@ from typing import Any, TypeVar
 
 from markupsafe import Markup
 
+from kbgen.cache import Cache
 from kbgen.records.diagnostics import RULES
 from kbgen.results import ProbeResult, SourceResult
 from kbgen.site import addresses
-from kbgen.site.memo import Memo
 from kbgen.site.render import escaping, markdown
 from kbgen.site.render.templating import templates
 from kbgen.site.views import source_view
@@ -63,14 +63,14 @@ class Pages:
         self,
         catalog: PublishedRecords,
         probes: Mapping[str, Sequence[ProbeResult]],
-        memo: Memo,
+        cache: Cache,
         url: str | None = None,
         intro: str = "",
     ) -> None:
         """`probes` are by record id; `url` ends in a slash; `intro` is the base's own HTML."""
         self.catalog = catalog
         self.probes = probes
-        self.memo = memo
+        self.cache = cache
         self.url = url
         self.intro = Markup(intro)
 
@@ -176,7 +176,7 @@ class Pages:
             meta=entry.meta,
             result=entry.result,
             body=Markup(markdown.link_records(entry.body, address_of)),
-            receipts=receipts_of(entry, self.catalog, self.memo),
+            receipts=receipts_of(entry, self.catalog, self.cache),
             searches=[check for check in checks if check.search],
             claims=[check for check in checks if check.kind in ("version", "channel")],
             errors=[d for d in entry.result.diagnostics if d.severity == "error"],

@@ -1,12 +1,16 @@
 """The templates, and the helpers that they share."""
 
 import datetime as dt
+import hashlib
 from functools import cache, lru_cache
 from pathlib import Path
 
 import jinja2
+import markdown_it
+import pygments
 from markupsafe import Markup
 
+from kbgen.cache import Cache
 from kbgen.phrasing import count
 from kbgen.records.dates import spell
 from kbgen.site import addresses
@@ -34,6 +38,12 @@ def templates() -> jinja2.Environment:
         spell=spell,
     )
     return environment
+
+
+def page_cache(folder: Path, base: Path) -> Cache:
+    """The excerpts and bodies that the last build of the base at `base` rendered."""
+    path = folder / "site" / f"{hashlib.sha256(bytes(base)).hexdigest()[:16]}.sqlite"
+    return Cache(path, (pygments.__version__, markdown_it.__version__), prune=True)
 
 
 # These two would be macros, but each page calls them dozens of times with the same few values.

@@ -5,12 +5,12 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+from kbgen.cache import Cache
 from kbgen.records.config import Source
 from kbgen.records.diagnostics import Diagnostic
 from kbgen.records.models import FrontMatter
 from kbgen.results import RecordResult, Report
 from kbgen.site import addresses
-from kbgen.site.memo import Memo
 from kbgen.site.render import markdown
 from kbgen.site.render.escaping import brief, plain
 from kbgen.site.views import evidence_state, wording
@@ -73,7 +73,7 @@ class PublishedSource:
 
 
 class PublishedRecords:
-    def __init__(self, report: Report, memo: Memo) -> None:
+    def __init__(self, report: Report, cache: Cache) -> None:
         self.report = report
         self.config = report.base.config
         self.sources = {
@@ -86,7 +86,7 @@ class PublishedRecords:
             if result.record.meta.status == "draft":
                 drafts.add(result.record.file)
             elif (key := result.record.id.casefold()) not in self._by_id:
-                self._by_id[key] = self._entry(result, memo)
+                self._by_id[key] = self._entry(result, cache)
         self.entries = sorted(
             self._by_id.values(), key=lambda e: (-(e.meta.date or dt.date.min).toordinal(), e.id)
         )
@@ -106,7 +106,7 @@ class PublishedRecords:
     def find(self, name: str) -> PublishedRecord | None:
         return self._by_id.get(name.casefold())
 
-    def _entry(self, result: RecordResult, memo: Memo) -> PublishedRecord:
+    def _entry(self, result: RecordResult, cache: Cache) -> PublishedRecord:
         record = result.record
         title = record.meta.title or record.id
         return PublishedRecord(
@@ -117,7 +117,7 @@ class PublishedRecords:
             address=addresses.record(record.id),
             source=self.sources.get(record.source or ""),
             evidence=evidence_state.evidence_state(result),
-            body=memo(markdown.body_html, record.body, title, record.id),
+            body=cache.render(markdown.body_html, record.body, title, record.id),
             releases=evidence_state.by_release(result),
         )
 

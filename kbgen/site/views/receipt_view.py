@@ -6,11 +6,11 @@ from shlex import quote
 
 from markupsafe import Markup
 
+from kbgen.cache import Cache
 from kbgen.records.config import Source
 from kbgen.records.permalinks import SHORT_ID, Link
 from kbgen.records.record import Citation
 from kbgen.results import Check
-from kbgen.site.memo import Memo
 from kbgen.site.render.excerpts import excerpt_html
 from kbgen.site.views.entries import PublishedRecord, PublishedRecords
 
@@ -27,7 +27,9 @@ class ReceiptView:
     command: str | None
 
 
-def receipts_of(entry: PublishedRecord, catalog: PublishedRecords, memo: Memo) -> list[ReceiptView]:
+def receipts_of(
+    entry: PublishedRecord, catalog: PublishedRecords, cache: Cache
+) -> list[ReceiptView]:
     checks = {(c.citation.line, c.citation.link.url): c for c in entry.result.checks if c.citation}
     views = []
     for number, citation in enumerate(entry.result.record.citations, 1):
@@ -36,7 +38,9 @@ def receipts_of(entry: PublishedRecord, catalog: PublishedRecords, memo: Memo) -
         source = catalog.config.sources.get(link.source or "")
         excerpt = None
         if check and check.excerpt:
-            excerpt = Markup(memo(excerpt_html, check.excerpt, link.path, f"receipt-{number}"))
+            excerpt = Markup(
+                cache.render(excerpt_html, check.excerpt, link.path, f"receipt-{number}")
+            )
         command = check_command(link, check.commit if check else None, source)
         views.append(ReceiptView(number, citation, link, check, source, excerpt, command))
     return views

@@ -1,19 +1,10 @@
-"""Where fetched evidence is kept. All of it can be deleted at any time."""
+"""Naming what is fetched into the cache, and saying why it can't be."""
 
 import hashlib
-import os
-from pathlib import Path
 
-import platformdirs
-
+from kbgen.cache import cache_dir
 from kbgen.evidence.unavailable import UnavailableError
 from kbgen.records.scalars import redact_url
-
-
-def cache_dir() -> Path:
-    """`KBGEN_CACHE_DIR`, else the platform's cache folder. It may not exist yet."""
-    chosen = os.environ.get("KBGEN_CACHE_DIR")
-    return Path(chosen).expanduser().absolute() if chosen else platformdirs.user_cache_path("kbgen")
 
 
 def name_for(url: str) -> str:

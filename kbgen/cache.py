@@ -1,0 +1,145 @@
+"""The cache folder, and the results kept in it. All of it can be deleted at any time."""
+
+import contextlib
+import dataclasses
+import functools
+import hashlib
+import json
+import os
+import sqlite3
+import time
+import zlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, Generic, TypeVar, TypeVarTuple
+
+import platformdirs
+from pydantic import TypeAdapter
+
+from kbgen import limits
+from kbgen.version import __version__
+
+T = TypeVar("T")
+Args = TypeVarTuple("Args")
+Key = tuple[object, ...]
+
+_LARGEST = 512 * limits.MIB
+_IDLE_SECONDS = 14 * 86400
+
+
+def cache_dir() -> Path:
+    """`KBGEN_CACHE_DIR`, else the platform's cache folder. It may not exist yet."""
+    chosen = os.environ.get("KBGEN_CACHE_DIR")
+    return Path(chosen).expanduser().absolute() if chosen else platformdirs.user_cache_path("kbgen")
+
+
+class Namespace(Generic[T]):
+    """One kind of result, and its type: anything that pydantic can read back from JSON."""
+
+    def __init__(self, name: str, value_type: type[T]) -> None:
+        self.name = name
+        self._value_type = value_type
+
+    @functools.cached_property
+    def adapter(self) -> TypeAdapter[T]:
+        return TypeAdapter(self._value_type)
+
+
+_RENDERED = Namespace("rendered", str)
+
+
+class Cache:
+    """Results in an SQLite file. A key must name all that its result depends on, by content.
+
+    `versions` are those of the outside programs that the results depend on. With `prune`, only what
+    this run used is kept. A file that is damaged, locked or read-only costs time and nothing else.
+    """
+
+    def __init__(self, path: Path, versions: Key = (), prune: bool = False) -> None:
+        self._path = path
+        self._salt = hashlib.sha256(ascii((__version__, code_hash(), versions)).encode()).digest()
+        self._new: dict[bytes, bytes] = {}
+        self._used: set[bytes] | None = set() if prune else None
+        self._damaged = False
+        self._database: sqlite3.Connection | None = None
+        with contextlib.suppress(OSError, sqlite3.Error):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            self._database = sqlite3.connect(path, timeout=2)
+            self._try("PRAGMA journal_mode = WAL")
+            self._try("PRAGMA synchronous = OFF")
+            self._try("CREATE TABLE IF NOT EXISTS memo (key BLOB PRIMARY KEY, value BLOB)")
+            # One transaction for all reads; with WAL it keeps no other run from writing.
+            self._try("BEGIN")
+
+    def get(self, namespace: Namespace[T], key: Key, compute: Callable[[], T]) -> T:
+        """The stored result, or else `compute()`, which is then stored."""
+        if (result := self.peek(namespace, key)) is None:
+            self.put(namespace, key, result := compute())
+        return result
+
+    def render(self, function: Callable[[*Args], str], *args: *Args) -> str:
+        """The text that a pure function makes of its arguments."""
+        return self.get(_RENDERED, (function.__name__, args), lambda: function(*args))
+
+    def peek(self, namespace: Namespace[T], key: Key) -> T | None:
+        digest = self._digest(namespace, key)
+        stored = self._new.get(digest) or self._try("SELECT value FROM memo WHERE key = ?", digest)
+        # A value holds its key under zlib's checksum, so damage is a miss, never a wrong result.
+        with contextlib.suppress(zlib.error, TypeError, ValueError):
+            if stored and (value := zlib.decompress(stored)).startswith(digest):
+                return namespace.adapter.validate_python(json.loads(value[len(digest) :]))
+        return None
+
+    def put(self, namespace: Namespace[T], key: Key, result: T) -> None:
+        digest = self._digest(namespace, key)
+        text = json.dumps(result, separators=(",", ":"), default=_as_json)
+        self._new[digest] = zlib.compress(digest + text.encode(), 1)
+
+    def close(self) -> None:
+        if not (database := self._database):
+            return
+        with contextlib.suppress(sqlite3.Error), database:
+            database.rollback()
+            if self._used is not None:
+                stale = [
+                    r for r in database.execute("SELECT key FROM memo") if r[0] not in self._used
+                ]
+                database.executemany("DELETE FROM memo WHERE key = ?", stale)
+            database.executemany("REPLACE INTO memo VALUES (?, ?)", self._new.items())
+        database.close()
+        with contextlib.suppress(OSError):
+            for path in self._path.parent.glob("*.sqlite"):
+                status = path.stat()
+                idle = path != self._path and time.time() - status.st_mtime > _IDLE_SECONDS
+                if idle or status.st_size > _LARGEST or (self._damaged and path == self._path):
+                    for file in path.parent.glob(f"{path.name}*"):
+                        file.unlink()
+
+    def _digest(self, namespace: Namespace[T], key: Key) -> bytes:
+        text = ascii((namespace.name, key)).encode()
+        digest = hashlib.blake2b(text, digest_size=20, key=self._salt).digest()
+        if self._used is not None:
+            self._used.add(digest)
+        return digest
+
+    def _try(self, statement: str, *values: object) -> Any:
+        try:
+            row = self._database.execute(statement, values).fetchone() if self._database else None
+        except sqlite3.Error as error:
+            self._damaged |= type(error) is sqlite3.DatabaseError
+            return None
+        return row and row[0]
+
+
+def _as_json(value: Any) -> object:
+    # Not pydantic's own writer, which refuses the lone surrogates that stand for a path's bytes.
+    if dataclasses.is_dataclass(value):
+        return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+    return sorted(value) if isinstance(value, set | frozenset) else value.isoformat()
+
+
+@functools.cache
+def code_hash() -> str:
+    """Installs from a git URL share a version number, so the code itself is part of each key."""
+    code = sorted(Path(__file__).parent.rglob("*.py"))
+    return hashlib.sha256(b"".join(file.read_bytes() for file in code)).hexdigest()
