@@ -1,26 +1,23 @@
 """`verify`: validation, then every check against upstream."""
 
-import contextlib
-from collections import defaultdict
 from collections.abc import Mapping, Set
 from dataclasses import replace
 from pathlib import Path
 
 from kbgen.checks.check_result import ReceiptResult
-from kbgen.checks.claims import PlacedReceipt, check_claims, unsupported_versions
+from kbgen.checks.claims import check_claims, unsupported_versions
 from kbgen.checks.first_releases import first_releases, late_evidence
 from kbgen.checks.pins import check_pins, series_note
 from kbgen.checks.searches import check_search
 from kbgen.evidence.options import Options
-from kbgen.evidence.unavailable import UnavailableError
 from kbgen.pipeline import drift
+from kbgen.pipeline.placing import place_receipts
 from kbgen.pipeline.record_cache import RecordCache, RecordChecks
 from kbgen.pipeline.run import Run, with_sources
 from kbgen.pipeline.validate import validate
 from kbgen.records.base import Base, load_base
 from kbgen.records.diagnostics import in_order
 from kbgen.records.record import Record
-from kbgen.releases.presence import Evidence, holding_of
 from kbgen.results import RecordResult, Report, SourceResult
 
 
@@ -84,7 +81,7 @@ def _settle(
     jobs = [(record, index) for record in outcomes for index in range(len(record.meta.searches))]
     done = run.each("Running searches", lambda job: check_search(*job, run.sources), jobs)
     searches = dict(zip(jobs, done, strict=True))
-    placed_receipts = _place_receipts(run, outcomes)
+    placed_receipts = place_receipts(run, outcomes)
 
     def settle(record: Record) -> RecordChecks:
         receipts, mine = outcomes[record], placed_receipts[record]
@@ -103,39 +100,6 @@ def _settle(
 
     records = list(outcomes)
     return dict(zip(records, run.each("Checking claims", settle, records), strict=True))
-
-
-def _place_receipts(
-    run: Run, outcomes: Mapping[Record, list[ReceiptResult]]
-) -> dict[Record, list[PlacedReceipt]]:
-    """The receipts that release checks judge, each with the releases that hold it."""
-    judged: dict[Record, list[tuple[ReceiptResult, tuple[str, Evidence]]]] = defaultdict(list)
-    for record, mine in outcomes.items():
-        for outcome in mine:
-            source, citation = outcome.check.source, outcome.check.citation
-            if source and outcome.evidence and citation and citation.receipt.role != "context":
-                judged[record].append((outcome, (source, outcome.evidence)))
-    distinct = list(dict.fromkeys(key for mine in judged.values() for _, key in mine))
-    distinct.sort(key=lambda key: key[1].cited.path if key[1].cited else "")
-
-    def prepare(name: str) -> None:
-        commits = [
-            e.commit or "" for source, e in distinct if source == name and e.kind == "commit"
-        ]
-        with contextlib.suppress(UnavailableError):
-            if commits:
-                run.sources[name].tracer.prepare(commits)
-
-    run.each("Reading history", prepare, list(run.sources))
-    holdings = run.each(
-        "Placing evidence in releases",
-        lambda key: holding_of(run.sources[key[0]], key[1]),
-        distinct,
-    )
-    by_key = dict(zip(distinct, holdings, strict=True))
-    return {
-        r: [PlacedReceipt(outcome, by_key[key]) for outcome, key in judged[r]] for r in outcomes
-    }
 
 
 def verify_again(
