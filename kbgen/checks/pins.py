@@ -8,9 +8,10 @@ from kbgen.evidence.upstream import Upstream
 from kbgen.records.base import Base
 from kbgen.records.config import CONFIG_NAME
 from kbgen.records.diagnostics import Diagnostic, Severity
+from kbgen.records.version_names import VersionNames
 from kbgen.releases.release_list import series_name
 from kbgen.releases.source_index import SourceIndex
-from kbgen.releases.versions import read_tag, version_key
+from kbgen.releases.versions import read_tag
 
 
 def check_pins(base: Base, source_index: SourceIndex) -> Iterator[Diagnostic]:
@@ -78,14 +79,6 @@ def _precedes(upstream: Upstream, tag: Peeled, pinned: Peeled) -> bool:
 
 def tags_named(upstream: Upstream, version: str) -> dict[str, Peeled]:
     """The tags that a pin's name may mean. Raises UnavailableError."""
-    tags, bare = upstream.tags, version.removeprefix("v")
-    for name in (version, f"v{bare}", bare):
-        if name in tags:
-            return {name: tags[name]}
-    parsed = {name: read_tag(name, upstream.source.tags) for name in tags}
-    key = version_key(bare)
-    return {
-        n: tags[n]
-        for n, tag in parsed.items()
-        if tag.kind != "ignore" and version_key(tag.version) == key
-    }
+    parsed = {name: read_tag(name, upstream.source.tags) for name in upstream.tags}
+    versions = {name: name if tag.kind == "ignore" else tag.version for name, tag in parsed.items()}
+    return {name: upstream.tags[name] for name in VersionNames(versions).find(version)}

@@ -16,6 +16,7 @@ from kbgen.records.scalars import (
     hexadecimal,
     redact_url,
 )
+from kbgen.records.version_names import VersionNames, version_in
 
 CONFIG_NAME = "kbgen.yml"
 FORMAT = 1
@@ -125,8 +126,8 @@ class Source(Model):
         """The key of the pin that `name` means: `0.4.0` and `v0.4.0` find each other."""
         if name in self.pins:
             return name
-        bare = name.lower().removeprefix("v")
-        return next((key for key in self.pins if key.lower().removeprefix("v") == bare), None)
+        found = VersionNames({key: version_in(key) for key in self.pins}).find(name)
+        return found[0] if len(found) == 1 else None
 
 
 class Config(Model):

@@ -16,7 +16,8 @@ from kbgen.evidence.git.store import TreeEntry
 from kbgen.evidence.snapshot import Snapshot
 from kbgen.evidence.unavailable import UnavailableError
 from kbgen.evidence.upstream import Upstream
-from kbgen.releases.versions import read_package_version, read_tag, version_key, version_order
+from kbgen.records.version_names import VersionNames, version_key
+from kbgen.releases.versions import read_package_version, read_tag, version_order
 from kbgen.results import Basis, ReleaseClass, ReleaseInfo
 
 
@@ -81,7 +82,7 @@ class ReleaseList:
             if release.commit:
                 self.of_commit[release.commit] = self.of_commit.get(release.commit, 0) | 1 << index
         self.fingerprint = hashlib.sha256(ascii(self.releases).encode()).hexdigest()
-        self.named = lru_cache(None)(self._named)
+        self._names = VersionNames({release.name: release.version for release in self.releases})
         self.at_path = lru_cache(4096)(self._at_path)
 
     @staticmethod
@@ -140,19 +141,11 @@ class ReleaseList:
             return self.by_version[-count:] if count else []
         return [*stable, *ahead[-(count // 2) :]][-count:]
 
-    def _named(self, name: str) -> tuple[int, ...]:
+    def named(self, name: str) -> tuple[int, ...]:
         """The releases that a version or a tag's name may mean: several, if series share it."""
-        bare, key = name.lower().removeprefix("v"), version_key(name)
-        for means in (
-            lambda release: release.name == name,
-            lambda release: release.name.lower().removeprefix("v") == bare,
-            lambda release: release.version.lower() == bare,
-            lambda release: version_key(release.version) == key,
-        ):
-            if found := [index for index, r in enumerate(self.releases) if means(r)]:
-                # `v1.0` that follows `v1.0.x` is not `1.0.0`, but two names of one commit are one.
-                return tuple({self.releases[index].commit: index for index in found}.values())
-        return ()
+        found = (self.index_of[each] for each in self._names.find(name))
+        # `v1.0` that follows `v1.0.x` is not `1.0.0`, but two names of one commit are one.
+        return tuple({self.releases[index].commit: index for index in found}.values())
 
     def _at_path(self, path: str) -> dict[TreeEntry, int]:
         """What stands at `path` in the tagged releases, and in which of them."""
@@ -212,7 +205,7 @@ class ReleaseList:
         for listed in packages.releases.values() if packages else ():
             assert packages
             kind = read_package_version(listed.version, source.tags, series).kind
-            pin = packages.pin_of(listed.version)
+            pin = source.pin_name(listed.version)
             commit = source.pins[pin].commit if pin and pin not in packages.repinned else None
             # A pin can't tie a package to a commit that was made after its upload.
             with contextlib.suppress(UnavailableError):

@@ -5,9 +5,10 @@ from collections.abc import Mapping
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
-from packaging.version import InvalidVersion, Version
+from packaging.version import Version
 
 from kbgen.records.config import TagClass
+from kbgen.records.version_names import version_key
 
 _NUMBER = re.compile(r"(?<![\d.])\d+(?:\.\d+)+")
 _STAGE = r"[._]?(?:alpha|beta|preview|pre|rc|dev|post|nightly|canary|snapshot|a|b|c)[._]?\d*+"
@@ -42,14 +43,6 @@ def read_package_version(version: str, rules: Mapping[str, TagClass], series: st
         if any(fnmatchcase(spelling, glob) for spelling in spellings):
             return TagName(series, version, kind)
     return TagName(series, version, _parse(version if "." in version else f"{version}.0").kind)
-
-
-def version_key(version: str) -> Version | str:
-    """Equal for two spellings of a version: `1.0.0-beta.1` and `1.0b1`."""
-    try:
-        return Version(version[:100])
-    except InvalidVersion:
-        return version.lower().removeprefix("v")
 
 
 def version_order(version: str) -> tuple[Version, str]:

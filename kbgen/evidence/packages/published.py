@@ -22,6 +22,7 @@ from kbgen.evidence.snapshot import Snapshot
 from kbgen.evidence.unavailable import UnavailableError
 from kbgen.files import write_atomically
 from kbgen.records.config import Source
+from kbgen.records.version_names import VersionNames, version_in, version_key
 
 
 class Packages:
@@ -32,7 +33,7 @@ class Packages:
         self._options = options
         origin = name_for(pypi.index_url() or "")
         self._folder = cache_dir() / "packages" / origin / canonicalize_name(name)
-        self._opened: dict[str, Snapshot | UnavailableError] = {}
+        self._opened: dict[object, Snapshot | UnavailableError] = {}
         self._used: list[Path] = []
         self.fault: UnavailableError | None = None
         """Why `releases` is not today's list."""
@@ -41,7 +42,7 @@ class Packages:
 
     @cached_property
     def releases(self) -> dict[str, PackageRelease]:
-        """By canonical version: from the index, or else as it last answered."""
+        """By version: from the index, or else as it last answered."""
         saved = self._folder / "releases.json"
         listed: list[PackageRelease] = []
         try:
@@ -56,25 +57,26 @@ class Packages:
             self.fault = fault
             with contextlib.suppress(OSError, ValueError, TypeError):
                 listed = [PackageRelease(*row) for row in json.loads(saved.read_bytes())]
-        releases = {_canonical(release.version): release for release in listed}
-        for name, pin in self._source.pins.items() if not self.fault else ():
-            release = releases.get(_canonical(name))
-            if pin.sha256 and release and release.sha256 not in (None, pin.sha256):
+        releases = {release.version: release for release in listed}
+        for release in listed if not self.fault else ():
+            name = self._source.pin_name(release.version) or ""
+            pin = self._source.pins.get(name)
+            if pin and pin.sha256 and release.sha256 not in (None, pin.sha256):
                 assert release.sha256
                 self.repinned[name] = release.sha256
         return releases
 
-    def release(self, version: str) -> PackageRelease | None:
-        return self.releases.get(_canonical(version))
+    def release(self, name: str) -> PackageRelease | None:
+        found = self._names.find(version_in(name))
+        return self.releases[found[0]] if found else None
 
-    def pin_of(self, version: str) -> str | None:
-        """The name of the pin of a release."""
-        pins = self._source.pins
-        return next((name for name in pins if _canonical(name) == _canonical(version)), None)
+    @cached_property
+    def _names(self) -> VersionNames:
+        return VersionNames({version: version for version in self.releases})
 
     def snapshot(self, version: str) -> Snapshot:
         """The files that a release ships, checked against its pin, or else the index's hash."""
-        key = _canonical(version)
+        key = version_key(version_in(version))
         if key not in self._opened:
             try:
                 self._opened[key] = self._open(version)
@@ -97,14 +99,14 @@ class Packages:
             shutil.rmtree(folder, ignore_errors=True)
 
     def _open(self, version: str) -> Snapshot:
-        pin_name = self.pin_of(version)
+        pin_name = self._source.pin_name(version)
         pin = self._source.pins[pin_name] if pin_name else None
         release = self.release(version)
         if pin_name in self.repinned:
             raise _unlike_pin(version)
         expected = (pin and pin.sha256) or (release and release.sha256)
         # The version is in the name, so a pin that holds another release's hash finds nothing.
-        label = re.sub(r"[^\w.]", "_", _canonical(version))[:100]
+        label = re.sub(r"[^\w.]", "_", canonicalize_version(version_in(version)))[:100]
         folder = self._folder / f"{label}-{expected or 'unhashed'}-{self._store.object_format}"
         trusted = expected or self.fault
         if not trusted or not (tree := self._stored(folder)):
@@ -160,12 +162,6 @@ class Packages:
                     if self._stored(folder) != tree:
                         raise
         return tree
-
-
-def _canonical(version: str) -> str:
-    """`v1.2`, `1.2.0` and the tag `widget-v1.2.0` are one release."""
-    number = re.search(r"(?:^|[-_@/])v?(\d[\w.!+-]*)$", version[:100], re.I)
-    return canonicalize_version(number[1] if number else version)
 
 
 def _unlike_pin(version: str) -> UnavailableError:
