@@ -1,4 +1,4 @@
-"""What checking one receipt yields."""
+"""A check with its diagnostics, and the ways in which a receipt's check can end."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -6,9 +6,15 @@ from typing import NamedTuple
 from kbgen.evidence.snapshot import Snapshot
 from kbgen.evidence.unavailable import UnavailableError
 from kbgen.records.diagnostics import Diagnostic
+from kbgen.records.permalinks import Link
 from kbgen.records.record import Citation, Record
 from kbgen.releases.presence import Evidence
 from kbgen.results import Check, CheckStatus, Excerpt
+
+
+class CheckResult(NamedTuple):
+    check: Check
+    diagnostics: tuple[Diagnostic, ...] = ()
 
 
 class ReceiptResult(NamedTuple):
@@ -25,6 +31,14 @@ class ReceiptCheck:
 
     record: Record
     citation: Citation
+
+    @property
+    def link(self) -> Link:
+        return self.citation.link
+
+    @property
+    def quote(self) -> str | None:
+        return self.citation.receipt.quote
 
     @property
     def is_context(self) -> bool:
@@ -55,7 +69,7 @@ class ReceiptCheck:
         return ReceiptResult(check, (self.record.problem(rule, line, message, hint),))
 
     def unchecked(self, fault: UnavailableError) -> ReceiptResult:
-        link = self.citation.link
+        link = self.link
         evidence = Evidence("unread", link.commit, tag=link.ref if link.kind == "tag" else None)
         return ReceiptResult(self._check("unchecked", fault.reason, fault.hint), (), evidence)
 
@@ -84,7 +98,7 @@ class ReceiptCheck:
         commit: str | None = None,
         excerpt: Excerpt | None = None,
     ) -> Check:
-        link = self.citation.link
+        link = self.link
         settled = status in ("verified", "failed")
         return Check(
             finding=self.record.id,

@@ -7,6 +7,7 @@ from kbgen.evidence.git.store import Store, TreeEntry
 from kbgen.evidence.packages.unpack import may_be_generated
 from kbgen.evidence.snapshot import Snapshot
 from kbgen.evidence.unavailable import UnavailableError
+from kbgen.evidence.upstream import Upstream
 from kbgen.phrasing import did_you_mean, shorten
 from kbgen.releases.presence import Evidence
 from kbgen.releases.source_index import SourceIndex
@@ -19,7 +20,7 @@ _BY_ARCHIVE = ", by the evidence archive, which can't show that upstream has tha
 
 def check_file(case: ReceiptCheck, source_index: SourceIndex) -> ReceiptResult:
     """Raises UnavailableError."""
-    link, upstream = case.citation.link, source_index.upstream
+    link, upstream = case.link, source_index.upstream
     if not link.commit:
         hint = f"`kbgen pin {case.record.file}` rewrites it"
         raise UnavailableError(
@@ -32,7 +33,7 @@ def check_file(case: ReceiptCheck, source_index: SourceIndex) -> ReceiptResult:
     excused = case.is_context and upstream.served(link.commit)
     if found.commit and (found.state != "stray" or excused):
         try:
-            outcome = _read(case, source_index, found.snapshot)._replace(time=found.commit.time)
+            outcome = _read(case, upstream, found.snapshot)._replace(time=found.commit.time)
         except UnavailableError as unread:
             fault = unread
         else:
@@ -41,24 +42,24 @@ def check_file(case: ReceiptCheck, source_index: SourceIndex) -> ReceiptResult:
             return outcome
     assert fault
     package = source_index.package_for(link.commit, fault)
-    if not source_index.store.lookup(package.tree, link.path) or link.kind == "tree":
+    if not upstream.store.lookup(package.tree, link.path) or link.kind == "tree":
         lacks = (
             "may ship only part of a folder" if link.kind == "tree" else "doesn't ship this file"
         )
         if may_be_generated(link.path):
             lacks = "has no copy of this file, or only a generated one"
         raise UnavailableError(f"{package.label} {lacks}, and {fault.reason}", fault.hint)
-    return _read(case, source_index, package)
+    return _read(case, upstream, package)
 
 
-def _read(case: ReceiptCheck, source_index: SourceIndex, read: Snapshot) -> ReceiptResult:
-    link, store = case.citation.link, source_index.store
+def _read(case: ReceiptCheck, upstream: Upstream, read: Snapshot) -> ReceiptResult:
+    link, store = case.link, upstream.store
     where = f"{link.path} {'in' if read.package else 'at'} {read.label}"
     entry = store.lookup(read.tree, link.path)
     if not entry:
         hint = _near_path(store, read, link.path)
         return case.failed("path-missing", f"there is no {where}", hint, read)
-    quote = case.citation.receipt.quote
+    quote = case.quote
     # Some forges give folders and files the same form of address.
     any_entry = link.kind == "tree" or (link.forge and link.forge.file == link.forge.tree)
     if entry.is_tree and any_entry and link.kind != "lines" and not quote and not read.package:
@@ -95,22 +96,22 @@ def _read(case: ReceiptCheck, source_index: SourceIndex, read: Snapshot) -> Rece
 
     cited = CitedText(read, link.path, entry.oid, link.start, link.end)
     evidence = Evidence("lines" if link.kind == "lines" else "file", read.commit, cited)
-    return case.verified(_proved(case, source_index, read), evidence, None, read, excerpt)
+    message = _proved(case, read) + _BY_ARCHIVE * (upstream.access == "archive")
+    return case.verified(message, evidence, None, read, excerpt)
 
 
-def _proved(case: ReceiptCheck, source_index: SourceIndex, read: Snapshot) -> str:
-    link = case.citation.link
+def _proved(case: ReceiptCheck, read: Snapshot) -> str:
+    link = case.link
     many = link.kind == "lines" and link.start != link.end
     thing = "these lines" if many else "this line" if link.kind == "lines" else "this file"
     s = "" if many else "s"
-    quoted = f" and contain{s} the quote" if case.citation.receipt.quote else ""
+    quoted = f" and contain{s} the quote" if case.quote else ""
     if read.package:
         return (
             f"matches {read.label}: {thing} exist{s} there{quoted}; "
             f"that it was made from commit {link.ref[:7]} is assumed"
         )
-    archived = _BY_ARCHIVE if source_index.upstream.access == "archive" else ""
-    return f"{thing} exist{s} at commit {read.label}{quoted}{archived}"
+    return f"{thing} exist{s} at commit {read.label}{quoted}"
 
 
 def _excerpt(text: BlobText, start: int, end: int, quote: str | None) -> Excerpt:

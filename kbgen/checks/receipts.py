@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from kbgen.checks import ref_receipts
 from kbgen.checks.check_result import ReceiptCheck, ReceiptResult
 from kbgen.checks.file_receipts import check_file
-from kbgen.checks.searches import commit_of
+from kbgen.checks.searches import searched_commit
 from kbgen.evidence.unavailable import UnavailableError
 from kbgen.records.permalinks import FULL_ID
 from kbgen.records.record import Record
@@ -13,7 +13,7 @@ from kbgen.releases.source_index import SourceIndex
 
 
 def check_receipt(case: ReceiptCheck, sources: Mapping[str, SourceIndex]) -> ReceiptResult:
-    link = case.citation.link
+    link = case.link
     if link.kind == "link":
         return case.listed("a web page, which git can't check")
     try:
@@ -26,14 +26,14 @@ def check_receipt(case: ReceiptCheck, sources: Mapping[str, SourceIndex]) -> Rec
         if link.kind in ("lines", "file", "tree"):
             return check_file(case, source_index)
         if link.kind == "commit":
-            outcome = ref_receipts.check_commit(case, source_index, link.ref)
+            outcome = ref_receipts.check_commit(case, source_index.upstream, link.ref)
         elif link.kind == "tag":
-            outcome = ref_receipts.check_tag(case, source_index, link.ref)
+            outcome = ref_receipts.check_tag(case, source_index.upstream, link.ref)
         elif link.kind == "pull":
             outcome = ref_receipts.check_pull(case, source_index)
         else:
-            outcome = ref_receipts.check_compare(case, source_index)
-        if case.citation.receipt.quote and outcome.check.status == "verified":
+            outcome = ref_receipts.check_compare(case, source_index.upstream)
+        if case.quote and outcome.check.status == "verified":
             raise UnavailableError("a quote can be checked only in a file", "cite the lines")
         return outcome
     except UnavailableError as fault:
@@ -52,5 +52,5 @@ def commits_cited(records: Iterable[Record], source_index: SourceIndex) -> Itera
                     ref_receipts.compare_ends(link.ref) if link.kind == "compare" else [link.ref]
                 )
         for search in record.meta.searches if record.source == source_index.name else ():
-            names.append(commit_of(search, source_index) or "")
+            names.append(searched_commit(search, source_index.source) or "")
         yield from filter(FULL_ID.fullmatch, names)

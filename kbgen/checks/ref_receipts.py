@@ -4,15 +4,15 @@ import re
 
 from kbgen.checks.check_result import ReceiptCheck, ReceiptResult
 from kbgen.evidence.unavailable import UnavailableError
+from kbgen.evidence.upstream import Upstream
 from kbgen.phrasing import did_you_mean
 from kbgen.records.permalinks import SHORT_ID
 from kbgen.releases.presence import Evidence
 from kbgen.releases.source_index import SourceIndex
 
 
-def check_commit(case: ReceiptCheck, source_index: SourceIndex, name: str) -> ReceiptResult:
+def check_commit(case: ReceiptCheck, upstream: Upstream, name: str) -> ReceiptResult:
     """Raises UnavailableError, as do the others here."""
-    upstream = source_index.upstream
     found = upstream.locate(name)
     if found.state == "missing":
         return case.missing(name)
@@ -36,8 +36,7 @@ def check_commit(case: ReceiptCheck, source_index: SourceIndex, name: str) -> Re
     raise found.fault.with_traceback(None)
 
 
-def check_tag(case: ReceiptCheck, source_index: SourceIndex, name: str) -> ReceiptResult:
-    upstream = source_index.upstream
+def check_tag(case: ReceiptCheck, upstream: Upstream, name: str) -> ReceiptResult:
     if upstream.access not in ("fresh", "local"):
         raise upstream.why_unsure.with_traceback(None)
     if tag := upstream.tags.get(name):
@@ -46,7 +45,7 @@ def check_tag(case: ReceiptCheck, source_index: SourceIndex, name: str) -> Recei
         return case.verified(message, evidence, tag.tagged or tag.time)
     if name in upstream.refs.tags:
         return case.verified(f"the tag {name} exists, though not on a commit", None)
-    if upstream.branch(name) and "/releases/" not in case.citation.link.url:
+    if upstream.branch(name) and "/releases/" not in case.link.url:
         return case.listed(f"{name} is a branch, which moves, so there is nothing fixed to check")
     if upstream.access == "local":
         raise upstream.why_unsure.with_traceback(None)
@@ -55,7 +54,7 @@ def check_tag(case: ReceiptCheck, source_index: SourceIndex, name: str) -> Recei
 
 
 def check_pull(case: ReceiptCheck, source_index: SourceIndex) -> ReceiptResult:
-    upstream, number = source_index.upstream, int(case.citation.link.ref)
+    upstream, number = source_index.upstream, int(case.link.ref)
     if upstream.access in ("none", "archive"):
         raise upstream.why_unsure.with_traceback(None)
     history, head = upstream.history, upstream.refs.pulls.get(number)
@@ -77,14 +76,14 @@ def check_pull(case: ReceiptCheck, source_index: SourceIndex) -> ReceiptResult:
     )
 
 
-def check_compare(case: ReceiptCheck, source_index: SourceIndex) -> ReceiptResult:
-    ends = compare_ends(case.citation.link.ref)
+def check_compare(case: ReceiptCheck, upstream: Upstream) -> ReceiptResult:
+    ends = compare_ends(case.link.ref)
     if any(re.search(r"[:~^]|@\{|^HEAD$|^$", end) for end in ends):
         return case.listed("it compares with a fork or a relative ref, which git can't check here")
     outcomes = [
-        check_commit(case, source_index, end.lower())
-        if _is_id(end) and end not in source_index.upstream.refs.tags
-        else check_tag(case, source_index, end)
+        check_commit(case, upstream, end.lower())
+        if _is_id(end) and end not in upstream.refs.tags
+        else check_tag(case, upstream, end)
         for end in ends
     ]
     for status in ("failed", "unchecked", "listed"):

@@ -1,14 +1,14 @@
 """A record's `searches`, re-run where they say."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
 
+from kbgen.checks.check_result import CheckResult
 from kbgen.checks.search_patterns import flaw_in
 from kbgen.checks.search_run import SearchResult, command_for, judge, pathspecs_for
 from kbgen.evidence.snapshot import Snapshot
 from kbgen.evidence.unavailable import UnavailableError
 from kbgen.phrasing import shorten
-from kbgen.records.diagnostics import Diagnostic
+from kbgen.records.config import Source
 from kbgen.records.models import Search
 from kbgen.records.permalinks import FULL_ID
 from kbgen.records.record import Record
@@ -25,15 +25,10 @@ _ENDINGS: dict[str, tuple[CheckStatus, str | None, str]] = {
 }
 
 
-class SearchOutcome(NamedTuple):
-    check: Check
-    diagnostics: tuple[Diagnostic, ...]
-
-
-def check_search(record: Record, index: int, sources: Mapping[str, SourceIndex]) -> SearchOutcome:
+def check_search(record: Record, index: int, sources: Mapping[str, SourceIndex]) -> CheckResult:
     search = record.meta.searches[index]
     source_index = sources.get(record.source or "")
-    commit = commit_of(search, source_index) if source_index else None
+    commit = searched_commit(search, source_index.source) if source_index else None
     read = None
     try:
         ending, judged, read = _attempt(search, source_index, commit)
@@ -54,9 +49,8 @@ def check_search(record: Record, index: int, sources: Mapping[str, SourceIndex])
         message = f"`{path}` selects no file, so the search says nothing about it"
         hint = "correct it or remove it"
         found.append(record.problem("search-vacuous", line("paths"), message, hint, "warning"))
-    specs = pathspecs_for(
-        search.paths, *((source_index.store, read.tree) if source_index and read else ())
-    )
+    store = source_index.store if source_index and read else None
+    specs = pathspecs_for(search.paths, store, read.tree if read else "")
     command = command_for(search, commit or f"refs/tags/{search.at}", specs)
     basis: Basis | None = read.basis if read else "git" if ending == "missing" else None
     check = Check(
@@ -75,7 +69,7 @@ def check_search(record: Record, index: int, sources: Mapping[str, SourceIndex])
             search, command, commit, judged.files, judged.matches, judged.hits, judged.idle_paths
         ),
     )
-    return SearchOutcome(check, tuple(found))
+    return CheckResult(check, tuple(found))
 
 
 def _listing(hits: tuple[Hit, ...]) -> str:
@@ -84,8 +78,12 @@ def _listing(hits: tuple[Hit, ...]) -> str:
 
 
 def commit_of(search: Search, source_index: SourceIndex) -> str | None:
-    if pin := source_index.source.pin_name(search.at):
-        return source_index.source.pins[pin].commit
+    return searched_commit(search, source_index.source)
+
+
+def searched_commit(search: Search, source: Source) -> str | None:
+    if pin := source.pin_name(search.at):
+        return source.pins[pin].commit
     return search.at.lower() if FULL_ID.fullmatch(search.at.lower()) else None
 
 
