@@ -12,6 +12,7 @@ from kbgen.records.diagnostics import Diagnostic
 from kbgen.records.field_errors import typed
 from kbgen.records.frontmatter import read_text
 from kbgen.records.permalinks import declared_repos
+from kbgen.records.probe_fields import inside
 from kbgen.records.record import Record, cut_short, read_record
 from kbgen.records.yaml_reader import Lines, UnreadableError, parse_yaml
 
@@ -34,7 +35,7 @@ class Base:
     selected: tuple[str, ...]
     """The files of the selected records, readable or not."""
     problems: tuple[Diagnostic, ...]
-    """What reading found. `checks.validation` adds the rules that need more than one field."""
+    """What reading found. `validate` adds the rules that need more than one field."""
     may_be_empty: bool = False
 
     def record_id(self, name: str) -> str | None:
@@ -116,7 +117,7 @@ def load_base(root: Path, only: Iterable[Path] = ()) -> Base:
     records = []
     for file in selected:
         path = root / file
-        if file in links and not _stays_inside(path, root):
+        if file in links and not inside(path, root):
             problems.append(Diagnostic("record-syntax", "error", file, 1, *_LEAVES_BASE, path.stem))
             continue
         record, found = read_record(path, file, config, repos)
@@ -128,11 +129,6 @@ def load_base(root: Path, only: Iterable[Path] = ()) -> Base:
     )
 
 
-def _stays_inside(path: Path, root: Path) -> bool:
-    target = Path(os.path.realpath(path))
-    return target.is_relative_to(root) and ".git" not in target.relative_to(root).parts
-
-
 def _record_files(root: Path, problems: list[Diagnostic]) -> tuple[list[str], set[str]]:
     """Every record's file, and those of them that are symbolic links."""
     files: list[str] = []
@@ -141,7 +137,7 @@ def _record_files(root: Path, problems: list[Diagnostic]) -> tuple[list[str], se
     def refuse(file: str, message: str, hint: str) -> None:
         problems.append(Diagnostic("record-syntax", "error", file, 1, message, hint))
 
-    if not _stays_inside(root / FINDINGS, root):
+    if not inside(root / FINDINGS, root):
         refuse(FINDINGS, *_LEAVES_BASE)
         return files, links
     folders = [FINDINGS] if (root / FINDINGS).is_dir() else []

@@ -10,7 +10,6 @@ from kbgen import limits
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
 
-_FENCE = re.compile(r"[ \t>]*(?:[-*+] +|\d+[.)] +)?(`{3,}(?=[^`]*$)|~{3,})")
 _URL = re.compile(rf"https?://[^\s<>\"`|]{{1,{limits.URL_CHARS}}}", re.I)
 _AFTER_ANCHOR = re.compile(r"[^#]*#(?:L|lines-)\d[\dLC:-]*(?=[^\x00-\x7f]|['\[*])")
 _SPANNED_ROWS = 20
@@ -19,16 +18,11 @@ _CLOSERS = {")": "(", "]": "["}
 
 def prose_lines(body: str, first_line: int) -> Iterator[tuple[int, str]]:
     """The numbered lines that are outside fenced code."""
-    fence = ""
-    for number, line in enumerate(body.split("\n"), first_line):
-        mark = _FENCE.match(line) if "```" in line or "~~~" in line else None
-        if fence:
-            if mark and mark[1].startswith(fence) and not line[mark.end() :].strip():
-                fence = ""
-        elif mark:
-            fence = mark[1]
-        else:
-            yield number, line
+    blocks = _parser().parse(body) if "```" in body or "~~~" in body else ()
+    fenced = {row for b in blocks if b.type == "fence" and b.map for row in range(*b.map)}
+    for row, line in enumerate(body.split("\n")):
+        if row not in fenced:
+            yield first_line + row, line
 
 
 def urls_in(line: str) -> Iterator[re.Match[str]]:

@@ -15,6 +15,7 @@ Location = tuple[str | int, ...]
 LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 # YAML also ends a line at these; editors and forges don't.
 ODD_BREAK = re.compile("[\r\x85\u2028\u2029]")
+_ANY_BREAK = re.compile(f"\n|{ODD_BREAK.pattern}")
 _QUOTE_HINT = "put text that holds `: ` or ` #`, or starts with a symbol, in single quotes"
 
 
@@ -81,11 +82,11 @@ class _Reader:
         self.lines = Lines(max(first_line - 1, 1))
         self.cut_short: list[tuple[int, str]] = []
         self.events: Iterator[Any] = iter(LOADER(text).get_event, None)
-        self.rows = re.split("[\n\r\x85\u2028\u2029]", text) if " #" in text else None
+        self.rows = _ANY_BREAK.split(text) if " #" in text else None
         self.renumber: list[int] | None = None
         if "\r" in text or (not text.isascii() and ODD_BREAK.search(text)):
             self.renumber = [0]
-            for end in re.findall("[\n\r\x85\u2028\u2029]", text):
+            for end in _ANY_BREAK.findall(text):
                 self.renumber.append(self.renumber[-1] + (end == "\n"))
 
     def line(self, mark: Any) -> int:

@@ -44,16 +44,14 @@ def _output(title: str, found: list[Problem], closing: list[str]) -> Output:
 
 def _annotation(problem: Problem) -> str:
     # The log shows an annotation's message alone, so the message ends with its place.
-    lines = [problem.message, *_advice(problem), f"at {problem.path}:{problem.line}"]
+    lines = [*_said(problem), f"at {problem.path}:{problem.line}"]
     message = _escaped("\n".join(map(one_line, lines)), "")
     where = f"file={_escaped(one_line(problem.path), ':,')},line={problem.line}"
     return f"::{_COMMANDS[problem.severity]} {where},title={problem.rule}::{message}"
 
 
-def _advice(problem: Problem) -> list[str]:
-    if problem.ignored:
-        return [f"ignored: {problem.ignored}"]
-    return [f"hint: {problem.hint}"] if problem.hint else []
+def _said(problem: Problem) -> list[str]:
+    return [problem.message, *text.advice(problem.hint, problem.ignored)]
 
 
 def _escaped(text: str, also: str) -> str:
@@ -66,7 +64,7 @@ def _table(found: list[Problem]) -> Iterator[str]:
     size = 0
     for index, problem in enumerate(found):
         what = UNCHECKED if problem.rule == UNCHECKED else f"{problem.severity}: {problem.rule}"
-        said = "<br>".join(_text(line) for line in (problem.message, *_advice(problem)))
+        said = "<br>".join(map(_text, _said(problem)))
         row = f"| {_text(f'{problem.path}:{problem.line}')} | {what} | {said} |"
         size += len(row.encode())
         if size > _SUMMARY_BYTES:

@@ -43,12 +43,13 @@ _SAY_UNCHECKED = ("receipt-unpinned", "commit-unreachable")
 
 def diagnostic_text(found: Diagnostic, color: bool = False) -> str:
     label = paint(f"{found.severity}[{found.rule}]", _STYLES[found.severity], color)
-    lines = [f"{_place(found.file, found.line, color)} {label}: {one_line(found.message)}"]
-    if found.ignored:
-        lines.append(f"  ignored: {one_line(found.ignored)}")
-    elif found.hint:
-        lines.append(f"  hint: {one_line(found.hint)}")
-    return "\n".join(lines)
+    text = f"{_place(found.file, found.line, color)} {label}: {one_line(found.message)}"
+    return "\n  ".join([text, *map(one_line, advice(found.hint, found.ignored))])
+
+
+def advice(hint: str | None, ignored: str | None = None) -> list[str]:
+    """The line that follows a problem, if it has one."""
+    return [f"ignored: {ignored}"] if ignored else [f"hint: {hint}"] if hint else []
 
 
 def describe(check: Check) -> str:
@@ -62,7 +63,7 @@ def _check_text(file: str, check: Check, color: bool) -> str:
     label = paint(check.status, _STYLES.get(check.status, "green"), color)
     text = f"{_place(file, check.line, color)} {label}: "
     text += one_line(f"{describe(check)}: {check.message}")
-    return text + (f"\n  hint: {one_line(check.hint)}" if check.hint else "")
+    return "\n  ".join([text, *map(one_line, advice(check.hint))])
 
 
 def _place(file: str, line: int, color: bool) -> str:
