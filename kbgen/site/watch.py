@@ -1,48 +1,80 @@
-"""Noticing edits to a base, and checking again only what they touch."""
+"""Noticing edits to the files that a site is made from."""
 
-import os
-import stat
-import time
 from collections.abc import Iterator, Set
 from contextlib import suppress
 from pathlib import Path
+from queue import Empty, SimpleQueue
 
+from watchdog import events
+from watchdog.observers import Observer
+from watchdog.observers.api import ObservedWatch
+
+from kbgen.errors import KbgenError
 from kbgen.records.base import FINDINGS
 from kbgen.records.config import CONFIG_NAME
 from kbgen.site.publish.output import OWN_PAGES
 
-_WATCHED = (CONFIG_NAME, "mkdocs.yml", "mkdocs.yaml", FINDINGS, OWN_PAGES)
-
-FileStamps = dict[str, tuple[int, int]]
-
-
-def snapshot(root: Path) -> FileStamps:
-    """The time and size of every file that the site depends on, by its path in the base."""
-    found = {}
-    paths = [str(root / name) for name in _WATCHED]
-    for folder in paths[:]:
-        for parent, _, names in os.walk(folder):
-            paths += [f"{parent}/{name}" for name in names if not name.startswith(".")]
-    within = len(f"{root}/")
-    for path in paths:
-        with suppress(OSError):
-            status = os.stat(path)  # noqa: PTH116 (thousands of times a second)
-            if not stat.S_ISDIR(status.st_mode):
-                found[path[within:]] = (status.st_mtime_ns, status.st_size)
-    return found
+_FOLDERS = (FINDINGS, OWN_PAGES)
+_WATCHED = (CONFIG_NAME, "mkdocs.yml", "mkdocs.yaml", *_FOLDERS)
+_CHANGES: list[type[events.FileSystemEvent]] = [
+    events.FileCreatedEvent,
+    events.FileModifiedEvent,
+    events.FileMovedEvent,
+    events.FileDeletedEvent,
+    events.DirCreatedEvent,
+    events.DirMovedEvent,
+    events.DirDeletedEvent,
+]
+# An editor empties a file before it writes it, and a checkout writes many.
+_QUIET_SECONDS = 0.03
 
 
-def edits(root: Path, seen: FileStamps) -> Iterator[Set[str]]:
-    """Yields the files that were changed, added or removed, starting from `seen`."""
-    while True:
-        started = time.monotonic()
-        now, settled = snapshot(root), seen
-        # An editor empties a file before it writes it, and a checkout writes many.
-        while now != settled:
-            time.sleep(0.03)
-            settled, now = now, snapshot(root)
-        if now == seen:
-            time.sleep(max(0.1, 5 * (time.monotonic() - started)))
-        else:
-            changed, seen = {file for file, _ in now.items() ^ seen.items()}, now
-            yield changed
+class Edits(events.FileSystemEventHandler):
+    """Iterating waits for edits, and gives the paths in the base that each one touched."""
+
+    def __init__(self, root: Path) -> None:
+        self._root = root
+        self._paths: SimpleQueue[str] = SimpleQueue()
+        self._folders: dict[str, ObservedWatch] = {}
+        self._observer = Observer()
+        self._observer.start()
+        # Not the whole base, which also holds .git and the built site.
+        self._watch(root, recursive=False)
+        self._watch_folders(set(_FOLDERS))
+
+    def __iter__(self) -> Iterator[Set[str]]:
+        return self
+
+    def __next__(self) -> Set[str]:
+        changed = {self._paths.get()}
+        with suppress(Empty):
+            while True:
+                changed.add(self._paths.get(timeout=_QUIET_SECONDS))
+        self._watch_folders(changed.intersection(_FOLDERS))
+        return changed
+
+    def close(self) -> None:
+        self._observer.stop()
+        self._observer.join()
+
+    def on_any_event(self, event: events.FileSystemEvent) -> None:
+        for name in filter(None, (event.src_path, event.dest_path)):
+            path = Path(str(name)).relative_to(self._root)
+            if path.parts and path.parts[0] in _WATCHED and not path.name.startswith("."):
+                self._paths.put(path.as_posix())
+
+    def _watch_folders(self, names: Set[str]) -> None:
+        """A watch ends with its folder, so a folder that is made again needs a new one."""
+        for name in names:
+            if old := self._folders.pop(name, None):
+                self._observer.unschedule(old)
+            if (self._root / name).is_dir():
+                self._folders[name] = self._watch(self._root / name, recursive=True)
+
+    def _watch(self, folder: Path, recursive: bool) -> ObservedWatch:
+        try:
+            return self._observer.schedule(
+                self, str(folder), recursive=recursive, event_filter=_CHANGES
+            )
+        except OSError as error:
+            raise KbgenError(f"can't watch {folder} for edits: {error.strerror}") from None

@@ -13,7 +13,7 @@ from playwright.sync_api import expect
 from kbgen.evidence.options import Options
 from kbgen.pipeline.verify import verify_again
 from kbgen.report.json_v1 import render
-from kbgen.site.watch import edits, snapshot
+from kbgen.site.watch import Edits
 
 
 @contextmanager
@@ -91,11 +91,12 @@ def test_checking_only_an_edited_record_gives_what_checking_all_would(kb, upstre
         lambda: (kb.root / "findings/one.md").unlink(),
     ]
     report = verify_again(kb.root, options, None, set())
-    changes = edits(kb.root, snapshot(kb.root))
+    changes = Edits(kb.root)
     reused = []
     for step in steps:
         step()
         previous, report = report, verify_again(kb.root, options, report, next(changes))
         assert render(report) == render(verify_again(kb.root, options, None, set()))
         reused.append(report.results[-1] is previous.results[-1])
+    changes.close()
     assert reused == [True] * 3 + [False] * 4

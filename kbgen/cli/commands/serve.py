@@ -25,7 +25,7 @@ def run(args: argparse.Namespace) -> int:
     from kbgen.pipeline.verify import verify_again
     from kbgen.site.publish.policy import refusal
     from kbgen.site.serve import Preview
-    from kbgen.site.watch import edits, snapshot
+    from kbgen.site.watch import Edits
 
     def rebuild(previous: Report | None, changed: Set[str]) -> Report | None:
         with arguments.upstream_options(args) as options:
@@ -47,13 +47,13 @@ def run(args: argparse.Namespace) -> int:
     with (
         tempfile.TemporaryDirectory(prefix="kbgen-", ignore_cleanup_errors=True) as folder,
         closing(Preview(Path(folder), args.port, complain)) as preview,
+        closing(Edits(root)) as edits,
         suppress(KeyboardInterrupt),
     ):
         signal.signal(signal.SIGTERM, signal.default_int_handler)
-        seen = snapshot(root)
         if not (report := rebuild(None, set())):
             return 1
-        for changed in edits(root, seen):
+        for changed in edits:
             try:
                 report = rebuild(report, changed)
             except KbgenError as error:
