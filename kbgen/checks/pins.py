@@ -22,7 +22,7 @@ def check_pins(base: Base, source_index: SourceIndex) -> Iterator[Diagnostic]:
         return base.config_lines.of("sources", source_index.name, "pins", pin, field)
 
     for name, pin in source_index.source.pins.items():
-        if pin.commit and upstream.access in ("fresh", "local"):
+        if pin.commit and upstream.has_live_refs:
             try:
                 moved = _moved(upstream, name, pin.commit)
             except UnavailableError:
@@ -64,7 +64,7 @@ def _moved(upstream: Upstream, pin: str, commit: str) -> tuple[Severity, str, st
     name, tag = next(iter(tags.items()))
     message = f"the tag {name} is at {tag.commit}, not at its pinned commit {commit}"
     # A plain `git fetch` never moves a tag, so a checkout's may be the older of the two.
-    if upstream.access == "local":
+    if upstream.is_local_copy:
         pinned = upstream.locate(commit).commit
         if not pinned or (tag.tagged or tag.time) < pinned.time or _precedes(upstream, tag, pinned):
             hint = "run `git fetch --tags --force`, or let kbgen ask upstream"

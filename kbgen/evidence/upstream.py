@@ -64,7 +64,7 @@ class Upstream:
         self.why_unsure = UnavailableError(
             "the source has no repository", "give it a `repo` in kbgen.yml"
         )
-        """Unless `access` is fresh: why something that is absent here may yet be upstream."""
+        """Unless `can_prove_absence`: why something that is absent here may yet be upstream."""
         self._options = options
         self._mirror: Mirror | None = None
         self._lacked: set[str] = set()
@@ -85,9 +85,45 @@ class Upstream:
         )
 
     @property
+    def can_prove_absence(self) -> bool:
+        """Whether the refs were fetched in this run, so that what they lack, upstream lacks."""
+        return self.access == "fresh"
+
+    @property
+    def has_live_refs(self) -> bool:
+        """Whether the refs may be used: fetched, or those of a copy that the user chose to read."""
+        return self.access in ("fresh", "local")
+
+    @property
+    def has_history(self) -> bool:
+        """Whether there are refs and commits to read, however old."""
+        return self.access not in ("none", "archive")
+
+    @property
+    def is_local_copy(self) -> bool:
+        """Whether the refs are a checkout's, or the cache's when offline. They may be behind."""
+        return self.access == "local"
+
+    @property
+    def refresh_failed(self) -> bool:
+        """Whether the cache is being read because upstream couldn't be reached."""
+        return self.access == "lapsed"
+
+    @property
+    def is_archive(self) -> bool:
+        return self.access == "archive"
+
+    def complete_until(self, time: float, tip: str | None = None) -> bool:
+        """Whether the commits up to `time` are all here: on the default branch, or up to `tip`."""
+        if self.can_prove_absence:
+            return True
+        times = [self.history.time.get(tip, 0)] if tip else self.history.mainline_times
+        return bool(times) and times[-1] > time
+
+    @property
     def can_mend(self) -> bool:
         """Whether damage was met that opening the source again would repair."""
-        owns_objects = self.access == "fresh" or bool(self.packages)
+        owns_objects = self.can_prove_absence or bool(self.packages)
         return self.store.damaged and owns_objects and not self._options.offline
 
     def served(self, commit: str) -> bool:
@@ -122,7 +158,7 @@ class Upstream:
 
     def ask_for(self, commits: Iterable[str]) -> None:
         """Ask upstream, in one go, for those full ids that are on no branch or tag."""
-        if self.access != "fresh" or not self._mirror:
+        if not self.can_prove_absence or not self._mirror:
             return
         width = len(self.store.empty_tree)
         try:
@@ -159,14 +195,12 @@ class Upstream:
         if oid in self._lacked:
             return CommitLookup("missing")
         if oid not in self.history and not self.store.kind(oid):
-            raise (
-                (self._ask_fault or self.why_unsure) if self.access == "fresh" else self.why_unsure
-            )
+            raise self._ask_fault or self.why_unsure
         if not (commit := self.store.peel(oid)):
             return CommitLookup("missing")
-        if commit.commit in self.history or self.access == "archive":
+        if commit.commit in self.history or self.is_archive:
             return CommitLookup("reachable", commit)
-        if self.access == "fresh":
+        if self.can_prove_absence:
             return CommitLookup("unreachable", commit)
         reason = "the commit is on no branch or tag of the copy that was read, which may be behind"
         return CommitLookup("stray", commit, UnavailableError(reason, self.why_unsure.hint))
@@ -179,7 +213,7 @@ class Upstream:
             return CommitLookup("ambiguous", fault=UnavailableError(" and ".join(matches[:3])))
         if matches:
             return self.locate(matches[0])
-        if self.access != "fresh":
+        if not self.can_prove_absence:
             raise self.why_unsure
         raise UnavailableError(
             f"no branch or tag has a commit {prefix}, and upstream can't be asked for a short id",
@@ -215,7 +249,7 @@ class Upstream:
         if refs:
             self.refs, self._mirror = refs, mirror
             store.borrow(mirror.path / "objects")
-        if self.access == "fresh":
+        if self.can_prove_absence:
             store.fetch = self._fetch_blobs
         return store
 

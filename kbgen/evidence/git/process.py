@@ -8,7 +8,6 @@ import signal
 import subprocess
 import sys
 import tempfile
-import threading
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import IO, Any, NamedTuple
@@ -25,7 +24,12 @@ _TRANSPORT_VARIABLES = re.compile(
     r"SSH.*|SSL_.*)"
 )
 _READ_VARIABLES = re.compile("GIT_EXEC_PATH")
-_ALWAYS = {"GIT_NO_REPLACE_OBJECTS": "1", "GIT_GRAFT_FILE": os.devnull + "/none"}
+_ALWAYS = {
+    "GIT_NO_REPLACE_OBJECTS": "1",
+    "GIT_GRAFT_FILE": os.devnull + "/none",
+    "LANGUAGE": "C",
+    "LC_ALL": "C",
+}
 _READING = {
     "GIT_CONFIG_GLOBAL": os.devnull,
     "GIT_CONFIG_NOSYSTEM": "1",
@@ -40,7 +44,8 @@ _NO_PROMPTS = {
     "SSH_ASKPASS_REQUIRE": "never",
     "GCM_INTERACTIVE": "never",
 }
-_spawning = threading.Lock()
+_SETTINGS = {"core.hooksPath": os.devnull, "core.fsmonitor": "false", "gc.auto": "0"}
+_READ_SETTINGS = {"core.attributesFile": os.devnull, "core.quotePath": "false"}
 _running: set["subprocess.Popen[bytes]"] = set()
 
 
@@ -130,36 +135,26 @@ def started(
     transport: Mapping[str, str] | None = None,
 ) -> Iterator["subprocess.Popen[bytes]"]:
     """A running git, stopped with all its children when the block ends."""
-    settings = {"core.hooksPath": os.devnull, "core.fsmonitor": "false", "gc.auto": "0"}
-    if transport is None:
-        settings |= {"core.attributesFile": os.devnull, "core.quotePath": "false"}
-    # As variables rather than arguments, since a URL may hold a password.
-    inherited = os.environ.get("GIT_CONFIG_COUNT", "") if transport is not None else ""
-    number = int(inherited) if inherited.isdigit() else 0
-    variables = _ALWAYS | (_READING if transport is None else _NO_PROMPTS) | dict(env or {})
-    for key, value in (settings | dict(transport or {})).items():
-        variables |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
-        number += 1
-    variables["GIT_CONFIG_COUNT"] = str(number)
-
-    with _only(_READ_VARIABLES if transport is None else _TRANSPORT_VARIABLES):
-        library = _gitpython()
-        command = [library.Git.GIT_PYTHON_GIT_EXECUTABLE]
-        command += [f"--git-dir={git_dir}"] if git_dir else []
-        try:
+    library = _gitpython()
+    command = [library.Git.GIT_PYTHON_GIT_EXECUTABLE]
+    command += [f"--git-dir={git_dir}"] if git_dir else []
+    folder = cwd or git_dir
+    try:
+        # Not `Git.execute`, which can add to the variables that git inherits but not remove one.
+        process: subprocess.Popen[bytes] = library.cmd.safer_popen(
+            [*command, *args],
+            env=_environment(transport) | dict(env or {}),
+            cwd=folder if folder and os.access(folder, os.X_OK) else None,
+            stdin=stdin,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
             # A session of its own has no terminal for ssh to prompt on, and can be killed whole.
-            handle = library.Git(cwd or git_dir).execute(
-                [*command, *args],
-                istream=stdin,
-                as_process=True,
-                env=variables,
-                start_new_session=True,
-                # So that git reports a limit on file size, rather than dying of it in silence.
-                restore_signals=False,
-            )
-        except (library.GitCommandNotFound, OSError, ValueError) as error:
-            raise UnavailableError(f"git could not be started ({type(error).__name__})") from None
-    process: subprocess.Popen[bytes] = handle.proc
+            start_new_session=True,
+            # So that git reports a limit on file size, rather than dying of it in silence.
+            restore_signals=False,
+        )
+    except (OSError, ValueError) as error:
+        raise UnavailableError(f"git could not be started ({type(error).__name__})") from None
     _running.add(process)
     try:
         yield process
@@ -176,8 +171,7 @@ def started(
 
 def require_git() -> None:
     """Raises KbgenError if there is no git to run."""
-    with _only(_READ_VARIABLES):
-        _gitpython()
+    _gitpython()
 
 
 def version() -> tuple[int, ...]:
@@ -210,20 +204,21 @@ def _gitpython() -> Any:
     raise KbgenError("git was not found", "install git 2.32 or later, and put it on PATH")
 
 
-@contextlib.contextmanager
-def _only(kept: re.Pattern[str]) -> Iterator[None]:
-    """Hide git's other variables for a moment: GitPython can add to a child's, but not remove."""
-    with _spawning:
-        names = [name for name in os.environ if name.startswith("GIT_")]
-        hidden = {
-            name: os.environ.pop(name)
-            for name in names
-            if not kept.fullmatch(name) and not name.startswith("GIT_PYTHON")
-        }
-        try:
-            yield
-        finally:
-            os.environ.update(hidden)
+def _environment(transport: Mapping[str, str] | None) -> dict[str, str]:
+    kept = _READ_VARIABLES if transport is None else _TRANSPORT_VARIABLES
+    variables = {
+        name: value
+        for name, value in os.environ.copy().items()
+        if not name.startswith("GIT_") or kept.fullmatch(name)
+    }
+    variables |= _ALWAYS | (_READING if transport is None else _NO_PROMPTS)
+    settings = _SETTINGS | dict(_READ_SETTINGS if transport is None else transport)
+    # As variables rather than arguments, since a URL may hold a password.
+    inherited = variables.get("GIT_CONFIG_COUNT", "")
+    first = int(inherited) if inherited.isdecimal() else 0
+    for number, (key, value) in enumerate(settings.items(), first):
+        variables |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
+    return variables | {"GIT_CONFIG_COUNT": str(first + len(settings))}
 
 
 def make_bare(path: Path, object_format: str, config: str = "") -> None:
