@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 from kbgen.evidence.unavailable import UnavailableError
 from kbgen.records.models import Channel
 from kbgen.releases.presence import Holding, OnMain
-from kbgen.releases.release_list import bits, first
+from kbgen.releases.release_set import NO_RELEASES, ReleaseSet
 
 DAY = 86400
 CHECKED: tuple[Channel, ...] = ("tagged-release", "preview-or-beta", "main-unreleased")
@@ -39,22 +39,22 @@ def in_channel(holding: Holding, channel: Channel, window: Window) -> Verdict:
     by_then = releases.until(window.end)
     if channel == "tagged-release":
         if mask := held & releases.stable & by_then:
-            return Verdict("yes", first(mask))
+            return Verdict("yes", mask.first)
         return _if_none(holding, releases.stable, by_then, window, Verdict("no"))
 
     on_main = channel == "main-unreleased"
-    wider = releases.stable | (releases.preview if on_main else 0)
-    own = releases.nightly | (0 if on_main else releases.preview)
+    wider = releases.stable | (releases.preview if on_main else NO_RELEASES)
+    own = releases.nightly | (NO_RELEASES if on_main else releases.preview)
     deadline, shipped = window.end, None
     if held & wider & by_then:
-        shipped = first(held & wider)
-        deadline = releases.releases[shipped].time or 0
+        shipped = (held & wider).first
+        deadline = releases[shipped].time or 0
         if deadline < window.start:
             return _already_shipped(holding, wider, window)
 
     carriers = held & own & releases.until(deadline)
-    carrier = first(carriers & ~releases.nightly or carriers) if carriers else None
-    arrivals = [releases.releases[first(carriers)].time or 0] if carriers else []
+    carrier = (carriers - releases.nightly or carriers).first if carriers else None
+    arrivals = [releases[carriers.first].time or 0] if carriers else []
     main = OnMain(None, never=True)
     unread = UnavailableError("what the default branch held on that day can't be told")
     if on_main:
@@ -73,25 +73,27 @@ def in_channel(holding: Holding, channel: Channel, window: Window) -> Verdict:
     return _if_none(holding, own, releases.until(deadline), window, Verdict("no", shipped))
 
 
-def _already_shipped(holding: Holding, wider: int, window: Window) -> Verdict:
+def _already_shipped(holding: Holding, wider: ReleaseSet, window: Window) -> Verdict:
     releases = holding.releases
     shipped = holding.held & wider & releases.until(window.start - 1)
-    recent = releases.lightweight & ~releases.until(window.start - 6 * DAY - 1)
-    if certain := shipped & ~recent:
-        return Verdict("no", first(certain))
-    return Verdict("doubtful", first(shipped))
+    recent = releases.lightweight - releases.until(window.start - 6 * DAY - 1)
+    if certain := shipped - recent:
+        return Verdict("no", certain.first)
+    return Verdict("doubtful", shipped.first)
 
 
-def _if_none(holding: Holding, kinds: int, by_then: int, window: Window, then: Verdict) -> Verdict:
+def _if_none(
+    holding: Holding, kinds: ReleaseSet, by_then: ReleaseSet, window: Window, then: Verdict
+) -> Verdict:
     """`then`, if it is proved that no release of these kinds held the evidence by then."""
     releases = holding.releases
     if gap := releases.why_incomplete(window.end - DAY):
         return Verdict("unknown", why=gap.reason, hint=gap.hint)
     asked = kinds & (by_then | releases.undated)
-    if open_ones := asked & ~holding.lacks(asked):
-        index = max(bits(open_ones))
+    if open_ones := asked - holding.lacks(asked):
+        index = open_ones.last
         why = holding.why
-        if releases.undated >> index & 1 and holding.held >> index & 1:
+        if index in releases.undated & holding.held:
             why = "the package index gives no date for it"
         return Verdict(
             "unknown",

@@ -15,7 +15,8 @@ from kbgen.records.diagnostics import Diagnostic, Severity
 from kbgen.records.models import Channel
 from kbgen.records.record import Record
 from kbgen.releases.presence import Holding
-from kbgen.releases.release_list import ReleaseList, day_of, first
+from kbgen.releases.release_list import ReleaseList, day_of
+from kbgen.releases.release_set import NO_RELEASES, ReleaseSet
 from kbgen.results import Basis, Check, CheckStatus
 
 
@@ -109,7 +110,7 @@ def _version(record: Record, claim: Claim) -> ClaimResult:
     releases = claim.releases
     named = releases.named(claim.value)
     cited_tags = {placed.tag for placed in claim.receipts}
-    named = tuple(i for i in named if releases.releases[i].name in cited_tags) or named
+    named = tuple(i for i in named if releases[i].name in cited_tags) or named
     if not named:
         fault = releases.fault or claim.receipts[0].holding.source_index.upstream.why_unsure
         if releases.fault or releases.why_incomplete(2**62):
@@ -127,12 +128,12 @@ def _version(record: Record, claim: Claim) -> ClaimResult:
                 return placed, Verdict("unknown", why=placed.holding.why, hint=_SETTLE)
             return placed, Verdict("yes" if answer else "no", index)
 
-        name = releases.releases[index].name
+        name = releases[index].name
         return gather(one, [w for w in claim.receipts if w.tag in (None, name)])
 
     answers_by_release = gather(answer_of, named)
     if len({tuple(verdict.answer for _, verdict in answers) for answers in answers_by_release}) > 1:
-        names = " or ".join(releases.releases[index].name for index in named[:4])
+        names = " or ".join(releases[index].name for index in named[:4])
         message = f"{claim.value} may mean {names}, which differ"
         return _unchecked(record, claim, message, "write the tag's whole name, or add `tags` rules")
     index = named[0]
@@ -144,7 +145,7 @@ def _version(record: Record, claim: Claim) -> ClaimResult:
         return f"not in {label}{reason}; {_truth(releases, receipts)}"
 
     check, found = _conclude(record, claim, answers_by_release[0], f"in {label}", wrong)
-    time = releases.releases[index].time
+    time = releases[index].time
     if record.meta.date and time and time > Window.around(record.meta.date).end:
         found.append(postdates(record, claim.line, label, time))
     return check, found
@@ -163,15 +164,15 @@ def _channel(record: Record, claim: Claim) -> ClaimResult | None:
         if not placed.tag:
             return placed, in_channel(placed.holding, channel, window)
         own = releases.nightly if channel != "tagged-release" else releases.stable
-        own |= releases.preview if channel == "preview-or-beta" else 0
+        own |= releases.preview if channel == "preview-or-beta" else NO_RELEASES
         for index in releases.named(placed.tag):
-            if releases.releases[index].name == placed.tag and own >> index & 1:
-                in_time = releases.until(window.end) >> index & 1
+            if releases[index].name == placed.tag and index in own:
+                in_time = index in releases.until(window.end)
                 return placed, Verdict("yes" if in_time else "no", index)
         return None
 
     def wrong(receipts: list[PlacedReceipt]) -> str:
-        shipped = held_by_all(releases, receipts) & ~releases.nightly & releases.until(window.end)
+        shipped = (held_by_all(releases, receipts) - releases.nightly) & releases.until(window.end)
         why = " (the default branch lacked it)" * (channel == "main-unreleased" and not shipped)
         return f"not {channel} on {spell(day)}{why}; {_truth(releases, receipts, dated=True)}"
 
@@ -244,17 +245,17 @@ def routes(receipts: Sequence[PlacedReceipt], index: int) -> str:
     return "; ".join(dict.fromkeys(said))
 
 
-def held_by_all(releases: ReleaseList, receipts: Sequence[PlacedReceipt]) -> int:
+def held_by_all(releases: ReleaseList, receipts: Sequence[PlacedReceipt]) -> ReleaseSet:
     """The releases that hold all the evidence; where that is only tags, those tags."""
     if masks := [placed.holding.held for placed in receipts if not placed.tag]:
         return reduce(and_, masks)
     tags = {placed.tag for placed in receipts if placed.is_read}
-    return releases.where(release.name in tags for release in releases.releases)
+    return ReleaseSet.where(release.name in tags for release in releases.releases)
 
 
 def basis_of(receipts: Sequence[PlacedReceipt], releases: ReleaseList, index: int | None) -> Basis:
     """`package` if any step of the proof rests on one."""
-    listed = releases.releases[index].basis if index is not None else "git"
+    listed = releases[index].basis if index is not None else "git"
     weak = releases.fault or listed == "package"
     return "package" if weak or any(w.outcome.check.package for w in receipts) else "git"
 
@@ -266,15 +267,15 @@ def postdates(record: Record, line: int, what: str, time: int) -> Diagnostic:
 
 
 def _truth(releases: ReleaseList, receipts: list[PlacedReceipt], dated: bool = False) -> str:
-    def name(mask: int) -> str:
-        info = releases.infos[first(mask)]
-        return releases.label(first(mask)) + (
+    def name(mask: ReleaseSet) -> str:
+        info = releases.infos[mask.first]
+        return releases.label(mask.first) + (
             f" ({spell(info.date)})" if dated and info.date else ""
         )
 
     held = held_by_all(releases, receipts)
     stable, preview = held & releases.stable, held & releases.preview
-    if preview and not (stable and first(stable) < first(preview)):
+    if preview and not (stable and stable.first < preview.first):
         return f"first in {name(preview)}" + (f", stable in {name(stable)}" if stable else "")
     if stable:
         return f"first in stable {name(stable)}"

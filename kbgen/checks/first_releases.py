@@ -7,7 +7,7 @@ from kbgen.checks.channel_claims import Window
 from kbgen.checks.claims import PlacedReceipt, basis_of, held_by_all, postdates, routes
 from kbgen.records.diagnostics import Diagnostic
 from kbgen.records.record import Record
-from kbgen.releases.release_list import first
+from kbgen.releases.release_set import NO_RELEASES, ReleaseSet
 from kbgen.results import FirstRelease, ReleaseClass
 
 
@@ -25,18 +25,16 @@ def first_releases(record: Record, receipts: Sequence[PlacedReceipt]) -> Firsts:
     held = held_by_all(releases, own)
     placed = [receipt for receipt in own if not receipt.tag]
     # Ruled out by one receipt is ruled out. A tag says nothing of other releases.
-    ruled_out = 0
-    for receipt in placed:
-        ruled_out |= receipt.holding.examined & ~receipt.holding.held
+    ruled_out = ReleaseSet.union(each.holding.examined - each.holding.held for each in placed)
 
-    def earliest(kind: int) -> FirstRelease | None:
+    def earliest(kind: ReleaseSet) -> FirstRelease | None:
         if not held & kind:
             return None
-        index = first(held & kind)
-        open_before = kind & (1 << index) - 1 & ~ruled_out
-        gap = releases.why_incomplete((releases.releases[index].time or 0) - 1)
+        index = (held & kind).first
+        open_before = kind.before(index) - ruled_out
+        gap = releases.why_incomplete((releases[index].time or 0) - 1)
         # Tags may go further back than the package index does.
-        oldest_package = releases.fault and index == first(kind)
+        oldest_package = releases.fault and index == kind.first
         return FirstRelease(
             release=releases.infos[index],
             route=routes(placed or own, index),
@@ -46,7 +44,8 @@ def first_releases(record: Record, receipts: Sequence[PlacedReceipt]) -> Firsts:
 
     reached: ReleaseClass | None = None
     if record.meta.date and record.meta.channel in ("main-unreleased", "preview-or-beta"):
-        wider = releases.stable | releases.preview * (record.meta.channel == "main-unreleased")
+        on_main = record.meta.channel == "main-unreleased"
+        wider = releases.stable | (releases.preview if on_main else NO_RELEASES)
         already = releases.until(Window.around(record.meta.date).start - 1)
         if held & wider and not held & wider & already:
             reached = "stable" if held & releases.stable else "preview"
@@ -61,7 +60,7 @@ def late_evidence(record: Record, receipts: Sequence[PlacedReceipt]) -> Iterator
     for receipt in receipts:
         check, time = receipt.outcome.check, receipt.outcome.time
         if check.package and receipt.holding.pinned:
-            time = receipt.holding.releases.releases[first(receipt.holding.pinned)].time
+            time = receipt.holding.releases[receipt.holding.pinned.first].time
         what = f"commit {(check.commit or '')[:7]}"
         what = f"package {check.package}" if check.package else receipt.tag or what
         if time and time > end and what not in seen:

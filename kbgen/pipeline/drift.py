@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import cache, partial
-from typing import Any, NamedTuple
+from functools import cache
+from typing import Literal, NamedTuple
 
 from kbgen.cache import Namespace
 from kbgen.checks.check_result import ReceiptResult
@@ -101,16 +101,17 @@ def follow_all(
 
     def follow(job: _Job) -> Drift:
         blank, pin = _blank(job)
+        blank = replace(blank, later=later(job.source_index, pin, job.target))
         try:
             if isinstance(job.item, int):
                 search = job.record.meta.searches[job.item]
                 read = job.target.snapshot(job.source_index)
-                result = _search_again(job, search, read, at_pin(job.record, job.item))
-            else:
-                result = _follow(job, job.item)
+                return _search_again(
+                    blank, job.source_index, search, read, at_pin(job.record, job.item)
+                )
+            return _follow(blank, job.source_index, job.target, job.item)
         except UnavailableError as fault:
-            result = {"state": "unchecked", "message": fault.reason}
-        return blank(later=later(job.source_index, pin, job.target), **result)
+            return replace(blank, message=fault.reason)
 
     drifts = defaultdict(list)
     for job, found in zip(jobs, run.each("Following lines", follow, jobs, _locality), strict=True):
@@ -130,58 +131,62 @@ def _locality(job: _Job) -> tuple[str, str, str, str]:
     )
 
 
-def _blank(job: _Job) -> tuple["partial[Drift]", str | None]:
-    """A Drift that lacks only its result, and the pinned commit."""
-    record = job.record
-    blank = partial(Drift, finding=record.id, source=job.source_index.name, to=job.target.name)
+def _blank(job: _Job) -> tuple[Drift, str | None]:
+    """A Drift that is still unchecked, and the pinned commit."""
+    record, source, to = job.record, job.source_index.name, job.target.name
     if isinstance(job.item, int):
         search = record.meta.searches[job.item]
         line = record.lines.of("searches", job.item, "pattern")
         pin = commit_of(search, job.source_index)
-        return partial(blank, kind="search", target=search.pattern, line=line), pin
+        return Drift(record.id, "search", search.pattern, line, source, to, "unchecked", ""), pin
     check = job.item.check
     context = bool(check.citation and check.citation.receipt.role == "context")
-    kind: Any = check.kind
-    described = partial(blank, kind=kind, target=check.target, line=check.line, context=context)
-    return described, check.commit
+    kind: Literal["lines", "file"] = "lines" if check.kind == "lines" else "file"
+    blank = Drift(record.id, kind, check.target, check.line, source, to, "unchecked", "")
+    return replace(blank, context=context), check.commit
 
 
-def _search_again(job: _Job, search: Search, read: Snapshot, pinned: Check) -> dict[str, Any]:
+def _search_again(
+    blank: Drift, source_index: SourceIndex, search: Search, read: Snapshot, pinned: Check
+) -> Drift:
     if pinned.status == "failed":
         raise UnavailableError(f"the search fails at its pin: {pinned.message}")
-    judged = judge(search, job.source_index, read)
+    judged = judge(search, source_index, read)
     if lost := set(judged.idle_paths) - set(pinned.search.idle_paths if pinned.search else ()):
-        raise UnavailableError(f"`{min(lost)}` selects no file in {job.target.name}")
+        raise UnavailableError(f"`{min(lost)}` selects no file in {blank.to}")
     states: dict[str, DriftState] = {"holds": "unchanged", "differs": "changed"}
     state = states.get(judged.state, "unchecked")
     if judged.state == "vacuous" and judged.files == 0 and search.expect not in ("none", 0):
         state = "changed"
     basis = read.basis if state != "unchecked" else None
-    return {"state": state, "message": judged.message, "basis": basis, "hits": judged.hits}
+    return replace(blank, state=state, message=judged.message, basis=basis, hits=judged.hits)
 
 
-def _follow(job: _Job, outcome: ReceiptResult) -> dict[str, Any]:
-    source_index, check, evidence = job.source_index, outcome.check, outcome.evidence
+def _follow(blank: Drift, source_index: SourceIndex, to: Target, outcome: ReceiptResult) -> Drift:
+    check, evidence = outcome.check, outcome.evidence
     if not (evidence and evidence.cited and check.citation):
         raise UnavailableError(f"the receipt is {check.status} at its pin: {check.message}")
-    cited, read = evidence.cited, job.target.snapshot(source_index)
+    cited, read = evidence.cited, to.snapshot(source_index)
     followed = source_index.follower.follow(cited, read)
     if followed.state == "unchecked":
         raise UnavailableError(f"{read.label} doesn't ship this file")
     place, quote = followed.place, check.citation.receipt.quote
-    result: dict[str, Any] = {
-        "state": followed.state,
-        "message": _in_words(cited, followed, job.target.name, read),
-        "place": place,
-        "candidates": followed.candidates,
-        "basis": "package" if read.package or cited.snapshot.package else "git",
-    }
+    permalink = diff = survives = None
     if place and read.commit:
-        link = check.citation.link
-        result["permalink"] = link.moved(read.commit, place.path, place.start, place.end)
+        permalink = check.citation.link.moved(read.commit, place.path, place.start, place.end)
     if place and followed.state == "changed":
-        result["diff"], result["quote_survives"] = _changes(source_index, cited, read, place, quote)
-    return result
+        diff, survives = _changes(source_index, cited, read, place, quote)
+    return replace(
+        blank,
+        state=followed.state,
+        message=_in_words(cited, followed, to.name, read),
+        place=place,
+        candidates=followed.candidates,
+        basis="package" if read.package or cited.snapshot.package else "git",
+        permalink=permalink,
+        diff=diff,
+        quote_survives=survives,
+    )
 
 
 def _changes(

@@ -8,14 +8,13 @@ from kbgen.evidence.snapshot import Snapshot
 from kbgen.evidence.unavailable import UnavailableError
 from kbgen.phrasing import did_you_mean
 from kbgen.records.permalinks import SHORT_ID
-from kbgen.releases.release_list import bits
 from kbgen.releases.source_index import SourceIndex
 
 
 class Target(NamedTuple):
     name: str
     release: int | None = None
-    """Its index in the catalogue."""
+    """Its index in the `ReleaseList`."""
     commit: Snapshot | None = None
     fault: UnavailableError | None = None
 
@@ -30,7 +29,7 @@ class Target(NamedTuple):
 
 
 def releases_as_targets(source_index: SourceIndex, indexes: Sequence[int]) -> list[Target]:
-    return [Target(source_index.releases.releases[index].name, index) for index in indexes]
+    return [Target(source_index.releases[index].name, index) for index in indexes]
 
 
 def default_targets(source_index: SourceIndex, all_releases: bool) -> list[Target]:
@@ -48,10 +47,10 @@ def named_target(source_index: SourceIndex, name: str) -> Target:
     try:
         live = upstream.access in ("fresh", "local")
         named = releases.named(name)
-        exact = [index for index in named if releases.releases[index].name == name]
+        exact = [index for index in named if releases[index].name == name]
         if exact or (named and not (live and name in upstream.tags)):
             if len(named) > 1:
-                names = " or ".join(releases.releases[index].name for index in named[:4])
+                names = " or ".join(releases[index].name for index in named[:4])
                 raise UnavailableError(f"{name} may mean {names}; give the tag's whole name")
             return Target(name, named[0])
         oid = None
@@ -79,10 +78,10 @@ def is_later(source_index: SourceIndex, pin: str | None, target: Target) -> bool
     """Whether `target` is newer than the pinned commit; None where that can't be told."""
     releases = source_index.releases
     order = releases.by_version
-    own = [index for index in bits(releases.of_commit.get(pin or "", 0)) if index in order]
+    own = [index for index in releases.at_commit(pin) if index in order]
     if own and target.release in order:
         return order.index(target.release) > max(map(order.index, own))
-    release = None if target.release is None else releases.releases[target.release]
+    release = None if target.release is None else releases[target.release]
     commit = target.commit.commit if target.commit else release and release.commit
     with contextlib.suppress(UnavailableError):
         history = source_index.upstream.history

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from functools import cached_property, reduce
-from operator import and_, or_
+from operator import and_
 from typing import NamedTuple
 
 from kbgen.cache import Cache, Namespace
@@ -13,13 +13,14 @@ from kbgen.evidence.git.patch_ids import PatchId
 from kbgen.evidence.git.store import Store
 from kbgen.releases.commit_messages import CommitLinks, is_revert, title_of
 from kbgen.releases.release_list import ReleaseList
+from kbgen.releases.release_set import NO_RELEASES, ReleaseSet
 
 _TELLING = 5
 """A patch of this many lines is taken for the same change even among other lines."""
 _LARGEST_MERGE = 100
 _MONTH = 30 * 86400
 
-Contains = Callable[[str], int]
+Contains = Callable[[str], ReleaseSet]
 
 
 _TOUCHED = Namespace("touched", dict[str, int])
@@ -37,11 +38,11 @@ class RelatedCommits(NamedTuple):
 
 
 class CommitTrace(NamedTuple):
-    held: int
-    unsure: int
-    routes: list[tuple[int, str]]
+    held: ReleaseSet
+    unsure: ReleaseSet
+    routes: list[tuple[ReleaseSet, str]]
     """What proved it, for each part of `held`."""
-    reverted: list[tuple[int, str]]
+    reverted: list[tuple[ReleaseSet, str]]
     """Where the change came in and was taken out, and by which commit."""
 
 
@@ -56,19 +57,20 @@ class CommitTracer:
     ) -> None:
         self._store, self._cache = store, cache
         self._history, self._messages = history, messages
-        self._in_releases = history.spread(releases.of_commit)
+        self._in_releases = history.spread(
+            {r.commit: releases.at_commit(r.commit).bits for r in releases.releases if r.commit}
+        )
         self._patches: dict[str, PatchId | None] = {}
         self._families: dict[str, RelatedCommits] = {}
         self._undoers: dict[str, tuple[list[str], list[str]]] = {}
 
     def in_releases(self, commit: str) -> CommitTrace:
-        """With a bit for each release."""
-        return self._presence(commit, lambda other: self._in_releases.get(other, 0))
+        return self._presence(commit, lambda other: ReleaseSet(self._in_releases.get(other, 0)))
 
     def on_mainline(self, commit: str) -> CommitTrace:
-        """With a bit for each commit of `CommitGraph.mainline`, and for all that will follow."""
-        landed = self._history.landed
-        return self._presence(commit, lambda c: -1 << landed[c] if c in landed else 0)
+        """As if each commit of `CommitGraph.mainline` were a release."""
+        landed, end = self._history.landed, len(self._history.mainline)
+        return self._presence(commit, lambda other: ReleaseSet.span(landed.get(other, end), end))
 
     def prepare(self, commits: Iterable[str]) -> None:
         """Work out at once the patches that questions about these commits will need."""
@@ -88,21 +90,23 @@ class CommitTracer:
         if not parts:
             return own
         held = reduce(and_, (part.held for part in parts))
-        some = reduce(or_, (part.held | part.unsure for part in parts)) | own.unsure
+        some = ReleaseSet.union(part.held | part.unsure for part in parts) | own.unsure
         reverted = [pair for part in (own, *parts) for pair in part.reverted]
         routes = [*own.routes, (held, "each of its commits was cherry-picked")]
-        return CommitTrace(held, some & ~held, routes, reverted)
+        return CommitTrace(held, some - held, routes, reverted)
 
     def _outlived(self, commit: str, merge: str) -> bool:
         """Whether a commit's change was still there when its branch was merged."""
         landed = self._history.landed
-        in_branch = self._own_presence(commit, lambda c: int(landed.get(c, -1) == landed[merge]))
+        in_branch = self._own_presence(
+            commit, lambda c: ReleaseSet.where([landed.get(c) == landed[merge]])
+        )
         return bool(in_branch.held | in_branch.unsure)
 
     def _own_presence(self, commit: str, contains: Contains) -> CommitTrace:
-        alive: dict[str, int] = {}
+        alive: dict[str, ReleaseSet] = {}
 
-        def standing(carrier: str) -> int:
+        def standing(carrier: str) -> ReleaseSet:
             """Where it came in and nothing that still stands has undone it."""
             todo = [carrier]
             while todo:
@@ -113,25 +117,25 @@ class CommitTracer:
                 current = todo.pop()
                 alive[current] = contains(current)
                 for other in undoers:
-                    alive[current] &= ~alive[other]
+                    alive[current] -= alive[other]
             return alive[carrier]
 
         family = self._family(commit)
-        held = unsure = 0
+        held = unsure = NO_RELEASES
         routes, reverted = [], []
         for carrier, route in family.carriers.items():
             mask = standing(carrier)
             undoers, maybe = self._undone_by(carrier) if contains(carrier) else ([], [])
             for other in maybe:
                 unsure |= mask & contains(other)
-                mask &= ~contains(other)
-            if mask & ~held:
-                routes.append((mask & ~held, route))
+                mask -= contains(other)
+            if mask - held:
+                routes.append((mask - held, route))
             held |= mask
             reverted += [(standing(other), other) for other in undoers]
         for other in family.maybe_carriers:
             unsure |= standing(other)
-        return CommitTrace(held, unsure & ~held, routes, reverted)
+        return CommitTrace(held, unsure - held, routes, reverted)
 
     def _undone_by(self, commit: str) -> tuple[list[str], list[str]]:
         """The later commits that undo it, and those that may."""

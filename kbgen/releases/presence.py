@@ -10,7 +10,7 @@ from kbgen.evidence.git.batching import gather
 from kbgen.evidence.git.store import TreeEntry
 from kbgen.evidence.snapshot import Snapshot
 from kbgen.evidence.unavailable import UnavailableError
-from kbgen.releases.release_list import bits, first
+from kbgen.releases.release_set import NO_RELEASES, ReleaseSet
 from kbgen.releases.rewritten import back_in
 from kbgen.releases.source_index import SourceIndex
 from kbgen.tracking.follow import CitedText
@@ -20,8 +20,8 @@ _PACKAGES_EACH_WAY = 12
 _SEARCHED_PER_CLASS = 8
 
 
-_HELD = Namespace("held", str)
-_LACKS = Namespace("lacks", str)
+_HELD = Namespace("held", list[int])
+_LACKS = Namespace("lacks", list[int])
 
 
 class Evidence(NamedTuple):
@@ -41,7 +41,7 @@ class OnMain(NamedTuple):
 
 
 class Holding:
-    """Sets of releases are masks, as in `ReleaseList`. A release in neither set is unknown.
+    """A release that neither holds nor lacks it is unknown.
 
     This base class is an unchecked receipt: all that is known is the commit that it names.
     """
@@ -50,7 +50,7 @@ class Holding:
         self.source_index = source_index
         self.releases = source_index.releases
         self.evidence = evidence
-        self.pinned = self.releases.of_commit.get(evidence.commit or "", 0)
+        self.pinned = self.releases.at_commit(evidence.commit)
         self.held = self.pinned
         self.examined = self.pinned
         self.is_faulty = False
@@ -58,15 +58,15 @@ class Holding:
         self.why = "its receipt is unchecked"
         """Why a release may be unknown."""
 
-    def lacks(self, among: int) -> int:
+    def lacks(self, among: ReleaseSet) -> ReleaseSet:
         """Those of these releases that are proved not to hold it."""
-        return 0
+        return NO_RELEASES
 
     def at(self, index: int) -> bool | None:
         """The closest look at one release."""
-        if self.held >> index & 1:
+        if index in self.held:
             return True
-        return False if self.lacks(1 << index) else None
+        return False if self.lacks(ReleaseSet.of(index)) else None
 
     def route(self, index: int) -> str:
         return "the release is the pinned commit"
@@ -110,13 +110,11 @@ class CommitHolding(Holding):
         self._commit = evidence.commit
         self._presence = source_index.tracer.in_releases(evidence.commit)
         self.held = self._presence.held
-        walked = sum(m for commit, m in self.releases.of_commit.items() if commit in history)
+        walked = ReleaseSet.where(release.commit in history for release in self.releases.releases)
         # A package can't hold what had not been written when it was uploaded.
-        earlier = (
-            self.releases.until(source_index.messages.of[evidence.commit].authored - 1) & ~walked
-        )
-        self._lacks = 0 if upstream.shallow else (walked | earlier) & ~self._presence.unsure
-        self._lacks &= ~self.held
+        earlier = self.releases.until(source_index.messages.of[evidence.commit].authored - 1)
+        lacks = (walked | earlier) - self._presence.unsure - self.held
+        self._lacks = NO_RELEASES if upstream.shallow else lacks
         self.examined = self.held | self._lacks
         if upstream.shallow:
             self.why = "a shallow history can't prove that a commit is absent"
@@ -125,7 +123,7 @@ class CommitHolding(Holding):
         else:
             self.why = "a commit can't be placed in a release that has no tag"
 
-    def lacks(self, among: int) -> int:
+    def lacks(self, among: ReleaseSet) -> ReleaseSet:
         lacks = self._lacks & among
         for mask, revert in self._presence.reverted:
             try:
@@ -133,24 +131,24 @@ class CommitHolding(Holding):
                     back := back_in(self.source_index, self._commit, revert, mask & lacks)
                 ):
                     self.why = f"it was reverted by {revert[:10]}, yet most of its lines are back"
-                    lacks &= ~back
+                    lacks -= back
             except UnavailableError as fault:
-                self.why, lacks = fault.reason, lacks & ~mask
+                self.why, lacks = fault.reason, lacks - mask
         return lacks
 
     def route(self, index: int) -> str:
-        return next(route for mask, route in self._presence.routes if mask >> index & 1)
+        return next(route for mask, route in self._presence.routes if index in mask)
 
     def absence(self, index: int) -> str | None:
-        undone = (commit for mask, commit in self._presence.reverted if mask >> index & 1)
+        undone = (commit for mask, commit in self._presence.reverted if index in mask)
         return next((f"reverted by {commit[:10]}" for commit in undone), None)
 
     def on_main(self, start: int, end: int) -> OnMain:
         oldest, newest, whole = self._window(start, end)
-        window = (1 << newest + 1) - 1 >> oldest << oldest
+        window = ReleaseSet.span(oldest, newest + 1)
         presence = self.source_index.tracer.on_mainline(self._commit)
         if held := presence.held & window:
-            return OnMain(self.source_index.upstream.history.mainline_times[first(held)])
+            return OnMain(self.source_index.upstream.history.mainline_times[held.first])
         return OnMain(None, whole and not presence.unsure & window)
 
 
@@ -164,15 +162,15 @@ class ContentHolding(Holding):
         self._key = (self.releases.fingerprint, self._cited.snapshot.tree, *self._cited[1:])
         what = "lines are" if evidence.kind == "lines" else f"{evidence.kind} is"
         self.why = f"the cited {what} different there, or could not be followed"
-        self._package_lacks = 0
+        self._package_lacks = NO_RELEASES
         if tagged := self.releases.tagged:
-            self.held |= int(source_index.cache.get(_HELD, self._key, self._in_tags), 16)
+            self.held |= ReleaseSet.of(*source_index.cache.get(_HELD, self._key, self._in_tags))
             self.examined |= tagged
-        if untagged := self.releases.all & ~tagged:
+        if untagged := self.releases.all - tagged:
             self._in_packages(untagged)
 
     def at(self, index: int) -> bool | None:
-        if self.pinned >> index & 1:
+        if index in self.pinned:
             return True
         try:
             return self._in(self.releases.snapshot(index))
@@ -180,21 +178,19 @@ class ContentHolding(Holding):
             self.why = fault.reason
             return None
 
-    def lacks(self, among: int) -> int:
-        asked = among & self.releases.tagged & ~self.held
+    def lacks(self, among: ReleaseSet) -> ReleaseSet:
+        asked = among & self.releases.tagged - self.held
         lacks = self._package_lacks & among
         try:
             if asked:
-                key = (*self._key, hex(asked))
-                lacks |= int(
-                    self.source_index.cache.get(_LACKS, key, lambda: hex(self._gone_in(asked))), 16
-                )
+                key, cache = (*self._key, hex(asked.bits)), self.source_index.cache
+                lacks |= ReleaseSet.of(*cache.get(_LACKS, key, lambda: list(self._gone_in(asked))))
         except UnavailableError as fault:
             self.why = fault.reason
         return lacks
 
     def route(self, index: int) -> str:
-        if self.pinned >> index & 1:
+        if index in self.pinned:
             return super().route(index)
         return f"the same {'folder' if self.evidence.kind == 'tree' else self.evidence.kind}"
 
@@ -239,9 +235,9 @@ class ContentHolding(Holding):
             return bool(entry and entry.oid == cited.blob) or None
         return None if any(old.startswith(cited.path + "/") for old in renamed) else False
 
-    def _in_packages(self, untagged: int) -> None:
-        indexes = list(bits(untagged))
-        near = bisect.bisect_left(indexes, first(self.pinned) if self.pinned else self._newest())
+    def _in_packages(self, untagged: ReleaseSet) -> None:
+        indexes = list(untagged)
+        near = bisect.bisect_left(indexes, self.pinned.first if self.pinned else self._newest())
         chosen = indexes[max(near - _PACKAGES_EACH_WAY, 0) : near + _PACKAGES_EACH_WAY + 1]
 
         def look(index: int) -> None:
@@ -250,79 +246,80 @@ class ContentHolding(Holding):
             except UnavailableError as fault:
                 self.why = fault.reason
                 return
-            self.examined |= 1 << index
-            self.held |= (answer is True) << index
-            self._package_lacks |= (answer is False) << index
+            self.examined |= (one := ReleaseSet.of(index))
+            self.held |= one if answer else NO_RELEASES
+            self._package_lacks |= one if answer is False else NO_RELEASES
 
-        gather(look, [index for index in chosen if not self.pinned >> index & 1])
+        gather(look, [index for index in chosen if index not in self.pinned])
 
     def _newest(self) -> int:
         """The index that a release made at the pinned commit would have."""
         time = 2**62
         with contextlib.suppress(UnavailableError):
             time = self.source_index.upstream.history.time.get(self.evidence.commit or "", time)
-        return self.releases.until(time).bit_length()
+        return len(self.releases.until(time))
 
-    def _in_tags(self) -> str:
+    def _in_tags(self) -> list[int]:
         cited, versions = self._cited, self._versions()
         if self.evidence.kind != "lines":
-            return hex(versions.get(cited.blob, 0))
+            return list(versions.get(cited.blob, ()))
         self.source_index.store.require(versions)
         stands_in = self.source_index.follower.stands_in
-        return hex(sum(mask for blob, mask in versions.items() if stands_in(cited, blob)))
+        return [i for blob, mask in versions.items() if stands_in(cited, blob) for i in mask]
 
-    def _gone_in(self, asked: int) -> int:
+    def _gone_in(self, asked: ReleaseSet) -> ReleaseSet:
         versions = self._versions()
-        gone = asked & ~sum(versions.values())
+        gone = asked - ReleaseSet.union(versions.values())
         for blob, mask in versions.items() if self.evidence.kind == "lines" else ():
             if mask & asked:
                 local = self.source_index.follower.within(self._cited, blob)
-                gone |= mask & asked if local.state == "deleted" and not local.candidates else 0
+                if local.state == "deleted" and not local.candidates:
+                    gone |= mask & asked
         # Code moves between files. Searching hundreds of trees for it would fetch the whole
         # history, so that is done in the newest releases, where it is likeliest to be.
         classes = (self.releases.stable, self.releases.preview, self.releases.nightly)
-        searched = list(bits(gone))
+        searched = list(gone)
         if len(searched) > len(classes) * _SEARCHED_PER_CLASS:
-            searched = [
-                i for kind in classes for i in list(bits(gone & kind))[-_SEARCHED_PER_CLASS:]
-            ]
+            searched = [i for kind in classes for i in list(gone & kind)[-_SEARCHED_PER_CLASS:]]
         answers = gather(lambda index: self._in(self.releases.snapshot(index)), searched)
         if all(answer is False for answer in answers):
             return gone
-        return sum(1 << i for i, answer in zip(searched, answers, strict=True) if answer is False)
+        return ReleaseSet.of(
+            *(i for i, said in zip(searched, answers, strict=True) if said is False)
+        )
 
-    def _versions(self) -> dict[str, int]:
+    def _versions(self) -> dict[str, ReleaseSet]:
         """Each version of the cited file in the tagged releases, under this name or another."""
-        releases, cited = self.releases, self._cited
-        versions: dict[str, int] = {}
+        releases, cited, files = self.releases, self._cited, self.source_index.file_versions
+        versions: dict[str, ReleaseSet] = {}
 
-        def take(path: str, among: int) -> int:
+        def take(path: str, among: ReleaseSet) -> ReleaseSet:
             """Note the file at `path` in these releases, and return those that lack it."""
-            for entry, mask in releases.at_path(path).items():
+            for entry, mask in files.at(path).items():
                 if mask & among and (entry.is_file or self.evidence.kind == "tree"):
-                    versions[entry.oid] = versions.get(entry.oid, 0) | mask & among
-                    among &= ~mask
+                    versions[entry.oid] = versions.get(entry.oid, NO_RELEASES) | mask & among
+                    among -= mask
             return among
 
         def trace(forward: bool) -> None:
             """Walk away from the pin, looking for a rename where the file is first absent."""
-            side = releases.tagged & (~before if forward else before)
+            side = releases.tagged - before if forward else before
             path, tree, lacking = cited.path, cited.snapshot.tree, absent & side
             while lacking:
-                index = first(lacking) if forward else lacking.bit_length() - 1
-                nearer = side & ((1 << index) - 1 if forward else -1 << index + 1)
-                having = nearer & sum(releases.at_path(path).values())
+                index = lacking.first if forward else lacking.last
+                nearer = side.before(index) if forward else side.after(index)
+                having = nearer & ReleaseSet.union(files.at(path).values())
                 if having:
-                    nearest = having.bit_length() - 1 if forward else first(having)
+                    nearest = having.last if forward else having.first
                     tree = releases.snapshot(nearest).tree
                 renamed = self.source_index.follower.renames(tree, releases.snapshot(index).tree)
                 if path not in renamed:
                     return
                 path, tree = renamed[path], releases.snapshot(index).tree
-                lacking = take(path, lacking) & ~(1 << index)
+                lacking = take(path, lacking) - ReleaseSet.of(index)
 
         if absent := take(cited.path, releases.tagged):
-            before = (1 << (first(self.pinned) if self.pinned else self._newest())) - 1
+            before = releases.tagged.before(self.pinned.first if self.pinned else self._newest())
             gather(trace, (False, True))
         return versions
 

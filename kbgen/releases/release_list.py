@@ -1,22 +1,18 @@
-"""A source's releases, from its tags and its package index.
-
-A set of releases is an int with a bit for each, oldest first, so that questions about hundreds of
-tags are a few operations on numbers.
-"""
+"""A source's releases, from its tags and its package index, oldest first."""
 
 import bisect
 import contextlib
 import hashlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
-from functools import cached_property, lru_cache
+from functools import cached_property
 
-from kbgen.evidence.git.store import TreeEntry
 from kbgen.evidence.snapshot import Snapshot
 from kbgen.evidence.unavailable import UnavailableError
 from kbgen.evidence.upstream import Upstream
 from kbgen.records.version_names import VersionNames, version_key
+from kbgen.releases.release_set import NO_RELEASES, ReleaseSet
 from kbgen.releases.versions import read_package_version, read_tag, version_order
 from kbgen.results import Basis, ReleaseClass, ReleaseInfo
 
@@ -44,17 +40,6 @@ def day_of(time: int) -> date:
     return datetime.fromtimestamp(time, UTC).date()
 
 
-def bits(mask: int) -> Iterator[int]:
-    """The index of each release in `mask`, oldest first."""
-    while mask:
-        yield first(mask)
-        mask &= mask - 1
-
-
-def first(mask: int) -> int:
-    return (mask & -mask).bit_length() - 1
-
-
 class ReleaseList:
     def __init__(self, upstream: Upstream) -> None:
         self._upstream = upstream
@@ -68,30 +53,34 @@ class ReleaseList:
             [*tagged, *published], key=lambda r: (r.time is None, r.time, version_order(r.version))
         )
         self._times = [release.time for release in self.releases if release.time is not None]
-        self.all = (1 << len(self.releases)) - 1
+        self.all = ReleaseSet.span(0, len(self.releases))
         self.stable, self.preview, self.nightly = (
-            self.where(release.kind == kind for release in self.releases)
+            ReleaseSet.where(release.kind == kind for release in self.releases)
             for kind in ("stable", "preview", "nightly")
         )
-        self.tagged = self.where(bool(release.tree) for release in self.releases)
-        self.lightweight = self.where(release.lightweight for release in self.releases)
-        self.undated = self.all & ~self.until(2**62)
+        self.tagged = ReleaseSet.where(bool(release.tree) for release in self.releases)
+        self.lightweight = ReleaseSet.where(release.lightweight for release in self.releases)
+        self.undated = self.all - self.until(2**62)
         self.index_of = {release.name: index for index, release in enumerate(self.releases)}
-        self.of_commit: dict[str, int] = {}
+        self._at_commit: dict[str | None, ReleaseSet] = {}
         for index, release in enumerate(self.releases):
             if release.commit:
-                self.of_commit[release.commit] = self.of_commit.get(release.commit, 0) | 1 << index
+                self._at_commit[release.commit] = self.at_commit(release.commit) | ReleaseSet.of(
+                    index
+                )
         self.fingerprint = hashlib.sha256(ascii(self.releases).encode()).hexdigest()
         self._names = VersionNames({release.name: release.version for release in self.releases})
-        self.at_path = lru_cache(4096)(self._at_path)
 
-    @staticmethod
-    def where(tests: Iterable[bool]) -> int:
-        return sum(1 << index for index, passed in enumerate(tests) if passed)
+    def __getitem__(self, index: int) -> Release:
+        return self.releases[index]
 
-    def until(self, time: float) -> int:
+    def at_commit(self, commit: str | None) -> ReleaseSet:
+        """The releases that were made from this very commit."""
+        return self._at_commit.get(commit, NO_RELEASES)
+
+    def until(self, time: float) -> ReleaseSet:
         """The releases made at or before `time`."""
-        return (1 << bisect.bisect_right(self._times, time)) - 1
+        return self.all.before(bisect.bisect_right(self._times, time))
 
     def why_incomplete(self, day_ends: int) -> UnavailableError | None:
         """Why releases up to that time may be missing from the list; None if it is whole."""
@@ -105,7 +94,7 @@ class ReleaseList:
         if upstream.shallow or not upstream.has_all_tags:
             reason = "the checkout is shallow or follows only part of upstream"
             return UnavailableError(reason, "use a full clone, or leave out --repo")
-        if self.tagged & ~self.until(day_ends):
+        if self.tagged - self.until(day_ends):
             return None
         reason = (
             "the copy that was read has no release after the record's date, so it may lack some"
@@ -128,14 +117,14 @@ class ReleaseList:
     @cached_property
     def by_version(self) -> list[int]:
         """Every release but the nightlies, oldest first: by version, or across series by date."""
-        indexes = list(bits(self.all & ~self.nightly))
+        indexes = list(self.all - self.nightly)
         if len(self.series) > 1:
             return indexes
         return sorted(indexes, key=lambda index: version_order(self.releases[index].version))
 
     def newest(self, count: int) -> list[int]:
         """The releases that a reader is likeliest to run: previews only since the last stable."""
-        stable = [index for index in self.by_version if self.stable >> index & 1]
+        stable = [index for index in self.by_version if index in self.stable]
         ahead = self.by_version[self.by_version.index(stable[-1]) + 1 :] if stable else []
         if not stable or count < 2:
             return self.by_version[-count:] if count else []
@@ -146,21 +135,6 @@ class ReleaseList:
         found = (self.index_of[each] for each in self._names.find(name))
         # `v1.0` that follows `v1.0.x` is not `1.0.0`, but two names of one commit are one.
         return tuple({self.releases[index].commit: index for index in found}.values())
-
-    def _at_path(self, path: str) -> dict[TreeEntry, int]:
-        """What stands at `path` in the tagged releases, and in which of them."""
-        groups: dict[TreeEntry, int] = {}
-        if path:
-            folder, _, name = path.rpartition("/")
-            store = self._upstream.store
-            pairs = [(store.child(e, name), mask) for e, mask in self.at_path(folder).items()]
-        else:
-            trees = enumerate(release.tree for release in self.releases)
-            pairs = [(TreeEntry(b"40000", tree), 1 << index) for index, tree in trees if tree]
-        for entry, mask in pairs:
-            if entry:
-                groups[entry] = groups.get(entry, 0) | mask
-        return groups
 
     @cached_property
     def infos(self) -> tuple[ReleaseInfo, ...]:

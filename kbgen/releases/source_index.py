@@ -9,6 +9,7 @@ from kbgen.evidence.upstream import Upstream
 from kbgen.records.forges import forge_of
 from kbgen.releases.commit_messages import CommitLinks
 from kbgen.releases.commit_presence import CommitTracer
+from kbgen.releases.file_versions import FileVersions
 from kbgen.releases.release_list import ReleaseList
 from kbgen.tracking.follow import Follower
 
@@ -25,6 +26,10 @@ class SourceIndex:
     @cached_property
     def releases(self) -> ReleaseList:
         return ReleaseList(self.upstream)
+
+    @cached_property
+    def file_versions(self) -> FileVersions:
+        return FileVersions(self.store, (release.tree for release in self.releases.releases))
 
     @cached_property
     def messages(self) -> CommitLinks:
