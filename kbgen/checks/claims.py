@@ -7,7 +7,7 @@ from operator import and_
 from typing import Literal, NamedTuple
 
 from kbgen.checks.channel_claims import CHECKED, Verdict, Window, in_channel
-from kbgen.checks.check_result import ReceiptResult
+from kbgen.checks.check_result import CheckResult, ReceiptResult
 from kbgen.evidence.git.batching import gather
 from kbgen.phrasing import did_you_mean
 from kbgen.records.dates import spell
@@ -51,7 +51,6 @@ class Claim(NamedTuple):
         return self.receipts[0].holding.releases
 
 
-ClaimResult = tuple[Check, list[Diagnostic]]
 Answers = list[tuple[PlacedReceipt, Verdict]]
 
 _IN_WORDS = {
@@ -61,16 +60,16 @@ _IN_WORDS = {
 }
 
 
-def check_claims(record: Record, receipts: Sequence[PlacedReceipt]) -> list[ClaimResult]:
+def check_claims(record: Record, receipts: Sequence[PlacedReceipt]) -> list[CheckResult]:
     """A check for each version and channel that the record or one of its receipts states."""
 
-    def settle(claim: Claim) -> ClaimResult | None:
+    def settle(claim: Claim) -> CheckResult | None:
         return (_version if claim.kind == "version" else _channel)(record, claim)
 
     return [settled for settled in gather(settle, _claims(record, receipts)) if settled]
 
 
-def unsupported_versions(record: Record, outcomes: Sequence[ReceiptResult]) -> list[ClaimResult]:
+def unsupported_versions(record: Record, outcomes: Sequence[ReceiptResult]) -> list[CheckResult]:
     """For a record whose links to git are all context or comparisons: `versions` rests on none."""
     in_git = [outcome.check for outcome in outcomes if outcome.check.source == record.source]
     if not record.source or not in_git or any(check.status == "failed" for check in in_git):
@@ -79,7 +78,7 @@ def unsupported_versions(record: Record, outcomes: Sequence[ReceiptResult]) -> l
     hint = "cite lines, a commit or the tag, without `role: context`"
     lines = (record.lines.of("versions", index) for index in range(len(record.meta.versions)))
     return [
-        (Check(record.id, "version", version, "unchecked", line, message, hint), [])
+        CheckResult(Check(record.id, "version", version, "unchecked", line, message, hint))
         for version, line in zip(record.meta.versions, lines, strict=True)
     ]
 
@@ -106,7 +105,7 @@ def _claims(record: Record, receipts: Sequence[PlacedReceipt]) -> list[Claim]:
     return sorted(claims.values(), key=lambda claim: claim.kind == "channel")
 
 
-def _version(record: Record, claim: Claim) -> ClaimResult:
+def _version(record: Record, claim: Claim) -> CheckResult:
     releases = claim.releases
     named = releases.named(claim.value)
     cited_tags = {placed.tag for placed in claim.receipts}
@@ -147,11 +146,11 @@ def _version(record: Record, claim: Claim) -> ClaimResult:
     check, found = _conclude(record, claim, answers_by_release[0], f"in {label}", wrong)
     time = releases[index].time
     if record.meta.date and time and time > Window.around(record.meta.date).end:
-        found.append(postdates(record, claim.line, label, time))
-    return check, found
+        found += (postdates(record, claim.line, label, time),)
+    return CheckResult(check, found)
 
 
-def _channel(record: Record, claim: Claim) -> ClaimResult | None:
+def _channel(record: Record, claim: Claim) -> CheckResult | None:
     releases, day = claim.releases, record.meta.date
     if claim.value not in CHECKED or not day or not (releases.releases or releases.fault):
         return None
@@ -189,7 +188,7 @@ def _conclude(
     answers: Answers,
     right: str,
     wrong: Callable[[list[PlacedReceipt]], str],
-) -> ClaimResult:
+) -> CheckResult:
     by_answer: dict[str, Answers] = defaultdict(list)
     for placed, verdict in answers:
         # A receipt that could not be read may agree with the others, but settles nothing.
@@ -210,7 +209,7 @@ def _conclude(
         message = f"only some of the evidence is {right}: {names} is {wrong(against)}"
         hint = f"give that receipt its own {field}, or `role: context`"
         check = _check(record, claim, "verified", message, hint, answers, partial=True)
-        return check, [problem("partial", message, hint)]
+        return CheckResult(check, (problem("partial", message, hint),))
     if unknown:
         placed, verdict = unknown[0]
         message = f"{placed.name} could not be placed: {verdict.why}"
@@ -221,10 +220,10 @@ def _conclude(
             message += ", but that is a lightweight tag's date, and it may have been pushed later"
             hint = "look up when the release was published, and correct `channel` if it was before"
             check = _check(record, claim, "unchecked", message, hint, answers)
-            return check, [problem("mismatch", message, hint, "warning")]
+            return CheckResult(check, (problem("mismatch", message, hint, "warning"),))
         hint = f"correct {field}{' or `date`' * (claim.kind == 'channel')}, or cite other evidence"
         check = _check(record, claim, "failed", message, hint, answers)
-        return check, [problem("mismatch", message, hint)]
+        return CheckResult(check, (problem("mismatch", message, hint),))
     if not yes:
         if answers:
             return _unchecked(record, claim, "its receipts are unchecked", None)
@@ -236,7 +235,7 @@ def _conclude(
         message += f" (held by {claim.releases.label(verdict.release)})"
     elif verdict.release is not None:
         message += f" ({routes([witness for witness, _ in yes], verdict.release)})"
-    return _check(record, claim, "verified", message, None, answers), []
+    return CheckResult(_check(record, claim, "verified", message, None, answers))
 
 
 def routes(receipts: Sequence[PlacedReceipt], index: int) -> str:
@@ -282,8 +281,8 @@ def _truth(releases: ReleaseList, receipts: list[PlacedReceipt], dated: bool = F
     return f"only in nightlies, first {name(held)}" if held else "no release at hand holds it"
 
 
-def _unchecked(record: Record, claim: Claim, message: str, hint: str | None) -> ClaimResult:
-    return _check(record, claim, "unchecked", message, hint, []), []
+def _unchecked(record: Record, claim: Claim, message: str, hint: str | None) -> CheckResult:
+    return CheckResult(_check(record, claim, "unchecked", message, hint, []))
 
 
 def _check(

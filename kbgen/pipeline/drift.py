@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 from kbgen.cache import Namespace
 from kbgen.checks.check_result import ReceiptResult
 from kbgen.checks.search_run import judge
-from kbgen.checks.searches import check_search, commit_of
+from kbgen.checks.searches import check_search, searched_commit
 from kbgen.evidence.blob_text import decode
 from kbgen.evidence.options import Options
 from kbgen.evidence.snapshot import Snapshot
@@ -137,7 +137,7 @@ def _blank(job: _Job) -> tuple[Drift, str | None]:
     if isinstance(job.item, int):
         search = record.meta.searches[job.item]
         line = record.lines.of("searches", job.item, "pattern")
-        pin = commit_of(search, job.source_index)
+        pin = searched_commit(search, job.source_index.source)
         return Drift(record.id, "search", search.pattern, line, source, to, "unchecked", ""), pin
     check = job.item.check
     context = bool(check.citation and check.citation.receipt.role == "context")

@@ -45,7 +45,7 @@ def named_target(source_index: SourceIndex, name: str) -> Target:
     """A release first, then any other tag, a branch, or a commit."""
     releases, upstream = source_index.releases, source_index.upstream
     try:
-        live = upstream.access in ("fresh", "local")
+        live = upstream.has_live_refs
         named = releases.named(name)
         exact = [index for index in named if releases[index].name == name]
         if exact or (named and not (live and name in upstream.tags)):
@@ -64,7 +64,7 @@ def named_target(source_index: SourceIndex, name: str) -> Target:
             if found.state == "ambiguous":
                 raise UnavailableError(f"the short id {name} is ambiguous")
             raise found.fault or UnavailableError(f"upstream has no commit {name}")
-        if upstream.access != "fresh":
+        if not upstream.can_prove_absence:
             reason = f"{name} is no release at hand, and {upstream.why_unsure.reason}"
             raise UnavailableError(reason, upstream.why_unsure.hint)
         near = did_you_mean(name, [*upstream.refs.tags, *upstream.refs.branches])

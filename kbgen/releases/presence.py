@@ -82,7 +82,7 @@ class Holding:
         """The first and last of `CommitGraph.mainline` in that time, and whether that is all."""
         upstream = self.source_index.upstream
         times = upstream.history.mainline_times
-        whole = upstream.access == "fresh" or bool(times and times[-1] > end)
+        whole = upstream.complete_until(end)
         whole = whole and bool(times) and not upstream.shallow and not self._is_redrawn(end)
         last = bisect.bisect_right(times, end) - 1
         return max(bisect.bisect_right(times, start) - 1, 0), last, whole

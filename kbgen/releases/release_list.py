@@ -85,7 +85,7 @@ class ReleaseList:
     def why_incomplete(self, day_ends: int) -> UnavailableError | None:
         """Why releases up to that time may be missing from the list; None if it is whole."""
         upstream, packages = self._upstream, self._upstream.packages
-        if upstream.access == "fresh" and not self.fault:
+        if upstream.can_prove_absence and not self.fault:
             return None
         if packages and packages.releases and not packages.fault and not self.tagged:
             return None
@@ -168,7 +168,7 @@ class ReleaseList:
                 releases.append(
                     Release(name, version, series, kind, time, tag.commit, tag.tree, light)
                 )
-        if upstream.access in ("none", "archive") or (upstream.access == "lapsed" and releases):
+        if not upstream.has_history or (upstream.refresh_failed and releases):
             self.fault = upstream.why_unsure
             return [], set()
         return releases, ignored
