@@ -138,9 +138,9 @@ class KbgenPlugin(BasePlugin[PluginOptions]):  # type: ignore[no-untyped-call]
         intro = "".join(page.content or "" for page in self._own if page not in own)
         self.progress("Writing pages")
         with closing(page_cache(cache_dir(), report.base.root)) as cache, ExitStack() as background:
-            catalog = PublishedRecords(report, cache)
+            published = PublishedRecords(report, cache)
             documents = chain(
-                map(search_documents.record_document, catalog.entries),
+                map(search_documents.record_document, published.entries),
                 (
                     search_documents.page_document(p.url, text_of(str(p.title)), p.content or "")
                     for p in own
@@ -151,9 +151,9 @@ class KbgenPlugin(BasePlugin[PluginOptions]):  # type: ignore[no-untyped-call]
             else:
                 bundle = folder / addresses.SEARCH_BUNDLE
                 background.enter_context(indexing(documents, folder.parent / "search", bundle))
-            probed = (entry for entry in catalog.entries if entry.meta.probes)
-            probes = {entry.id: probe_results(entry.result.record) for entry in probed}
-            pages = Pages(catalog, probes, cache, url, intro)
+            probed = (entry for entry in published.entries if entry.meta.probes)
+            probes = {entry.id: probe_results(entry.record) for entry in probed}
+            pages = Pages(published, probes, cache, url, intro)
             self.page_count = write_site(folder, pages, self._shell, (page.url for page in own))
             self.progress("Indexing for search")
 

@@ -23,7 +23,7 @@ def write_site(folder: Path, pages: Pages, shell: Shell, own_pages: Iterable[str
         # Two slashes at its start would name another host.
         root = "/" + quote(urlsplit(url or "").path.lstrip("/"), safe="/%")
         _write(folder, "404.html", encoded(shell.around(pages.not_found(root), url, root)))
-    for path, text in feeds.files(pages.catalog, url):
+    for path, text in feeds.files(pages.published, url):
         _write(folder, path, encoded(text))
     _write(folder, "sitemap.xml", encoded(feeds.sitemap(sorted(addresses), url)))
     for path, content in assets().values():

@@ -1,18 +1,15 @@
-"""The site for programs: Atom feeds, `findings.json`, `llms.txt` and the sitemap."""
+"""The site for programs: Atom feeds, `llms.txt` and the sitemap."""
 
 import json
 import re
 import uuid
 from collections.abc import Iterable, Iterator, Sequence
 from html import escape
-from typing import Any, cast
 
 from kbgen.records.dates import spell
-from kbgen.results import FirstRelease
 from kbgen.site import addresses
 from kbgen.site.render import findings_json, search_documents
 from kbgen.site.render.escaping import plain
-from kbgen.site.render.pages import about
 from kbgen.site.views import wording
 from kbgen.site.views.entries import PublishedRecord, PublishedRecords
 
@@ -22,14 +19,14 @@ _XML = '<?xml version="1.0" encoding="utf-8"?>\n'
 _IDS = uuid.UUID("5d1f0b0e-6c0b-4a53-9d55-0b6b6267656e")
 
 
-def files(catalog: PublishedRecords, url: str | None) -> Iterator[tuple[str, str]]:
+def files(published: PublishedRecords, url: str | None) -> Iterator[tuple[str, str]]:
     """Each file's path and text. With no `url`, their links are relative."""
-    title = catalog.config.title
-    yield "findings.json", _findings(catalog, url)
-    yield f"{addresses.BROWSE}filters.json", json.dumps(search_documents.facets(catalog))
-    yield "llms.txt", _llms(catalog, url or "")
-    yield "feed.xml", _feed(title, title, "", catalog.entries, url or "./")
-    for source in catalog.sources.values():
+    title = published.config.title
+    yield "findings.json", findings_json.render(published, url)
+    yield f"{addresses.BROWSE}filters.json", json.dumps(search_documents.facets(published))
+    yield "llms.txt", _llms(published, url or "")
+    yield "feed.xml", _feed(title, title, "", published.entries, url or "./")
+    for source in published.sources.values():
         name = f"{title}: {source.label}"
         feed = _feed(name, title, source.address, source.entries, url or "../../")
         yield f"{source.address}feed.xml", feed
@@ -61,7 +58,7 @@ def _feed(
 
 def _feed_entry(entry: PublishedRecord, root: str) -> str:
     meta = entry.meta
-    terms = filter(None, (entry.result.record.source, meta.channel, meta.half, *meta.tags))
+    terms = filter(None, (entry.record.source, meta.channel, meta.half, *meta.tags))
     corrected = "".join(f" Corrected on {spell(fix.date)}." for fix in meta.corrections[-1:])
     # The id rests on the record's alone, so that moving the site doesn't announce it again.
     return (
@@ -75,19 +72,19 @@ def _feed_entry(entry: PublishedRecord, root: str) -> str:
     )
 
 
-def _llms(catalog: PublishedRecords, root: str) -> str:
+def _llms(published: PublishedRecords, root: str) -> str:
     def words(text: str) -> str:
         return re.sub(r"([\\\[\]<>])", r"\\\1", plain(text))
 
     lines = [
-        f"# {words(catalog.config.title)}\n",
-        f"> {words(about(catalog))}\n",
+        f"# {words(published.config.title)}\n",
+        f"> {words(published.description)}\n",
         "Each finding speaks for its date. A verified receipt shows that the cited lines exist and "
         "hold the quoted words, not that the finding is true. "
         f"[findings.json]({root}findings.json) has every record's fields and checks.",
     ]
-    sections = [(source.label, source.entries) for source in catalog.sources.values()]
-    sections.append(("Other records", [entry for entry in catalog.entries if not entry.source]))
+    sections = [(source.label, source.entries) for source in published.sources.values()]
+    sections.append(("Other records", [entry for entry in published.entries if not entry.source]))
     for heading, entries in sections:
         if entries:
             lines.append(f"\n## {words(heading)}\n")
@@ -99,83 +96,3 @@ def _llms(catalog: PublishedRecords, root: str) -> str:
                 f"({', '.join(str(fact) for fact in facts if fact)})"
             )
     return "\n".join(lines) + "\n"
-
-
-def _findings(catalog: PublishedRecords, url: str | None) -> str:
-    document = findings_json.Findings(
-        format=1,
-        title=catalog.config.title,
-        url=url,
-        checked_at=catalog.report.checked_at,
-        sources=[
-            findings_json.Source(
-                id=source.key,
-                label=source.label,
-                url=(url or "") + source.address,
-                repo=source.settings.home,
-                license=source.settings.license,
-                questions=source.settings.questions,
-            )
-            for source in catalog.sources.values()
-        ],
-        findings=[_finding(entry, url or "") for entry in catalog.entries],
-    )
-    return json.dumps(document, default=lambda day: day.isoformat(), separators=(",", ":")) + "\n"
-
-
-def _finding(entry: PublishedRecord, root: str) -> findings_json.Finding:
-    meta, result, credit = entry.meta, entry.result, entry.meta.credit
-    return findings_json.Finding(
-        id=entry.id,
-        url=root + entry.address,
-        kind=meta.kind,
-        status=cast(Any, meta.status),
-        title=entry.title,
-        source=entry.source.key if entry.source else None,
-        date=meta.date,
-        channel=meta.channel,
-        half=meta.half,
-        consequence=meta.consequence,
-        versions=list(meta.versions),
-        questions=list(meta.questions),
-        tags=list(meta.tags),
-        evidence=cast(Any, entry.evidence),
-        checks=[
-            findings_json.Check(
-                kind=c.kind, target=c.target, status=c.status, basis=c.basis, message=c.message
-            )
-            for c in result.checks
-        ],
-        first_preview=_first(result.first_preview),
-        first_stable=_first(result.first_stable),
-        since_reached=result.since_reached,
-        releases=[
-            findings_json.InRelease(
-                source=source, release=cell.release, state=cast(Any, cell.state)
-            )
-            for source, cells in entry.releases.items()
-            for cell in cells.values()
-        ],
-        related=[other.id for other in entry.related],
-        superseded_by=entry.successor.id if entry.successor else None,
-        corrections=[
-            findings_json.Correction(
-                date=c.date, note=c.note, field=c.field, before=c.before, after=c.after
-            )
-            for c in meta.corrections
-        ],
-        credit=findings_json.Credit(name=credit.name, url=credit.url, license=credit.license)
-        if credit
-        else None,
-    )
-
-
-def _first(first: FirstRelease | None) -> findings_json.FirstRelease | None:
-    if first is None:
-        return None
-    return findings_json.FirstRelease(
-        name=first.release.name,
-        date=first.release.date,
-        basis=first.basis,
-        or_earlier=first.or_earlier,
-    )

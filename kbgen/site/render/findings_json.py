@@ -1,12 +1,15 @@
 """Format 1 of `findings.json`. Keys are only ever added."""
 
 import datetime as dt
-from typing import Literal
+import json
+from typing import Any, Literal, cast
 
 from typing_extensions import TypedDict
 
+from kbgen import results
 from kbgen.records.models import Channel, Half, Kind
 from kbgen.results import Basis, CheckKind, CheckStatus, DriftState, ReleaseClass
+from kbgen.site.views.entries import PublishedRecord, PublishedRecords
 
 
 class Check(TypedDict):
@@ -94,3 +97,75 @@ class Findings(TypedDict):
     checked_at: dt.datetime
     sources: list[Source]
     findings: list[Finding]
+
+
+def render(published: PublishedRecords, url: str | None) -> str:
+    document = Findings(
+        format=1,
+        title=published.config.title,
+        url=url,
+        checked_at=published.checked_at,
+        sources=[
+            Source(
+                id=source.key,
+                label=source.label,
+                url=(url or "") + source.address,
+                repo=source.settings.home,
+                license=source.settings.license,
+                questions=source.settings.questions,
+            )
+            for source in published.sources.values()
+        ],
+        findings=[_finding(entry, url or "") for entry in published.entries],
+    )
+    return json.dumps(document, default=lambda day: day.isoformat(), separators=(",", ":")) + "\n"
+
+
+def _finding(entry: PublishedRecord, root: str) -> Finding:
+    meta, result, credit = entry.meta, entry.result, entry.meta.credit
+    return Finding(
+        id=entry.id,
+        url=root + entry.address,
+        kind=meta.kind,
+        status=cast(Any, meta.status),
+        title=entry.title,
+        source=entry.source.key if entry.source else None,
+        date=meta.date,
+        channel=meta.channel,
+        half=meta.half,
+        consequence=meta.consequence,
+        versions=list(meta.versions),
+        questions=list(meta.questions),
+        tags=list(meta.tags),
+        evidence=cast(Any, entry.evidence),
+        checks=[
+            Check(kind=c.kind, target=c.target, status=c.status, basis=c.basis, message=c.message)
+            for c in result.checks
+        ],
+        first_preview=_first(result.first_preview),
+        first_stable=_first(result.first_stable),
+        since_reached=result.since_reached,
+        releases=[
+            InRelease(source=source, release=cell.release, state=cast(Any, cell.state))
+            for source, cells in entry.releases.items()
+            for cell in cells.values()
+        ],
+        related=[other.id for other in entry.related],
+        superseded_by=entry.successor.id if entry.successor else None,
+        corrections=[
+            Correction(date=c.date, note=c.note, field=c.field, before=c.before, after=c.after)
+            for c in meta.corrections
+        ],
+        credit=Credit(name=credit.name, url=credit.url, license=credit.license) if credit else None,
+    )
+
+
+def _first(first: results.FirstRelease | None) -> FirstRelease | None:
+    if first is None:
+        return None
+    return FirstRelease(
+        name=first.release.name,
+        date=first.release.date,
+        basis=first.basis,
+        or_earlier=first.or_earlier,
+    )

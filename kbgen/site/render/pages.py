@@ -8,7 +8,7 @@ from markupsafe import Markup
 
 from kbgen.cache import Cache
 from kbgen.records.diagnostics import RULES
-from kbgen.results import ProbeResult, SourceResult
+from kbgen.results import ProbeResult
 from kbgen.site import addresses
 from kbgen.site.render import escaping, markdown
 from kbgen.site.render.templating import templates
@@ -61,14 +61,14 @@ class Pager:
 class Pages:
     def __init__(
         self,
-        catalog: PublishedRecords,
+        published: PublishedRecords,
         probes: Mapping[str, Sequence[ProbeResult]],
         cache: Cache,
         url: str | None = None,
         intro: str = "",
     ) -> None:
         """`probes` are by record id; `url` ends in a slash; `intro` is the base's own HTML."""
-        self.catalog = catalog
+        self.published = published
         self.probes = probes
         self.cache = cache
         self.url = url
@@ -78,13 +78,13 @@ class Pages:
         yield self._home()
         yield from self._browse()
         yield self._corrections()
-        if self.catalog.unpublished:
+        if self.published.unpublished:
             title, about = "Records that could not be published", "Errors in this build."
             content = self._render("problems", addresses.PROBLEMS, rules=RULES)
             yield Page(addresses.PROBLEMS, title, about, content)
-        for key, entries in source_view.citing(self.catalog).items():
-            yield from self._source(self.catalog.sources[key], entries)
-        for entry in self.catalog.entries:
+        for key, entries in source_view.citing(self.published).items():
+            yield from self._source(self.published.sources[key], entries)
+        for entry in self.published.entries:
             yield from self._record(entry)
 
     def not_found(self, root: str) -> Page:
@@ -93,31 +93,32 @@ class Pages:
         return Page("404.html", "Page not found", "There is no page at this address.", content)
 
     def _latest(self) -> list[PublishedRecord]:
-        entries = self.catalog.entries
+        entries = self.published.entries
         return [entry for entry in entries if entry.current and entry.meta.kind == "finding"]
 
     def _home(self) -> Page:
-        catalog = self.catalog
+        published = self.published
         content = self._render(
             "home",
             "",
-            about=about(catalog),
             intro=self.intro,
             latest=self._latest()[:LATEST],
-            guides=[e for e in catalog.entries if e.current and e.meta.kind == "guide"][:LATEST],
-            sources=catalog.sources.values(),
+            guides=[e for e in published.entries if e.current and e.meta.kind == "guide"][:LATEST],
+            sources=published.sources.values(),
         )
-        return Page("", catalog.config.title, about(catalog), content, "home")
+        return Page("", published.config.title, published.description, content, "home")
 
     def _browse(self) -> Iterator[Page]:
-        for pager, entries in _paginate(addresses.BROWSE, self.catalog.entries, PER_LIST):
+        for pager, entries in _paginate(addresses.BROWSE, self.published.entries, PER_LIST):
             address = pager.address(pager.number)
-            content = self._render("browse", address, entries=entries, pager=pager)
+            content = self._render(
+                "browse", address, entries=entries, pager=pager, catalog=self.published
+            )
             description = "Search and filter every finding."
             yield Page(address, pager.titled("Browse and search"), description, content, "browse")
 
     def _corrections(self) -> Page:
-        entries = self.catalog.entries
+        entries = self.published.entries
         ledger = [(entry, fix) for entry in entries for fix in entry.meta.corrections]
         ledger.sort(key=lambda row: row[1].date, reverse=True)
         retired = [entry for entry in entries if not entry.current]
@@ -126,7 +127,7 @@ class Pages:
         return Page(addresses.CORRECTIONS, "Corrections", description, content, "corrections")
 
     def _source(self, source: PublishedSource, citing: Sequence[PublishedRecord]) -> Iterator[Page]:
-        known = self.catalog.report.sources.get(source.key, SourceResult())
+        known = source.result
         answers = source_view.answers(source)
         until = None
         for pager, entries in _paginate(source.address, citing, PER_SOURCE_PAGE):
@@ -160,13 +161,13 @@ class Pages:
 
     def _record(self, entry: PublishedRecord) -> Iterator[Page]:
         def address_of(name: str) -> str | None:
-            other = self.catalog.find(name)
+            other = self.published.find(name)
             return addresses.root_from(entry.address) + other.address if other else None
 
         checks = entry.result.checks
-        strips = strips_of(entry, self.catalog)
+        strips = strips_of(entry, self.published.sources)
         detailed = any(run.changes for strip in strips if strip.compared for run in strip.runs)
-        edit_url = self.catalog.config.edit_url
+        edit_url = self.published.config.edit_url
         backlinks = [other for other in entry.backlinks if other not in entry.related]
         content = self._render(
             "record",
@@ -176,7 +177,7 @@ class Pages:
             meta=entry.meta,
             result=entry.result,
             body=Markup(markdown.link_records(entry.body, address_of)),
-            receipts=receipts_of(entry, self.catalog, self.cache),
+            receipts=receipts_of(entry.result, self.published.config.sources, self.cache),
             searches=[check for check in checks if check.search],
             claims=[check for check in checks if check.kind in ("version", "channel")],
             errors=[d for d in entry.result.diagnostics if d.severity == "error"],
@@ -197,19 +198,13 @@ class Pages:
 
     def _render(self, template: str, address: str, **values: Any) -> str:
         shared = {
-            "catalog": self.catalog,
-            "config": self.catalog.config,
-            "checked": self.catalog.report.checked_at.date(),
+            "published": self.published,
+            "config": self.published.config,
+            "checked": self.published.checked_at.date(),
             "root": addresses.root_from(address),
             "url": self.url,
         }
         return templates().get_template(f"{template}.html").render(shared | values)
-
-
-def about(catalog: PublishedRecords) -> str:
-    return catalog.config.description or (
-        "What the software you run really does, what to do about it, and the code that shows it."
-    )
 
 
 def _paginate(first: str, items: Sequence[T], size: int) -> Iterator[tuple[Pager, Sequence[T]]]:

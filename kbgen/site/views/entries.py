@@ -9,7 +9,8 @@ from kbgen.cache import Cache
 from kbgen.records.config import Source
 from kbgen.records.diagnostics import Diagnostic
 from kbgen.records.models import FrontMatter
-from kbgen.results import RecordResult, Report
+from kbgen.records.record import Record
+from kbgen.results import RecordResult, Report, SourceResult
 from kbgen.site import addresses
 from kbgen.site.render import markdown
 from kbgen.site.render.escaping import brief, plain
@@ -22,6 +23,7 @@ class PublishedRecord:
     """A published record."""
 
     result: RecordResult
+    record: Record
     meta: FrontMatter
     id: str
     title: str
@@ -29,7 +31,7 @@ class PublishedRecord:
     source: "PublishedSource | None"
     evidence: str
     body: str
-    """HTML, whose links to other records still need `prose.link_records`."""
+    """HTML, whose links to other records still need `markdown.link_records`."""
     releases: dict[str, dict[str, ReleaseCell]]
     related: list["PublishedRecord"] = field(default_factory=list)
     backlinks: list["PublishedRecord"] = field(default_factory=list)
@@ -65,19 +67,32 @@ class PublishedSource:
     settings: Source
     label: str
     address: str
+    result: SourceResult
     entries: list[PublishedRecord] = field(default_factory=list)
 
     @property
     def evidence(self) -> list[tuple[str, int]]:
-        return tally(self.entries)
+        """How many findings are in each state of evidence."""
+        counts = Counter(entry.evidence for entry in self.entries if entry.meta.kind == "finding")
+        return [(state, counts[state]) for state in wording.EVIDENCE if counts[state]]
 
 
 class PublishedRecords:
     def __init__(self, report: Report, cache: Cache) -> None:
-        self.report = report
         self.config = report.base.config
+        self.checked_at = report.checked_at
+        self.description = self.config.description or (
+            "What the software you run really does, what to do about it, "
+            "and the code that shows it."
+        )
         self.sources = {
-            key: PublishedSource(key, source, source.label or key, addresses.source(key))
+            key: PublishedSource(
+                key,
+                source,
+                source.label or key,
+                addresses.source(key),
+                report.sources.get(key, SourceResult()),
+            )
             for key, source in sorted(self.config.sources.items(), key=_by_label)
         }
         self._by_id: dict[str, PublishedRecord] = {}
@@ -95,7 +110,7 @@ class PublishedRecords:
                 entry.source.entries.append(entry)
             self._link(entry)
 
-        placed = drafts | {entry.result.record.file for entry in self.entries}
+        placed = drafts | {entry.record.file for entry in self.entries}
         self.unpublished: list[Diagnostic] = [
             found
             for found in report.diagnostics
@@ -111,6 +126,7 @@ class PublishedRecords:
         title = record.meta.title or record.id
         return PublishedRecord(
             result=result,
+            record=record,
             meta=record.meta,
             id=record.id,
             title=title,
@@ -135,9 +151,3 @@ class PublishedRecords:
 
 def _by_label(source: tuple[str, Source]) -> str:
     return (source[1].label or source[0]).casefold()
-
-
-def tally(entries: Iterable[PublishedRecord]) -> list[tuple[str, int]]:
-    """How many findings are in each state of evidence."""
-    counts = Counter(entry.evidence for entry in entries if entry.meta.kind == "finding")
-    return [(state, counts[state]) for state in wording.EVIDENCE if counts[state]]

@@ -1,6 +1,7 @@
 """What a record's page shows of each receipt."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from shlex import quote
 
@@ -10,9 +11,8 @@ from kbgen.cache import Cache
 from kbgen.records.config import Source
 from kbgen.records.permalinks import SHORT_ID, Link
 from kbgen.records.record import Citation
-from kbgen.results import Check
+from kbgen.results import Check, RecordResult
 from kbgen.site.render.excerpts import excerpt_html
-from kbgen.site.views.entries import PublishedRecord, PublishedRecords
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,14 +28,14 @@ class ReceiptView:
 
 
 def receipts_of(
-    entry: PublishedRecord, catalog: PublishedRecords, cache: Cache
+    result: RecordResult, sources: Mapping[str, Source], cache: Cache
 ) -> list[ReceiptView]:
-    checks = {(c.citation.line, c.citation.link.url): c for c in entry.result.checks if c.citation}
+    checks = {(c.citation.line, c.citation.link.url): c for c in result.checks if c.citation}
     views = []
-    for number, citation in enumerate(entry.result.record.citations, 1):
+    for number, citation in enumerate(result.record.citations, 1):
         link = citation.link
         check = checks.get((citation.line, link.url))
-        source = catalog.config.sources.get(link.source or "")
+        source = sources.get(link.source or "")
         excerpt = None
         if check and check.excerpt:
             excerpt = Markup(

@@ -1,6 +1,6 @@
 """A finding's strip of releases, and what differs in each."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
@@ -10,7 +10,7 @@ from kbgen.results import Drift
 from kbgen.site import addresses
 from kbgen.site.render.excerpts import diff_html
 from kbgen.site.views import evidence_state
-from kbgen.site.views.entries import PublishedRecord, PublishedRecords, PublishedSource
+from kbgen.site.views.entries import PublishedRecord, PublishedSource
 from kbgen.site.views.evidence_state import ReleaseCell
 
 
@@ -47,13 +47,12 @@ class Strip:
     """False if the code is unchecked in every release."""
 
 
-def strips_of(entry: PublishedRecord, catalog: PublishedRecords) -> list[Strip]:
+def strips_of(entry: PublishedRecord, sources: Mapping[str, PublishedSource]) -> list[Strip]:
     """One for each source that the finding cites, its own first."""
     strips = []
     for key, found in entry.releases.items():
-        known = catalog.report.sources.get(key)
-        cells = [found[name] for name in (known.compared if known else found) if name in found]
-        if cells and (source := catalog.sources.get(key)):
+        source = sources[key]
+        if cells := [found[name] for name in source.result.compared if name in found]:
             own = source is entry.source
             runs = list(_runs(entry, cells, "" if own else f"{key}-"))
             strips.append(Strip(source, own, runs, evidence_state.compared_anywhere(cells)))
@@ -83,7 +82,7 @@ def _outcome(cell: ReleaseCell) -> object:
 def _names(entry: PublishedRecord) -> dict[tuple[int, str], tuple[str, str]]:
     """The name and anchor of each receipt and search, by what a Drift knows of it."""
     names = {}
-    for number, citation in enumerate(entry.result.record.citations, 1):
+    for number, citation in enumerate(entry.record.citations, 1):
         names[citation.line, citation.receipt.url] = (f"Receipt {number}", f"receipt-{number}")
     searches = (check for check in entry.result.checks if check.kind == "search")
     for number, check in enumerate(searches, 1):

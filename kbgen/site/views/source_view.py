@@ -31,11 +31,11 @@ def answers(source: PublishedSource) -> dict[str, list[PublishedRecord]]:
     return found
 
 
-def citing(catalog: PublishedRecords) -> dict[str, list[PublishedRecord]]:
+def citing(published: PublishedRecords) -> dict[str, list[PublishedRecord]]:
     """Each source's own records and those of other sources that cite it, newest first."""
-    found: dict[str, list[PublishedRecord]] = {key: [] for key in catalog.sources}
-    for entry in catalog.entries:
-        record = entry.result.record
+    found: dict[str, list[PublishedRecord]] = {key: [] for key in published.sources}
+    for entry in published.entries:
+        record = entry.record
         for key in {record.source, *(citation.link.source for citation in record.citations)}:
             if key:
                 found[key].append(entry)
@@ -48,7 +48,7 @@ def cited_files(
     """Each path, with the findings that cite it and the number of their first such receipt."""
     files: dict[str, dict[PublishedRecord, int]] = {}
     for entry in entries:
-        for number, citation in enumerate(entry.result.record.citations, 1):
+        for number, citation in enumerate(entry.record.citations, 1):
             link = citation.link
             if entry.current and link.source == key and link.kind in ("lines", "file"):
                 files.setdefault(link.path, {}).setdefault(entry, number)
