@@ -4,7 +4,7 @@ import datetime as dt
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, get_args
 
 from kbgen.records.base import Base
 from kbgen.records.diagnostics import Diagnostic
@@ -13,10 +13,13 @@ from kbgen.records.permalinks import LinkKind
 from kbgen.records.record import Citation, Record
 
 CheckStatus = Literal["verified", "failed", "unchecked", "listed"]
-CheckKind = LinkKind | Literal["search", "channel", "version"]
-Basis = Literal["git", "package"]
+CheckKind = LinkKind | Literal["search", "channel", "version", "fixed"]
+Basis = Literal["git", "package", "changelog"]
+Proof = Literal["content", "lines", "existence"]
 ReleaseClass = Literal["stable", "preview", "nightly"]
 DriftState = Literal["unchanged", "moved", "changed", "gone", "ambiguous", "unchecked"]
+State = Literal["applies", "likely", "fixed", "not-yet", "included", "unknown"]
+Ground = Literal["review", "commit", "stated", "probe", "code", "between", "changelog"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,6 +30,9 @@ class Excerpt:
     lines: tuple[str, ...]
     quote: tuple[int, int] | None = None
     """Where the quote is, as a slice of `text`."""
+    kind: Literal["lines", "diff", "message", "changelog"] = "lines"
+    path: str | None = None
+    """The file, where the receipt's link doesn't name it."""
 
     @property
     def text(self) -> str:
@@ -80,6 +86,8 @@ class Check:
     citation: Citation | None = None
     excerpt: Excerpt | None = None
     search: SearchRun | None = None
+    proof: Proof | None = None
+    """For a verified receipt or search, how far it was checked."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -93,6 +101,8 @@ class ReleaseInfo:
     commit: str | None = None
     series: str | None = None
     """The tag's prefix, when the source has several series."""
+    yanked: str | None = None
+    """Why its registry advises against it, if it was yanked or deprecated."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -168,6 +178,30 @@ class ProbeResult:
 
 
 @dataclass(frozen=True, slots=True)
+class StateRange:
+    """Neighbouring releases, lowest version first, in which a finding has one answer."""
+
+    releases: tuple[ReleaseInfo, ...]
+    state: State
+    ground: Ground | None
+    message: str
+    """The ground in a reader's words, or why the state is unknown."""
+
+
+@dataclass(frozen=True, slots=True)
+class Applies:
+    """A finding's state in one release. `release` is its tag, or its version on a registry."""
+
+    finding: str
+    source: str
+    release: str
+    version: str
+    state: State
+    ground: Ground | None
+    message: str
+
+
+@dataclass(frozen=True, slots=True)
 class RecordResult:
     record: Record
     checks: tuple[Check, ...] = ()
@@ -179,6 +213,24 @@ class RecordResult:
     """A wider channel than the record states, which its evidence reached after its date."""
     drift: tuple[Drift, ...] = ()
     """By receipt or search, then by release, oldest first."""
+    states: tuple[StateRange, ...] = ()
+    """They cover its source's `by_version`. Only published and imported findings have any."""
+    fixed_versions: tuple[str, ...] = ()
+    """The versions that the author states as fixed, less those that a commit contradicts."""
+    probes: tuple[ProbeResult, ...] = ()
+    """The saved results of its probes. Filled with `states`."""
+
+    @property
+    def proof(self) -> Proof | None:
+        """How far the best of its own evidence was checked; None if none of it was."""
+        proofs = {
+            check.proof
+            for check in self.checks
+            if not (check.citation and check.citation.receipt.role == "context")
+        }
+        if any(probe.state == "reproduced" for probe in self.probes):
+            return "content"
+        return next((proof for proof in get_args(Proof) if proof in proofs), None)
 
     @property
     def first_changes(self) -> list[Drift]:
@@ -196,6 +248,8 @@ class SourceResult:
     """Every known release, oldest first."""
     compared: tuple[str, ...] = ()
     """The `to` of every Drift of this source, oldest version first."""
+    by_version: tuple[ReleaseInfo, ...] = ()
+    """The stable and preview releases, lowest version first."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -13,7 +13,7 @@ from kbgen.report import json_v1
 from kbgen.site.render import findings_json
 
 # Models that a single line of text may stand for.
-_SHORT_FORMS = ("Receipt", "Credit", "Pin", "Program")
+_SHORT_FORMS = ("Receipt", "Credit", "Pin", "Program", "Changelog")
 
 
 class _AsAuthorsWrite(GenerateJsonSchema):
@@ -31,6 +31,8 @@ class _AsAuthorsWrite(GenerateJsonSchema):
         name = schema["cls"].__name__
         if name in _SHORT_FORMS:
             fields["type"] = ["object", "string"]
+        elif name == "Fix":
+            fields["type"] = ["object", "string", "number"]
         elif name == "Source":
             fields["type"] = ["object", "null"]
         return fields

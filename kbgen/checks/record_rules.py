@@ -66,7 +66,8 @@ def _missing(record: Record) -> Iterator[Diagnostic]:
         yield record.problem("record-field", line, message, "check the year", "warning")
     if meta.kind == "guide" and not record.body.strip():
         yield missing("kind", "the guide has no body", "write it below the closing `---`")
-    if meta.kind == "finding" and not record.citations and "receipts" not in record.wrong:
+    has_evidence = record.citations or record.range_citations or meta.searches
+    if meta.kind == "finding" and not has_evidence and "receipts" not in record.wrong:
         yield missing("receipts", "`receipts` is missing", "add one with `kbgen cite --into`")
     if meta.status == "superseded" and not (meta.superseded_by or "superseded_by" in record.wrong):
         yield missing("status", "`superseded_by` is missing", "name the record to read instead")
@@ -135,7 +136,10 @@ def _receipts(base: Base, record: Record) -> Iterator[Diagnostic]:
             hint = "cite the lines, or move the words to `note`"
             yield record.problem("record-field", citation.quote_line, message, hint)
     source = base.config.sources.get(record.source or "")
-    only_pages = record.citations and all(c.link.kind == "link" for c in record.citations)
+    links = [citation.link for citation in (*record.citations, *record.range_citations)]
+    only_pages = (
+        record.citations and not meta.searches and all(link.kind == "link" for link in links)
+    )
     if only_pages and source and source.repo and meta.kind == "finding":
         yield record.problem(
             "no-pinned-receipt",

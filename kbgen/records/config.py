@@ -3,7 +3,7 @@
 import re
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, Field, field_validator, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
 from kbgen.records.scalars import (
     Choice,
@@ -22,6 +22,7 @@ CONFIG_NAME = "kbgen.yml"
 FORMAT = 1
 
 TagClass = Literal["stable", "preview", "nightly", "ignore"]
+ForgeName = Literal["github", "gitlab", "gitea", "bitbucket", "sourcehut"]
 
 _HOST = r"(?:[A-Za-z0-9][A-Za-z0-9.-]*|\[[0-9A-Fa-f:]+\])"
 _USER = r"[A-Za-z0-9][\w.-]*@"
@@ -67,6 +68,12 @@ def _purl(value: str) -> str:
     return value.strip()
 
 
+def _purls(value: object) -> object:
+    purls = value if isinstance(value, list | tuple) else [value]
+    checked = tuple(_purl(purl if isinstance(purl, str) else "") for purl in purls)
+    return checked[0] if isinstance(value, str) else checked
+
+
 RepoUrl = Annotated[str, AfterValidator(_repo)]
 
 
@@ -84,6 +91,18 @@ class Pin(Model):
         return {"commit": data} if isinstance(data, str) else data
 
 
+class Changelog(Model):
+    """A source's release notes. Plain text stands for `path`."""
+
+    path: Text | None = Field(None, description="Default: the usual names, at the top.")
+    urls: Many[WebUrl] = Field((), description="Web pages that show the same text.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_path(cls, data: Any) -> Any:
+        return {"path": data} if isinstance(data, str) else data
+
+
 class Source(Model):
     """A piece of software that findings are about."""
 
@@ -92,9 +111,11 @@ class Source(Model):
     aliases: Many[RepoUrl] = Field((), repr=False, description="Its former addresses.")
     homepage: WebUrl | None = None
     license: Text | None = Field(None, description="Shown with every excerpt.")
-    package: Annotated[str, AfterValidator(_purl)] | None = Field(
-        None, description="Its package URL, such as pkg:pypi/requests. Only PyPI is read."
+    forge: Choice[ForgeName] | None = Field(None, description="What a self-hosted `repo` runs on.")
+    package: Annotated[str | tuple[str, ...] | None, BeforeValidator(_purls)] = Field(
+        None, description="One package URL or a list, such as pkg:pypi/requests or pkg:npm/vite."
     )
+    changelog: Changelog = Field(default_factory=Changelog, description="Its release notes.")
     tags: dict[str, Choice[TagClass]] = Field({}, description="Glob to class; first match wins.")
     pins: dict[str, Pin] = Field({}, description="Releases by name.")
     questions: dict[str, Text] = Field({}, description="What operators ask, by key.")
@@ -118,9 +139,14 @@ class Source(Model):
         return self.repo and (redact_url(self.repo) if "://" in self.repo else self.repo)
 
     @property
+    def packages(self) -> tuple[str, ...]:
+        """`package` as a list of package URLs."""
+        return (self.package,) if isinstance(self.package, str) else self.package or ()
+
+    @property
     def pypi_name(self) -> str | None:
-        match = _PURL.fullmatch(self.package or "")
-        return match["name"] if match and match["type"].lower() == "pypi" else None
+        matches = filter(None, map(_PURL.fullmatch, self.packages))
+        return next((match["name"] for match in matches if match["type"].lower() == "pypi"), None)
 
     def pin_name(self, name: str) -> str | None:
         """The key of the pin that `name` means: `0.4.0` and `v0.4.0` find each other."""
@@ -134,6 +160,7 @@ class Config(Model):
     """A kbgen knowledge base's settings."""
 
     format: int = Field(FORMAT, description="The version of this file's format.")
+    id: Name | None = Field(None, description="Makes the ids in this base's feeds unique to it.")
     title: Name = "Findings"
     description: Text | None = Field(None, description="One line for the home page.")
     url: WebUrl | None = Field(None, description="The site's public address.")

@@ -56,6 +56,20 @@ RULES: dict[str, Rule] = {
     "channel-partial": Rule("warning", "Only some of the evidence was in the channel on the date."),
     "evidence-postdates": Rule("warning", "A cited commit or release is later than the record."),
     "several-series": Rule("note", "A source's tags form several series of releases."),
+    "fix-mismatch": Rule("error", "A fixed version is proved to lack the fix."),
+    "fix-earlier": Rule("warning", "A release before a fixed version already has the fix."),
+    "range-invalid": Rule(
+        "error", "`introduced`, `fixed`, `versions` and `reviews` contradict each other."
+    ),
+    "defect-unplaced": Rule("note", "A defect cites a change, but not as its start or its fix."),
+    "tag-unreadable": Rule("warning", "A tag looks like a version, and isn't understood."),
+    "name-missing": Rule("warning", "A name in the prose is nowhere in the cited code."),
+    "code-differs": Rule("warning", "The prose shows a cited line with another number or string."),
+    "prose-version": Rule("warning", "The prose names a version that is wrong."),
+    "changelog-version": Rule("warning", "A cited changelog entry stands under another version."),
+    "quote-partial": Rule("warning", "The quote matches only inside a longer word or number."),
+    "date-future": Rule("warning", "`date` is after tomorrow."),
+    "superseded-chain": Rule("warning", "`superseded_by` leads to no current record."),
 }
 
 

@@ -1,15 +1,35 @@
 """The front matter of a finding or a guide."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
-from pydantic import BeforeValidator, Field, JsonValue, WithJsonSchema, field_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    JsonValue,
+    WithJsonSchema,
+    field_validator,
+)
 from pydantic import model_validator as validator
 
 from kbgen import limits
 from kbgen.phrasing import did_you_mean
 from kbgen.records.diagnostics import RULES
 from kbgen.records.probe_fields import Probe
-from kbgen.records.scalars import Choice, Day, Many, Model, Name, Text, WebUrl, field_name
+from kbgen.records.scalars import (
+    Choice,
+    Day,
+    Many,
+    Model,
+    Name,
+    Text,
+    VersionName,
+    WebUrl,
+    field_name,
+    is_link,
+    version_name,
+    web_url,
+)
 
 Channel = Literal[
     "tagged-release",
@@ -22,6 +42,11 @@ Channel = Literal[
 Half = Literal["capability", "defect", "both"]
 Status = Literal["published", "draft", "imported", "superseded", "withdrawn"]
 Kind = Literal["finding", "guide"]
+FindingSeverity = Literal["critical", "high", "medium", "low"]
+ReviewResult = Literal["applies", "fixed"]
+
+SEVERITIES: tuple[FindingSeverity, ...] = get_args(FindingSeverity)
+"""Worst first."""
 
 REQUIRED: dict[Kind, tuple[str, ...]] = {
     "finding": ("title", "source", "date", "channel", "half", "consequence"),
@@ -34,7 +59,7 @@ class Receipt(Model):
 
     url: WebUrl = Field(description="A permalink, or a commit, tag, pull request or web page.")
     quote: str | None = Field(
-        None, description="Words that must occur in the cited lines; white space compares equal."
+        None, description="Words that must occur in what is cited; white space compares equal."
     )
     note: Text | None = Field(None, description="What the reader should notice.")
     role: Choice[Literal["evidence", "context"]] = Field(
@@ -101,6 +126,38 @@ class Search(Model):
     note: Text | None = Field(None, description="What the result shows.")
 
 
+class Fix(Model):
+    """Where a defect was fixed, or a capability ended. Plain text is a link or a version."""
+
+    url: WebUrl | None = Field(None, description="The commit or pull request that did it.")
+    version: VersionName | None = Field(None, description="The first release that has the fix.")
+
+    @validator(mode="before")
+    @classmethod
+    def _from_text(cls, data: Any) -> Any:
+        return {"url" if is_link(data) else "version": data} if isinstance(data, str) else data
+
+    @validator(mode="after")
+    def _names_something(self) -> "Fix":
+        if not self.url and not self.version:
+            raise ValueError("it is empty; give a `url`, a `version` or both")
+        return self
+
+
+class Review(Model):
+    """The author read this release."""
+
+    version: VersionName
+    date: Day = Field(description="The day of the review.")
+    result: Choice[ReviewResult]
+    note: Text | None = Field(None, description="What the reviewer saw.")
+    model_labelled: bool = Field(False, description="A language model, not a person, read it.")
+
+
+def _link_or_version(value: str) -> str:
+    return web_url(value) if is_link(value) else version_name(value)
+
+
 class Credit(Model):
     """Whose work the record rests on. Plain text stands for `name`."""
 
@@ -154,12 +211,18 @@ class FrontMatter(Model):
     source: Name | None = Field(None, description="A key of `sources` in kbgen.yml.")
     date: Day | None = Field(None, description="The day that the finding speaks for.")
     date_note: Text | None = None
-    channel: Choice[Channel] | None = Field(None, description="Where it was to be had on `date`.")
+    channel: Choice[Channel] | None = Field(None, description="How it was available on `date`.")
     channel_note: Text | None = None
     half: Choice[Half] | None = Field(None, description="What it can do, what is wrong, or both.")
     half_note: Text | None = None
     consequence: Text | None = Field(None, description="What an operator should do.")
     versions: Many[Name] = Field((), description="Releases said to hold this.")
+    severity: Choice[FindingSeverity] | None = Field(None, description="The author's judgement.")
+    introduced: Annotated[Name, AfterValidator(_link_or_version)] | None = Field(
+        None, description='A version, "0" for the beginning, or a link to a commit or pull request.'
+    )
+    fixed: Many[Fix] = Field((), description="Versions, or links to the commits that fixed it.")
+    reviews: Many[Review] = Field((), description="Releases that the author has read.")
     questions: Many[Name] = Field((), description="Keys of the source's `questions`.")
     receipts: Many[Receipt] = Field((), description="The evidence.")
     searches: Many[Search] = ()
@@ -168,6 +231,8 @@ class FrontMatter(Model):
     tags: Many[Name] = ()
     rejected_evidence: Many[Text] = Field((), description="Kinds of evidence that were refused.")
     related: Many[Name] = Field((), description="Ids of other records.")
+    aliases: Many[Name] = Field((), description="Its ids elsewhere, such as a CVE's.")
+    outside_names: Many[Name] = Field((), description="Names that belong to other software.")
     credit: Credit | None = None
     corrections: Many[Correction] = ()
     superseded_by: Name | None = Field(None, description="The id of the record to read instead.")

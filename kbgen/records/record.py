@@ -13,8 +13,12 @@ from kbgen.records.field_errors import typed
 from kbgen.records.frontmatter import read_text, split
 from kbgen.records.models import FrontMatter, Receipt
 from kbgen.records.permalinks import BadLinkError, Link, parse_link
-from kbgen.records.scalars import redact
+from kbgen.records.scalars import is_link, redact
 from kbgen.records.yaml_reader import Document, Lines, UnreadableError, parse_yaml
+
+_MOST = dict.fromkeys(("receipts", "fixed", "reviews"), limits.RECEIPTS) | {
+    "searches": limits.SEARCHES
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,6 +51,15 @@ class Record:
     wrong: frozenset[str] = frozenset()
     digest: bytes = b""
     """A hash of the file's text."""
+    introduced: Citation | None = None
+    """The link in `introduced`, if it is one."""
+    fixes: tuple[Citation | None, ...] = ()
+    """The link of each of `meta.fixed`."""
+
+    @property
+    def range_citations(self) -> tuple[Citation, ...]:
+        """These are checked as receipts are, and are never evidence for the finding."""
+        return tuple(filter(None, (self.introduced, *self.fixes)))
 
     def problem(
         self, rule: str, line: int, message: str, hint: str | None, severity: Severity | None = None
@@ -103,8 +116,21 @@ def read_record(
         line = document.lines.of(*at, "url")
         if link := link_at(receipt.url, line):
             citations.append(Citation(receipt, link, line, document.lines.of(*at, "quote")))
+
+    def change_at(url: str | None, *at: str | int) -> Citation | None:
+        line = document.lines.of(*at)
+        if not (url and is_link(url) and (link := link_at(url, line))):
+            return None
+        return Citation(Receipt.model_construct(url=url), link, line, line)
+
+    introduced = change_at(meta.introduced, "introduced")
+    fixes = tuple(
+        change_at(fix.url, *document.lines.item("fixed", index), "url")
+        for index, fix in enumerate(meta.fixed)
+    )
     body = redact(parts.body)
-    seen = {cited(citation.link) for citation in citations} if "://" in body else set()
+    listed = filter(None, (*citations, introduced, *fixes))
+    seen = {cited(citation.link) for citation in listed} if "://" in body else set()
 
     def is_news(url: str) -> bool:
         try:
@@ -136,6 +162,8 @@ def read_record(
         source=meta.source and config.source_id(meta.source),
         wrong=frozenset(wrong),
         digest=hashlib.sha256(text.encode(errors="surrogatepass")).digest(),
+        introduced=introduced,
+        fixes=fixes,
     )
     return record, found
 
@@ -164,7 +192,7 @@ def cut_short(document: Document, file: str, finding: str | None) -> list[Diagno
 
 def _refuse_excess(document: Document) -> None:
     for key, value in document.data.items():
-        most = {"receipts": limits.RECEIPTS, "searches": limits.SEARCHES}.get(key.lower())
+        most = _MOST.get(key.lower())
         if most and isinstance(value, list) and len(value) > most:
             raise UnreadableError(document.lines.of(key), _too_many(key, most), "split it")
 

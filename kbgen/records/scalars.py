@@ -41,10 +41,23 @@ def _text(value: str) -> str:
     return redact(value.strip())
 
 
-def _web_url(value: str) -> str:
+def web_url(value: str) -> str:
     value = _text(value).removeprefix("<").removesuffix(">")
     if not _WEB_URL.fullmatch(value):
         raise ValueError("it is not an http(s) address")
+    return value
+
+
+def is_link(value: str) -> bool:
+    return "://" in value
+
+
+def version_name(value: str) -> str:
+    """One version. A range or a commit id would be compared as if it were one, and mislead."""
+    if re.fullmatch(r"(?=.*[a-f])[0-9a-f]{7,64}", value, re.I):
+        raise ValueError("it looks like a commit id; give the commit's link, as `kbgen cite` does")
+    if len(value) > 100 or not re.search(r"\d", value) or re.search(r"[\s,<>=~^*|]|\.[xX]$", value):
+        raise ValueError("it is not one version; write a release's name, such as 1.2.0")
     return value
 
 
@@ -75,7 +88,8 @@ T = TypeVar("T")
 Text = Annotated[str, AfterValidator(_text)]
 Name = Annotated[Text, WithJsonSchema({"type": ["string", "number"]})]
 """Text that an editor's YAML parser may take for a number: a version, a question's key."""
-WebUrl = Annotated[str, AfterValidator(_web_url)]
+VersionName = Annotated[Name, AfterValidator(version_name)]
+WebUrl = Annotated[str, AfterValidator(web_url)]
 Day = Annotated[datetime.date, BeforeValidator(_day)]
 CommitId = Annotated[str, hexadecimal(40, 64, what="a full commit id")]
 Choice = Annotated[T, BeforeValidator(_choice)]
