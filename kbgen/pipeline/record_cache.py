@@ -92,7 +92,7 @@ class RecordCache:
 def _state(source_index: SourceIndex) -> str | None:
     """None where more than the refs decide: a package index, an archive, a failed refresh."""
     upstream = source_index.upstream
-    if upstream.access not in ("fresh", "local") or upstream.packages or upstream.shallow:
+    if not upstream.has_live_refs or upstream.packages or upstream.shallow:
         return None
     if source_index.releases.fault:
         return None

@@ -7,8 +7,17 @@ from typing import Any, Literal, cast
 from typing_extensions import TypedDict
 
 from kbgen import results
-from kbgen.records.models import Channel, Half, Kind
-from kbgen.results import Basis, CheckKind, CheckStatus, DriftState, ReleaseClass
+from kbgen.records.models import Channel, FindingSeverity, Half, Kind
+from kbgen.results import (
+    Basis,
+    CheckKind,
+    CheckStatus,
+    DriftState,
+    Ground,
+    Proof,
+    ReleaseClass,
+    State,
+)
 from kbgen.site.views.entries import PublishedRecord, PublishedRecords
 
 
@@ -33,6 +42,16 @@ class InRelease(TypedDict):
     source: str
     release: str
     state: DriftState | Literal["partial"]
+
+
+class StateRange(TypedDict):
+    """The releases from `first` to `last`, which are names in the source's `releases`."""
+
+    first: str
+    last: str
+    state: State
+    ground: Ground | None
+    message: str
 
 
 class Correction(TypedDict):
@@ -77,15 +96,32 @@ class Finding(TypedDict):
     superseded_by: str | None
     corrections: list[Correction]
     credit: Credit | None
+    severity: FindingSeverity | None
+    proof: Proof | None
+    aliases: list[str]
+    fixed_versions: list[str]
+    states: list[StateRange]
+
+
+class Release(TypedDict):
+    name: str
+    version: str
+    kind: ReleaseClass
+    date: dt.date | None
+    yanked: str | None
 
 
 class Source(TypedDict):
+    """`releases` are the stable and preview ones, lowest version first."""
+
     id: str
     label: str
     url: str
     repo: str | None
     license: str | None
     questions: dict[str, str]
+    packages: list[str]
+    releases: list[Release]
 
 
 class Findings(TypedDict):
@@ -113,6 +149,13 @@ def render(published: PublishedRecords, url: str | None) -> str:
                 repo=source.settings.home,
                 license=source.settings.license,
                 questions=source.settings.questions,
+                packages=list(source.settings.packages),
+                releases=[
+                    Release(
+                        name=r.name, version=r.version, kind=r.kind, date=r.date, yanked=r.yanked
+                    )
+                    for r in source.result.by_version
+                ],
             )
             for source in published.sources.values()
         ],
@@ -157,6 +200,20 @@ def _finding(entry: PublishedRecord, root: str) -> Finding:
             for c in meta.corrections
         ],
         credit=Credit(name=credit.name, url=credit.url, license=credit.license) if credit else None,
+        severity=meta.severity,
+        proof=result.proof,
+        aliases=list(meta.aliases),
+        fixed_versions=list(result.fixed_versions),
+        states=[
+            StateRange(
+                first=part.releases[0].name,
+                last=part.releases[-1].name,
+                state=part.state,
+                ground=part.ground,
+                message=part.message,
+            )
+            for part in result.states
+        ],
     )
 
 
