@@ -17,6 +17,8 @@ _JOINT = re.compile(r"([./:@-]+)")
 _END_OF_TEXT = "\u00b6\u00b6"
 _LONGEST_NAME = 200
 
+SearchDocument = str
+
 
 def facets(catalog: PublishedRecords) -> list[dict[str, object]]:
     """The filters in their order, each with its values' words."""
