@@ -207,7 +207,7 @@ class _Citer:
     def check_tag(self, upstream: Upstream, name: str) -> None:
         if name in upstream.refs.tags:
             return
-        if upstream.access == "fresh":
+        if upstream.can_prove_absence:
             hint = did_you_mean(name, upstream.refs.tags) or "check the name, or cite a commit"
             raise RefError(f"upstream has no tag `{name}`", hint)
         self.cited.warnings.append(f"upstream may not have `{name}`: {upstream.why_unsure.reason}")
@@ -266,7 +266,7 @@ def _is_shared(upstream: Upstream, commit: str) -> bool:
     """False for a commit that a clone has, and that its remote's branches and its tags don't."""
     branches = upstream.refs.branches
     tips = [oid for name, oid in branches.items() if name.startswith(("origin/", "upstream/"))]
-    if upstream.access != "local" or not tips:
+    if not upstream.is_local_copy or not tips:
         return True
     tips += [tag.commit for tag in upstream.tags.values()]
     return commit in upstream.history.spread(dict.fromkeys(tips, 1))

@@ -1,17 +1,27 @@
-"""A planned change to one of the author's files."""
+"""A planned change to one of the author's files, and making it without losing anyone else's."""
 
 import codecs
 import difflib
 import re
 from collections import Counter
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TypeVar
 
 from kbgen import limits
 from kbgen.errors import KbgenError
-from kbgen.files import write_atomically
+from kbgen.files import locked, write_atomically
 
+T = TypeVar("T")
 _LINE_END = re.compile(r"\r\n?|\n")
+_ATTEMPTS = 5
+
+
+class FileChangedError(KbgenError):
+    def __init__(self, file: str) -> None:
+        super().__init__(f"{file} changed while kbgen ran", "run the command again")
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +46,10 @@ class Edit:
         return replace(self, text=text)
 
     @property
+    def path(self) -> Path:
+        return self.root / self.file
+
+    @property
     def changes(self) -> bool:
         return self.before is None or self.text != _as_text(self.before)
 
@@ -46,17 +60,17 @@ class Edit:
 
     def apply(self) -> None:
         """Write the file whole or not at all, and never over what someone else has since saved."""
-        if not self.changes:
-            return
-        path = self.root / self.file
+        if self.changes:
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+            write_atomically(self.path, self._content(), self.require_unchanged)
+
+    def require_unchanged(self) -> None:
         if self.before is None:
-            moved_on = path.exists() or path.is_symlink()
+            is_same = not (self.path.exists() or self.path.is_symlink())
         else:
-            moved_on = path.read_bytes() != self.before
-        if moved_on:
-            raise KbgenError(f"{self.file} changed while kbgen ran", "run the command again")
-        path.parent.mkdir(parents=True, exist_ok=True)
-        write_atomically(path, self._content())
+            is_same = self.path.exists() and self.path.read_bytes() == self.before
+        if not is_same:
+            raise FileChangedError(self.file)
 
     def _content(self) -> bytes:
         """`text` with the file's BOM, and each old line with the end that it had."""
@@ -76,6 +90,32 @@ class Edit:
                 new_ends[b : b + kept] = ends[a : a + kept]
         text = "".join(row + end for row, end in zip(rows, new_ends, strict=True)) + tail
         return (codecs.BOM_UTF8 if self.before.startswith(codecs.BOM_UTF8) else b"") + text.encode()
+
+
+def apply_all(edits: Sequence[Edit]) -> None:
+    """Write the files in order; none of them, if one has changed since it was read."""
+    edits = [edit for edit in edits if edit.changes]
+    with ExitStack() as stack:
+        for folder in sorted({edit.path.parent for edit in edits}):
+            folder.mkdir(parents=True, exist_ok=True)
+            stack.enter_context(locked(folder))
+        for edit in edits:
+            edit.require_unchanged()
+        for edit in edits:
+            edit.apply()
+
+
+def exclusively(root: Path, work: Callable[[], T], waiting: Callable[[], None] = lambda: None) -> T:
+    """Run `work`, which reads files of the base at `root` and then edits them.
+
+    Other kbgen commands wait for it. An editor doesn't, so if one saves a file in the meantime,
+    `work` runs again on what was saved.
+    """
+    with locked(root, waiting):
+        for _ in range(_ATTEMPTS - 1):
+            with suppress(FileChangedError):
+                return work()
+        return work()
 
 
 def _as_text(content: bytes) -> str:

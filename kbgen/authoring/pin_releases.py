@@ -69,8 +69,8 @@ class Recorder:
         try:
             if tag := release_tag(upstream, version):
                 name = next((pin for pin in source.pins if release_tag(upstream, pin) == tag), name)
-            if upstream.access == "lapsed" or (
-                source.repo and upstream.access != "fresh" and not tag
+            if upstream.refresh_failed or (
+                source.repo and not upstream.can_prove_absence and not tag
             ):
                 raise upstream.why_unsure
             if tag:
@@ -100,7 +100,7 @@ class Recorder:
     def _add(self, upstream: Upstream, name: str, pin: Pin, found: dict[str, str]) -> None:
         for part, value in found.items():
             if (old := getattr(pin, part)) not in (None, value):
-                is_proof = part == "sha256" or upstream.access == "fresh"
+                is_proof = part == "sha256" or upstream.can_prove_absence
                 message = f"its {part} is now {value}, and the pin says {old}"
                 hint = "a pin is never replaced: read what changed, delete it and run this again"
                 self._report(upstream, name, "error" if is_proof else "unchecked", message, hint)

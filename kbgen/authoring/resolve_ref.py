@@ -61,7 +61,7 @@ def as_of(upstream: Upstream, branch: Resolved, day: date) -> str:
     """Where a branch stood as `day` ended in UTC, as far as its commits' dates tell."""
     history = upstream.history
     end = datetime.combine(day, time.max, UTC).timestamp()
-    if upstream.access != "fresh" and history.time.get(branch.commit, 0) <= end:
+    if not upstream.complete_until(end, tip=branch.commit):
         reason = f"the copy of `{branch.name}` has nothing after {day}, so it may be behind"
         raise UnavailableError(reason, upstream.why_unsure.hint)
     for commit in history.first_parents(branch.commit):
@@ -114,7 +114,7 @@ def _release(upstream: Upstream, name: str, tag: str) -> Resolved:
         if pin.commit not in (None, commit) and release_tag(upstream, pin_name) == tag:
             assert pin.commit
             reason = f"the tag {tag} is at {commit[:7]}, and its pin says {pin.commit[:7]}"
-            if upstream.access != "fresh":
+            if not upstream.can_prove_absence:
                 raise UnavailableError(reason, upstream.why_unsure.hint)
             raise RefError(reason, "the tag has moved: cite the commit that you read")
     return Resolved(commit, name, "release")
@@ -131,6 +131,6 @@ def _by_id(upstream: Upstream, name: str) -> Resolved:
         if located.state == "ambiguous":
             raise RefError(f"{name} starts more than one commit's id", "give more of it")
         raise located.fault or upstream.why_unsure
-    if upstream.access != "fresh":
+    if not upstream.can_prove_absence:
         raise UnavailableError(f"`{name}`: {upstream.why_unsure.reason}", upstream.why_unsure.hint)
     raise RefError(f"upstream has no tag or branch `{name}`", "check the name, or cite a commit")

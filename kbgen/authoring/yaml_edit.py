@@ -83,6 +83,19 @@ def replace(text: str, values: Mapping[Location, str]) -> str:
     return _checked(text, data, (), data)
 
 
+def overwrite(text: str, location: Location, value: dict[str, Any]) -> str:
+    """Put a mapping in the place of the one that is there, in the same style."""
+    data, spot = _find(text, location)
+    if spot.rest or not isinstance(spot.node, MappingNode):
+        raise UnsafeEditError(location)
+    start, end = spot.node.start_mark.index, _end(spot.node)
+    written = flow(value)
+    if not spot.node.flow_style:
+        written = textwrap.indent(block(value), " " * spot.node.start_mark.column).strip()
+        end = len(text[:end].rstrip())
+    return _checked(text[:start] + written + text[end:], data, spot.found, value)
+
+
 def in_front_matter(text: str, edit: Callable[..., str], *args: Any) -> str:
     """A record's text with one of the edits above made in its front matter."""
     parts = split(text)

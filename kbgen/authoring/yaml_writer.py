@@ -67,4 +67,4 @@ def as_read(value: Any) -> Any:
         return {key: as_read(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [as_read(item) for item in value]
-    return str(value)
+    return str(value).lower() if isinstance(value, bool) else str(value)

@@ -4,13 +4,15 @@ import argparse
 import sys
 from pathlib import Path
 
-from kbgen.authoring.add_receipt import add_receipt, record_named
+from kbgen.authoring.add_receipt import add_receipt
 from kbgen.authoring.cite import Request, cite
 from kbgen.authoring.config_access import require_settings, settings_only
+from kbgen.authoring.record_edit import edit_record, record_named
 from kbgen.authoring.yaml_writer import block
 from kbgen.cli import arguments
 from kbgen.cli.arguments import add_dry_run
-from kbgen.cli.printing import carry_out, say
+from kbgen.cli.editing import say_waiting
+from kbgen.cli.printing import say
 from kbgen.errors import KbgenError
 from kbgen.records.base import Base, find_root
 from kbgen.report.terminal import one_line
@@ -54,7 +56,7 @@ def run(args: argparse.Namespace) -> int:
         # From a checkout, the path of a record is enough to tell its base.
         by_path = args.into.is_file() and not args.directory
         root = find_root(args.into.parent) if by_path else arguments.root_of(args)
-        base, record = record_named(root, args.into)
+        base, record = record_named(root, args.into, "receipts")
     else:
         base, record = _base_if_any(args), None
     require_settings(base)
@@ -68,9 +70,17 @@ def run(args: argparse.Namespace) -> int:
     if not (record and args.dry_run):
         say(*block([receipt]).rstrip("\n").split("\n"))
     if record:
-        edit = add_receipt(base, record, receipt, cited.tags)
-        carry_out([edit], args)
-        if not args.dry_run:
+        edit = edit_record(
+            base.root,
+            record.path,
+            "receipts",
+            lambda edit: add_receipt(edit, receipt, cited.tags),
+            args.dry_run,
+            say_waiting,
+        )
+        if args.dry_run:
+            say(*edit.diff())
+        else:
             say(f"Added to {edit.file}." if edit.changes else f"{edit.file} has it already.")
     return 0
 

@@ -6,9 +6,11 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
+from kbgen.authoring.edits import apply_all, exclusively
 from kbgen.authoring.importing.plan import ImportPlan, plan_import
 from kbgen.cli import arguments, printing
 from kbgen.cli.arguments import add_dry_run
+from kbgen.cli.editing import say_waiting
 from kbgen.cli.printing import say
 from kbgen.errors import KbgenError
 from kbgen.phrasing import count
@@ -33,12 +35,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    with printing.progress() as show:
-        show("Reading what there is to import")
-        plan = plan_import(arguments.base_of(args), args.paths, _credit(args))
-        for edit in [] if args.dry_run else plan.edits:
-            show(f"Writing {edit.file}")
-            edit.apply()
+    def bring_in() -> ImportPlan:
+        with printing.progress() as show:
+            show("Reading what there is to import")
+            plan = plan_import(arguments.base_of(args), args.paths, _credit(args))
+            if not args.dry_run:
+                show(f"Writing {count(len(plan.edits), 'file')}")
+                apply_all(plan.edits)
+        return plan
+
+    plan = exclusively(arguments.root_of(args), bring_in, say_waiting)
     for problem in plan.problems:
         print(diagnostic_text(problem, printing.wants_color()))
     if args.verbose:

@@ -4,7 +4,9 @@ import argparse
 import shlex
 from pathlib import Path
 
+from kbgen.authoring.edits import Edit, apply_all, exclusively
 from kbgen.cli.arguments import add_dry_run
+from kbgen.cli.editing import say_waiting
 from kbgen.cli.printing import say
 from kbgen.pipeline.validate import now
 
@@ -42,12 +44,17 @@ def run(args: argparse.Namespace) -> int:
     from kbgen.schemas import schema_files
 
     root = (args.directory or Path()) / args.folder
-    edits, kept = scaffold(
-        root, schema_files(), now().date(), args.title, args.source, args.install_from
-    )
-    for edit in edits:
+
+    def write() -> tuple[list[Edit], list[str]]:
+        edits, kept = scaffold(
+            root, schema_files(), now().date(), args.title, args.source, args.install_from
+        )
         if not args.dry_run:
-            edit.apply()
+            apply_all(edits)
+        return edits, kept
+
+    edits, kept = exclusively(root, write, say_waiting)
+    for edit in edits:
         say(f"{'Would write' if args.dry_run else 'Wrote'} {root / edit.file}")
     say(*(f"Kept {root / name}, which was there" for name in kept), "")
     if any(edit.file.startswith(".github/") for edit in edits):

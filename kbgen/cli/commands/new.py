@@ -2,9 +2,11 @@
 
 import argparse
 
+from kbgen.authoring.edits import Edit, exclusively
 from kbgen.cli import arguments
 from kbgen.cli.arguments import add_dry_run
-from kbgen.cli.printing import carry_out, say
+from kbgen.cli.editing import carry_out, say_waiting
+from kbgen.cli.printing import say
 from kbgen.pipeline.validate import now
 
 
@@ -26,12 +28,17 @@ def run(args: argparse.Namespace) -> int:
     from kbgen.authoring.config_access import require_settings
     from kbgen.authoring.new import outline
 
-    base = arguments.base_of(args)
-    require_settings(base)
     names = ("source", "date", "channel", "half", "consequence")
     fields = {name: getattr(args, name) for name in names}
-    edit = outline(base, args.title, now().date(), fields, args.kind, args.id, args.publish)
-    carry_out([edit], args)
+
+    def write() -> Edit:
+        base = arguments.base_of(args)
+        require_settings(base)
+        edit = outline(base, args.title, now().date(), fields, args.kind, args.id, args.publish)
+        carry_out([edit], args)
+        return edit
+
+    edit = exclusively(arguments.root_of(args), write, say_waiting)
     if not args.dry_run:
         say(f"Wrote {edit.file}. The explanation goes below its closing `---`.")
     return 0

@@ -3,10 +3,12 @@
 import argparse
 from collections import Counter
 
-from kbgen.authoring.pin_links import plan_pins
+from kbgen.authoring.edits import exclusively
+from kbgen.authoring.pin_links import Pinning, plan_pins
 from kbgen.cli import arguments
 from kbgen.cli.arguments import add_dry_run
-from kbgen.cli.printing import carry_out, say
+from kbgen.cli.editing import carry_out, say_waiting
+from kbgen.cli.printing import say
 from kbgen.errors import KbgenError
 from kbgen.phrasing import count
 
@@ -31,9 +33,14 @@ def run(args: argparse.Namespace) -> int:
         raise KbgenError("--release changes only kbgen.yml, so it takes no FILE")
     if len(args.source) == 1:
         args.release = [r if "=" in r else f"{args.source[0]}={r}" for r in args.release]
-    with arguments.upstream_options(args) as options:
-        plan = plan_pins(arguments.base_of(args), options, args.release)
-    carry_out(plan.edits, args)
+
+    def pin() -> Pinning:
+        with arguments.upstream_options(args) as options:
+            plan = plan_pins(arguments.base_of(args), options, args.release)
+        carry_out(plan.edits, args)
+        return plan
+
+    plan = exclusively(arguments.root_of(args), pin, say_waiting)
     for state, file, line, message, hint in plan.outcomes:
         say(f"{file}:{line}: {state}: {message}", *([f"  hint: {hint}"] if hint else []))
     states = Counter(outcome.state for outcome in plan.outcomes)
