@@ -1,6 +1,7 @@
 """A tree to read: a commit's, or a package's."""
 
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from typing import Literal
 
 
@@ -11,6 +12,12 @@ class Snapshot:
     """For a package, the commit that its pin ties it to."""
     package: str | None = None
     """The version, if the tree is a source archive's. Such a tree may omit any file."""
+    rewritten: tuple[str, ...] = ()
+    """Globs of the files that a package's build may have changed."""
+
+    def is_faithful(self, path: str) -> bool:
+        """Whether the file is as the repository has it, so that a difference proves something."""
+        return not any(fnmatchcase(path, glob) for glob in self.rewritten)
 
     @property
     def basis(self) -> Literal["git", "package"]:

@@ -10,6 +10,7 @@ from pathlib import Path
 from packaging.utils import canonicalize_name
 from uv import find_uv_bin
 
+from kbgen.evidence.packages.pypi_settings import index_url
 from kbgen.probes import processes
 from kbgen.probes.script import Metadata
 
@@ -45,7 +46,7 @@ def create(folder: Path, metadata: Metadata) -> Environment:
     programs = folder / ("Scripts" if sys.platform == "win32" else "bin")
     python = programs / ("python.exe" if sys.platform == "win32" else "python")
     variables = {k: v for k, v in os.environ.items() if k not in ("PYTHONPATH", "PYTHONHOME")}
-    if (index := variables.get("PIP_INDEX_URL")) and "UV_INDEX_URL" not in variables:
+    if (index := index_url()) and "UV_INDEX_URL" not in variables:
         variables.setdefault("UV_DEFAULT_INDEX", index)
 
     def step(what: str, hint: str, *command: str) -> bytes:

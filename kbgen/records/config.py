@@ -144,6 +144,13 @@ class Source(Model):
         return (self.package,) if isinstance(self.package, str) else self.package or ()
 
     @property
+    def readable_package(self) -> str | None:
+        """The first of `packages` that is on a registry which kbgen reads."""
+        return next(
+            (p for p in self.packages if p.lower().startswith(("pkg:pypi/", "pkg:npm/"))), None
+        )
+
+    @property
     def pypi_name(self) -> str | None:
         matches = filter(None, map(_PURL.fullmatch, self.packages))
         return next((match["name"] for match in matches if match["type"].lower() == "pypi"), None)

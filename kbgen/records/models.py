@@ -208,6 +208,7 @@ class FrontMatter(Model):
     kind: Choice[Kind] = Field("finding", description="A guide needs only title, date and a body.")
     status: Choice[Status] = "published"
     status_note: Text | None = Field(None, description="Why it is superseded or withdrawn.")
+    status_date: Day | None = Field(None, description="When it was superseded or withdrawn.")
     source: Name | None = Field(None, description="A key of `sources` in kbgen.yml.")
     date: Day | None = Field(None, description="The day that the finding speaks for.")
     date_note: Text | None = None

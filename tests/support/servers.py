@@ -1,5 +1,6 @@
-"""A git server and a package index on loopback."""
+"""A git server and package registries on loopback."""
 
+import base64
 import gzip
 import hashlib
 import io
@@ -114,6 +115,8 @@ class Index(Server):
 
     def __init__(self):
         self.files = {}
+        self.yanked = {}
+        """The reason, by version."""
         super().__init__()
         self.url = f"{self.address}/simple/"
 
@@ -132,6 +135,7 @@ class Index(Server):
                     "url": f"/files/{name}",
                     "hashes": {"sha256": hashlib.sha256(data).hexdigest()},
                     "upload-time": f"{day}T12:00:00Z",
+                    "yanked": self.yanked.get(name[len("widget-") : -len(".tar.gz")], False),
                 }
                 for name, (data, day) in self.files.items()
             ]
@@ -142,3 +146,33 @@ class Index(Server):
             request.reply(200, self.files[name][0])
         else:
             request.reply(404)
+
+
+class NpmRegistry(Server):
+    """An npm registry that has one package."""
+
+    def __init__(self, name="widget"):
+        self.name = name
+        self.manifests, self.tarballs, self.times = {}, {}, {}
+        super().__init__()
+
+    def publish(self, version, files, on="2026-01-02", **manifest):
+        """Add a release, and return its tarball's SHA-256."""
+        manifest = {"name": self.name, "version": version, **manifest}
+        data = sdist({"package.json": json.dumps(manifest), **files}, "package")
+        self.tarballs[f"/{version}.tgz"] = data
+        integrity = "sha512-" + base64.b64encode(hashlib.sha512(data).digest()).decode()
+        dist = {"tarball": f"{self.address}/{version}.tgz", "integrity": integrity}
+        self.manifests[version] = manifest | {"dist": dist}
+        self.times[version] = f"{on}T12:00:00.000Z"
+        return hashlib.sha256(data).hexdigest()
+
+    def answer(self, request):
+        if request.path.lower() == "/" + self.name.replace("/", "%2f"):
+            latest = {"latest": next(iter(self.manifests))}
+            page = {"name": self.name, "dist-tags": latest, "versions": self.manifests}
+            request.reply(200, json.dumps(page | {"time": self.times}).encode())
+        elif request.path in self.tarballs:
+            request.reply(200, self.tarballs[request.path])
+        else:
+            request.reply(404, b"{}")

@@ -1,44 +1,55 @@
 """A source's published releases, and their source archives as trees in the store."""
 
 import contextlib
+import hashlib
 import json
-import re
 import shutil
 import tempfile
+from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
+from urllib.parse import unquote
 
-from packaging.utils import canonicalize_name, canonicalize_version
+from pydantic import TypeAdapter
 
 from kbgen.cache import cache_dir
 from kbgen.evidence.cache_paths import name_for, unwritable
 from kbgen.evidence.git import process
 from kbgen.evidence.git.store import Store
 from kbgen.evidence.options import Options
-from kbgen.evidence.packages import pypi
-from kbgen.evidence.packages.pypi import PackageRelease
+from kbgen.evidence.packages.npm import Npm
+from kbgen.evidence.packages.pypi import PyPI
+from kbgen.evidence.packages.registry import PackageRelease, Registry
 from kbgen.evidence.packages.unpack import import_archive
 from kbgen.evidence.snapshot import Snapshot
 from kbgen.evidence.unavailable import UnavailableError
 from kbgen.files import write_atomically
 from kbgen.records.config import Source
-from kbgen.records.version_names import VersionNames, version_in, version_key
+from kbgen.records.version_names import VersionNames, version_in
+
+REGISTRIES: dict[str, Callable[[str], Registry]] = {"pypi": PyPI, "npm": Npm}
+"""By the type of a package URL."""
 
 
 class Packages:
-    def __init__(self, name: str, source: Source, store: Store, options: Options) -> None:
-        self.name = name
+    def __init__(self, purl: str, source: Source, store: Store, options: Options) -> None:
+        kind, _, name = (purl if ":" in purl else f"pkg:pypi/{purl}")[len("pkg:") :].partition("/")
+        self.name = unquote(name)
+        self._registry = REGISTRIES[kind.lower()](self.name)
+        self.lists_every_release = self._registry.lists_every_release
         self._source = source
         self._store = store
         self._options = options
-        origin = name_for(pypi.index_url() or "")
-        self._folder = cache_dir() / "packages" / origin / canonicalize_name(name)
-        self._opened: dict[object, Snapshot | UnavailableError] = {}
+        self._opened: dict[str, Snapshot | UnavailableError] = {}
         self._used: list[Path] = []
         self.fault: UnavailableError | None = None
         """Why `releases` is not today's list."""
         self.repinned: dict[str, str] = {}
         """By pin, the hash that the index has now, where that is not the pinned one."""
+
+    @cached_property
+    def _folder(self) -> Path:
+        return cache_dir() / "packages" / name_for(f"{self._registry.origin()} {self.name}")
 
     @cached_property
     def releases(self) -> dict[str, PackageRelease]:
@@ -49,21 +60,21 @@ class Packages:
             if self._options.offline:
                 raise UnavailableError("kbgen was run offline", "run it once without --offline")
             self._options.progress(f"Listing the releases of {self.name}")
-            listed = pypi.list_releases(self.name)
+            listed = self._registry.list_releases()
             with contextlib.suppress(OSError):
                 self._folder.mkdir(parents=True, exist_ok=True)
                 write_atomically(saved, json.dumps(listed).encode())
         except UnavailableError as fault:
             self.fault = fault
-            with contextlib.suppress(OSError, ValueError, TypeError):
-                listed = [PackageRelease(*row) for row in json.loads(saved.read_bytes())]
+            with contextlib.suppress(OSError, ValueError):
+                listed = TypeAdapter(list[PackageRelease]).validate_json(saved.read_bytes())
         releases = {release.version: release for release in listed}
         for release in listed if not self.fault else ():
             name = self._source.pin_name(release.version) or ""
             pin = self._source.pins.get(name)
-            if pin and pin.sha256 and release.sha256 not in (None, pin.sha256):
-                assert release.sha256
-                self.repinned[name] = release.sha256
+            algorithm, stated = release.digest or ("", "")
+            if pin and algorithm == "sha256" and pin.sha256 not in (None, stated):
+                self.repinned[name] = stated
         return releases
 
     def release(self, name: str) -> PackageRelease | None:
@@ -76,7 +87,7 @@ class Packages:
 
     def snapshot(self, version: str) -> Snapshot:
         """The files that a release ships, checked against its pin, or else the index's hash."""
-        key = version_key(version_in(version))
+        key = release.version if (release := self.release(version)) else version
         if key not in self._opened:
             try:
                 self._opened[key] = self._open(version)
@@ -104,16 +115,17 @@ class Packages:
         release = self.release(version)
         if pin_name in self.repinned:
             raise _unlike_pin(version)
-        expected = (pin and pin.sha256) or (release and release.sha256)
-        # The version is in the name, so a pin that holds another release's hash finds nothing.
-        label = re.sub(r"[^\w.]", "_", canonicalize_version(version_in(version)))[:100]
-        folder = self._folder / f"{label}-{expected or 'unhashed'}-{self._store.object_format}"
-        trusted = expected or self.fault
+        expected, stated = pin.sha256 if pin else None, release and release.digest
+        version = release.version if release else version
+        # Everything that a download is checked against, so that a warm cache passes no more.
+        checked = (version, expected, stated, self._store.object_format)
+        folder = self._folder / name_for(ascii(checked))
+        trusted = expected or stated or self.fault
         if not trusted or not (tree := self._stored(folder)):
             tree = self._import(self._listed(version), expected, pin_name, folder)
         self._used.append(folder)
         self._store.borrow(folder / "objects")
-        return Snapshot(tree, pin.commit if pin else None, release.version if release else version)
+        return Snapshot(tree, pin.commit if pin else None, version, self._registry.rewritten)
 
     def _listed(self, version: str) -> PackageRelease:
         release = self.release(version)
@@ -133,13 +145,13 @@ class Packages:
         if not release.url:
             raise UnavailableError(f"release {release.version} has no source archive")
         self._options.progress(f"Downloading {self.name} {release.version}")
-        actual = pypi.download(release.url, to)
-        if release.sha256 not in (None, actual):
+        self._registry.download(release, to)
+        if release.digest and _hash(to, release.digest.algorithm) != release.digest.hex:
             raise UnavailableError(
                 f"the package index sent bytes that don't match its own hash of {release.version}",
                 "try again later",
             )
-        return actual
+        return _hash(to, "sha256")
 
     def _import(
         self, release: PackageRelease, expected: str | None, pin: str | None, folder: Path
@@ -149,7 +161,8 @@ class Packages:
             archive, repository = Path(scratch, "archive"), Path(scratch, "git")
             actual = self._download(release, archive)
             process.make_bare(repository, self._store.object_format)
-            tree = import_archive(archive, (release.url or "").endswith(".zip"), repository)
+            is_zip = (release.url or "").endswith(".zip")
+            tree = import_archive(archive, is_zip, self._registry.layout(), repository)
             # Only now: bytes that are no archive at all are the index's fault, not the pin's.
             if pin and expected not in (None, actual):
                 self.repinned[pin] = actual
@@ -162,6 +175,11 @@ class Packages:
                     if self._stored(folder) != tree:
                         raise
         return tree
+
+
+def _hash(path: Path, algorithm: str) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, algorithm).hexdigest()
 
 
 def _unlike_pin(version: str) -> UnavailableError:

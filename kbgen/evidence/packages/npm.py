@@ -1,0 +1,142 @@
+"""An npm registry, through the user's own npm, which knows its address and its credentials."""
+
+import contextlib
+import json
+import re
+import shutil
+import subprocess
+import tempfile
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from kbgen.evidence.git.process import time_limit
+from kbgen.evidence.packages.download import PATIENCE, refuse_if_too_large
+from kbgen.evidence.packages.registry import VERSION, Digest, PackageRelease
+from kbgen.evidence.packages.unpack import Layout
+from kbgen.evidence.unavailable import UnavailableError
+
+# To npm, anything else may be a folder, a tarball's address or a git repository.
+_NAME = re.compile(r"(@\w[\w.-]*/)?\w[\w.-]*", re.A)
+_RANGES_AT_ONCE = 150
+"""So that a command line stays short enough for Windows."""
+_HINT = "try again later; `npm config get registry` shows which registry is asked"
+
+
+class Npm:
+    lists_every_release = False
+    """A mirror may list only the versions that someone has installed through it."""
+    rewritten: tuple[str, ...] = ("*",)
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    def origin(self) -> str:
+        scope, slash, _ = self.name.partition("/")
+        with contextlib.suppress(UnavailableError):
+            keys = [f"{scope}:registry"] if slash else []
+            return "npm " + self._run("config", "get", *keys, "registry").decode(errors="replace")
+        return "npm"
+
+    def list_releases(self) -> list[PackageRelease]:
+        try:
+            (listing,) = self._view("latest", "versions", "time")
+            listed = listing["versions"]
+            versions = list(
+                filter(VERSION.fullmatch, [listed] if isinstance(listed, str) else listed)
+            )
+            # A range takes in prereleases only of the versions that it names with one.
+            numbers = {found[1] for v in versions if (found := re.match(r"(\d+\.\d+\.\d+)-", v))}
+            ranges = [">=0.0.0", *(f">={number}-0 <{number}" for number in sorted(numbers))]
+            fields = ("version", "dist.integrity", "dist.shasum", "deprecated")
+            manifests = {
+                manifest["version"]: manifest
+                for start in range(0, len(ranges), _RANGES_AT_ONCE)
+                for manifest in self._view(
+                    " || ".join(ranges[start : start + _RANGES_AT_ONCE]), *fields
+                )
+            }
+            times = listing.get("time", {})
+            return [self._release(v, times.get(v), manifests.get(v, {})) for v in versions]
+        except (ValueError, KeyError, TypeError, AttributeError):
+            raise UnavailableError("the npm registry's answer can't be read", _HINT) from None
+
+    def download(self, release: PackageRelease, to: Path) -> None:
+        with tempfile.TemporaryDirectory(dir=to.parent) as folder:
+            self._run("pack", f"--pack-destination={folder}", release.url or "", patience=PATIENCE)
+            if not (tarball := next(Path(folder).iterdir(), None)):
+                raise UnavailableError(f"npm sent no tarball of {release.version}", _HINT)
+            refuse_if_too_large(tarball.stat().st_size)
+            tarball.replace(to)
+
+    def layout(self) -> Layout:
+        return _Tarball()
+
+    def _release(self, version: str, time: str | None, manifest: dict[str, Any]) -> PackageRelease:
+        digest = Digest.of_integrity(manifest.get("dist.integrity", ""))
+        if not digest and re.fullmatch("[0-9a-f]{40}", manifest.get("dist.shasum", "")):
+            digest = Digest("sha1", manifest["dist.shasum"])
+        reason = manifest.get("deprecated")
+        return PackageRelease(
+            version=version,
+            time=int(datetime.fromisoformat(time).timestamp()) if time else None,
+            url=f"{self.name}@{version}",
+            digest=digest,
+            yanked=(reason[:200] if isinstance(reason, str) else "deprecated") if reason else None,
+        )
+
+    def _view(self, versions: str, *fields: str) -> list[dict[str, Any]]:
+        # With only one field to show, npm would leave out its key.
+        answer = json.loads(self._run("view", "--json", f"{self.name}@{versions}", "name", *fields))
+        return answer if isinstance(answer, list) else [answer]
+
+    def _run(self, *args: str, patience: int = 3) -> bytes:
+        if not _NAME.fullmatch(self.name):
+            raise UnavailableError(
+                "this is not an npm package's name", "check `package` in kbgen.yml"
+            )
+        if not (npm := shutil.which("npm")):
+            raise UnavailableError("npm is not installed", "kbgen asks the registry through npm")
+        seconds = time_limit()
+        flags = ["--ignore-scripts", "--no-update-notifier", "--fetch-retries=0", "--prefer-online"]
+        flags += [f"--fetch-timeout={seconds * 1000:.0f}", "--logs-max=0", "--loglevel=error"]
+        # In an empty project, since a pull request to a base could add an .npmrc of its own.
+        with tempfile.TemporaryDirectory(prefix="kbgen-") as empty:
+            try:
+                done = subprocess.run(
+                    [npm, f"--prefix={empty}", *flags, *args],
+                    cwd=empty,
+                    stdin=subprocess.DEVNULL,
+                    capture_output=True,
+                    timeout=10 + patience * seconds,
+                )
+            except subprocess.TimeoutExpired:
+                raise UnavailableError("the npm registry took too long to answer", _HINT) from None
+        if done.returncode:
+            # Only its code: the rest may hold an address, and with it a password.
+            code = re.search(rb"\bcode (\w+)", done.stderr)
+            what = code[1].decode() if code else f"exit {done.returncode}"
+            hint = "check `package` in kbgen.yml" if what == "E404" else _HINT
+            raise UnavailableError(
+                f"npm could not read {self.name} from its registry ({what})", hint
+            )
+        return done.stdout
+
+
+class _Tarball:
+    """A package from a monorepo says which of the repository's folders it was made from."""
+
+    def __init__(self) -> None:
+        self._folder = ""
+
+    def keeps(self, path: str, start: bytes) -> bool:
+        if path == "package.json":
+            with contextlib.suppress(
+                ValueError, KeyError, TypeError, AttributeError, RecursionError
+            ):
+                steps = json.loads(start)["repository"]["directory"].split("/")
+                self._folder = "".join(f"{step}/" for step in steps if step not in ("", "."))
+        return True
+
+    def arrange(self, files: dict[str, int]) -> dict[str, int]:
+        return {self._folder + path: file for path, file in files.items()}

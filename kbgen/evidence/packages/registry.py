@@ -1,0 +1,52 @@
+"""What kbgen needs from a package registry."""
+
+import base64
+import re
+from pathlib import Path
+from typing import NamedTuple, Protocol
+
+from kbgen.evidence.packages.unpack import Layout
+
+VERSION = re.compile(r"\w[\w.!+-]{0,99}", re.A)
+"""A registry's versions are untrusted, and become file names and arguments."""
+
+
+class Digest(NamedTuple):
+    algorithm: str
+    hex: str
+
+    @classmethod
+    def of_integrity(cls, integrity: str) -> "Digest | None":
+        """From the form `sha512-BASE64`."""
+        found = re.search(r"\b(sha512|sha256|sha1)-([A-Za-z0-9+/]{27,86})=", integrity)
+        return found and cls(found[1], base64.b64decode(f"{found[2]}===").hex())
+
+
+class PackageRelease(NamedTuple):
+    version: str
+    time: int | None = None
+    """Its first upload. Some registries don't say."""
+    url: str | None = None
+    """Where its archive is; None if it has none, as when there are only wheels."""
+    digest: Digest | None = None
+    yanked: str | None = None
+    """Why the registry advises against it."""
+
+
+class Registry(Protocol):
+    """One package on the registry that the user's own tools ask. Raises UnavailableError."""
+
+    name: str
+    lists_every_release: bool
+    rewritten: tuple[str, ...]
+    """Globs of the files that may differ from the repository's, because a build made them."""
+
+    def origin(self) -> str:
+        """Which registry it is, so that the cache keeps two of them apart."""
+
+    def list_releases(self) -> list[PackageRelease]: ...
+
+    def download(self, release: PackageRelease, to: Path) -> None: ...
+
+    def layout(self) -> Layout:
+        """How the files of one archive map to the repository's."""
