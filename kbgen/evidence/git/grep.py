@@ -60,7 +60,7 @@ def _grep(
             timeout=seconds,
             memory=limits.SEARCH_MEMORY_BYTES,
         )
-    except process.TimedOutError:
+    except process.StoppedError:
         raise UnavailableError(
             f"the search was stopped after {seconds:g} seconds",
             "simplify the pattern or narrow `paths`; KBGEN_TIMEOUT sets the limit",

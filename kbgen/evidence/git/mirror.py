@@ -23,8 +23,11 @@ _MIRRORED = ("refs/heads/", "refs/tags/")
 _REFSPECS = [f"+{prefix}*:{prefix}*" for prefix in _MIRRORED]
 _FETCH = ("--progress", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules")
 _LOCK_SECONDS = 900
+_PATIENCE = 20
+"""A fetch that shows progress may take this many times as long as a silent one."""
 _NOT_OURS = re.compile(r"not our ref ([0-9a-f]{40,64})")
 _HINT = "check the address and your network, or read a clone with --repo SOURCE=PATH"
+_STOPPED_HINT = f"{_HINT}; KBGEN_TIMEOUT sets the time limits"
 
 
 class Mirror:
@@ -60,7 +63,7 @@ class Mirror:
             try:
                 ids = self._update(wanted)
             except UnavailableError as fault:
-                if isinstance(fault, process.TimedOutError) or self._is_sound():
+                if isinstance(fault, process.StoppedError) or self._is_sound():
                     raise
                 self._discard()
                 ids = self._update(wanted)
@@ -167,12 +170,14 @@ class Mirror:
             # A pack appears whole or not at all; loose objects wouldn't.
             "fetch.unpackLimit": "1",
         }
+        silence = process.time_limit()
+        timeout = silence * _PATIENCE
         try:
             return process.run(
-                git_dir, *args, stdin=stdin, transport=settings, timeout=process.time_limit()
+                git_dir, *args, stdin=stdin, transport=settings, timeout=timeout, silence=silence
             )
-        except process.TimedOutError as fault:
-            raise process.TimedOutError(f"the upstream gave {fault.reason}", _HINT) from None
+        except process.StoppedError as fault:
+            raise process.StoppedError(f"the upstream {fault.reason}", _STOPPED_HINT) from None
 
     def _is_sound(self) -> bool:
         return process.run(self.path, "fsck", "--connectivity-only", "--no-dangling").code == 0

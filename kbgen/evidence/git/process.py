@@ -8,6 +8,9 @@ import signal
 import subprocess
 import sys
 import tempfile
+import threading
+import time
+from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import IO, Any, NamedTuple
@@ -17,6 +20,11 @@ from kbgen.evidence.unavailable import UnavailableError
 from kbgen.records.scalars import redact_url
 
 DEFAULT_TIMEOUT = 30.0
+# A fetch needs about six. Before 2.39.4, git can't be told not to start fetches within fetches.
+_MOST_CHILDREN = 24
+_POLL_SECONDS = 0.1
+# Some builds of git for Windows refuse `nul`, and all of them take this.
+_NO_FILE = "/dev/null"
 
 # The rest of git's variables, such as those that a hook inherits, would redirect or alter a read.
 _TRANSPORT_VARIABLES = re.compile(
@@ -26,16 +34,17 @@ _TRANSPORT_VARIABLES = re.compile(
 _READ_VARIABLES = re.compile("GIT_EXEC_PATH")
 _ALWAYS = {
     "GIT_NO_REPLACE_OBJECTS": "1",
-    "GIT_GRAFT_FILE": os.devnull + "/none",
+    "GIT_GRAFT_FILE": f"{_NO_FILE}/none",
+    # For fetches too: from a shallow upstream, each lazy fetch would start another.
+    "GIT_NO_LAZY_FETCH": "1",
     "LANGUAGE": "C",
     "LC_ALL": "C",
 }
 _READING = {
-    "GIT_CONFIG_GLOBAL": os.devnull,
+    "GIT_CONFIG_GLOBAL": _NO_FILE,
     "GIT_CONFIG_NOSYSTEM": "1",
     "GIT_ATTR_NOSYSTEM": "1",
     "GIT_ALLOW_PROTOCOL": "",
-    "GIT_NO_LAZY_FETCH": "1",
     "GIT_OPTIONAL_LOCKS": "0",
 }
 _NO_PROMPTS = {
@@ -44,8 +53,8 @@ _NO_PROMPTS = {
     "SSH_ASKPASS_REQUIRE": "never",
     "GCM_INTERACTIVE": "never",
 }
-_SETTINGS = {"core.hooksPath": os.devnull, "core.fsmonitor": "false", "gc.auto": "0"}
-_READ_SETTINGS = {"core.attributesFile": os.devnull, "core.quotePath": "false"}
+_SETTINGS = {"core.hooksPath": _NO_FILE, "core.fsmonitor": "false", "gc.auto": "0"}
+_READ_SETTINGS = {"core.attributesFile": _NO_FILE, "core.quotePath": "false"}
 _running: set["subprocess.Popen[bytes]"] = set()
 
 
@@ -64,8 +73,8 @@ class Done(NamedTuple):
         return redact_url(first).rstrip(".")[:300]
 
 
-class TimedOutError(UnavailableError):
-    """git was stopped at the time limit."""
+class StoppedError(UnavailableError):
+    """git was stopped at a limit. The reason reads on from "it": `gave no answer within…`."""
 
 
 def time_limit() -> float:
@@ -93,13 +102,14 @@ def run(
     cwd: Path | None = None,
     transport: Mapping[str, str] | None = None,
     timeout: float | None = None,
+    silence: float | None = None,
     memory: int | None = None,
 ) -> Done:
     """Run git to its end.
 
     Without `transport` it sees none of the user's configuration and can't reach a network. With
-    it, the user's configuration applies, beneath these settings. `timeout` is how long git may go
-    without writing to standard error.
+    it, the user's configuration applies, beneath these settings. `timeout` is how long git may run,
+    and `silence` how much of that it may go without writing to standard error.
     """
     with contextlib.ExitStack() as stack:
         feed: IO[bytes] | int = subprocess.DEVNULL
@@ -113,16 +123,42 @@ def run(
 
             with contextlib.suppress(OSError):
                 resource.prlimit(process.pid, resource.RLIMIT_DATA, (memory, memory))
-        heard = 0
-        while True:
-            try:
-                out, err = process.communicate(timeout=timeout)
-            except subprocess.TimeoutExpired as waiting:
-                if len(waiting.stderr or b"") == heard:
-                    raise TimedOutError(f"no answer within {timeout:g} seconds") from None
-                heard = len(waiting.stderr or b"")
-            else:
-                return Done(process.returncode, out, err.decode(errors="replace"))
+        if timeout:
+            out, err = _wait_within(process, timeout, silence or timeout)
+        else:
+            out, err = process.communicate()
+        return Done(process.returncode, out, err.decode(errors="replace"))
+
+
+def _wait_within(
+    process: "subprocess.Popen[bytes]", timeout: float, silence: float
+) -> tuple[bytes, bytes]:
+    start = heard = time.monotonic()
+    said: deque[bytes] = deque(maxlen=1024)
+
+    # In a thread, since on Windows `communicate` shows nothing until the process has ended.
+    def listen(pipe: IO[bytes]) -> None:
+        nonlocal heard
+        with pipe:
+            while chunk := os.read(pipe.fileno(), 4096):
+                heard = time.monotonic()
+                said.append(chunk)
+
+    listener = threading.Thread(target=listen, args=(process.stderr,), daemon=True)
+    process.stderr = None
+    listener.start()
+    while True:
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            out, _ = process.communicate(timeout=_POLL_SECONDS)
+            # With a limit, because ssh may leave a shared connection that holds the pipe open.
+            listener.join(5)
+            return out, b"".join(said.copy())
+        if time.monotonic() - start > timeout:
+            raise StoppedError(f"did not finish within {timeout:g} seconds")
+        if time.monotonic() - heard > silence:
+            raise StoppedError(f"gave no answer within {silence:g} seconds")
+        if len(_descendants(process)) > _MOST_CHILDREN:
+            raise StoppedError("made git start fetches without end, as a shallow clone does")
 
 
 @contextlib.contextmanager
@@ -133,6 +169,7 @@ def started(
     env: Mapping[str, str] | None = None,
     cwd: Path | None = None,
     transport: Mapping[str, str] | None = None,
+    stderr: int = subprocess.PIPE,
 ) -> Iterator["subprocess.Popen[bytes]"]:
     """A running git, stopped with all its children when the block ends."""
     library = _gitpython()
@@ -147,7 +184,7 @@ def started(
             cwd=folder if folder and os.access(folder, os.X_OK) else None,
             stdin=stdin,
             stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
+            stderr=stderr,
             # A session of its own has no terminal for ssh to prompt on, and can be killed whole.
             start_new_session=True,
             # So that git reports a limit on file size, rather than dying of it in silence.
@@ -158,6 +195,10 @@ def started(
     _running.add(process)
     try:
         yield process
+    except BaseException:
+        # Also if git itself has ended, since its children may not have.
+        _kill(process)
+        raise
     finally:
         _running.discard(process)
         if process.poll() is None:
@@ -185,11 +226,22 @@ def stop_all() -> None:
 
 
 def _kill(process: "subprocess.Popen[bytes]") -> None:
-    with contextlib.suppress(OSError):
-        if sys.platform == "win32":
-            process.kill()
-        else:
+    if sys.platform == "win32":
+        for pid in [*_descendants(process), process.pid]:
+            with contextlib.suppress(OSError):
+                os.kill(pid, signal.SIGTERM)
+    else:
+        with contextlib.suppress(OSError):
             os.killpg(process.pid, signal.SIGKILL)
+
+
+def _descendants(process: "subprocess.Popen[bytes]") -> list[int]:
+    import psutil
+
+    try:
+        return [child.pid for child in psutil.Process(process.pid).children(recursive=True)]
+    except psutil.Error:
+        return []
 
 
 @functools.cache
