@@ -156,6 +156,21 @@ class Upstream:
         names = [f"upstream/{name}", f"origin/{name}", name] if not self._mirror else [name]
         return next((self.refs.branches[n] for n in names if n in self.refs.branches), None)
 
+    def package_for(self, commit: str | None, fault: UnavailableError, pin: str = "") -> Snapshot:
+        """The package that a pin ties to a commit which git can't show, because of `fault`."""
+        packages, pins = self.packages, self.source.pins
+        tied = [pin] if pin else [name for name in pins if pins[name].commit == commit]
+        hashed = next((name for name in tied if pins[name].sha256), None)
+        if not packages or not tied:
+            raise fault.with_traceback(None)
+        if not hashed:
+            hint = f"add the `sha256` of its source archive to the pin {tied[0]}: `kbgen pin` does"
+            raise UnavailableError(fault.reason, hint)
+        try:
+            return packages.snapshot(hashed)
+        except UnavailableError as second:
+            raise UnavailableError(f"{fault.reason}, and {second.reason}", second.hint) from None
+
     def ask_for(self, commits: Iterable[str]) -> None:
         """Ask upstream, in one go, for those full ids that are on no branch or tag."""
         if not self.can_prove_absence or not self._mirror:
