@@ -45,9 +45,10 @@ class Npm:
             versions = list(
                 filter(VERSION.fullmatch, [listed] if isinstance(listed, str) else listed)
             )
-            # A range takes in prereleases only of the versions that it names with one.
+            # A range takes in prereleases only of the versions that it names with one. npm reads
+            # `>=0.0.0` as `*`, and then drops the other alternatives.
             numbers = {found[1] for v in versions if (found := re.match(r"(\d+\.\d+\.\d+)-", v))}
-            ranges = [">=0.0.0", *(f">={number}-0 <{number}" for number in sorted(numbers))]
+            ranges = ["0.0.0 || >0.0.0", *(f">={number}-0 <{number}" for number in sorted(numbers))]
             fields = ("version", "dist.integrity", "dist.shasum", "deprecated")
             manifests = {
                 manifest["version"]: manifest
