@@ -14,8 +14,9 @@ class Forge:
     shapes: tuple[tuple[Shape, str], ...]
     """What follows the repository in an address. The groups hold a ref, a path or a number."""
     file: str
-    tree: str
     commit: str
+    tag: str
+    pull: str | None
     one_line: str
     many_lines: str
     source_view: str
@@ -41,8 +42,9 @@ GITHUB = Forge(
         ("compare", r"compare/(.+\.\..+)"),
     ),
     file="blob/{commit}/{path}",
-    tree="tree/{commit}/{path}",
     commit="commit/{commit}",
+    tag="releases/tag/{tag}",
+    pull="pull/{number}",
     one_line="L{start}",
     many_lines="L{start}-L{end}",
     source_view="plain=1",
@@ -61,8 +63,9 @@ GITLAB = Forge(
         ("compare", r"(?:-/)?compare/(.+\.\..+)"),
     ),
     file="-/blob/{commit}/{path}",
-    tree="-/tree/{commit}/{path}",
     commit="-/commit/{commit}",
+    tag="-/tags/{tag}",
+    pull="-/merge_requests/{number}",
     one_line="L{start}",
     many_lines="L{start}-{end}",
     source_view="plain=1",
@@ -80,8 +83,9 @@ GITEA = Forge(
         ("compare", r"compare/(.+\.\..+)"),
     ),
     file="src/commit/{commit}/{path}",
-    tree="src/commit/{commit}/{path}",
     commit="commit/{commit}",
+    tag="releases/tag/{tag}",
+    pull="pulls/{number}",
     one_line="L{start}",
     many_lines="L{start}-L{end}",
     source_view="display=source",
@@ -98,8 +102,9 @@ BITBUCKET = Forge(
         ("pull", r"pull-requests/(\d{1,9})(?:/.*)?"),
     ),
     file="src/{commit}/{path}",
-    tree="src/{commit}/{path}",
     commit="commits/{commit}",
+    tag="commits/tag/{tag}",
+    pull="pull-requests/{number}",
     one_line="lines-{start}",
     many_lines="lines-{start}:{end}",
     source_view="",
@@ -116,11 +121,27 @@ SOURCEHUT = Forge(
         ("tag", r"refs/(.+)"),
     ),
     file="tree/{commit}/item/{path}",
-    tree="tree/{commit}/item/{path}",
     commit="commit/{commit}",
+    tag="refs/{tag}",
+    pull=None,
     one_line="L{start}",
     many_lines="L{start}-{end}",
     source_view="view-source",
+    pull_ref=None,
+    pull_subject=r"(?!)",
+)
+CGIT = Forge(
+    name="cgit",
+    hosts=(),
+    # Its commit is in the query, so `permalinks` reads it apart.
+    shapes=(),
+    file="tree/{path}?id={commit}",
+    commit="commit/?id={commit}",
+    tag="tag/?h={tag}",
+    pull=None,
+    one_line="n{start}",
+    many_lines="n{start}",
+    source_view="",
     pull_ref=None,
     pull_subject=r"(?!)",
 )
@@ -129,11 +150,17 @@ FORGES = (GITHUB, GITEA, GITLAB, BITBUCKET, SOURCEHUT)
 BY_HOST = {host: forge for forge in FORGES for host in forge.hosts}
 
 
-def forge_of(home: str) -> Forge:
-    """The forge that serves a repository's home page; for a host of its own, a guess by name."""
+def known_forge(home: str, stated: str | None) -> Forge | None:
+    """The forge that a source's `forge` names, or else the one that its host is known to be."""
+    named = (forge for forge in FORGES if forge.name.lower() == stated)
+    return next(named, None) or BY_HOST.get(home.split("/")[2].removeprefix("www."))
+
+
+def forge_of(home: str, stated: str | None = None) -> Forge:
+    """As `known_forge`; for any other host, a guess by its name."""
+    if known := known_forge(home, stated):
+        return known
     _, _, host, *path = home.split("/")
-    if host in BY_HOST:
-        return BY_HOST[host]
     if path and path[0].startswith("~"):
         return SOURCEHUT
     if re.search("gitea|forgejo", host):

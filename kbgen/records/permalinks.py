@@ -8,14 +8,18 @@ from urllib.parse import quote, unquote
 
 from kbgen import limits
 from kbgen.records.config import Config, web_address
-from kbgen.records.forges import BY_HOST, FORGES, GITLAB, Forge, Shape, forge_of
+from kbgen.records.forges import BY_HOST, CGIT, FORGES, GITLAB, Forge, Shape, forge_of
 
 LinkKind = Literal["lines", "file", "tree", "commit", "tag", "pull", "compare", "link"]
 
 FULL_ID = re.compile("[0-9a-f]{40}|[0-9a-f]{64}")
 SHORT_ID = re.compile("[0-9a-f]{4,64}")
 
-_URL = re.compile(r"(https?)://(?:[^/?#]*@)?([^/?#]+)/*([^?#]*)(?:\?[^#]*)?(?:#(.*))?", re.I | re.S)
+_URL = re.compile(
+    r"(https?)://(?:[^/?#]*@)?([^/?#]+)/*([^?#]*)(?:\?([^#]*))?(?:#(.*))?", re.I | re.S
+)
+_PINNED_BY_QUERY = re.compile(r"(?:^|[&;])(?:id|h|hb)=[0-9a-f]{7,64}(?:$|[&;])", re.I)
+_MEANT_AS_LINES = re.compile(r"#*(L|lines?[-=])\d")
 _N = r"(\d{1,9})"
 _ANCHORS = [
     re.compile(rf"LL?{_N}(?:C\d+)?(?:-L?{_N}(?:C\d+)?)?", re.I | re.A),
@@ -40,7 +44,7 @@ class Link:
     home: str | None = None
     """The repository's address, as this link spells it."""
     source: str | None = None
-    """The declared source that has this repository."""
+    """The declared source that has this repository, or whose changelog this page shows."""
     ref: str = ""
     """A commit id, a tag, a pull request's number or `A...B`.
 
@@ -113,17 +117,32 @@ def file_url(
 
 def repo_key(home: str) -> str:
     """Equal for two spellings of one repository's address."""
-    return home.partition("://")[2].lower().removeprefix("www.")
+    return home.partition("://")[2].lower().removeprefix("www.").removesuffix(".git")
 
 
-def declared_repos(config: Config) -> dict[str, str]:
-    """The source of each repository that `config` declares, by `repo_key`."""
-    repos: dict[str, str] = {}
+class DeclaredRepos(dict[str, str]):
+    """The source of each declared repository, by `repo_key`."""
+
+    def __init__(self, repos: Mapping[str, str]) -> None:
+        super().__init__(repos)
+        self.forges: dict[str, Forge] = {}
+        """By `repo_key`, for the sources that state their `forge`."""
+        self.changelog_pages: dict[str, str] = {}
+        """The source of each of the `changelog.urls`, by `_page_key`."""
+
+
+def declared_repos(config: Config) -> DeclaredRepos:
+    repos = DeclaredRepos({})
     for former in (False, True):
         for name, source in config.sources.items():
             for address in source.aliases if former else (source.repo,):
                 if home := web_address(address or ""):
                     repos.setdefault(repo_key(home), name)
+    for name, source in config.sources.items():
+        if source.home and source.forge:
+            repos.forges[repo_key(source.home)] = forge_of(source.home, source.forge)
+        for url in source.changelog.urls:
+            repos.changelog_pages.setdefault(_page_key(url), name)
     return repos
 
 
@@ -131,28 +150,65 @@ def parse_link(url: str, repos: Mapping[str, str] | None = None) -> Link:
     """Read `url`. `repos` comes from `declared_repos`. Raises BadLinkError."""
     if len(url) > limits.URL_CHARS:
         raise BadLinkError(f"the address is longer than {limits.URL_CHARS} characters")
+    declared = repos if isinstance(repos, DeclaredRepos) else DeclaredRepos(repos or {})
+    if declared.changelog_pages and (source := declared.changelog_pages.get(_page_key(url))):
+        return Link(url, source=source)
     match = _URL.fullmatch(url)
     if not match:
         return Link(url)
-    scheme, host, path, anchor = match.groups()
+    scheme, host, path, query, anchor = match.groups("")
     host = host.lower().removeprefix("www.").removesuffix(":443")
     steps = (re.sub("//+", "/", path) if "//" in path else path).rstrip("/").split("/")
-    if host == "raw.githubusercontent.com":
+    if host in ("raw.githubusercontent.com", "raw.github.com"):
         host, steps = "github.com", [*steps[:2], "raw", *steps[2:]]
+    site = f"{scheme.lower()}://{host}"
     known = BY_HOST.get(host)
-    repos = repos or {}
+    if not known and (_PINNED_BY_QUERY.search(query) or re.fullmatch(r"n\d+", anchor)):
+        return _cgit(url, site, steps, query, anchor, declared)
     for cut in _cuts(steps, known):
-        repo = "/".join(steps[:cut]).removesuffix(".git")
-        source = repos.get(f"{host}/{repo.lower()}")
-        home = f"{scheme.lower()}://{host}/{repo}"
+        home = f"{site}/" + "/".join(steps[:cut]).removesuffix(".git")
+        source, stated = declared.get(repo_key(home)), declared.forges.get(repo_key(home))
         rest = "/".join(steps[cut:])
-        for forge in (known,) if known else (forge_of(home), *FORGES):
-            if not (link := _in_repo(_Repo(url, forge, home, source), rest, anchor)):
+        for forge in (known,) if known else (stated or forge_of(home), *FORGES):
+            if not (shaped := _shape_of(rest, forge, home)):
                 continue
+            repo = _Repo(url, stated or forge, home, source)
             # On an unknown host, only a full commit id tells a repository from any other site.
-            if known or source or link.commit:
-                return link
+            if not (known or source or _shaped(repo, *shaped, "").commit):
+                continue
+            try:
+                return _shaped(repo, *shaped, anchor)
+            except BadLinkError:
+                if known or stated or _MEANT_AS_LINES.match(anchor):
+                    raise
+                return Link(url)  # The anchor of a forge that has no row.
     return Link(url)
+
+
+def _page_key(url: str) -> str:
+    return repo_key(url.partition("#")[0].rstrip("/"))
+
+
+def _cgit(
+    url: str, site: str, steps: list[str], query: str, anchor: str, repos: Mapping[str, str]
+) -> Link:
+    """`REPO/tree/PATH?id=COMMIT#n3` or `REPO/commit/?id=COMMIT` of a source; else just a page."""
+    pinned = re.search(rf"(?:^|[&;])id=({FULL_ID.pattern})(?:$|[&;])", query.lower())
+    homes = {
+        cut: "/".join([site, *steps[:cut]])
+        for cut, step in enumerate(steps)
+        if cut and step in ("tree", "plain", "blame", "commit", "patch")
+    }
+    cut = next((cut for cut, home in homes.items() if repo_key(home) in repos), None)
+    if cut is None or not pinned:
+        return Link(url)
+    repo = _Repo(url, CGIT, homes[cut], repos[repo_key(homes[cut])])
+    path = _decode("/".join(steps[cut + 1 :]))
+    if steps[cut] in ("commit", "patch") or not path:
+        return repo.link("commit", pinned[1])
+    if line := re.fullmatch(f"n{_N}", anchor, re.A):
+        return repo.link("lines", pinned[1], path, int(line[1]), int(line[1]))
+    return Link(url) if anchor else repo.link("file", pinned[1], path)
 
 
 def _cuts(steps: list[str], known: Forge | None) -> list[int]:
@@ -174,17 +230,17 @@ class _Repo(NamedTuple):
         return Link(self.url, kind, self.forge, self.home, self.source, ref, path, *lines)
 
 
-def _in_repo(repo: _Repo, rest: str, anchor: str | None) -> Link | None:
-    for shape, pattern in _SHAPES[repo.forge.name]:
+def _shape_of(rest: str, forge: Forge, home: str) -> tuple[Shape, str] | None:
+    for shape, pattern in _SHAPES[forge.name]:
         if match := pattern.fullmatch(rest):
-            return _shaped(repo, shape, "".join(match.groups()), anchor)
+            return shape, "".join(match.groups())
     # On github.com itself, `commit`, `branch` and `tag` can only be names of refs.
-    if "://github.com/" in repo.home and (match := re.match("(?:blob|raw)/(.+)", rest)):
-        return _shaped(repo, "file", match[1], anchor)
+    if "://github.com/" in home and (match := re.match("(?:blob|raw)/(.+)", rest)):
+        return "file", match[1]
     return None
 
 
-def _shaped(repo: _Repo, shape: Shape, rest: str, anchor: str | None) -> Link:
+def _shaped(repo: _Repo, shape: Shape, rest: str, anchor: str) -> Link:
     if shape not in ("file", "tree"):
         ref = _decode(rest)
         return repo.link(shape, ref.lower() if shape == "commit" else ref)
@@ -208,7 +264,7 @@ def _lines(anchor: str, path: str) -> tuple[int, int] | None:
         if match := form.fullmatch(anchor):
             return int(match[1]), int(match[2] or match[1])
     # Taken for a heading, a mistyped range would be verified as the whole file.
-    heading = path.lower().endswith(_RENDERED) and not re.match(r"#*(L|lines?[-=])\d", anchor)
+    heading = path.lower().endswith(_RENDERED) and not _MEANT_AS_LINES.match(anchor)
     if not heading and re.search(r"\d|^L", anchor):
         raise BadLinkError(f'"#{anchor[:40]}" is not one range of lines')
     return None

@@ -3,8 +3,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from kbgen.records.body import body_urls
-from kbgen.records.forges import FORGES
-from kbgen.records.permalinks import BadLinkError, file_url, parse_link
+from kbgen.records.config import Config
+from kbgen.records.forges import FORGES, known_forge
+from kbgen.records.permalinks import BadLinkError, declared_repos, file_url, parse_link
 
 C = "e4bde4beb078d7ec3432c84b71e64e1efd554752"
 GH = "https://github.com/o/r"
@@ -160,3 +161,66 @@ def test_any_text_is_read_or_refused(start, parts):
         return
     assert (link.kind == "lines") == (link.start is not None)
     assert link.kind == "link" or link.home
+
+
+def declared(**source):
+    return declared_repos(Config.model_validate({"sources": {"mine": source}}))
+
+
+CGIT = "https://git.example.org/pub/r.git"
+
+
+@pytest.mark.parametrize(
+    ("rest", "kind", "path", "line"),
+    [
+        (f"tree/src/a.py?id={C}#n3", "lines", "src/a.py", 3),
+        (f"tree/tree/a%20b.py?h=stable&id={C}", "file", "tree/a b.py", None),
+        (f"plain/a.py?id={C}", "file", "a.py", None),
+        (f"commit/?id={C}", "commit", "", None),
+        (f"commit/src/a.py?h=main&id={C}", "commit", "", None),
+    ],
+)
+def test_a_sources_cgit_links_are_read(rest, kind, path, line):
+    link = parse_link(f"{CGIT}/{rest}", declared(repo=CGIT))
+    assert (link.kind, link.source, link.commit) == (kind, "mine", C)
+    assert (link.path, link.start, link.end) == (path, line, line)
+    assert link.moved(C, "b.py", 7, 9) == f"{CGIT}/tree/b.py?id={C}#n7"
+    assert parse_link(f"{CGIT}/{rest}").kind == "link"
+
+
+@pytest.mark.parametrize(
+    "rest",
+    [
+        "tree/src/a.py#n3",
+        f"tree/src/a.py?id={C[:8]}#n3",
+        f"+/{C}/src/lib/a.py#3",
+        f"blob/{C}/f/a.py#_3",
+        f"?a=blob;f=src/a.py;hb={C}#l3",
+        f"ci/{C}/tree/src/a.py#l3x",
+        f"browse/src/lib/a.py?at={C}#3-5",
+    ],
+)
+def test_links_of_other_forges_are_pages_and_no_error(rest):
+    for repos in (None, declared(repo=CGIT)):
+        assert parse_link(f"{CGIT}/{rest}", repos).kind == "link"
+
+
+def test_a_mistyped_range_is_an_error_on_an_unknown_host_too():
+    with pytest.raises(BadLinkError):
+        parse_link(f"https://git.example.org/o/r/blob/{C}/a.py#L3-x")
+    assert parse_link("https://example.org/docs/src/guide/setup#step-2").kind == "link"
+
+
+def test_a_stated_forge_decides_how_links_are_read_and_written():
+    home = "https://code.example.org/o/r"
+    url = f"{home}/blob/{C}/a.py#L3-L4"
+    assert parse_link(url, declared(repo=home)).permalink == url
+    link = parse_link(url, declared(repo=home, forge="gitea"))
+    assert link.permalink == f"{home}/src/commit/{C}/a.py#L3-L4"
+    assert known_forge(home, None) is None
+    assert known_forge(home, "gitlab") is known_forge("https://gitlab.com/o/r", None)
+
+
+def test_the_old_host_of_raw_files():
+    link = parse_link(f"https://raw.github.com/o/r/{C}/src/a.py", {"github.com/o/r": "mine"})
+    assert (link.kind, link.source, link.commit, link.path) == ("file", "mine", C, "src/a.py")
