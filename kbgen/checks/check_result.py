@@ -1,15 +1,17 @@
 """A check with its diagnostics, and the ways in which a receipt's check can end."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from kbgen.evidence.snapshot import Snapshot
 from kbgen.evidence.unavailable import UnavailableError
+from kbgen.phrasing import shorten
 from kbgen.records.diagnostics import Diagnostic
 from kbgen.records.permalinks import Link
 from kbgen.records.record import Citation, Record
 from kbgen.releases.presence import Evidence
-from kbgen.results import Check, CheckStatus, Excerpt
+from kbgen.results import Check, CheckStatus, Excerpt, Proof
+from kbgen.tracking.quotes import cuts_a_word, widened
 
 
 class CheckResult(NamedTuple):
@@ -23,6 +25,10 @@ class ReceiptResult(NamedTuple):
     evidence: Evidence | None = None
     time: int | None = None
     """When the cited commit or release was made."""
+
+    def by_changelog(self) -> "ReceiptResult":
+        """The same, resting on upstream's word."""
+        return self._replace(check=replace(self.check, basis="changelog"))
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,8 +59,20 @@ class ReceiptCheck:
         excerpt: Excerpt | None = None,
     ) -> ReceiptResult:
         commit = evidence.commit if evidence else None
-        check = self._check("verified", message, None, read, commit, excerpt)
-        return ReceiptResult(check, (), evidence, time)
+        proof: Proof = "lines" if self.link.kind == "lines" else "existence"
+        warnings = []
+        if excerpt and excerpt.quote and cuts_a_word(excerpt.text, excerpt.quote):
+            whole = shorten(widened(excerpt.text, excerpt.quote))
+            partly = f'the quote matches only as part of "{whole}"'
+            hint = "quote whole words and numbers, and check what the finding says of them"
+            warnings.append(
+                self.record.problem("quote-partial", self.citation.quote_line, partly, hint)
+            )
+            message += f"; but {partly}"
+        elif excerpt and excerpt.quote:
+            proof = "content"
+        check = self._check("verified", message, None, read, commit, excerpt, proof)
+        return ReceiptResult(check, tuple(warnings), evidence, time)
 
     def failed(
         self,
@@ -97,6 +115,7 @@ class ReceiptCheck:
         read: Snapshot | None = None,
         commit: str | None = None,
         excerpt: Excerpt | None = None,
+        proof: Proof | None = None,
     ) -> Check:
         link = self.link
         settled = status in ("verified", "failed")
@@ -114,4 +133,5 @@ class ReceiptCheck:
             package=read.package if read else None,
             citation=self.citation,
             excerpt=excerpt,
+            proof=proof,
         )

@@ -4,7 +4,6 @@ from kbgen import limits
 from kbgen.checks.check_result import ReceiptCheck, ReceiptResult
 from kbgen.evidence.blob_text import BlobText, decode
 from kbgen.evidence.git.store import Store, TreeEntry
-from kbgen.evidence.packages.unpack import may_be_generated
 from kbgen.evidence.snapshot import Snapshot
 from kbgen.evidence.unavailable import UnavailableError
 from kbgen.evidence.upstream import Upstream
@@ -13,7 +12,7 @@ from kbgen.releases.presence import Evidence
 from kbgen.releases.source_index import SourceIndex
 from kbgen.results import Excerpt
 from kbgen.tracking.follow import CitedText
-from kbgen.tracking.quotes import find_quote, lines_of_quote
+from kbgen.tracking.quotes import find_quote, lines_of_quote, undecodable
 
 _BY_ARCHIVE = ", by the evidence archive, which can't show that upstream has that commit"
 
@@ -41,15 +40,19 @@ def check_file(case: ReceiptCheck, source_index: SourceIndex) -> ReceiptResult:
                 return case.unreachable(link.commit)
             return outcome
     assert fault
-    package = source_index.package_for(link.commit, fault)
+    package = upstream.package_for(link.commit, fault)
     if not upstream.store.lookup(package.tree, link.path) or link.kind == "tree":
         lacks = (
             "may ship only part of a folder" if link.kind == "tree" else "doesn't ship this file"
         )
-        if may_be_generated(link.path):
+        if not package.is_faithful(link.path):
             lacks = "has no copy of this file, or only a generated one"
         raise UnavailableError(f"{package.label} {lacks}, and {fault.reason}", fault.hint)
-    return _read(case, upstream, package)
+    outcome = _read(case, upstream, package)
+    if outcome.check.status == "failed" and not package.is_faithful(link.path):
+        reason = f"{outcome.check.message}, but the package's build may have rewritten that file"
+        raise UnavailableError(f"{reason}, and {fault.reason}", fault.hint)
+    return outcome
 
 
 def _read(case: ReceiptCheck, upstream: Upstream, read: Snapshot) -> ReceiptResult:
@@ -60,9 +63,8 @@ def _read(case: ReceiptCheck, upstream: Upstream, read: Snapshot) -> ReceiptResu
         hint = _near_path(store, read, link.path)
         return case.failed("path-missing", f"there is no {where}", hint, read)
     quote = case.quote
-    # Some forges give folders and files the same form of address.
-    any_entry = link.kind == "tree" or (link.forge and link.forge.file == link.forge.tree)
-    if entry.is_tree and any_entry and link.kind != "lines" and not quote and not read.package:
+    # Forges show a folder at a file's form of address too.
+    if entry.is_tree and link.kind != "lines" and not quote and not read.package:
         evidence = Evidence("tree", read.commit, CitedText(read, link.path, entry.oid))
         if not link.path:
             evidence = Evidence("commit", read.commit)
@@ -84,19 +86,19 @@ def _read(case: ReceiptCheck, upstream: Upstream, read: Snapshot) -> ReceiptResu
             hint = _quote_hint(quote, text) if quote else "copy the link again at this commit"
             return case.failed("lines-out-of-range", message, hint, read)
         excerpt = _excerpt(text, link.start, link.end, quote)
-    elif quote and (places := lines_of_quote(quote, _whole(text), 1)):
-        excerpt = _excerpt(text, *places[0], quote)
+    elif quote and (place := find_quote(quote, whole := _whole(text))):
+        first, last = (whole.count("\n", 0, at) + 1 for at in place)
+        excerpt = _excerpt(text, first, last, quote)
     if quote and not (excerpt and excerpt.quote):
-        if not quote.isascii() and "\ufffd" in (excerpt.text if excerpt else _whole(text)):
-            reason = "the file is not UTF-8, so a quote with other than ASCII can't be compared"
-            raise UnavailableError(reason, "quote words that are plain ASCII")
+        if fault := undecodable(quote, excerpt.text if excerpt else _whole(text)):
+            raise fault
         inside = f"{_lines(link.start, link.end)} of " if link.start and link.end else ""
         message = f'"{shorten(quote)}" is not in {inside}{where}'
         return case.failed("quote-missing", message, _quote_hint(quote, text), read, excerpt)
 
     cited = CitedText(read, link.path, entry.oid, link.start, link.end)
     evidence = Evidence("lines" if link.kind == "lines" else "file", read.commit, cited)
-    message = _proved(case, read) + _BY_ARCHIVE * (upstream.access == "archive")
+    message = _proved(case, read) + _BY_ARCHIVE * upstream.is_archive
     return case.verified(message, evidence, None, read, excerpt)
 
 

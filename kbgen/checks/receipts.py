@@ -34,7 +34,7 @@ def check_receipt(case: ReceiptCheck, sources: Mapping[str, SourceIndex]) -> Rec
         else:
             outcome = ref_receipts.check_compare(case, source_index.upstream)
         if case.quote and outcome.check.status == "verified":
-            raise UnavailableError("a quote can be checked only in a file", "cite the lines")
+            return ref_receipts.check_quote(case, source_index, outcome)
         return outcome
     except UnavailableError as fault:
         unchecked = case.unchecked(fault)

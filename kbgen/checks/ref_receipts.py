@@ -3,9 +3,10 @@
 import re
 
 from kbgen.checks.check_result import ReceiptCheck, ReceiptResult
+from kbgen.checks.ref_quotes import find_in_ref
 from kbgen.evidence.unavailable import UnavailableError
 from kbgen.evidence.upstream import Upstream
-from kbgen.phrasing import did_you_mean
+from kbgen.phrasing import did_you_mean, shorten
 from kbgen.records.permalinks import SHORT_ID
 from kbgen.releases.presence import Evidence
 from kbgen.releases.source_index import SourceIndex
@@ -23,7 +24,7 @@ def check_commit(case: ReceiptCheck, upstream: Upstream, name: str) -> ReceiptRe
     if found.commit:
         commit = found.commit.commit
         evidence, time = Evidence("commit", commit), found.commit.time
-        if upstream.access == "archive":
+        if upstream.is_archive:
             raise upstream.why_unsure.with_traceback(None)
         if found.state == "reachable":
             return case.verified(f"commit {commit[:7]} exists", evidence, time)
@@ -37,7 +38,7 @@ def check_commit(case: ReceiptCheck, upstream: Upstream, name: str) -> ReceiptRe
 
 
 def check_tag(case: ReceiptCheck, upstream: Upstream, name: str) -> ReceiptResult:
-    if upstream.access not in ("fresh", "local"):
+    if not upstream.has_live_refs:
         raise upstream.why_unsure.with_traceback(None)
     if tag := upstream.tags.get(name):
         evidence = Evidence("tag", tag.commit, tag=name)
@@ -47,7 +48,7 @@ def check_tag(case: ReceiptCheck, upstream: Upstream, name: str) -> ReceiptResul
         return case.verified(f"the tag {name} exists, though not on a commit", None)
     if upstream.branch(name) and "/releases/" not in case.link.url:
         return case.listed(f"{name} is a branch, which moves, so there is nothing fixed to check")
-    if upstream.access == "local":
+    if upstream.is_local_copy:
         raise upstream.why_unsure.with_traceback(None)
     hint = did_you_mean(name, upstream.refs.tags) or "check its name; tags do get deleted"
     return case.failed("tag-missing", f"upstream has no tag {name}", hint)
@@ -55,7 +56,7 @@ def check_tag(case: ReceiptCheck, upstream: Upstream, name: str) -> ReceiptResul
 
 def check_pull(case: ReceiptCheck, source_index: SourceIndex) -> ReceiptResult:
     upstream, number = source_index.upstream, int(case.link.ref)
-    if upstream.access in ("none", "archive"):
+    if not upstream.has_history:
         raise upstream.why_unsure.with_traceback(None)
     history, head = upstream.history, upstream.refs.pulls.get(number)
     if landing := source_index.messages.pulls.get(number):
@@ -67,7 +68,7 @@ def check_pull(case: ReceiptCheck, source_index: SourceIndex) -> ReceiptResult:
         return case.verified(message, Evidence("commit", head), history.time[head])
     if head and case.is_context:
         return case.verified(f"pull request {number} exists; git doesn't show it merged", None)
-    if not head and upstream.access != "fresh":
+    if not head and not upstream.can_prove_absence:
         raise upstream.why_unsure.with_traceback(None)
     known = "exists, but git shows no commit that merged it" if head else "left no trace in git"
     raise UnavailableError(
@@ -91,6 +92,20 @@ def check_compare(case: ReceiptCheck, upstream: Upstream) -> ReceiptResult:
             if outcome.check.status == status:
                 return outcome._replace(evidence=None)
     return case.verified(f"both ends of the comparison exist: {' and '.join(ends)}", None)
+
+
+def check_quote(
+    case: ReceiptCheck, source_index: SourceIndex, exists: ReceiptResult
+) -> ReceiptResult:
+    """The quote of a receipt whose commit, pull request or tag was found."""
+    assert case.quote
+    found = find_in_ref(source_index, case.link, case.quote)
+    if not found.excerpt:
+        message = f'"{shorten(case.quote)}" is not in {found.where}'
+        return case.failed("quote-missing", message, found.hint or "copy the words again")
+    message = f"{exists.check.message}, and the quote is in {found.where}"
+    result = case.verified(message, exists.evidence, exists.time, excerpt=found.excerpt)
+    return result.by_changelog() if found.excerpt.kind == "changelog" else result
 
 
 def compare_ends(ref: str) -> list[str]:

@@ -68,6 +68,7 @@ def check_search(record: Record, index: int, sources: Mapping[str, SourceIndex])
         search=SearchRun(
             search, command, commit, judged.files, judged.matches, judged.hits, judged.idle_paths
         ),
+        proof="content" if status == "verified" else None,
     )
     return CheckResult(check, tuple(found))
 
@@ -75,10 +76,6 @@ def check_search(record: Record, index: int, sources: Mapping[str, SourceIndex])
 def _listing(hits: tuple[Hit, ...]) -> str:
     rows = [f"{hit.path}:{hit.line}: {shorten(hit.text, 60)}" for hit in hits[:5]]
     return ": " + "; ".join([*rows, *["…"] * (len(hits) > 5)]) if rows else ""
-
-
-def commit_of(search: Search, source_index: SourceIndex) -> str | None:
-    return searched_commit(search, source_index.source)
 
 
 def searched_commit(search: Search, source: Source) -> str | None:
@@ -117,6 +114,6 @@ def _attempt(
             return judged.state, judged, found.snapshot
         except UnavailableError as unread:
             fault = unread
-    package = source_index.package_for(commit, fault, pin or "")
+    package = source_index.upstream.package_for(commit, fault, pin or "")
     judged = judge(search, source_index, package)
     return judged.state, judged, package

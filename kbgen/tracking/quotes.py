@@ -1,26 +1,109 @@
 """Finding a quote in text, with runs of white space equal."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from itertools import accumulate, islice
 
+from kbgen.evidence.unavailable import UnavailableError
 
-def find_quote(quote: str, text: str) -> tuple[int, int] | None:
-    """The first place where `quote` stands in `text`, as a slice."""
+Span = tuple[int, int]
+
+_MOST_TRIED = 10_000
+_MARKUP = re.compile(
+    r"\]\([^()\s]{0,2000}\)|\]\[[^\][]{0,99}\]|\s<[^<>\s]{1,2000}>`__?|:[\w:]{1,30}:`~?"
+    r"|[\[\]*`\\]|(?<!\w)_+|(?<!_)_++(?!\w)|^[ \t]*+[-+\u2022](?= )",
+    re.M,
+)
+_TYPOGRAPHY = str.maketrans("\u2018\u2019\u201c\u201d", "''\"\"")
+
+
+def find_quote(quote: str, text: str) -> Span | None:
+    """Where `quote` first stands in `text`, as a slice; inside a word only if nowhere else."""
     start = text.find(quote)
-    return (start, start + len(quote)) if start >= 0 else next(_places(quote, text), None)
+    exact = (start, start + len(quote)) if start >= 0 else None
+    if exact and not cuts_a_word(text, exact):
+        return exact
+    places = list(islice(_places(quote, text), _MOST_TRIED))
+    whole = (place for place in places if not cuts_a_word(text, place))
+    return next(whole, exact or next(iter(places), None))
 
 
-def lines_of_quote(quote: str, text: str, most: int) -> list[tuple[int, int]]:
+def find_rendered_quote(quote: str, text: str) -> Span | None:
+    """As `find_quote`, for a quote that may have been copied from a page that renders `text`."""
+    literal = find_quote(quote, text)
+    if literal and not cuts_a_word(text, literal):
+        return literal
+    (wanted, _), (plain, offsets) = _without_markup(quote), _without_markup(text)
+    place = find_quote(wanted.strip(), plain) if wanted.strip() else None
+    return (offsets[place[0]], offsets[place[1] - 1] + 1) if place else literal
+
+
+def places_of_quote(quote: str, text: str) -> Iterator[tuple[Span, Span]]:
+    """Each place where it stands: the slice, and its first and last line."""
+    line, counted = 1, 0
+    for start, end in _places(quote, text):
+        line += text.count("\n", counted, start)
+        counted = start
+        yield (start, end), (line, line + text.count("\n", start, end))
+
+
+def lines_of_quote(quote: str, text: str, most: int) -> list[Span]:
     """The first and last line of each place where it stands."""
-    lines = (
-        (text.count("\n", 0, start) + 1, text.count("\n", 0, end) + 1)
-        for start, end in islice(_places(quote, text), most)
-    )
-    return list(dict.fromkeys(lines))
+    return list(dict.fromkeys(lines for _, lines in islice(places_of_quote(quote, text), most)))
 
 
-def _places(quote: str, text: str) -> Iterator[tuple[int, int]]:
+def cuts_a_word(text: str, place: Span) -> bool:
+    """Whether the slice starts or ends inside a word or number: `= 4` in `= 40` or `= 4.5`."""
+    return any(_is_inside_a_word(text, at) for at in place)
+
+
+def widened(text: str, place: Span) -> str:
+    """The slice, with the rest of the words or numbers that it cuts."""
+    start, end = place
+    while _is_inside_a_word(text, start):
+        start -= 1
+    while _is_inside_a_word(text, end):
+        end += 1
+    return text[start:end]
+
+
+def undecodable(quote: str, text: str) -> UnavailableError | None:
+    """Why a quote that wasn't found in `text` may be there all the same."""
+    if quote.isascii() or "\ufffd" not in text:
+        return None
+    reason = "the file is not UTF-8, so a quote with other than ASCII can't be compared"
+    return UnavailableError(reason, "quote words that are plain ASCII")
+
+
+def _is_inside_a_word(text: str, at: int) -> bool:
+    before, after = text[max(at - 2, 0) : at], text[at : at + 5]
+    if not before or not after or re.fullmatch(r"\\[nrt]", before):
+        return False
+    if re.search(r"\d$", before) and re.match(r"\.\d|,\d{3}(?!\d)", after):
+        return True
+    if re.match(r"\d\.\d|\d,\d{3}(?!\d)", before + after) and len(before) == 2:
+        return True
+    return _is_letter(before[-1]) and _is_letter(after[0])
+
+
+def _is_letter(character: str) -> bool:
+    """Scripts without letter case, such as Chinese and Thai, often have no spaces either."""
+    return character == "_" or unicodedata.category(character) in ("Ll", "Lu", "Nd")
+
+
+def _without_markup(text: str) -> tuple[str, list[int]]:
+    """The text less Markdown's and reStructuredText's marks, and each character's old offset."""
+    offsets: list[int] = []
+    kept_from = 0
+    for mark in _MARKUP.finditer(text):
+        offsets += range(kept_from, mark.start())
+        kept_from = mark.end()
+    offsets += range(kept_from, len(text))
+    return _MARKUP.sub("", text).translate(_TYPOGRAPHY), offsets
+
+
+def _places(quote: str, text: str) -> Iterator[Span]:
     wanted, folded = " ".join(quote.split()), " ".join(text.split())
     at = folded.find(wanted)
     if at < 0:

@@ -1,0 +1,112 @@
+"""A source's changelog in one tree, and the entries in it."""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import cached_property, lru_cache
+
+from kbgen.evidence.blob_text import BlobText, decode
+from kbgen.evidence.git.store import Peeled, Store
+from kbgen.evidence.upstream import Upstream
+from kbgen.records.version_names import version_in, version_key
+from kbgen.results import Excerpt
+from kbgen.tracking.quotes import cuts_a_word, find_rendered_quote
+from kbgen.tracking.sections import Section, read_sections
+
+_NAMES = ("changelog", "changes", "history", "news", "release-notes", "release_notes", "releases")
+_ENDINGS = (".md", ".rst", ".markdown", ".mdx", ".txt", "")
+_USUAL = [name + ending for name in _NAMES for ending in _ENDINGS]
+_SHOWN_LINES = 30
+"""Of a section or an entry, beyond those that the quote is in."""
+_ITEM = re.compile(r"\s{0,3}(?:[-*+]|\d+\.)\s|#+ ")
+
+
+def is_changelog(path: str, stated: str | None) -> bool:
+    """`stated` is the source's `changelog.path`."""
+    return path == _from_top(stated) if stated else path.lower() in _USUAL
+
+
+class ChangelogFile:
+    def __init__(self, path: str, text: BlobText) -> None:
+        self.path = path
+        self.lines = decode(b"\n".join(text.lines)).split("\n")
+
+    @cached_property
+    def sections(self) -> list[Section]:
+        return read_sections(self.path, self.lines)
+
+    def is_about(self, section: Section, package: str) -> bool:
+        """Whether the heading, or else the file's title or folder, names a monorepo's package."""
+        named = section.name or f"{self.lines[0]} {self.path.rpartition('/')[0]}"
+        return package.rpartition("/")[2].lower() in re.split(r"[\s,/]+", named.lower())
+
+    def sections_for(self, name: str) -> list[Section]:
+        """Those of a version, which may be given as a tag's name."""
+        keys = {version_key(name), version_key(version_in(name))}
+        return [
+            each for each in self.sections if each.version and version_key(each.version) in keys
+        ]
+
+    def find(self, quote: str, sections: Iterable[Section]) -> list[tuple[Section, Excerpt]]:
+        """The entry that has the quote, in each of the sections that has one."""
+        found = []
+        for section in sections:
+            text = "\n".join(self.lines[section.start - 1 : section.end])
+            if place := find_rendered_quote(quote, text):
+                first, last = (section.start + text.count("\n", 0, at) for at in place)
+                top, bottom = self._entry(section, first, last)
+                skipped = sum(len(line) + 1 for line in self.lines[section.start - 1 : top - 1])
+                excerpt = self._excerpt(top, bottom, (place[0] - skipped, place[1] - skipped))
+                found.append((cuts_a_word(text, place), section, excerpt))
+        whole = [(section, excerpt) for partial, section, excerpt in found if not partial]
+        return whole or [(section, excerpt) for _, section, excerpt in found]
+
+    def opening(self, section: Section) -> Excerpt:
+        """A section's heading and first lines."""
+        return self._excerpt(section.start, min(section.end, section.start + _SHOWN_LINES), None)
+
+    def _entry(self, section: Section, first: int, last: int) -> tuple[int, int]:
+        """The list item or paragraph around some lines."""
+        top, bottom = first, last
+        while top > max(section.body, first - _SHOWN_LINES) and not _ITEM.match(
+            self.lines[top - 1]
+        ):
+            if not self.lines[top - 2].strip():
+                break
+            top -= 1
+        while bottom < min(section.end, last + _SHOWN_LINES) and self.lines[bottom].strip():
+            if _ITEM.match(self.lines[bottom]):
+                break
+            bottom += 1
+        return top, bottom
+
+    def _excerpt(self, start: int, end: int, quote: tuple[int, int] | None) -> Excerpt:
+        return Excerpt(start, tuple(self.lines[start - 1 : end]), quote, "changelog", self.path)
+
+
+@lru_cache(16)
+def read_changelog(path: str, text: BlobText) -> ChangelogFile:
+    """Many receipts cite one changelog, so the last few stay parsed."""
+    return ChangelogFile(path, text)
+
+
+def changelogs_in(store: Store, tree: str, stated: str | None) -> Iterator[ChangelogFile]:
+    """The stated file, or else those with a usual name. Raises UnavailableError."""
+    if stated:
+        paths = [_from_top(stated)]
+    else:
+        names = {decode(name).lower(): decode(name) for name in store.tree(tree)}
+        paths = [names[name] for name in _USUAL if name in names]
+    for path in paths:
+        entry = store.lookup(tree, path)
+        if entry and entry.is_file and not (text := store.text(entry.oid)).not_text:
+            yield read_changelog(path, text)
+
+
+def default_tip(upstream: Upstream) -> Peeled | None:
+    """Where the changelog is most complete. Raises UnavailableError."""
+    tip = upstream.refs.branches.get(upstream.refs.default or "")
+    return upstream.store.peel(tip) if tip else None
+
+
+def _from_top(path: str) -> str:
+    return "/".join(step for step in re.split(r"[/\\]", path) if step not in ("", "."))
