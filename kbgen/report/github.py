@@ -25,7 +25,7 @@ class Output(NamedTuple):
 
 def render(report: Report) -> Output:
     title = "kbgen verify" if report.receipts_checked else "kbgen validate"
-    return _output(title, problems(report), list(text.totals(report, color=False)))
+    return output(title, problems(report), list(text.totals(report, color=False)))
 
 
 def render_drift(report: Report) -> Output:
@@ -33,10 +33,10 @@ def render_drift(report: Report) -> Output:
     states = Counter(drift.state for drift in report.drift)
     tally = ", ".join(f"{number:,} {state}" for state, number in states.most_common())
     total = f"{count(states.total(), 'comparison')}: {tally}." if states else "Nothing to compare."
-    return _output("kbgen drift", problems(report), [total])
+    return output("kbgen drift", problems(report), [total])
 
 
-def _output(title: str, found: list[Problem], closing: list[str]) -> Output:
+def output(title: str, found: list[Problem], closing: list[str]) -> Output:
     log = [*map(_annotation, found), *map(one_line, closing)]
     summary = [f"### {title}", "", *(f"{_text(line)}\n" for line in closing), *_table(found)]
     return Output("\n".join(log) + "\n", "\n".join(summary) + "\n")
@@ -44,10 +44,11 @@ def _output(title: str, found: list[Problem], closing: list[str]) -> Output:
 
 def _annotation(problem: Problem) -> str:
     # The log shows an annotation's message alone, so the message ends with its place.
-    lines = [*_said(problem), f"at {problem.path}:{problem.line}"]
+    lines = [*_said(problem), *[f"at {problem.path}:{problem.line}"] * bool(problem.path)]
     message = _escaped("\n".join(map(one_line, lines)), "")
-    where = f"file={_escaped(one_line(problem.path), ':,')},line={problem.line}"
-    return f"::{_COMMANDS[problem.severity]} {where},title={problem.rule}::{message}"
+    file = _escaped(one_line(problem.path), ":,")
+    where = f"file={file},line={problem.line}," if file else ""
+    return f"::{_COMMANDS[problem.severity]} {where}title={problem.rule}::{message}"
 
 
 def _said(problem: Problem) -> list[str]:
@@ -65,7 +66,8 @@ def _table(found: list[Problem]) -> Iterator[str]:
     for index, problem in enumerate(found):
         what = UNCHECKED if problem.rule == UNCHECKED else f"{problem.severity}: {problem.rule}"
         said = "<br>".join(map(_text, _said(problem)))
-        row = f"| {_text(f'{problem.path}:{problem.line}')} | {what} | {said} |"
+        place = _text(f"{problem.path}:{problem.line}") if problem.path else ""
+        row = f"| {place} | {what} | {said} |"
         size += len(row.encode())
         if size > _SUMMARY_BYTES:
             yield f"\n… and {len(found) - index:,} more, which the step's log lists."

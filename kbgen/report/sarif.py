@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Mapping
 from typing import Any
 from urllib.parse import quote
 
@@ -23,17 +24,27 @@ _MOST_RESULTS = 25_000
 
 
 def render(report: Report) -> str:
-    found = problems(report)
-    index = {rule: number for number, rule in enumerate(_RULES)}
+    return document(problems(report), _RULES, report.summary)
+
+
+def document(found: list[Problem], rules: Mapping[str, Rule], summary: Mapping[str, int]) -> str:
+    index = {rule: number for number, rule in enumerate(rules)}
+    # GitHub raises an alert for every result, even a suppressed one, so those stand apart.
+    alerts = [_result(p, index[p.rule]) for p in found if not p.ignored]
+    ignored = [_result(p, index[p.rule]) for p in found if p.ignored]
     driver = {
         "name": "kbgen",
         "version": __version__,
-        "rules": [_rule(name, rule) for name, rule in _RULES.items()],
+        "rules": [_rule(name, rule) for name, rule in rules.items()],
     }
     run = {
         "tool": {"driver": driver},
-        "results": [_result(problem, index[problem.rule]) for problem in found[:_MOST_RESULTS]],
-        "properties": {"summary": report.summary, "omitted": max(len(found) - _MOST_RESULTS, 0)},
+        "results": alerts[:_MOST_RESULTS],
+        "properties": {
+            "summary": summary,
+            "omitted": len(alerts[_MOST_RESULTS:]),
+            "ignored": ignored,
+        },
     }
     return json.dumps({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}) + "\n"
 
@@ -63,7 +74,7 @@ def _result(problem: Problem, rule_index: int) -> dict[str, Any]:
         "ruleIndex": rule_index,
         "level": problem.severity,
         "message": {"text": _literal(text)},
-        "locations": [{"physicalLocation": place}],
+        "locations": [{"physicalLocation": place}] if problem.path else [],
     }
     if problem.ignored:
         result["suppressions"] = [{"kind": "inSource", "justification": problem.ignored}]

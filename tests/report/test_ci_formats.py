@@ -99,12 +99,13 @@ def test_sarif_meets_the_schema_and_has_what_code_scanning_needs(verify, sarif_s
     assert not sarif_schema.is_valid(log)
 
 
-def test_an_ignored_rule_is_a_suppressed_result(tmp_path, sarif_schema):
+def test_an_ignored_rule_is_kept_and_raises_no_alert(tmp_path, sarif_schema):
     kb = KnowledgeBase(tmp_path / "in no repository")
     kb.finding("https://widget.example/", ignore=[{"rule": "no-pinned-receipt", "reason": "Docs."}])
     log = kb.run("validate", "--format", "sarif").json
     sarif_schema.validate(log)
-    (result,) = log["runs"][0]["results"]
+    assert log["runs"][0]["results"] == []
+    (result,) = log["runs"][0]["properties"]["ignored"]
     assert result["suppressions"] == [{"kind": "inSource", "justification": "Docs."}]
     assert (
         result["locations"][0]["physicalLocation"]["artifactLocation"]["uri"] == "findings/one.md"
