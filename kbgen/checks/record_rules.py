@@ -1,17 +1,17 @@
 """The rules that need neither git nor a network."""
 
 from collections.abc import Iterable, Iterator
-from datetime import UTC, datetime
 from pathlib import PurePosixPath
 
 from kbgen.phrasing import did_you_mean
 from kbgen.records.base import Base
 from kbgen.records.config import CONFIG_NAME
+from kbgen.records.dates import is_future, spell
 from kbgen.records.diagnostics import Diagnostic, Severity
 from kbgen.records.models import REQUIRED
 from kbgen.records.permalinks import FULL_ID, SHORT_ID
 from kbgen.records.probe_fields import file_problems
-from kbgen.records.record import Record
+from kbgen.records.record import Citation, Record
 
 _HOW_TO_FILL = {
     "title": "state the claim in a sentence",
@@ -44,7 +44,9 @@ def duplicate_ids(base: Base) -> Iterator[Diagnostic]:
 
 def record_problems(base: Base, record: Record) -> Iterator[Diagnostic]:
     yield from _missing(record)
+    yield from _future_date(record)
     yield from _references(base, record)
+    yield from _superseded_chain(base, record)
     yield from _receipts(base, record)
     yield from _probe_files(base, record)
 
@@ -61,9 +63,6 @@ def _missing(record: Record) -> Iterator[Diagnostic]:
     for name in REQUIRED[meta.kind]:
         if getattr(meta, name) is None and name not in record.wrong:
             yield missing(name, f"`{name}` is missing", _HOW_TO_FILL[name])
-    if meta.date and meta.date.year > datetime.now(UTC).year + 5:
-        line, message = record.lines.of("date"), f"`date` is years ahead: {meta.date}"
-        yield record.problem("record-field", line, message, "check the year", "warning")
     if meta.kind == "guide" and not record.body.strip():
         yield missing("kind", "the guide has no body", "write it below the closing `---`")
     has_evidence = record.citations or record.range_citations or meta.searches
@@ -71,6 +70,32 @@ def _missing(record: Record) -> Iterator[Diagnostic]:
         yield missing("receipts", "`receipts` is missing", "add one with `kbgen cite --into`")
     if meta.status == "superseded" and not (meta.superseded_by or "superseded_by" in record.wrong):
         yield missing("status", "`superseded_by` is missing", "name the record to read instead")
+
+
+def _future_date(record: Record) -> Iterator[Diagnostic]:
+    if record.meta.date and is_future(record.meta.date):
+        message = f"`date` is {spell(record.meta.date)}, which is in the future"
+        hint = "give the day on which you read the source"
+        yield record.problem("date-future", record.lines.of("date"), message, hint)
+
+
+def _superseded_chain(base: Base, record: Record) -> Iterator[Diagnostic]:
+    chain = base.successors(record)
+    if not chain or chain[0].file == record.file:
+        return
+    for index, successor in enumerate(chain):
+        status = successor.meta.status
+        if status in ("draft", "withdrawn") and "status" not in successor.wrong:
+            end = "which is a draft" if status == "draft" else "which is withdrawn"
+        elif successor.file in {each.file for each in (record, *chain[:index])}:
+            end = "and so round in a circle"
+        else:
+            continue
+        route = ", then to ".join(f"`{each.id}`" for each in chain[: index + 1])
+        message = f"`superseded_by` leads to {route}, {end}"
+        hint = "name a published record, or withdraw this one with a `status_note`"
+        yield record.problem("superseded-chain", record.lines.of("superseded_by"), message, hint)
+        return
 
 
 def _references(base: Base, record: Record) -> Iterator[Diagnostic]:
@@ -129,7 +154,7 @@ def _receipts(base: Base, record: Record) -> Iterator[Diagnostic]:
                 f"the link to {link.path or 'the tree'} is at `{link.ref}`, {what}, "
                 "not at a full commit id",
                 f"`kbgen pin {record.file}` rewrites it",
-                "warning" if meta.status == "imported" else None,
+                "warning" if meta.status == "imported" or _is_aside(citation) else None,
             )
         if citation.receipt.quote and link.kind not in ("lines", "file", "link"):
             message = "only a link to a file or its lines can have a `quote`"
@@ -147,6 +172,11 @@ def _receipts(base: Base, record: Record) -> Iterator[Diagnostic]:
             "only web pages back this finding, and git can't check those",
             f"cite lines, a commit or a tag of {source.home}; `kbgen cite` makes the link",
         )
+
+
+def _is_aside(citation: Citation) -> bool:
+    """Whether it is a link in a note or another prose field."""
+    return citation.in_body and citation.receipt.role == "context"
 
 
 def _probe_files(base: Base, record: Record) -> Iterator[Diagnostic]:

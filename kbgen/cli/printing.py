@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from kbgen.authoring.edits import Edit
 from kbgen.report.terminal import one_line
 from kbgen.results import Report
 
@@ -59,15 +58,6 @@ def print_for_github(log: str, summary: str) -> None:
 def say(*lines: str) -> None:
     for line in lines:
         print(one_line(line))
-
-
-def carry_out(edits: Iterable[Edit], args: argparse.Namespace) -> None:
-    """Write the edits, or under --dry-run print them as a diff."""
-    for edit in edits:
-        if args.dry_run:
-            say(*edit.diff())
-        else:
-            edit.apply()
 
 
 def announce(message: str, args: argparse.Namespace) -> None:

@@ -18,7 +18,7 @@ def changed_since(base: Base, ref: str) -> Base:
     """The records that differ from where HEAD parted from `ref`, uncommitted edits included.
 
     With them come the records that rest on something else that differs: a source's settings, a
-    record that is gone, a probe's files.
+    record that is gone or that supersedes them, a probe's files.
     """
     if not (top := top_of(base.root)):
         raise KbgenError(f"--changed-since needs a git repository, and {base.root} is in none")
@@ -54,13 +54,15 @@ def changed_since(base: Base, ref: str) -> Base:
     def affected(record: Record) -> bool:
         meta, folder = record.meta, record.file.rpartition("/")[0]
         scripts = (name for probe in meta.probes for name in (probe.script, *probe.files))
+        links = (*record.citations, *record.range_citations)
         return (
             differs(record.file)
             or (meta.source or "").casefold() in sources
-            or any(repo_key(citation.link.home or "") in repos for citation in record.citations)
+            or any(repo_key(citation.link.home or "") in repos for citation in links)
             or any(
                 name and not base.record_id(name) for name in (*meta.related, meta.superseded_by)
             )
+            or any(differs(successor.file) for successor in base.successors(record))
             or any(differs(os.path.normpath(f"{folder}/{name}")) for name in scripts)
         )
 

@@ -1,7 +1,10 @@
 """A knowledge base: its settings and its records."""
 
 import os
-from collections.abc import Iterable, Mapping
+import re
+import unicodedata
+from bisect import bisect_left
+from collections.abc import Iterable, Mapping, Set
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -10,7 +13,7 @@ from kbgen.phrasing import did_you_mean
 from kbgen.records.config import CONFIG_NAME, Config
 from kbgen.records.diagnostics import Diagnostic
 from kbgen.records.field_errors import typed
-from kbgen.records.frontmatter import read_text
+from kbgen.records.frontmatter import read_text, split
 from kbgen.records.permalinks import declared_repos
 from kbgen.records.probe_fields import inside
 from kbgen.records.record import Record, cut_short, read_record
@@ -18,6 +21,10 @@ from kbgen.records.yaml_reader import Lines, UnreadableError, parse_yaml
 
 FINDINGS = "findings"
 _SUFFIXES = (".md", ".markdown")
+_README = "readme.md"
+_FINDING_FIELD = re.compile(r"^(?:source|receipts|consequence|channel|half|kind) *:", re.I | re.M)
+_IS_README = "it has a record's fields, but a file of this name is never a record", "rename it"
+_LONGEST_CHAIN = 20
 _LEAVES_BASE = "this is a link to a place outside the knowledge base", "copy the content in"
 
 
@@ -31,7 +38,7 @@ class Base:
     records: tuple[Record, ...]
     """The selected records that could be read, in the order of their paths."""
     files: Mapping[str, tuple[str, ...]]
-    """The files of every id in the base, selected or not, by case-folded id."""
+    """The files of every id in the base, selected or not, by `id_key`."""
     selected: tuple[str, ...]
     """The files of the selected records, readable or not."""
     problems: tuple[Diagnostic, ...]
@@ -40,8 +47,40 @@ class Base:
 
     def record_id(self, name: str) -> str | None:
         """The id that `name` means, ignoring case."""
-        files = self.files.get(name.casefold())
+        files = self.files.get(id_key(name))
         return Path(files[0]).stem if files else None
+
+    def successors(self, record: Record) -> list[Record]:
+        """The records that `superseded_by` leads through, selected or not. A circle closes once."""
+        chain = [record]
+        while len(chain) <= _LONGEST_CHAIN and (name := chain[-1].meta.superseded_by):
+            if not (files := self.files.get(id_key(name))) or not (then := self._read(files[0])):
+                break
+            chain.append(then)
+            if any(earlier.file == then.file for earlier in chain[:-1]):
+                break
+        return chain[1:]
+
+    def with_predecessors(self, files: Set[str]) -> set[str]:
+        """`files`, and those of the selected records whose `superseded_by` leads through them."""
+        keys = {id_key(Path(file).stem) for file in files}
+        return set(files) | {
+            record.file
+            for record in self.records
+            if record.meta.superseded_by
+            and any(
+                id_key(each.meta.superseded_by or "") in keys
+                for each in (record, *self.successors(record))
+            )
+        }
+
+    def _read(self, file: str) -> Record | None:
+        # `records` is in the order of the files.
+        at = bisect_left(self.records, file, key=lambda record: record.file)
+        if at < len(self.records) and self.records[at].file == file:
+            return self.records[at]
+        path = self.root / file
+        return read_record(path, file, self.config, {})[0] if inside(path, self.root) else None
 
     def only(self, records: Iterable[Record], may_be_empty: bool = False) -> "Base":
         """A narrower selection. Unreadable records stay in it, since they might belong."""
@@ -71,6 +110,11 @@ class Base:
             wanted.add(None)
         mine = (record for record in self.records if record.source in wanted)
         return replace(self, problems=tuple(problems)).only(mine, self.may_be_empty)
+
+
+def id_key(name: str) -> str:
+    """Equal for two spellings of an id: in another case, or with accents stored as macOS may."""
+    return unicodedata.normalize("NFC", name).casefold()
 
 
 def find_root(start: Path, upwards: bool = True) -> Path:
@@ -109,7 +153,7 @@ def load_base(root: Path, only: Iterable[Path] = ()) -> Base:
     every, links = _record_files(root, problems)
     files: dict[str, tuple[str, ...]] = {}
     for file in every:
-        key = file.rpartition("/")[2].rpartition(".")[0].casefold()
+        key = id_key(file.rpartition("/")[2].rpartition(".")[0])
         files[key] = (*files.get(key, ()), file)
     selected = _select(root, every, list(only), problems)
 
@@ -119,6 +163,9 @@ def load_base(root: Path, only: Iterable[Path] = ()) -> Base:
         path = root / file
         if file in links and not inside(path, root):
             problems.append(Diagnostic("record-syntax", "error", file, 1, *_LEAVES_BASE, path.stem))
+            continue
+        if path.name.lower() == _README:
+            problems.append(Diagnostic("record-syntax", "error", file, 1, *_IS_README, path.stem))
             continue
         record, found = read_record(path, file, config, repos)
         problems += found
@@ -150,7 +197,7 @@ def _record_files(root: Path, problems: list[Diagnostic]) -> tuple[list[str], se
             continue
         for entry in entries:
             file, name = f"{folder}/{entry.name}", entry.name.lower()
-            if name.startswith(".") or name == "readme.md":
+            if name.startswith(".") or (name == _README and not _has_fields(root / file, root)):
                 continue
             if entry.is_dir(follow_symlinks=False):
                 folders.append(file)
@@ -164,6 +211,14 @@ def _record_files(root: Path, problems: list[Diagnostic]) -> tuple[list[str], se
             elif entry.is_symlink() and os.path.isdir(entry):  # noqa: PTH112 (Path raises on loops)
                 refuse(file, "links to folders are not followed", "move the records here")
     return sorted(files), links
+
+
+def _has_fields(path: Path, root: Path) -> bool:
+    """Whether a README is a record in all but its name."""
+    try:
+        return inside(path, root) and bool(_FINDING_FIELD.search(split(read_text(path)).front))
+    except UnreadableError:
+        return False
 
 
 def _select(
@@ -183,7 +238,10 @@ def _select(
         if not matches:
             folders = tuple(f"{place}/" for place in places)
             matches = [f for f in every if f.startswith(folders) or Path(f).stem == str(given)]
-        if not matches and given.name.lower() != "readme.md":
+        if not matches and not str(given).isascii():
+            names = {id_key(name) for name in (*places, str(given))}
+            matches = [f for f in every if {id_key(f), id_key(Path(f).stem)} & names]
+        if not matches and given.name.lower() != _README:
             hint = did_you_mean(places[1], every) or f"records are .md files under {FINDINGS}/"
             message = f"{given} is not a record, nor a folder of records, in this base"
             problems.append(Diagnostic("no-records", "error", CONFIG_NAME, 1, message, hint))

@@ -12,13 +12,22 @@ if TYPE_CHECKING:
 
 _URL = re.compile(rf"https?://[^\s<>\"`|]{{1,{limits.URL_CHARS}}}", re.I)
 _AFTER_ANCHOR = re.compile(r"[^#]*#(?:L|lines-)\d[\dLC:-]*(?=[^\x00-\x7f]|['\[*])")
+# Chinese and Japanese put no space after a link. A path may have brackets, as in a file's name.
+_WIDE_MARK = re.compile(
+    "(?P<in_path>[\uff08\u3010\u300c][\\w.-]*+[\uff09\u3011\u300d](?=[\\w-]*+(?:/|\\.[a-zA-Z])))"
+    "|[\u3001\u3002\u3008-\u301f\uff01\uff08\uff09\uff0c\uff0e\uff1a\uff1b\uff1f\uff3b\uff3d"
+    "\uff5e-\uff64\u201c\u201d]"
+)
+_WIDE_WORDS = re.compile(
+    r"(.*(?:\.[A-Za-z\d]{1,8}|/[\da-f]+))[\u3040-\u9fff\uac00-\ud7af][^/.#]*", re.S
+)
 _SPANNED_ROWS = 20
 _CLOSERS = {")": "(", "]": "["}
 
 
 def prose_lines(body: str, first_line: int) -> Iterator[tuple[int, str]]:
     """The numbered lines that are outside fenced code."""
-    blocks = _parser().parse(body) if "```" in body or "~~~" in body else ()
+    blocks = parser().parse(body) if "```" in body or "~~~" in body else ()
     fenced = {row for b in blocks if b.type == "fence" and b.map for row in range(*b.map)}
     for row, line in enumerate(body.split("\n")):
         if row not in fenced:
@@ -41,7 +50,7 @@ def body_urls(body: str, first_line: int) -> Iterator[tuple[int, str]]:
         return
     rows = body.split("\n")
     found: dict[str, Any] = {}
-    blocks = _parser().parse(body, found)
+    blocks = parser().parse(body, found)
     defined = {each["href"]: each["map"][0] for each in found.get("references", {}).values()}
     for block in blocks:
         if block.type != "inline" or not block.map:
@@ -66,7 +75,7 @@ def body_urls(body: str, first_line: int) -> Iterator[tuple[int, str]]:
 
 
 @functools.cache
-def _parser() -> "MarkdownIt":
+def parser() -> "MarkdownIt":
     from markdown_it import MarkdownIt
 
     class AsWritten(MarkdownIt):
@@ -81,6 +90,11 @@ def _length(url: str) -> int:
     """Up to the bracket that closes a Markdown link, and without a sentence's punctuation."""
     if anchored := _AFTER_ANCHOR.match(url):
         url = anchored[0]
+    if not url.isascii():
+        marks = (mark.start() for mark in _WIDE_MARK.finditer(url) if not mark["in_path"])
+        url = url[: next(marks, None)]
+        if url.count("/") > 5 and (worded := _WIDE_WORDS.fullmatch(url)):
+            url = worded[1]
     open_brackets = {"(": 0, "[": 0}
     for mark in re.finditer(r"[()\[\]]", url):
         if mark[0] in open_brackets:

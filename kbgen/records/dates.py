@@ -2,7 +2,7 @@
 
 import re
 from contextlib import suppress
-from datetime import date, datetime
+from datetime import UTC, date, datetime, timedelta
 
 _YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d{1,2})[-/.](\d{1,2})(?:[T ]\d\d?:\d\d.*)?", re.I)
 _YEAR_LAST = re.compile(r"(\d{1,2})[-/.](\d{1,2})[-/.](\d{4})")
@@ -30,6 +30,11 @@ def parse_date(text: str) -> date:
 def spell(day: date) -> str:
     """`18 June 2026`."""
     return f"{day.day} {day:%B %Y}"
+
+
+def is_future(day: date) -> bool:
+    """Whether it is after tomorrow, and so has not begun in any time zone."""
+    return day > datetime.now(UTC).date() + timedelta(days=1)
 
 
 def _readings(text: str) -> set[date]:

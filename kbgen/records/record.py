@@ -1,9 +1,10 @@
 """One record, read from its file."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 from kbgen import limits
 from kbgen.records.body import body_urls, urls_in
@@ -13,6 +14,7 @@ from kbgen.records.field_errors import typed
 from kbgen.records.frontmatter import read_text, split
 from kbgen.records.models import FrontMatter, Receipt
 from kbgen.records.permalinks import BadLinkError, Link, parse_link
+from kbgen.records.prose import ProseField, prose_fields
 from kbgen.records.scalars import is_link, redact
 from kbgen.records.yaml_reader import Document, Lines, UnreadableError, parse_yaml
 
@@ -45,7 +47,7 @@ class Record:
     body_line: int
     lines: Lines
     citations: tuple[Citation, ...]
-    """The listed receipts, then the body's other links to repositories."""
+    """The listed receipts, then the other links to repositories in the body and in prose fields."""
     source: str | None
     """The key in kbgen.yml of the source that `meta.source` names."""
     wrong: frozenset[str] = frozenset()
@@ -130,7 +132,8 @@ def read_record(
     )
     body = redact(parts.body)
     listed = filter(None, (*citations, introduced, *fixes))
-    seen = {cited(citation.link) for citation in listed} if "://" in body else set()
+    fields = [field for field in prose_fields(meta, document.lines) if "://" in field.text]
+    seen = {cited(citation.link) for citation in listed} if fields or "://" in body else set()
 
     def is_news(url: str) -> bool:
         try:
@@ -141,14 +144,20 @@ def read_record(
 
     # Parsing Markdown is slow, and most bodies only repeat the listed receipts.
     has_news = "://" in body and any(is_news(found[0]) for found in urls_in(body))
-    for line, url in body_urls(body, parts.body_line) if has_news else ():
+    in_body = body_urls(body, parts.body_line) if has_news else ()
+    written: list[tuple[int, str, Literal["evidence", "context"]]]
+    written = [(line, url, "evidence") for line, url in in_body]
+    # A note often points at something else, such as the fix, so it can't decide a release.
+    written += [(line, url, "context") for line, url in _field_urls(fields, text)]
+    for line, url, role in written:
         link = link_at(url, line)
         if link and link.kind != "link" and cited(link) not in seen:
             if len(citations) >= limits.RECEIPTS:
                 report("record-syntax", line, _too_many("receipts", limits.RECEIPTS), "split it")
                 return None, found
             seen.add(cited(link))
-            citations.append(Citation(Receipt.model_construct(url=url), link, line, line, True))
+            receipt = Receipt.model_construct(url=url, role=role)
+            citations.append(Citation(receipt, link, line, line, True))
 
     record = Record(
         id=name,
@@ -168,6 +177,15 @@ def read_record(
     return record, found
 
 
+def _field_urls(fields: list[ProseField], text: str) -> Iterator[tuple[int, str]]:
+    """Each address in these fields, with its line in the file's `text`."""
+    rows = text.split("\n") if fields else []
+    for field in fields:
+        for _, url in body_urls(field.text, 0):
+            near = range(field.line, min(field.line + len(field.text) // 10, len(rows)) + 1)
+            yield next((line for line in near if url in rows[line - 1]), field.line), url
+
+
 def cited(link: Link) -> tuple[object, ...]:
     """Equal for two links that cite the same thing."""
     repo = link.source or (link.home or link.url).lower()
@@ -175,7 +193,7 @@ def cited(link: Link) -> tuple[object, ...]:
 
 
 def cut_short(document: Document, file: str, finding: str | None) -> list[Diagnostic]:
-    hint = "put the whole value in single quotes, or a space after the #"
+    hint = "put the whole value in single quotes, or move the comment to a line of its own"
     return [
         Diagnostic(
             "record-field",

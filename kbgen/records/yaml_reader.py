@@ -16,6 +16,7 @@ LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 # YAML also ends a line at these; editors and forges don't.
 ODD_BREAK = re.compile("[\r\x85\u2028\u2029]")
 _ANY_BREAK = re.compile(f"\n|{ODD_BREAK.pattern}")
+_COMMENT = re.compile("#(?<=[ \t]#)")
 _QUOTE_HINT = "put text that holds `: ` or ` #`, or starts with a symbol, in single quotes"
 
 
@@ -82,7 +83,7 @@ class _Reader:
         self.lines = Lines(max(first_line - 1, 1))
         self.cut_short: list[tuple[int, str]] = []
         self.events: Iterator[Any] = iter(LOADER(text).get_event, None)
-        self.rows = _ANY_BREAK.split(text) if " #" in text else None
+        self.rows = _ANY_BREAK.split(text) if _COMMENT.search(text) else None
         self.renumber: list[int] | None = None
         if "\r" in text or (not text.isascii() and ODD_BREAK.search(text)):
             self.renumber = [0]
@@ -118,7 +119,7 @@ class _Reader:
         if kind is yaml.ScalarEvent:
             if self.rows and not event.style and event.end_mark.line < len(self.rows):
                 rest = self.rows[event.end_mark.line][event.end_mark.column :][:80]
-                if re.match(r" +#L?\d", rest):
+                if _is_cut_short(at, event.value, rest):
                     self.cut_short.append((self.line(event.end_mark), rest.strip()))
             return event.value
         if len(at) >= limits.NESTING:
@@ -193,6 +194,16 @@ class _Reader:
         elif "expected key" in problem or "'-' indicator" in problem:
             hint = f"check this line's indentation; {_QUOTE_HINT}"
         return UnreadableError(line, " ".join(filter(None, [problem, error.context])), hint)
+
+
+def _is_cut_short(at: Location, value: str, rest: str) -> bool:
+    """Whether the comment after a plain value was likely meant as a part of it."""
+    name = field_name(at[-1]) if at and isinstance(at[-1], str) and at[0] != "extra" else ""
+    if value and name in ("quote", "pattern"):
+        # Code has comments too, and the half that is cut off would never be checked.
+        return bool(re.match(r"[ \t]+#", rest))
+    is_prose = value and (name in ("title", "consequence") or name.endswith("note"))
+    return bool(re.match(r" +#[^\s#]" if is_prose else r" +#L?\d", rest))
 
 
 def _too_deep(line: int) -> UnreadableError:
