@@ -9,6 +9,7 @@ from kbgen.pipeline.validate import validate
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     arguments.add_files(parser)
     arguments.add_source(parser)
+    parser.add_argument("-v", "--verbose", action="store_true", help="list every warning")
     arguments.add_format(parser)
     parser.epilog = "example:\n  kbgen validate findings/double-run.md"
 

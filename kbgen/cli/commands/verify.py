@@ -16,7 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--allow-unchecked", action="store_true", help="exit 0 though something is unchecked"
     )
-    parser.add_argument("-v", "--verbose", action="store_true", help="list every check")
+    parser.add_argument("-v", "--verbose", action="store_true", help="list every warning and check")
     arguments.add_upstream(parser, archive=True)
     arguments.add_format(parser)
     parser.epilog = "example:\n  kbgen verify --repo flue=../flue --changed-since origin/main"
