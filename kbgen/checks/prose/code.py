@@ -1,0 +1,176 @@
+"""`code-differs`: code in the prose that is a cited line, but for a number or a string."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from decimal import Decimal, InvalidOperation
+from typing import NamedTuple
+
+from kbgen.checks.prose.scope import Scope
+from kbgen.evidence.blob_text import decode
+from kbgen.evidence.git.batching import gather
+from kbgen.phrasing import shorten
+from kbgen.records.diagnostics import Diagnostic
+from kbgen.records.prose import CODE, Code, Passage
+from kbgen.records.record import Record
+
+_TOKEN = re.compile(
+    r"""(?P<string>(?<!\w)[bfru]?(?:"(?:\\.|[^"\\]){0,300}+"|'(?:\\.|[^'\\]){0,300}+'))"""
+    r"|(?P<number>\d[\w]*+(?:\.\d\w*+)*+)|[^\W\d]\w*+|[=!<>]=+|\S"
+)
+_ANNOTATION = re.compile(r"(?<=\w): ?[\w.\[\]<>|&' ]{1,60}?(?= ?=[^=>])")
+_COMMENT = re.compile(r"\s(?:#|//)\s.*")
+_ASSIGNMENT = re.compile(
+    r"""\b(?=\w*(?:_|[A-Z]{3}|[a-z][A-Z]))[^\W\d]\w* ?= ?(?:\d\w*(?:\.\d+)*|"[^"]*"|'[^']*')"""
+)
+_STANDS_FOR_ANY = re.compile(r"\.\.\.|…|<.*>")
+# What the reader is told to write, or a caller may write, is not what the source says.
+_NOT_THE_SOURCE = re.compile(
+    r"(?:(?:^|[,:] |\b(?:and|or|then|so|to|you|can|should|must|please) )\W*"
+    r"(?:set|pass|use|add|put|write|give|try|run|call|change|lower|raise|reduce|increase|configure|"
+    r"override|patch|replace|supply|specify|start|keep|prefer|cap|limit|edit|export)\b"
+    r"|(?:^\W*with|\b(?:setting|passing|calling|using|given|if|when|unless|suppose|"
+    r"(?:caller|user|client|operator|attacker|probe)s?(?: \w+)? (?:set|pass|send|call|give)\w*|"
+    r"workaround|mitigat\w+|e\.g|example|instance|should|would|could|"
+    r"previously|formerly|used to|instead of|rather than|not))\b)"
+    rf"(?:(?!\bdefaults?\b).){{0,80}}$|\b(?:was|from|to|with|old):? $|{CODE} (?:→|->|or) $",
+    re.I,
+)
+_LONGEST_LINE = 2000
+
+
+class _Token(NamedTuple):
+    shape: str
+    """Its text; for a literal, its kind."""
+    value: object = None
+
+
+class _Line(NamedTuple):
+    place: str
+    text: str
+
+
+def claimed_code(passages: Iterable[Passage]) -> list[Code]:
+    """Code that has a name and a literal. A title may also hold `NAME = 8` without backticks."""
+    found = []
+    for passage in passages:
+        found += passage.code
+        for bare in _ASSIGNMENT.finditer(passage.text) if "=" in passage.text else ():
+            found.append(Code(bare[0], passage.line_of(bare[0]), *passage.around(*bare.span())))
+    return [
+        code
+        for code in found
+        if len(code.text) <= _LONGEST_LINE
+        and _can_differ(_tokens(_COMMENT.sub("", code.text)))
+        and not _NOT_THE_SOURCE.search(code.before)
+    ]
+
+
+def differing_code(record: Record, claimed: Sequence[Code], scope: Scope) -> Iterator[Diagnostic]:
+    """Raises UnavailableError."""
+    cited = _Stream(_cited_lines(scope))
+    for code in claimed:
+        tokens = _tokens(_COMMENT.sub("", code.text))
+        alike = list(cited.shaped_like(tokens))
+        if alike and not any(same for _, same in alike) and not _is_elsewhere(tokens, scope):
+            line = alike[0][0]
+            message = (
+                f'`{shorten(code.text)}` is not what {line.place} says: "{_near(line, tokens)}"'
+            )
+            hint = "copy the value from the cited line; if it is advice, say so, as in: set `…`"
+            yield record.problem("code-differs", code.line, message, hint)
+
+
+class _Stream:
+    """Lines as one run of tokens, so that layout makes no difference."""
+
+    def __init__(self, lines: Iterable[_Line]) -> None:
+        self._views: tuple[list[tuple[_Token, _Line]], ...] = ([], [])
+        for line in lines:
+            text = line.text[:_LONGEST_LINE]
+            for view, each in zip(self._views, (text, _ANNOTATION.sub("", text)), strict=True):
+                view += ((token, line) for token in _tokens(each))
+
+    def shaped_like(self, tokens: Sequence[_Token]) -> Iterator[tuple[_Line, bool]]:
+        """Each place that differs at most in its literals, and whether those are equal too."""
+        for view in self._views:
+            for start in (n for n, (first, _) in enumerate(view) if first.shape == tokens[0].shape):
+                run, rest = view[start : start + len(tokens)], view[start + len(tokens) :][:1]
+                if [token.shape for token, _ in run] != [token.shape for token in tokens]:
+                    continue
+                pairs = zip(tokens, run, strict=True)
+                wrong = [
+                    line for said, (real, line) in pairs if said.value not in (None, real.value)
+                ]
+                # `TIMEOUT = 300` may well be right for `TIMEOUT = 5 * 60`.
+                is_sum = rest and rest[0][0].shape in "*+/<" and rest[0][1] is run[-1][1]
+                if not (wrong and is_sum and tokens[-1].value is not None):
+                    yield (wrong[0], False) if wrong else (run[0][1], True)
+
+
+def _cited_lines(scope: Scope) -> Iterator[_Line]:
+    for check in scope.read:
+        if (excerpt := check.excerpt) and check.citation:
+            link = check.citation.link
+            for number, text in enumerate(excerpt.lines, excerpt.start):
+                if excerpt.kind == "lines":
+                    yield _Line(f"{link.path}:{number}", text)
+                else:
+                    yield _Line(link.label, text[1:] if excerpt.kind == "diff" else text)
+
+
+def _is_elsewhere(tokens: Sequence[_Token], scope: Scope) -> bool:
+    """Whether a cited file says just this: on other lines, or in another release that is named."""
+    paths = {(file.source, file.path) for file in scope.files}
+    paths |= {(c.source or "", c.excerpt.path) for c in scope.read if c.excerpt and c.excerpt.path}
+    word = max((token.shape for token in tokens if token.shape.isidentifier()), key=len).encode()
+
+    def says_it(place: tuple[str, str, str]) -> bool:
+        source, tree, path = place
+        store = scope.sources[source].store
+        entry = store.lookup(tree, path)
+        lines = store.text(entry.oid).lines if entry and entry.is_file else []
+        near = {n + step for n, line in enumerate(lines) if word in line for step in range(-3, 9)}
+        stream = _Stream(_Line("", decode(lines[n])) for n in sorted(near) if 0 <= n < len(lines))
+        return any(same for _, same in stream.shaped_like(tokens))
+
+    trees = [*scope.cited, *scope.others]
+    places = [(s, t.snapshot.tree, path) for t in trees for s, path in paths if s == t.source]
+    return any(gather(says_it, places))
+
+
+def _near(line: _Line, tokens: Sequence[_Token]) -> str:
+    """The line; of a long one, the part that is meant."""
+    word = next(token.shape for token in tokens if token.shape.isidentifier())
+    at = line.text.find(word)
+    return shorten("…" + line.text[at:] if at > 40 and len(line.text.strip()) > 80 else line.text)
+
+
+def _can_differ(tokens: Sequence[_Token]) -> bool:
+    return (
+        len(tokens) >= 3
+        and any(token.value is not None for token in tokens)
+        and any(token.shape.isidentifier() for token in tokens)
+    )
+
+
+def _tokens(text: str) -> list[_Token]:
+    tokens = [_token(found) for found in _TOKEN.finditer(text)]
+    # A call may be cut short, or have a comma before its bracket.
+    pairs = zip(tokens, [*tokens[1:], _Token(")")], strict=False)
+    return [one for one, then in pairs if not (one.shape in ",;" and then.shape in ")]}")]
+
+
+def _token(found: re.Match[str]) -> _Token:
+    text = found[0]
+    if found["string"]:
+        content = text.lstrip("bfru")[1:-1]
+        return _Token("<string>", None if _STANDS_FOR_ANY.search(content) else content)
+    if found["number"]:
+        with suppress(ValueError):
+            return _Token("<number>", int(text[:100], 0))
+        with suppress(InvalidOperation):
+            return _Token("<number>", Decimal(text[:100]))
+        return _Token("<number>", text.lower())
+    # Prose writes `timeout=5` for `timeout: 5`, and the other way round.
+    return _Token("=" if text == ":" else text)

@@ -1,0 +1,157 @@
+"""What a record's prose may be speaking of: the commits that it cites and the releases it names."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from kbgen.checks.prose.spans import fold
+from kbgen.checks.ref_receipts import compare_ends
+from kbgen.evidence.git.batching import gather
+from kbgen.evidence.snapshot import Snapshot
+from kbgen.evidence.unavailable import UnavailableError
+from kbgen.records.config import Source
+from kbgen.records.permalinks import Link
+from kbgen.records.record import Record
+from kbgen.releases.source_index import SourceIndex
+from kbgen.results import Check
+
+
+class SourceTree(NamedTuple):
+    source: str
+    snapshot: Snapshot
+
+
+class CitedFile(NamedTuple):
+    source: str
+    path: str
+    blob: str
+
+
+def own_names(name: str, source: Source) -> set[str]:
+    """What prose and commands may call a source, folded."""
+    names = [name, source.label or "", source.home or "", *source.packages]
+    names = [each.rpartition("/")[2] for each in names]
+    starts = [each.replace("-", " ").partition(" ")[0] for each in names]
+    return {fold(each).replace(" ", "") for each in (*names, *starts)} - {""}
+
+
+class Scope:
+    """Each part is read when first asked for, and may raise UnavailableError."""
+
+    def __init__(
+        self,
+        record: Record,
+        checks: Sequence[Check],
+        sources: Mapping[str, SourceIndex],
+        named: Sequence[str],
+    ) -> None:
+        """`checks` are of its receipts and searches. `named` are the versions in its prose."""
+        self.sources = sources
+        self._record, self._named = record, named
+        self.read = [c for c in checks if c.status == "verified" and c.source in sources]
+        self._unread = any(check.status in ("unchecked", "failed") for check in checks)
+        self._has_pages = any(check.status == "listed" for check in checks)
+
+    @cached_property
+    def files(self) -> list[CitedFile]:
+        files = []
+        for check in self.read:
+            if check.citation and check.kind in ("lines", "file") and (tree := self._tree(check)):
+                path = check.citation.link.path
+                entry = self.sources[tree.source].store.lookup(tree.snapshot.tree, path)
+                files += (
+                    [CitedFile(tree.source, path, entry.oid)] if entry and entry.is_file else []
+                )
+        return list(dict.fromkeys(files))
+
+    @cached_property
+    def cited(self) -> list[SourceTree]:
+        """The trees of the receipts, the searches, and the links in `introduced` and `fixed`."""
+        changed = (tree for change in self._changes for tree in self._commit_tree(*change))
+        return list(dict.fromkeys(filter(None, (*map(self._tree, self.read), *changed))))
+
+    @cached_property
+    def others(self) -> list[SourceTree]:
+        """The trees before the cited changes, which hold what they removed; and named releases."""
+        trees: list[SourceTree] = []
+        for source, commit in self._changes:
+            for parent in self.sources[source].upstream.history.parents.get(commit, [])[:1]:
+                trees += self._commit_tree(source, parent)
+        if own := self.sources.get(self._record.source or ""):
+            named = (i for name in (*self._stated, *self._named) for i in own.releases.named(name))
+            snapshots = gather(own.releases.snapshot, dict.fromkeys(named))
+            trees += [SourceTree(own.name, snapshot) for snapshot in snapshots]
+        return [tree for tree in dict.fromkeys(trees) if tree not in self.cited]
+
+    @cached_property
+    def messages(self) -> bytes:
+        """Those of the cited commits and tags."""
+        objects = list(self._changes)
+        for check in self.read:
+            if check.kind == "tag" and check.source and check.citation:
+                tags = self.sources[check.source].upstream.refs.tags
+                objects += [
+                    (check.source, oid) for oid in [tags.get(check.citation.link.ref)] if oid
+                ]
+        read = filter(None, (self.sources[source].store.read(oid) for source, oid in objects))
+        return b"\n".join(data.partition(b"\n\n")[2] for _, data in read)
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether git showed all that the record rests on. A package may leave out any file."""
+        own = self.sources.get(self._record.source or "")
+        return not (
+            self._unread
+            or self._has_pages
+            or any(tree.snapshot.package for tree in self.cited)
+            or (own and not all(own.releases.named(name) for name in self._stated))
+        )
+
+    @cached_property
+    def _stated(self) -> list[str]:
+        meta = self._record.meta
+        return [
+            *meta.versions,
+            *(version for receipt in meta.receipts for version in receipt.versions or ()),
+            *(fix.version for fix in meta.fixed if fix.version),
+            *(review.version for review in meta.reviews),
+        ]
+
+    @cached_property
+    def _changes(self) -> list[tuple[str, str]]:
+        """The source and id of each commit that is cited as a change."""
+        changes = [
+            (check.source, check.commit)
+            for check in self.read
+            if check.kind in ("commit", "pull") and check.source and check.commit
+        ]
+        links = [c.citation.link for c in self.read if c.citation and c.kind == "compare"]
+        for link in (*links, *(citation.link for citation in self._record.range_citations)):
+            if link.source and link.source in self.sources:
+                changes += ((link.source, c) for c in _commits(link, self.sources[link.source]))
+        return list(dict.fromkeys(changes))
+
+    def _tree(self, check: Check) -> SourceTree | None:
+        assert check.source
+        packages = self.sources[check.source].upstream.packages
+        if check.package and packages:
+            return SourceTree(check.source, packages.snapshot(check.package))
+        return next(self._commit_tree(check.source, check.commit), None) if check.commit else None
+
+    def _commit_tree(self, source: str, commit: str) -> Iterator[SourceTree]:
+        if peeled := self.sources[source].store.peel(commit):
+            yield SourceTree(source, Snapshot(peeled.tree, peeled.commit))
+
+
+def _commits(link: Link, index: SourceIndex) -> Iterator[str]:
+    """The commit that a link to a change means; both ends of a comparison."""
+    upstream = index.upstream
+    for name in compare_ends(link.ref):
+        if link.kind == "pull":
+            commit = index.messages.pulls.get(int(name)) or upstream.refs.pulls.get(int(name))
+        else:
+            found = upstream.tags.get(name) or upstream.locate(name.lower()).commit
+            commit = found.commit if found else None
+        if not commit:
+            raise UnavailableError(f"{link.label} can't be read")
+        yield commit
