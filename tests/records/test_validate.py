@@ -132,7 +132,7 @@ def test_files_as_people_save_them(kb, change):
         ("Cap the retries.", "'Cap\u2028 them'\nconfidense: high", "record-field", 8),
         ("#L1-L2", "#L1-", "record-field", 10),
         (LINK, "javascript:alert(1)", "record-field", 10),
-        (LINK, f"{HOME}/commit/abcdef1", "record-field", 11),
+        (LINK, f"{HOME}/compare/v1...v2", "record-field", 11),
         ("a" * 40, "main", "receipt-unpinned", 10),
         ("a" * 40, "a" * 12, "receipt-unpinned", 10),
         ("Why.", f"\nSee {HOME}/blob/v1.0/b.py.", "receipt-unpinned", 14),
