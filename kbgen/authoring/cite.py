@@ -231,10 +231,7 @@ class _Citer:
             return find_passage(upstream.store, located.snapshot, wanted, exact)
         if located.state == "missing":
             raise RefError(f"upstream has no commit {commit[:12]}", "push it, or cite another")
-        pins = [name for name, pin in upstream.source.pins.items() if pin.commit == commit]
-        if not (pins and upstream.packages):
-            raise located.fault or upstream.why_unsure
-        snapshot = upstream.packages.snapshot(pins[0])
+        snapshot = upstream.package_for(commit, located.fault or upstream.why_unsure)
         self.cited.warnings.append(f"git could not be read, so this is from {snapshot.label}")
         return find_passage(upstream.store, snapshot, wanted, exact)
 

@@ -44,9 +44,9 @@ def releases_of(base: Base, record: Record) -> Iterator[tuple[tuple[str, str], b
         return
     named = [(search.at, True) for search in record.meta.searches]
     named += [(version, False) for version in record.meta.versions]
-    for version, required in named if source.repo or source.pypi_name else ():
+    for version, required in named if source.repo or source.readable_package else ():
         pin = source.pins.get(source.pin_name(version) or "", Pin())
-        lacks = (source.repo and not pin.commit) or (source.pypi_name and not pin.sha256)
+        lacks = (source.repo and not pin.commit) or (source.readable_package and not pin.sha256)
         if lacks and not FULL_ID.fullmatch(version.lower()):
             yield (record.source, version), required
 

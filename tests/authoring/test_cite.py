@@ -201,6 +201,9 @@ def test_the_pinned_package_serves_when_git_is_out_of_reach(kb, index, first, up
     done = kb.run("cite", "--at", "v1.0", "--quote", "def work", "--repo", gone)
     assert receipt(done)["url"] == upstream.link(first, "src/jobs.py", 3)
     assert "this is from package 1.0" in done.err
+    kb.configure(package="pkg:pypi/widget", pins={"1.0": first})
+    unhashed = kb.run("cite", "--at", "v1.0", "--quote", "def work", "--repo", gone)
+    assert unhashed.code == 2 and "add the `sha256`" in unhashed.err
 
 
 def test_into_adds_lines_and_nothing_else(kb, cite, upstream, first):
