@@ -12,6 +12,7 @@ from kbgen.checks.searches import check_search
 from kbgen.evidence.options import Options
 from kbgen.pipeline import drift
 from kbgen.pipeline.placing import place_receipts
+from kbgen.pipeline.prose import check_prose
 from kbgen.pipeline.record_cache import RecordCache, RecordChecks
 from kbgen.pipeline.run import Run, with_sources
 from kbgen.pipeline.validate import validate
@@ -82,6 +83,8 @@ def _settle(
     done = run.each("Running searches", lambda job: check_search(*job, run.sources), jobs)
     searches = dict(zip(jobs, done, strict=True))
     placed_receipts = place_receipts(run, outcomes)
+    searched = {r: [searches[r, i].check for i in range(len(r.meta.searches))] for r in outcomes}
+    prose = check_prose(run, outcomes, searched)
 
     def settle(record: Record) -> RecordChecks:
         receipts, mine = outcomes[record], placed_receipts[record]
@@ -90,11 +93,15 @@ def _settle(
         parts = [*(outcome[:2] for outcome in receipts), *ran, *claims]
         settled = RecordChecks(
             checks=tuple(check for check, _ in parts),
-            diagnostics=(*(d for _, found in parts for d in found), *late_evidence(record, mine)),
+            diagnostics=(
+                *(d for _, found in parts for d in found),
+                *late_evidence(record, mine),
+                *prose[record].diagnostics,
+            ),
             firsts=first_releases(record, mine),
             placed=sorted({receipt.holding.source_index.name for receipt in mine}),
         )
-        if record_cache:
+        if record_cache and prose[record].lasting:
             record_cache.keep(record, settled, mine)
         return settled
 

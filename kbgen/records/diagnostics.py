@@ -43,7 +43,7 @@ RULES: dict[str, Rule] = {
     "commit-unreachable": Rule("warning", "Upstream serves the commit, but on no branch or tag."),
     "path-missing": Rule("error", "The commit has no such path."),
     "lines-out-of-range": Rule("error", "The file doesn't have the cited lines."),
-    "quote-missing": Rule("error", "The quote is not within the cited lines."),
+    "quote-missing": Rule("error", "The quote is not in what the receipt cites."),
     "not-text": Rule("error", "The path is not a text file."),
     "tag-missing": Rule("error", "Upstream has no such tag."),
     "tag-moved": Rule("error", "A tag no longer matches its pin."),

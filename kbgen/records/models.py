@@ -59,7 +59,7 @@ class Receipt(Model):
 
     url: WebUrl = Field(description="A permalink, or a commit, tag, pull request or web page.")
     quote: str | None = Field(
-        None, description="Words that must occur in what is cited; white space compares equal."
+        None, description="Words from the cited lines, commit, pull request or release."
     )
     note: Text | None = Field(None, description="What the reader should notice.")
     role: Choice[Literal["evidence", "context"]] = Field(

@@ -8,7 +8,7 @@ from typing_extensions import TypedDict
 
 from kbgen import results
 from kbgen.records import diagnostics
-from kbgen.results import Basis, CheckKind, CheckStatus, DriftState, ReleaseClass
+from kbgen.results import Basis, CheckKind, CheckStatus, DriftState, Proof, ReleaseClass
 
 
 class Summary(TypedDict):
@@ -50,6 +50,7 @@ class Check(TypedDict):
     package: str | None
     partial: bool
     search: SearchRun | None
+    proof: Proof | None
 
 
 class Diagnostic(TypedDict):
@@ -197,6 +198,7 @@ def _check(check: results.Check, file: str) -> Check:
         commit=check.commit,
         package=check.package,
         partial=check.partial,
+        proof=check.proof,
         search=SearchRun(
             command=run.command, files=run.files, count=run.count, hits=_hits(run.hits)
         )

@@ -30,10 +30,6 @@ class Layout(Protocol):
         """The kept files under their paths in the repository."""
 
 
-def may_be_generated(path: str) -> bool:
-    return path.endswith(("PKG-INFO", "setup.cfg", "setup.py", "_version.py")) or "-info/" in path
-
-
 def import_archive(archive: Path, is_zip: bool, layout: Layout, git_dir: Path) -> str:
     """Write the archive's regular files into the repository, and return their tree."""
     try:
