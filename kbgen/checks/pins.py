@@ -8,10 +8,9 @@ from kbgen.evidence.upstream import Upstream
 from kbgen.records.base import Base
 from kbgen.records.config import CONFIG_NAME
 from kbgen.records.diagnostics import Diagnostic, Severity
-from kbgen.records.version_names import VersionNames
-from kbgen.releases.release_list import series_name
 from kbgen.releases.source_index import SourceIndex
-from kbgen.releases.versions import read_tag
+from kbgen.releases.source_tags import SourceTags
+from kbgen.releases.versions import series_name
 
 
 def check_pins(base: Base, source_index: SourceIndex) -> Iterator[Diagnostic]:
@@ -44,17 +43,31 @@ def check_pins(base: Base, source_index: SourceIndex) -> Iterator[Diagnostic]:
 
 
 def series_note(base: Base, source_index: SourceIndex) -> Iterator[Diagnostic]:
-    series = source_index.releases.series
-    if len(series) > 1:
-        names = ", ".join(map(series_name, series[:6])) + (", …" if len(series) > 6 else "")
-        yield Diagnostic(
-            "several-series",
-            "note",
-            CONFIG_NAME,
-            base.config_lines.of("sources", source_index.name),
-            f"the tags of {source_index.name} form {len(series)} series ({names}), which all count",
-            f'add `tags` rules that ignore other products, such as "{series[-1]}*": ignore',
+    """What the author should know of how the source's tags were read."""
+    releases, source = source_index.releases, source_index.name
+    line = base.config_lines.of("sources", source)
+    others = sorted(
+        {release.series for release in releases.releases if release.set_aside == "other"}
+    )
+    if len(series := releases.series) > 1:
+        message = (
+            f"the tags of {source} form {len(series)} series ({_few(series)}), which all count"
         )
+        hint = f'add `tags` rules that ignore other products, such as "{series[-1]}*": ignore'
+        yield Diagnostic("several-series", "note", CONFIG_NAME, line, message, hint)
+    elif others:
+        message = f"the tags of {source} in other series ({_few(others)}) don't count as releases"
+        hint = f'say so with a `tags` rule, "{others[0]}*": ignore; or count them, with `stable`'
+        yield Diagnostic("several-series", "note", CONFIG_NAME, line, message, hint)
+    if unreadable := releases.unreadable:
+        why = releases.why_unreadable(unreadable.last)
+        more = f" (and {len(unreadable) - 1:,} more like it)" if len(unreadable) > 1 else ""
+        message = f"{source}: {why.reason}{more}"
+        yield Diagnostic("tag-unreadable", "warning", CONFIG_NAME, line, message, why.hint)
+
+
+def _few(prefixes: list[str]) -> str:
+    return ", ".join(map(series_name, prefixes[:6])) + (", …" if len(prefixes) > 6 else "")
 
 
 def _moved(upstream: Upstream, pin: str, commit: str) -> tuple[Severity, str, str] | None:
@@ -79,6 +92,5 @@ def _precedes(upstream: Upstream, tag: Peeled, pinned: Peeled) -> bool:
 
 def tags_named(upstream: Upstream, version: str) -> dict[str, Peeled]:
     """The tags that a pin's name may mean. Raises UnavailableError."""
-    parsed = {name: read_tag(name, upstream.source.tags) for name in upstream.tags}
-    versions = {name: name if tag.kind == "ignore" else tag.version for name, tag in parsed.items()}
-    return {name: upstream.tags[name] for name in VersionNames(versions).find(version)}
+    tags = SourceTags(upstream.name, upstream.source, upstream.tags)
+    return {name: upstream.tags[name] for name in tags.named(version)}

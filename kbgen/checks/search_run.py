@@ -45,6 +45,8 @@ class _Found(NamedTuple):
     misses: bool
     refusal: str
     skipped: int = 0
+    rewritten: int = 0
+    """Of the lines that `expect` may find too many, those in files that a build may have made."""
 
 
 _FOUND = Namespace("search", _Found)
@@ -81,7 +83,7 @@ def judge(search: Search, source_index: SourceIndex, read: Snapshot) -> SearchRe
     if flaw := flaw_in(search.pattern):
         return SearchResult("vacuous", *flaw)
     only_in = search.expect.only_in if isinstance(search.expect, OnlyIn) else None
-    key = (read.tree, search.pattern, search.ignore_case, search.paths, only_in)
+    key = (read.tree, read.rewritten, search.pattern, search.ignore_case, search.paths, only_in)
     found = source_index.cache.get(_FOUND, key, lambda: _run(search, only_in, source_index, read))
     where = f"{'in' if read.package else 'at'} {read.label}"
     if found.refusal:
@@ -123,6 +125,11 @@ def _against(search: Search, found: _Found, read: Snapshot, where: str) -> Searc
     message = f"{judged.message}; the record expects {wanted}"
     if read.package and not too_many:
         hint = "the rest may be in files that the package omits; git would settle it"
+        return judged._replace(state="unknown", message=message, hint=hint)
+    allowed = expect if isinstance(expect, int) else 0
+    counted = found.strays if isinstance(expect, OnlyIn) else count
+    if too_many and counted - found.rewritten <= allowed:
+        hint = "a build may have written the files that match; git would settle it"
         return judged._replace(state="unknown", message=message, hint=hint)
     hint = "read the lines, then correct the finding, or the search's `paths` or `expect`"
     return judged._replace(state="differs", message=message, hint=hint)
@@ -176,6 +183,9 @@ def _run(
         misses=misses,
         refusal="",
         skipped=forms["other"],
+        rewritten=sum(
+            counts[path] for path in (strays if only_in else counts) if not read.is_faithful(path)
+        ),
     )
 
 

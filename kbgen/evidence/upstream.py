@@ -79,7 +79,7 @@ class Upstream:
             self.store = self._open_mirror(Mirror(place))
         else:
             self.store = self._open_checkout(Path(place)) if place else Store()
-        package = source.pypi_name
+        package = source.readable_package
         self.packages = (
             Packages(package, source, self.store, options) if package and not archive else None
         )

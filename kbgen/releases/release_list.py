@@ -4,17 +4,24 @@ import bisect
 import contextlib
 import hashlib
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime
 from functools import cached_property
+from typing import Literal
 
+from kbgen.evidence.packages.registry import PackageRelease
 from kbgen.evidence.snapshot import Snapshot
 from kbgen.evidence.unavailable import UnavailableError
 from kbgen.evidence.upstream import Upstream
 from kbgen.records.version_names import VersionNames, version_key
+from kbgen.records.version_order import VersionKey, order_key, version_line
 from kbgen.releases.release_set import NO_RELEASES, ReleaseSet
-from kbgen.releases.versions import read_package_version, read_tag, version_order
+from kbgen.releases.source_tags import SourceTags
+from kbgen.releases.versions import class_of, first_rule, loose_key, rule_for, series_name
 from kbgen.results import Basis, ReleaseClass, ReleaseInfo
+
+Order = tuple[int, VersionKey]
+"""Sorts a source's versions: by their scheme of numbering, and then within it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +37,9 @@ class Release:
     """None for a release that only the package index has."""
     lightweight: bool = False
     """Its time is only its commit's: it may have been pushed later."""
+    yanked: str | None = None
+    set_aside: Literal["unreadable", "other"] | None = None
+    """Why a tag doesn't count, whatever `kind` says: it isn't understood, or isn't the source's."""
 
     @property
     def basis(self) -> Basis:
@@ -45,19 +55,22 @@ class ReleaseList:
         self._upstream = upstream
         self.fault: UnavailableError | None = None
         """Why the tags can't be used."""
-        tagged, ignored = self._from_tags()
-        self.series = sorted({r.series for r in tagged if r.kind != "nightly"})
-        known = ignored | {version_key(release.version) for release in tagged}
-        published = [r for r in self._from_index() if version_key(r.version) not in known]
+        tagged = self._from_tags()
+        own = [release for release in tagged if not release.set_aside]
+        self.series = sorted({release.series for release in own if release.kind != "nightly"})
         self.releases = sorted(
-            [*tagged, *published], key=lambda r: (r.time is None, r.time, version_order(r.version))
+            self._with_packages(tagged),
+            key=lambda r: (r.time is None, r.time, self._key(r), r.name),
         )
         self._times = [release.time for release in self.releases if release.time is not None]
         self.all = ReleaseSet.span(0, len(self.releases))
         self.stable, self.preview, self.nightly = (
-            ReleaseSet.where(release.kind == kind for release in self.releases)
+            ReleaseSet.where(r.kind == kind and not r.set_aside for r in self.releases)
             for kind in ("stable", "preview", "nightly")
         )
+        self.counted = self.stable | self.preview | self.nightly
+        self.unreadable = ReleaseSet.where(r.set_aside == "unreadable" for r in self.releases)
+        """Tags that may be releases, of a class that kbgen can't tell."""
         self.tagged = ReleaseSet.where(bool(release.tree) for release in self.releases)
         self.lightweight = ReleaseSet.where(release.lightweight for release in self.releases)
         self.undated = self.all - self.until(2**62)
@@ -69,7 +82,10 @@ class ReleaseList:
                     index
                 )
         self.fingerprint = hashlib.sha256(ascii(self.releases).encode()).hexdigest()
-        self._names = VersionNames({release.name: release.version for release in self.releases})
+        self._names = VersionNames(
+            {r.name: r.version for r in self.releases if r.set_aside != "other"},
+            self._tags.ecosystem,
+        )
 
     def __getitem__(self, index: int) -> Release:
         return self.releases[index]
@@ -82,18 +98,35 @@ class ReleaseList:
         """The releases made at or before `time`."""
         return self.all.before(bisect.bisect_right(self._times, time))
 
+    def why_unreadable(self, index: int) -> UnavailableError:
+        name = self.releases[index].name
+        return UnavailableError(
+            f"the tag {name} looks like a version, but kbgen can't tell what kind of release it is",
+            f"add a rule to the source's `tags` in kbgen.yml: {rule_for(name)}: stable "
+            "(or preview, nightly or ignore)",
+        )
+
     def why_incomplete(self, day_ends: int) -> UnavailableError | None:
         """Why releases up to that time may be missing from the list; None if it is whole."""
         upstream, packages = self._upstream, self._upstream.packages
+        if not self.counted and not self.fault:
+            hint = "if its releases aren't tagged, give it a `package`, or cite with no `channel`"
+            if self.unreadable:
+                hint = self.why_unreadable(self.unreadable.last).hint or hint
+            return UnavailableError("the source has no release that kbgen can read", hint)
         if upstream.can_prove_absence and not self.fault:
             return None
-        if packages and packages.releases and not packages.fault and not self.tagged:
+        listed = packages and packages.releases and packages.lists_every_release
+        if packages and listed and not packages.fault and not self.tagged:
             return None
         if self.fault:
             return self.fault
-        if upstream.shallow or not upstream.has_all_tags:
-            reason = "the checkout is shallow or follows only part of upstream"
+        if upstream.shallow:
+            reason = "the checkout is shallow"
             return UnavailableError(reason, "use a full clone, or leave out --repo")
+        if not upstream.has_all_tags:
+            reason = "the checkout may lack some of upstream's tags"
+            return UnavailableError(reason, "run `git fetch --tags` in it, or leave out --repo")
         if self.tagged - self.until(day_ends):
             return None
         reason = (
@@ -116,25 +149,55 @@ class ReleaseList:
 
     @cached_property
     def by_version(self) -> list[int]:
-        """Every release but the nightlies, oldest first: by version, or across series by date."""
-        indexes = list(self.all - self.nightly)
+        """The stable and preview releases, lowest first. Of several series, the latest is last."""
+        shipped = self.stable | self.preview
+        latest = {self.releases[index].series: index for index in shipped}
+        return sorted(
+            shipped,
+            key=lambda index: (latest[self[index].series], self._order(self._key(self[index]))),
+        )
+
+    def order_of(self, version: str) -> Order | None:
+        """Where a version, released or not, stands among those of `by_version`.
+
+        None if it can't be read, or if there are several series, whose numbers don't compare.
+        """
         if len(self.series) > 1:
-            return indexes
-        return sorted(indexes, key=lambda index: version_order(self.releases[index].version))
+            return None
+        found = [self.index_of[name] for name in self._names.find(version)]
+        known = [self._key(self[index]) for index in found if index in self.counted]
+        key = known[0] if known else self._tags.key(version)
+        return key and self._order(key)
+
+    def line_of(self, version: str) -> tuple[int, int] | None:
+        """The major and minor numbers of a version or a tag's name."""
+        index = self.index_of.get(version)
+        return version_line(version if index is None else self[index].version)
 
     def newest(self, count: int) -> list[int]:
         """The releases that a reader is likeliest to run: previews only since the last stable."""
-        stable = [index for index in self.by_version if index in self.stable]
-        ahead = self.by_version[self.by_version.index(stable[-1]) + 1 :] if stable else []
+        order = self.by_version if len(self.series) < 2 else list(self.stable | self.preview)
+        stable = [index for index in order if index in self.stable]
+        ahead = order[order.index(stable[-1]) + 1 :] if stable else []
         if not stable or count < 2:
-            return self.by_version[-count:] if count else []
+            return order[-count:] if count else []
         return [*stable, *ahead[-(count // 2) :]][-count:]
 
     def named(self, name: str) -> tuple[int, ...]:
         """The releases that a version or a tag's name may mean: several, if series share it."""
-        found = (self.index_of[each] for each in self._names.find(name))
-        # `v1.0` that follows `v1.0.x` is not `1.0.0`, but two names of one commit are one.
-        return tuple({self.releases[index].commit: index for index in found}.values())
+        names = [name] if name in self.index_of else self._names.find(name)
+        # `2.0` may mean `2.0.0`, or the release that the floating tag `v2.0` is on.
+        names = [*names, *filter(None, map(self._tags.floating.get, (name, f"v{name}")))]
+        found = [self.index_of[each] for each in names if each in self.index_of]
+        # Two names of one commit are one release.
+        return tuple({self.releases[index].commit: index for index in reversed(found)}.values())[
+            ::-1
+        ]
+
+    @cached_property
+    def counted_infos(self) -> tuple[ReleaseInfo, ...]:
+        """The releases to show to readers, oldest first."""
+        return tuple(self.infos[index] for index in self.counted)
 
     @cached_property
     def infos(self) -> tuple[ReleaseInfo, ...]:
@@ -147,47 +210,92 @@ class ReleaseList:
                 basis=release.basis,
                 commit=release.commit,
                 series=series_name(release.series) if len(self.series) > 1 else None,
+                yanked=release.yanked,
             )
             for release in self.releases
         )
 
-    def _from_tags(self) -> tuple[list[Release], set[object]]:
+    def _key(self, release: Release) -> VersionKey:
+        return self._tags.key(release.version) or loose_key(release.version, release.kind)
+
+    def _order(self, key: VersionKey) -> Order:
+        scheme = _scheme(key)
+        return self._schemes.get(scheme, scheme and len(self.releases) + scheme), key
+
+    @cached_property
+    def _schemes(self) -> dict[int, int]:
+        """Where a project moved from dates to version numbers or back, the later is last."""
+        ranked = sorted(self.stable | self.preview, key=lambda index: self._key(self[index]))
+        schemes = {_scheme(self._key(self[index])): index + 1 for index in ranked}
+        return schemes | {-1: -1}
+
+    def _from_tags(self) -> list[Release]:
         upstream = self._upstream
-        releases: list[Release] = []
-        ignored: set[object] = set()
         try:
-            tags = upstream.tags
+            commits = upstream.tags
         except UnavailableError as fault:
-            self.fault, tags = fault, {}
-        for name, tag in tags.items():
-            series, version, kind = read_tag(name, upstream.source.tags)
-            if kind == "ignore":
-                ignored |= {version_key(version)} if not series else set()
-            else:
+            self.fault, commits = fault, {}
+        self._tags = SourceTags(upstream.name, upstream.source, commits)
+        releases = []
+        for name, (series, version, kind) in self._tags.tags.items():
+            if kind != "ignore":
+                tag = commits[name]
                 time, light = tag.tagged or tag.time, tag.tagged is None
-                releases.append(
-                    Release(name, version, series, kind, time, tag.commit, tag.tree, light)
+                release = Release(
+                    name, version, series, "stable", time, tag.commit, tag.tree, light
                 )
+                if kind == "unreadable" or kind == "other":
+                    releases.append(replace(release, set_aside=kind))
+                else:
+                    releases.append(replace(release, kind=kind))
         if not upstream.has_history or (upstream.refresh_failed and releases):
             self.fault = upstream.why_unsure
-            return [], set()
-        return releases, ignored
+            self._tags = SourceTags(upstream.name, upstream.source, {})
+            return []
+        return releases
 
-    def _from_index(self) -> Iterator[Release]:
-        packages, source = self._upstream.packages, self._upstream.source
+    def _with_packages(self, tagged: list[Release]) -> Iterator[Release]:
+        """The tagged releases with what the registry says of them, and those that only it has."""
+        packages, ecosystem = self._upstream.packages, self._tags.ecosystem
+        listed = (
+            {version_key(v, ecosystem): each for v, each in packages.releases.items()}
+            if packages
+            else {}
+        )
+        known = {version_key(version, ecosystem) for version in self._tags.ruled_out}
+        for release in tagged:
+            key = version_key(release.version, ecosystem)
+            if not release.set_aside and key in listed:
+                known.add(key)
+                release = replace(release, yanked=listed[key].yanked)
+            yield release
+        untagged = (each for key, each in listed.items() if key not in known)
+        yield from filter(None, map(self._from_package, untagged))
+
+    def _from_package(self, listed: PackageRelease) -> Release | None:
+        packages, source, version = self._upstream.packages, self._upstream.source, listed.version
+        assert packages
         series = self.series[0] if len(self.series) == 1 else ""
-        for listed in packages.releases.values() if packages else ():
-            assert packages
-            kind = read_package_version(listed.version, source.tags, series).kind
-            pin = source.pin_name(listed.version)
-            commit = source.pins[pin].commit if pin and pin not in packages.repinned else None
-            # A pin can't tie a package to a commit that was made after its upload.
-            with contextlib.suppress(UnavailableError):
-                made = self._upstream.history.time.get(commit, 0) if commit else 0
-                commit = None if listed.time and made > listed.time + 86400 else commit
-            if kind != "ignore":
-                yield Release(listed.version, listed.version, series, kind, listed.time, commit)
+        # Rules are written for tags, so the version is also tried as its tag would be spelt.
+        rule = first_rule(source.tags, (f"{series}v{version}", f"{series}{version}", version))
+        kind = (
+            source.tags[rule]
+            if rule
+            else class_of(version, order_key(version, self._tags.ecosystem))
+        )
+        if kind is None or kind == "ignore":
+            return None
+        pin = source.pin_name(version)
+        commit = source.pins[pin].commit if pin and pin not in packages.repinned else None
+        # A pin can't tie a package to a commit that was made after its upload.
+        with contextlib.suppress(UnavailableError):
+            made = self._upstream.history.time.get(commit, 0) if commit else 0
+            commit = None if listed.time and made > listed.time + 86400 else commit
+        return Release(version, version, series, kind, listed.time, commit, yanked=listed.yanked)
 
 
-def series_name(prefix: str) -> str:
-    return prefix.rstrip("-_/@.") or "unprefixed"
+def _scheme(key: VersionKey) -> int:
+    """0 for ordinary numbers, 1 for `2024.1`, 2 for `20240101`; -1 for `0`, the beginning."""
+    if not key.numbers:
+        return -1
+    return 0 if key.epoch else (key.numbers[0] >= 1900) + (key.numbers[0] >= 3000)

@@ -1,71 +1,88 @@
-"""What a tag's name says: its series, its version and its class."""
+"""What a tag's name says by itself: its series, its version and its class."""
 
+import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Set
 from fnmatch import fnmatchcase
-from typing import NamedTuple
-
-from packaging.version import Version
+from typing import Literal, NamedTuple
 
 from kbgen.records.config import TagClass
-from kbgen.records.version_names import version_key
+from kbgen.records.version_names import split_name
+from kbgen.records.version_order import Ambiguity, VersionKey, order_key
 
-_NUMBER = re.compile(r"(?<![\d.])\d+(?:\.\d+)+")
-_STAGE = r"[._]?(?:alpha|beta|preview|pre|rc|dev|post|nightly|canary|snapshot|a|b|c)[._]?\d*+"
-_SUFFIX = re.compile(rf"(?:{_STAGE})*+(?:-[\w.-]++)?(?:\+[\w.-]++)?", re.I)
-_POST = re.compile(r"[._-]?post[._]?\d*|-(?:final|stable|release|ga|lts)", re.I)
 _NIGHTLY = "(?:dev|nightly|canary|snapshot)"
 _NIGHTLY_WORD = re.compile(rf"(?<![a-z]){_NIGHTLY}(?![a-z])", re.I)
-_NIGHTLY_SERIES = re.compile(rf"{_NIGHTLY}[-_/@.]?|.*[-_/](?:nightly|canary)[-_/@.]?", re.I)
+_NIGHTLY_PREFIX = re.compile(rf"{_NIGHTLY}[-_/@.]?|.*[-_/](?:nightly|canary)[-_/@.]?", re.I)
 _NIGHTLY_BUILD = re.compile(rf"{_NIGHTLY}(?:[-_/.]?\d[\w.-]*|[-_/.][\da-f]{{7,}})?", re.I)
+_PREVIEW_PREFIX = re.compile(r"(alpha|beta|rc|preview|prerelease)[-_/.]", re.I)
+_RELEASE_WORD = re.compile(r"(?<![a-z])(?:releases?|rel|version|ver|stable|tag|r|v)[-_/.]*$")
+_WILDCARD = re.compile(r"[\d.]+(?:\.x)+|[\d.]+[-.]latest", re.I)
 
 
 class TagName(NamedTuple):
     series: str
+    """Its prefix, as written."""
     version: str
-    kind: TagClass
+    kind: TagClass | Literal["unreadable"]
 
 
-def read_tag(name: str, rules: Mapping[str, TagClass]) -> TagName:
+def read_tag(
+    name: str,
+    rules: Mapping[str, TagClass],
+    ecosystem: str | None = None,
+    patches: Set[Ambiguity] = frozenset({"letter"}),
+) -> TagName:
     """The first of `rules` that matches gives the class; with none, the name's own form does."""
-    parsed = _parse(name)
-    kind = next((kind for glob, kind in rules.items() if fnmatchcase(name, glob)), None)
-    if kind and parsed.kind == "ignore" and (number := re.search(r"\d{1,30}$", name)):
-        # A rule has made a release of a tag such as `v255`.
-        return TagName(name[: number.start()].removesuffix("v"), number[0], kind)
-    return parsed._replace(kind=kind) if kind else parsed
+    tag, rule = _parse(name, ecosystem, patches), first_rule(rules, [name])
+    return tag._replace(kind=rules[rule]) if rule else tag
 
 
-def read_package_version(version: str, rules: Mapping[str, TagClass], series: str) -> TagName:
-    """Rules are written for tags, so the version is also tried as its tag would be spelt."""
-    spellings = (f"{series}v{version}", f"{series}{version}", version)
-    for glob, kind in rules.items():
-        if any(fnmatchcase(spelling, glob) for spelling in spellings):
-            return TagName(series, version, kind)
-    return TagName(series, version, _parse(version if "." in version else f"{version}.0").kind)
+def _parse(name: str, ecosystem: str | None, patches: Set[Ambiguity]) -> TagName:
+    parts = split_name(name)
+    if _NIGHTLY_BUILD.fullmatch(name) and not (parts and parts.is_dotted):
+        return TagName("", name, "nightly")
+    if not parts or _WILDCARD.fullmatch(parts.version):
+        return TagName("", name, "ignore")
+    prefix, version = parts.prefix, parts.version
+    if stage := _PREVIEW_PREFIX.fullmatch(prefix):
+        prefix, version = "", re.sub(r"^[\d.]*\d", rf"\g<0>-{stage[1]}", version)
+    kind = class_of(version, order_key(version, ecosystem, patches))
+    if _NIGHTLY_PREFIX.fullmatch(prefix):
+        kind = "nightly"
+    return TagName(prefix, version, kind or "unreadable")
 
 
-def version_order(version: str) -> tuple[Version, str]:
-    """Sorts versions, those that are not PEP 440's as prereleases of their number."""
-    if isinstance(key := version_key(version), Version):
-        return key, ""
-    number = _NUMBER.match(key[:100])
-    return Version(f"{number[0] if number else 0}.dev0"), re.sub(r"\d+", _padded, key)
+def class_of(version: str, key: VersionKey | None) -> TagClass | None:
+    if _NIGHTLY_WORD.search(version):
+        return "nightly"
+    return None if key is None else "preview" if key.phase < 0 else "stable"
 
 
-def _padded(digits: re.Match[str]) -> str:
-    return digits[0].zfill(12)
+def loose_key(version: str, kind: TagClass) -> VersionKey:
+    """For a version that only a `tags` rule made a release: it goes by its number and class."""
+    number = re.match(r"[\d.]{0,99}\d|", version)
+    assert number
+    rest = "-".join(re.findall(r"[A-Za-z0-9]+", version[number.end() :][:99])) or "0"
+    key = order_key(f"{number[0] or 0}{'+' if kind == 'stable' else '-x-'}{rest}")
+    return key or VersionKey(0, (), -1)
 
 
-def _parse(name: str) -> TagName:
-    for number in _NUMBER.finditer(name):
-        prefix, suffix = name[: number.start()], name[number.end() :]
-        if not _SUFFIX.fullmatch(suffix) or re.search(r"[-_]v\d+\.\d", suffix):
-            continue
-        series = re.sub(r"(?<![a-z])v$", "", prefix, flags=re.I)
-        stage = suffix.partition("+")[0]
-        kind: TagClass = "preview" if stage and not _POST.fullmatch(stage) else "stable"
-        if _NIGHTLY_WORD.search(suffix) or _NIGHTLY_SERIES.fullmatch(series):
-            kind = "nightly"
-        return TagName(series, number[0] + suffix, kind)
-    return TagName("", name, "nightly" if _NIGHTLY_BUILD.fullmatch(name) else "ignore")
+def series_of(prefix: str) -> str:
+    """Equal for two prefixes of one product: `c-ares-` and `CARES_REL_`; `v` and `release-`."""
+    name = _NIGHTLY_WORD.sub("", prefix) if _NIGHTLY_PREFIX.fullmatch(prefix) else prefix
+    return re.sub(r"[-_/@. ]", "", _RELEASE_WORD.sub("", name.lower()))
+
+
+def series_name(prefix: str) -> str:
+    return prefix.rstrip("-_/@.") or "unprefixed"
+
+
+def rule_for(name: str) -> str:
+    """A glob, quoted for YAML, for the tags that differ from this one only in their numbers."""
+    return json.dumps(re.sub(r"\d+(?:[._-]\d+)*", "*", name), ensure_ascii=False)
+
+
+def first_rule(rules: Mapping[str, TagClass], spellings: Iterable[str]) -> str | None:
+    """The first glob of a source's `tags` that matches one of a release's names."""
+    names = tuple(spellings)
+    return next((glob for glob in rules if any(fnmatchcase(n, glob) for n in names)), None)

@@ -1,11 +1,16 @@
 """The user's own clone, bare or not. It is only ever read."""
 
+import contextlib
+import re
+from collections.abc import Set
 from dataclasses import dataclass
 from pathlib import Path
 
 from kbgen.errors import KbgenError
 from kbgen.evidence.git import process
 from kbgen.evidence.git.refs import PULL_REF, Refs, list_refs, pulls_in, under
+
+_EVERY_TAG = (b"--tags", b"refs/*", b"refs/tags/*")
 
 
 @dataclass(frozen=True, slots=True)
@@ -16,7 +21,7 @@ class Checkout:
     shallow: bytes
     """The commits at which its history is cut off, as git lists them; empty if it is whole."""
     has_all_tags: bool
-    """False for a clone that follows one branch, or no tags: it misses releases however new."""
+    """Whether it is known to have every tag that upstream had when it was last fetched."""
 
 
 def git_dir_of(path: Path) -> Path:
@@ -52,13 +57,39 @@ def read_checkout(path: Path) -> Checkout:
     guesses += [target.removeprefix("refs/remotes/") for target in targets.values()]
     default = next((name for name in (*guesses, "main", "master", head) if name in branches), None)
 
-    remotes = process.run(git_dir, "config", "--get-regexp", r"^remote\..*\.(fetch|tagopt)$").out
-    narrow = b"--no-tags" in remotes or (b".fetch " in remotes and b"*" not in remotes)
+    refs = Refs(branches, under("refs/tags/", ids), pulls_in(ids), default)
     shallow = common_dir / "shallow"
     return Checkout(
         objects=(common_dir / "objects").resolve(),
         object_format=object_format,
-        refs=Refs(branches, under("refs/tags/", ids), pulls_in(ids), default),
+        refs=refs,
         shallow=shallow.read_bytes() if shallow.is_file() else b"",
-        has_all_tags=not narrow,
+        has_all_tags=_has_all_tags(git_dir, common_dir, refs.tags.keys()),
     )
+
+
+def _has_all_tags(git_dir: Path, common_dir: Path, tags: Set[str]) -> bool:
+    """`git clone` brings every tag. A plain `git fetch` then misses those that are on no branch."""
+    listing = process.run(git_dir, "config", "--get-regexp", r"^remote\..*\.(fetch|tagopt)$").out
+    settings = re.findall(rb"^remote\.(.*)\.(?:fetch|tagopt) \+?([^:\n]*)", listing, re.M)
+    remotes = {remote for remote, _ in settings}
+    if remotes == {remote for remote, value in settings if value in _EVERY_TAG}:
+        return True
+    if b"--no-tags" in listing or b"*" not in listing:
+        return False
+    logs = [*common_dir.glob("FETCH_HEAD"), *common_dir.glob("worktrees/*/FETCH_HEAD")]
+    packed = _names(common_dir / "packed-refs", rb" refs/tags/(.*)")
+    if not logs:
+        return tags <= packed
+    # `git fetch --tags` logs every tag, and a plain fetch only the new ones, which it doesn't pack.
+    log = max(logs, key=lambda each: each.stat().st_mtime_ns)
+    fetched = _names(log, rb"\ttag '(.*?)' of ")
+    return tags <= fetched and bool(fetched & packed)
+
+
+def _names(file: Path, pattern: bytes) -> set[str]:
+    with contextlib.suppress(OSError):
+        return {
+            name.decode(errors="surrogateescape") for name in re.findall(pattern, file.read_bytes())
+        }
+    return set()
