@@ -1,0 +1,77 @@
+"""npm's `package-lock.json`, in versions 1 to 3."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from typing_extensions import TypedDict
+
+from kbgen.lockfiles import npm_names
+from kbgen.lockfiles.dependency import FROM_PATH, Dependency, locked
+from kbgen.lockfiles.parsing import json_in, matches_by_line, shaped, unreadable
+from kbgen.records.purl import Package
+
+NAMES = ("package-lock.json", "npm-shrinkwrap.json")
+
+
+class _Installed(TypedDict, total=False):
+    name: str
+    """The real name of a package that is installed under an alias."""
+    version: str
+    resolved: str | bool | None
+    link: bool
+
+
+class _Nested(_Installed, total=False):
+    dependencies: dict[str, "_Nested"]
+
+
+class _FlatLock(TypedDict):
+    packages: dict[str, _Installed]
+
+
+class _NestedLock(TypedDict, total=False):
+    dependencies: dict[str, _Nested]
+
+
+def read(text: str, file: Path) -> Iterator[Dependency]:
+    data, what = json_in(text, file), "an npm lock file"
+    if not isinstance(data, dict) or not data.keys() & {"lockfileVersion", "packages"}:
+        raise unreadable(file, None, f"this is not {what}: `lockfileVersion` is missing")
+    keys = matches_by_line(r'\n[ \t]*"([^"\n]+)": ?\{', text)
+    if data.get("lockfileVersion") == 1 and "packages" not in data:
+        # A name may come many times, so its lines are used up in order.
+        lines: dict[str, list[int]] = {}
+        for key, line in reversed(list(keys)):
+            lines.setdefault(key[1], []).append(line + 1)
+        for name, nested in _flattened(shaped(_NestedLock, data, file, what)):
+            yield _version_1(name, nested, file, (lines.get(name) or [1]).pop())
+        return
+    line_of = {key[1]: line + 1 for key, line in keys}
+    for folder, entry in shaped(_FlatLock, data, file, what)["packages"].items():
+        _, installed, name = folder.rpartition("node_modules/")
+        # The others are the project and its workspaces, which are also listed as links.
+        if installed:
+            yield _dependency(name, entry, file, line_of.get(folder, 1))
+
+
+def _flattened(parent: _NestedLock | _Nested) -> Iterator[tuple[str, _Nested]]:
+    for name, entry in parent.get("dependencies", {}).items():
+        yield name, entry
+        yield from _flattened(entry)
+
+
+def _version_1(name: str, entry: _Nested, file: Path, line: int) -> Dependency:
+    """There, `version` may be an alias, a path or an address."""
+    version, place = entry.get("version", ""), entry.get("resolved")
+    if version.startswith("npm:"):
+        name, version = npm_names.split_name(version.removeprefix("npm:"))
+    elif ":" in version:
+        version, place = npm_names.tarball_version(name, version) or "", version
+    return _dependency(name, {"version": version, "resolved": place}, file, line)
+
+
+def _dependency(name: str, entry: _Installed, file: Path, line: int) -> Dependency:
+    version, place = npm_names.exact(entry.get("version", "")), entry.get("resolved")
+    why = npm_names.why_not_registry(place if isinstance(place, str) else "", version)
+    package = Package("npm", entry.get("name") or name)
+    return locked(package, version, file, line, FROM_PATH if entry.get("link") else why)

@@ -1,0 +1,33 @@
+"""`poetry.lock`."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NotRequired
+
+from typing_extensions import TypedDict
+
+from kbgen.lockfiles.dependency import FROM_ADDRESS, FROM_GIT, FROM_PATH, Dependency, locked
+from kbgen.lockfiles.parsing import shaped, table_lines, toml_in
+from kbgen.records.purl import Package
+
+NAMES = ("poetry.lock",)
+
+# Any other source, such as `legacy`, is an index.
+_ORIGINS = {"git": FROM_GIT, "directory": FROM_PATH, "file": FROM_PATH, "url": FROM_ADDRESS}
+
+
+class _PoetryPackage(TypedDict):
+    name: str
+    version: str
+    source: NotRequired[dict[str, object]]
+
+
+class _PoetryLock(TypedDict):
+    package: list[_PoetryPackage]
+
+
+def read(text: str, file: Path) -> Iterator[Dependency]:
+    lock = shaped(_PoetryLock, toml_in(text, file), file, "a Poetry lock file")
+    for entry, line in zip(lock["package"], table_lines("package", text), strict=False):
+        why = _ORIGINS.get(str(entry.get("source", {}).get("type")))
+        yield locked(Package.named("pypi", entry["name"]), entry["version"], file, line, why)

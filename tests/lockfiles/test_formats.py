@@ -1,0 +1,496 @@
+"""Each lock file's packages, as `line name version`, or `line name: why it is skipped`."""
+
+import json
+
+import pytest
+from inline_snapshot import snapshot
+
+from kbgen import KbgenError, limits
+from kbgen.lockfiles.reader import lock_files, read_dependencies
+
+HASH = '{ sha256 = "' + "0" * 64 + '" }'
+
+UV = """\
+version = 1
+revision = 3
+
+[[package]]
+name = "app"
+source = { editable = "." }
+
+[[package]]
+name = "widget"
+version = "1.0"
+source = { registry = "https://mirror.example.org/simple" }
+
+[package.optional-dependencies]
+fast = [{ name = "gear" }]
+
+[[package]]
+name = "widget"
+version = "2.0"
+source = { registry = "../wheels" }
+
+[[package]]
+name = "gear"
+version = "1.0"
+source = { git = "https://example.org/gear#0123" }
+
+[[package]]
+name = "cog"
+version = "1.0"
+source = { url = "https://example.org/cog-1.0.zip" }
+"""
+POETRY = """\
+[[package]]
+name = "Acme.Widget"
+version = "1.0"
+
+[package.source]
+type = "legacy"
+url = "https://mirror.example.org/simple"
+
+[[package]]
+name = "gear"
+version = "1.0"
+
+[package.source]
+type = "git"
+
+[[package]]
+name = "cog"
+version = "1.0"
+
+[package.source]
+type = "directory"
+
+[[package]]
+name = "plain"
+version = "3.1"
+"""
+PYLOCK = f"""\
+lock-version = "1.0"
+created-by = "pip"
+
+[[packages]]
+name = "widget"
+version = "1.0"
+wheels = [{{ url = "https://mirror.example.org/widget-1.0-py3-none-any.whl", hashes = {HASH} }}]
+
+[[packages]]
+name = "gear"
+version = "1.0"
+vcs = {{ type = "git", url = "https://example.org/gear", commit-id = "0123" }}
+
+[[packages]]
+name = "cog"
+directory = {{ path = "cog" }}
+
+[[packages]]
+name = "pin"
+version = "1.0"
+archive = {{ url = "https://example.org/pin.zip", hashes = {HASH} }}
+"""
+REQUIREMENTS = """\
+# Locked by hand \\
+--index-url https://mirror.example.org/simple
+Acme_Widget[fast, safe] == 1.0 ; python_version < "3.12"  # why
+acme.widget==2.0 ; python_version >= "3.12" \\
+    --hash=sha256:00 \\
+    --hash=sha256:11
+    # via gear
+bracketed (==3)
+literal===4-custom
+ranged>=1,<2
+starred==1.*
+bare
+both>=1,==1.5
+gear @ git+https://example.org/gear@v1
+cog[x]@https://example.org/cog-1.0.zip ; os_name == "posix"
+-e git+https://user:secret@example.org/pin.git#egg=Pin_Name
+git+ssh://git@example.org/acme/spring.git@main
+--editable=./libs/lever[dev]
+-e .
+wheels/axle-1.0-py3-none-any.whl
+https://example.org/bolt-2.0.tar.gz?token=secret
+varied==${VERSION}
+-r https://example.org/more.txt
+"""
+NPM_3 = {
+    "lockfileVersion": 3,
+    "packages": {
+        "": {"name": "app", "version": "1.0.0"},
+        "node_modules/widget": {"version": "2.0.0"},
+        "node_modules/a/node_modules/widget": {
+            "version": "1.0.0",
+            "resolved": "https://mirror.example.org/download/widget/1.0.0/0123",
+        },
+        "node_modules/@acme/Gear": {
+            "version": "1.0.0-rc.1",
+            "resolved": "https://example.org/archive/@acme/Gear/-/Gear-1.0.0-rc.1.tgz",
+        },
+        "node_modules/alias": {"name": "widget", "version": "0.1.0"},
+        "node_modules/fork": {"version": "1.0.0", "resolved": "git+ssh://git@example.org/f#01"},
+        "node_modules/tag": {
+            "version": "1.0.0",
+            "resolved": "https://example.org/acme/tag/archive/v1.0.0.tar.gz",
+        },
+        "node_modules/built": {"version": "1.0.0", "resolved": "https://example.org/built@42"},
+        "node_modules/packed": {"version": "1.0.0", "resolved": "file:packed-1.0.0.tgz"},
+        "node_modules/inner": {"resolved": "packages/inner", "link": True},
+        "packages/inner": {"version": "1.0.0"},
+    },
+}
+NPM_1 = {
+    "lockfileVersion": 1,
+    "dependencies": {
+        "a": {"version": "1.0.0", "dependencies": {"widget": {"version": "1.0.0"}}},
+        "widget": {"version": "2.0.0", "resolved": False},
+        "alias": {"version": "npm:@acme/gear@1.0.0"},
+        "cog": {"version": "https://example.org/cog/-/cog-3.0.0.tgz"},
+        "fork": {"version": "github:acme/fork#01"},
+        "inner": {"version": "file:inner"},
+    },
+}
+PNPM_9 = """\
+---
+lockfileVersion: '9.0'
+packages:
+  pnpm@11.0.0:
+    resolution: {integrity: sha512-00}
+---
+lockfileVersion: '9.0'
+importers:
+  .:
+    dependencies:
+      inner:
+        specifier: workspace:*
+        version: link:inner
+  inner: {}
+packages:
+  '@acme/gear@1.0.0-rc.1':
+    resolution: {integrity: sha512-00, tarball: https://mirror.example.org/0123}
+  fork@https://codeload.example.org/acme/fork/tar.gz/01:
+    resolution: {tarball: https://codeload.example.org/acme/fork/tar.gz/01}
+    version: 1.0.0
+  cog@file:../cog:
+    resolution: {directory: ../cog, type: directory}
+snapshots:
+  '@acme/gear@1.0.0-rc.1(cog@1.0.0)': {}
+"""
+PNPM_6 = """\
+lockfileVersion: '6.0'
+packages:
+  /@acme/gear@1.0.0(cog@1.0.0):
+    resolution: {integrity: sha512-00}
+  mirror.example.org/widget@2.0.0:
+    resolution: {tarball: https://mirror.example.org/widget/-/widget-2.0.0.tgz}
+    name: widget
+    version: 2.0.0
+"""
+PNPM_5 = """\
+lockfileVersion: 5.4
+dependencies:
+  inner: link:inner
+packages:
+  /@acme/gear/1.0.0_cog@1.0.0:
+    resolution: {integrity: sha512-00}
+  /under_score/2.0.0:
+    resolution: {integrity: sha512-00}
+  example.org/acme/fork/01:
+    resolution: {commit: '01', type: git}
+    name: fork
+    version: 1.0.0
+"""
+YARN_1 = """\
+# yarn lockfile v1
+
+"@acme/gear@^1", "@acme/gear@^1.1":
+  version "1.1.0"
+  resolved "https://mirror.example.org/@acme/gear/-/gear-1.1.0.tgz#00"
+  dependencies:
+    version "9.9.9"
+
+widget@1.x, widget@^1:
+  version "1.0.0"
+
+"alias@npm:@acme/gear@0.1.0":
+  version "0.1.0"
+
+fork@acme/fork#v1.0.0:
+  version "1.0.0"
+
+overridden@^1:
+  version "1.0.0"
+  resolved "git+https://example.org/overridden.git#01"
+
+"inner@file:inner":
+  version "1.0.0"
+"""
+YARN_4 = """\
+__metadata:
+  version: 8
+
+"alias@npm:@acme/gear@^1, @acme/gear@npm:^1":
+  version: 1.10.0
+  resolution: "@acme/gear@npm:1.10.0::__archiveUrl=https%3A%2F%2Fmirror.example.org%2F01"
+
+"widget@patch:widget@npm%3A1.0.0#./fix.patch":
+  version: 1.0.0
+  resolution: "widget@patch:widget@npm%3A1.0.0#./fix.patch::version=1.0.0"
+
+"fork@https://example.org/fork.git#v1.0.0":
+  version: 1.0.0
+  resolution: "fork@https://example.org/fork.git#commit=01"
+
+"app@workspace:.":
+  version: 0.0.0-use.local
+  resolution: "app@workspace:."
+"""
+BOM = {
+    "bomFormat": "CycloneDX",
+    "components": [
+        {
+            "purl": "pkg:pypi/Acme.Widget@1.0%2Bcpu?repository_url=https://mirror.example.org",
+            "components": [{"purl": "pkg:npm/%40acme/gear@1.0.0"}],
+        },
+        {"purl": "pkg:npm/@acme/cog", "version": "2.0.0"},
+        {"purl": "pkg:npm/fork@1.0.0?vcs_url=git%2Bhttps://example.org/fork"},
+        {"purl": "pkg:cargo/lever@1.0.0"},
+        {"name": "inner", "version": "1.0"},
+    ],
+}
+SAMPLES = {
+    "uv.lock": UV,
+    "poetry.lock": POETRY,
+    "pylock.toml": PYLOCK,
+    "requirements.txt": REQUIREMENTS,
+    "package-lock.json": json.dumps(NPM_3, indent=2),
+    "pnpm-lock.yaml": PNPM_9,
+    "yarn.lock": YARN_1,
+    "bom.json": json.dumps(BOM, indent=2),
+}
+
+
+@pytest.fixture
+def listed(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def read(name, content=None):
+        content = SAMPLES[name] if content is None else content
+        (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+        return [
+            f"{d.line} {d.written or d.package.name}"
+            + (f" {d.version}" if d.version else f": {d.why_skipped}")
+            for d in read_dependencies(tmp_path.joinpath(name).relative_to(tmp_path), True)
+        ]
+
+    return read
+
+
+def test_uv(listed):
+    assert listed("uv.lock") == snapshot(
+        [
+            "4 app: installed from a local path",
+            "8 widget 1.0",
+            "16 widget 2.0",
+            "21 gear: installed from git or other version control",
+            "26 cog: installed from an address that is not a registry's",
+        ]
+    )
+
+
+def test_poetry(listed):
+    assert listed("poetry.lock") == snapshot(
+        [
+            "1 acme-widget 1.0",
+            "9 gear: installed from git or other version control",
+            "16 cog: installed from a local path",
+            "23 plain 3.1",
+        ]
+    )
+
+
+def test_pylock(listed):
+    assert listed("pylock.toml") == snapshot(
+        [
+            "4 widget 1.0",
+            "9 gear: installed from git or other version control",
+            "14 cog: installed from a local path",
+            "18 pin: installed from an address that is not a registry's",
+        ]
+    )
+
+
+def test_requirements(listed):
+    assert listed("requirements.txt") == snapshot(
+        [
+            "3 acme-widget 1.0",
+            "4 acme-widget 2.0",
+            "8 bracketed 3",
+            "9 literal 4-custom",
+            "10 ranged: no exact version",
+            "11 starred: no exact version",
+            "12 bare: no exact version",
+            "13 both 1.5",
+            "14 gear: installed from git or other version control",
+            "15 cog: installed from an address that is not a registry's",
+            "16 pin-name: installed from git or other version control",
+            "17 git+ssh://example.org/acme/spring.git@main: installed from git or other version control",
+            "18 ./libs/lever[dev]: installed from a local path",
+            "19 .: installed from a local path",
+            "20 wheels/axle-1.0-py3-none-any.whl: installed from a local path",
+            "21 https://example.org/bolt-2.0.tar.gz: installed from an address that is not a registry's",
+            "22 varied: it depends on an environment variable",
+            "23 https://example.org/more.txt: this list of requirements is not a local file, and was not read",
+        ]
+    )
+
+
+def test_package_lock(listed):
+    assert listed("package-lock.json") == snapshot(
+        [
+            "8 widget 2.0.0",
+            "11 widget 1.0.0",
+            "15 @acme/Gear 1.0.0-rc.1",
+            "19 widget 0.1.0",
+            "23 fork: installed from git or other version control",
+            "27 tag: installed from git or other version control",
+            "31 built: installed from an address that is not a registry's",
+            "35 packed: installed from a local path",
+            "39 inner: installed from a local path",
+        ]
+    )
+    assert listed("package-lock.json", json.dumps(NPM_1, indent=2)) == snapshot(
+        [
+            "4 a 1.0.0",
+            "7 widget 1.0.0",
+            "12 widget 2.0.0",
+            "16 @acme/gear 1.0.0",
+            "19 cog 3.0.0",
+            "22 fork: installed from git or other version control",
+            "25 inner: installed from a local path",
+        ]
+    )
+
+
+def test_pnpm(listed):
+    assert listed("pnpm-lock.yaml") == snapshot(
+        [
+            "4 pnpm 11.0.0",
+            "16 @acme/gear 1.0.0-rc.1",
+            "18 fork: installed from git or other version control",
+            "21 cog: installed from a local path",
+            "11 inner: installed from a local path",
+        ]
+    )
+    assert listed("pnpm-lock.yaml", PNPM_6) == snapshot(["3 @acme/gear 1.0.0", "5 widget 2.0.0"])
+    assert listed("pnpm-lock.yaml", PNPM_5) == snapshot(
+        [
+            "5 @acme/gear 1.0.0",
+            "7 under_score 2.0.0",
+            "9 fork: installed from git or other version control",
+            "3 inner: installed from a local path",
+        ]
+    )
+
+
+def test_yarn(listed):
+    assert listed("yarn.lock") == snapshot(
+        [
+            "3 @acme/gear 1.1.0",
+            "9 widget 1.0.0",
+            "12 @acme/gear 0.1.0",
+            "15 fork: installed from git or other version control",
+            "18 overridden: installed from git or other version control",
+            "22 inner: installed from a local path",
+        ]
+    )
+    assert listed("yarn.lock", YARN_4) == snapshot(
+        [
+            "4 @acme/gear 1.10.0",
+            "8 widget 1.0.0",
+            "12 fork: installed from git or other version control",
+            "16 app: installed from a local path",
+        ]
+    )
+
+
+def test_cyclonedx(listed):
+    assert listed("bom.json") == snapshot(
+        [
+            "5 acme-widget 1.0+cpu",
+            "8 @acme/gear 1.0.0",
+            "13 @acme/cog 2.0.0",
+            "17 fork: installed from git or other version control",
+            "20 lever: not a PyPI or npm package",
+            "1 inner: it has no package URL",
+        ]
+    )
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+def test_a_file_saved_on_windows_reads_the_same(listed, name):
+    assert listed(name, "\ufeff" + SAMPLES[name].replace("\n", "\r\n")) == listed(name)
+
+
+def test_included_files_are_read_once_and_constraints_pin(listed, tmp_path):
+    (tmp_path / "in here").mkdir()
+    (tmp_path / "in here/base.txt").write_text("-r ../dev.txt\nwidget\ngear\n-cpins.txt\n")
+    pins = "widget==1.0\ngear==1.0; os_name == 'nt'\nindirect==2\nunused<3\n"
+    (tmp_path / "in here/pins.txt").write_text(pins)
+    assert listed("dev.txt", '--requirement "in here/base.txt"') == [
+        "3 gear: no exact version",
+        "1 widget 1.0",
+        "2 gear 1.0",
+        "3 indirect 2",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("uv.lock", "version = 2", "uv.lock: this is not version 1 of uv's lock file"),
+        ("uv.lock", UV + "<<<<<<< ours\n", "(at line 30, column 1)"),
+        ("poetry.lock", "", "`package` is missing"),
+        ("poetry.lock", "a = " + "[" * 5000, "nested too deeply"),
+        ("pylock.toml", 'lock-version = "2.0"\ncreated-by = "x"\npackages = []', "not supported"),
+        ("requirements.txt", "a==1\nwidget 1.0", "requirements.txt:2: `widget 1.0` is not a req"),
+        ("requirements.txt", "- widget==1.0", "requirements.txt:1: `- widget==1.0` is not a req"),
+        ("requirements.txt", "\n-r gone.txt", "requirements.txt:2: there is no file `gone.txt`"),
+        ("requirements.txt", "a==1".encode("utf-16"), "requirements.txt:1: the file is not UTF-8"),
+        ("package-lock.json", "{\n}}", "package-lock.json:2: this is not valid JSON"),
+        ("package-lock.json", "[]", "`lockfileVersion` is missing"),
+        ("package-lock.json", '{"lockfileVersion": 4}', "`packages` is missing"),
+        ("package-lock.json", '{"packages": {"a": {"version": 1}}}', "`packages.a.version` has"),
+        ("pnpm-lock.yaml", "", "`lockfileVersion` is missing"),
+        ("pnpm-lock.yaml", "---\n", "`lockfileVersion` is missing"),
+        ("pnpm-lock.yaml", "lockfileVersion: '12.0'", "up to version 9, not 12"),
+        ("pnpm-lock.yaml", PNPM_9 + "=======\na: b", "pnpm-lock.yaml:25:"),
+        ("yarn.lock", YARN_1 + "<<<<<<< ours\n", "yarn.lock:24: `<<<<<<< ours` is not an entry"),
+        ("other.json", '{"spdxVersion": "2"}', "not a CycloneDX bill of materials"),
+        ("package.json", "{}", "package.json: this is not a lock file that kbgen reads"),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_a_file_that_cannot_be_read_is_refused(listed, name, content, message):
+    with pytest.raises(KbgenError) as refusal:
+        listed(name, content)
+    assert message in refusal.value.message
+
+
+def test_a_file_past_the_limit_is_refused(listed, monkeypatch):
+    monkeypatch.setattr(limits, "LOCK_FILE_BYTES", limits.MIB)
+    assert listed("requirements.txt", "#" * limits.MIB) == []
+    with pytest.raises(KbgenError, match="larger than 1 MiB"):
+        listed("requirements.txt", "#" * (limits.MIB + 1))
+
+
+def test_which_files_of_a_folder_are_read(tmp_path):
+    read = ["Pipfile.lock", "Requirements-dev.txt", "app.cdx.json", "pylock.ci.toml"]
+    read += ["test-requirements.txt", "yarn.lock", "requirements/base.txt"]
+    passed = ["notes.txt", "requirements.in", "package.json", "node_modules/yarn.lock"]
+    for name in read + passed:
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).touch()
+    assert [file.relative_to(tmp_path).as_posix() for file in lock_files(tmp_path)] == read
