@@ -1,0 +1,143 @@
+"""Defects as OSV records, for vulnerability scanners. `docs/osv.md` describes them."""
+
+import datetime as dt
+import hashlib
+import io
+import json
+import re
+import zipfile
+from collections.abc import Iterator
+from typing import Any
+from urllib.parse import quote
+
+from kbgen.records.config import Config
+from kbgen.records.purl import ECOSYSTEMS
+from kbgen.records.record import Record
+from kbgen.report.osv_affected import AffectedVersions
+from kbgen.results import RecordResult, Report
+
+SCHEMA_VERSION = "1.7.5"
+_NO_DATE = dt.date(1970, 1, 1)
+
+
+def files(report: Report, url: str | None) -> Iterator[tuple[str, bytes]]:
+    """Each file's path in the site, and its bytes. `url` is the site's, with a final slash."""
+    config = report.base.config
+    sources = {
+        key: AffectedVersions(source, report.sources.get(key))
+        for key, source in config.sources.items()
+    }
+    # A scanner fails on a missing archive, so an ecosystem with no defects has an empty one.
+    archives: dict[str, dict[str, bytes]] = {
+        ECOSYSTEMS[package.type]: {} for source in sources.values() for package in source.packages
+    }
+    for result in _defects(report):
+        source = sources.get(result.record.source or "")
+        document = _document(result, source, config, url)
+        name, content = f"{document['id']}.json", _encoded(document)
+        yield f"osv/{name}", content
+        for package in source.packages if source else ():
+            archives[ECOSYSTEMS[package.type]][name] = content
+    for ecosystem, members in archives.items():
+        yield f"osv/{ecosystem}/all.zip", _zipped(members)
+
+
+def osv_id(config: Config, finding: str) -> str:
+    """OSV keeps the prefix `x_` for databases that it doesn't list."""
+    base = re.sub(r"[^A-Za-z0-9]+", "-", config.id or "").strip("-")
+    if config.id and not 0 < len(base) <= 24:
+        base = hashlib.sha256(ascii(config.id).encode()).hexdigest()[:8]
+    return f"x_{base or 'KBGEN'}-{finding}"
+
+
+def _defects(report: Report) -> list[RecordResult]:
+    """Of two records with one id, the first is published, as on the site."""
+    published: dict[str, RecordResult] = {}
+    for result in report.results:
+        if result.record.meta.status != "draft":
+            published.setdefault(result.record.id.casefold(), result)
+    return [
+        result
+        for result in published.values()
+        if result.record.meta.kind == "finding" and result.record.meta.half in ("defect", "both")
+    ]
+
+
+def _document(
+    result: RecordResult, source: AffectedVersions | None, config: Config, url: str | None
+) -> dict[str, Any]:
+    record, meta = result.record, result.record.meta
+    retired = meta.status in ("withdrawn", "superseded")
+    affected, released = source.affected(result.states) if source and not retired else ([], None)
+    dates = (meta.date, released, *(entry.date for entry in meta.corrections))
+    day = max(filter(None, (*dates, *(review.date for review in meta.reviews))), default=_NO_DATE)
+    page = url and f"{url}findings/{quote(record.id, safe='')}/"
+    credit = meta.credit
+    fields = {
+        "published": meta.date and f"{meta.date}T00:00:00Z",
+        # A second later, so that it replaces what was published with the same date.
+        "withdrawn": retired and f"{day}T00:00:01Z",
+        "aliases": list(dict.fromkeys(meta.aliases)),
+        "related": meta.superseded_by and [osv_id(config, meta.superseded_by)],
+        "summary": " ".join((meta.title or record.id).split()),
+        "details": _details(record, retired),
+        "affected": source.unaffected() if source and retired else affected,
+        "references": _references(record, page),
+        "credits": credit and [_present(name=credit.name, contact=credit.url and [credit.url])],
+        "database_specific": _present(
+            finding=record.id,
+            source=record.source,
+            status=meta.status,
+            half=meta.half,
+            severity=meta.severity and meta.severity.upper(),
+            license=credit and credit.license,
+        ),
+    }
+    content = _present(**fields)
+    # Nothing records when an edit was made. The fraction of a second comes from the content, so
+    # that `modified` differs whenever that does.
+    fraction = int.from_bytes(hashlib.sha256(_encoded(content)).digest()[:8]) % 1_000_000
+    modified = f"{day}T00:00:0{retired:d}.{fraction:06}Z"
+    identity = {"schema_version": SCHEMA_VERSION, "id": osv_id(config, record.id)}
+    return identity | {"modified": modified} | content
+
+
+def _details(record: Record, retired: bool) -> str:
+    meta = record.meta
+    if retired:
+        return f"This finding is {meta.status}. {meta.status_note or ''}".strip()
+    advice = meta.consequence and f"What to do: {meta.consequence}"
+    return "\n\n".join(filter(None, (advice, record.body.strip())))
+
+
+def _references(record: Record, page: str | None) -> list[dict[str, str]]:
+    links = [
+        ("ADVISORY", page),
+        ("INTRODUCED", record.introduced.receipt.url if record.introduced else None),
+        *(("FIX", fix.receipt.url) for fix in record.fixes if fix),
+        *(("WEB", citation.receipt.url) for citation in record.citations),
+    ]
+    return [
+        {"type": kind, "url": quote(link, safe="%/:?#@!$&'()*+,;=", errors="replace")}
+        for kind, link in dict.fromkeys(links)
+        if link
+    ]
+
+
+def _present(**fields: object) -> dict[str, Any]:
+    return {name: value for name, value in fields.items() if value}
+
+
+def _encoded(document: dict[str, Any]) -> bytes:
+    return json.dumps(document, separators=(",", ":")).encode() + b"\n"
+
+
+def _zipped(members: dict[str, bytes]) -> bytes:
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for name, content in sorted(members.items()):
+            # With a fixed time and system, the same records give the same archive.
+            member = zipfile.ZipInfo(name)
+            member.create_system, member.external_attr = 3, 0o644 << 16
+            archive.writestr(member, content, zipfile.ZIP_DEFLATED)
+    return buffer.getvalue()
