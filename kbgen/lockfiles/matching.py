@@ -1,0 +1,167 @@
+"""A dependency against the states that a site publishes for its source."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from kbgen.lockfiles.audit_results import AuditedFinding, Upgrade, UpgradeChange, UpgradedFinding
+from kbgen.lockfiles.dependency import Dependency
+from kbgen.lockfiles.published import PublishedSite, SiteFinding, SiteSource
+from kbgen.records.models import SEVERITIES
+from kbgen.records.purl import Package, packages_in
+from kbgen.records.version_order import VersionKey, order_key, version_line
+from kbgen.releases.package_releases import releases_of
+from kbgen.releases.stated_fixes import covering_fix
+from kbgen.results import Ground, State
+
+LACKING: tuple[State, ...] = ("fixed", "not-yet")
+
+
+class _Answer(NamedTuple):
+    state: State
+    ground: Ground | None
+    message: str
+
+
+class _Span(NamedTuple):
+    indexes: range
+    answer: _Answer
+
+
+class PackageStates:
+    """What one source of a site says about the versions of one of its packages."""
+
+    def __init__(self, site: PublishedSite, source: SiteSource, package: Package) -> None:
+        self.site, self.source, self.package = site, source, package
+
+    def findings_at(self, version: str, dependency: Dependency) -> Iterator[AuditedFinding]:
+        """Every current finding of the source, whatever its state."""
+        named = self._named(version)
+        offers = self._offers(version, named)
+        purl = self.package.purl
+        for finding in self.site.current_findings(self.source):
+            spans = self._spans(finding)
+            answer = (
+                self._answer(spans, named) if named else self._unlisted(finding, spans, version)
+            )
+            fixed = [span.indexes for span in spans if span.answer.state == "fixed"]
+            fixes = (index for index in offers for indexes in fixed if index in indexes)
+            fix = next(fixes, None) if fixed and answer.state not in LACKING else None
+            yield AuditedFinding(
+                package=purl,
+                name=self.package.name,
+                version=version,
+                file=dependency.file,
+                line=dependency.line,
+                source=self.source.id,
+                finding=finding.id,
+                title=finding.title,
+                state=answer.state,
+                ground=answer.ground,
+                message=answer.message,
+                half=finding.half,
+                severity=finding.severity,
+                consequence=finding.consequence,
+                fixed_in=None if fix is None else self.source.releases[fix].version,
+                url=self.site.link(finding),
+            )
+
+    def upgrade(self, version: str, target: str, dependency: Dependency) -> Upgrade:
+        pairs = zip(*(self.findings_at(v, dependency) for v in (version, target)), strict=True)
+        changed = [
+            UpgradedFinding(change, before, after)
+            for before, after in sorted(pairs, key=lambda pair: worst_first(pair[0]))
+            if (change := _change(before.state, after.state))
+        ]
+        yanked = any(self.source.releases[index].yanked for index in self._named(target))
+        purl, name = self.package.purl, self.package.name
+        return Upgrade(purl, name, self.source.id, version, target, yanked, tuple(changed))
+
+    def _order(self, version: str) -> VersionKey | None:
+        return order_key(version, self.package.type)
+
+    @cached_property
+    def _own(self) -> list[int]:
+        return releases_of(self.package, packages_in(self.source.packages), self.source.releases)
+
+    @cached_property
+    def _index_of(self) -> dict[str, int]:
+        return {release.name: index for index, release in enumerate(self.source.releases)}
+
+    def _named(self, version: str) -> list[int]:
+        """The releases that a version may mean. `2.1.0+cpu` is another build of 2.1.0."""
+        releases = self.source.releases
+        if spelt := [index for index in self._own if releases[index].version == version]:
+            return spelt
+        for spelling in dict.fromkeys((version, version.partition("+")[0])):
+            key = self._order(spelling)
+            if key and (equal := [i for i in self._own if self._order(releases[i].version) == key]):
+                return equal
+        return []
+
+    def _offers(self, version: str, named: list[int]) -> list[int]:
+        """The releases that a reader could move up to, in the order to offer them."""
+        releases, key = self.source.releases, self._order(version)
+        series = {releases[index].series for index in named or self._own}
+        later = [
+            (release.kind != "stable", order, index)
+            for index in self._own
+            if key
+            and len(series) == 1
+            and (release := releases[index]).series in series
+            and not release.yanked
+            and (order := self._order(release.version))
+            and order > key
+        ]
+        return [index for _, _, index in sorted(later)]
+
+    def _spans(self, finding: SiteFinding) -> list[_Span]:
+        try:
+            return [
+                _Span(
+                    range(self._index_of[part.first], self._index_of[part.last] + 1),
+                    _Answer(part.state, part.ground, part.message),
+                )
+                for part in finding.states
+            ]
+        except KeyError as error:
+            why = f"`{finding.id}` has a state for {error.args[0]}, which is not a release"
+            raise self.site.damaged(why) from None
+
+    def _answer(self, spans: list[_Span], named: list[int]) -> _Answer:
+        answers = [span.answer for span in spans for index in named if index in span.indexes]
+        if len(answers) < len(named):
+            return _Answer("unknown", None, "the site gives no state for this version")
+        if any(answer.state != answers[0].state for answer in answers):
+            names = " and ".join(self.source.releases[index].name for index in named)
+            return _Answer("unknown", None, f"this version has the tags {names}, which differ")
+        return answers[0]
+
+    def _unlisted(self, finding: SiteFinding, spans: list[_Span], version: str) -> _Answer:
+        """A stated fix covers a version unless the site itself disputes that fix."""
+        fixed = finding.fixed_versions
+        readable = all(map(self._order, (version, *fixed)))
+        if readable and (fix := covering_fix(version, fixed, self._order, version_line)):
+            named = self._named(fix)
+            # Among several series, a fix that isn't this package's release may be another's.
+            stands = self._answer(spans, named).state == "fixed" if named else self._one_series
+            if stands:
+                return _Answer("fixed", "stated", f"the author says that it was fixed in {fix}")
+        return _Answer("unknown", None, "the site doesn't know this version")
+
+    @cached_property
+    def _one_series(self) -> bool:
+        return not any(release.series for release in self.source.releases)
+
+
+def _change(before: State, after: State) -> UpgradeChange | None:
+    if "unknown" in (before, after):
+        return "unknown"
+    if before in LACKING:
+        return None if after in LACKING else "arrives"
+    return "fixed" if after in LACKING else "stays"
+
+
+def worst_first(found: AuditedFinding) -> tuple[bool, int, bool, str, str, str]:
+    rank = SEVERITIES.index(found.severity) if found.severity else len(SEVERITIES)
+    return not found.is_defect, rank, not found.applies, found.name, found.version, found.finding
