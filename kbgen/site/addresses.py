@@ -7,6 +7,9 @@ CORRECTIONS = "corrections/"
 PROBLEMS = "problems/"
 RELEASES = "releases.html"
 """Beside a finding's own page."""
+RELEASE_LIST = "releases.json"
+STATES = "states.json"
+"""These two are beside a source's page, and only its scripts and the findings' read them."""
 SEARCH_BUNDLE = "pagefind"
 
 

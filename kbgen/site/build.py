@@ -3,7 +3,7 @@
 import logging
 import tempfile
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import jinja2
@@ -11,10 +11,13 @@ from mkdocs.commands.build import build
 from mkdocs.exceptions import MkDocsException
 
 from kbgen.errors import KbgenError
+from kbgen.records.base import Base
 from kbgen.results import Report
 from kbgen.site.plugin import KbgenPlugin
 from kbgen.site.publish.mkdocs_config import load_settings
 from kbgen.site.publish.output import claim
+from kbgen.site.publish.site_files import Frame
+from kbgen.site.render.search_documents import SearchDocument
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,24 +34,44 @@ def build_site(
     progress: Callable[[str], None] | None = None,
     *,
     url: str | None = None,
-    index: Callable[[Iterator[str]], None] | None = None,
+    index: Callable[[Iterator[SearchDocument]], None] | None = None,
 ) -> BuiltSite:
     """Publish `report` in the folder `out`, with any errors as failures; see `refusal`.
 
     Raises KbgenError if the site can't be built, and then leaves `out` as it was. `url` replaces
     the site's address; `index` takes the search documents, for a caller that indexes them later.
     """
-    if not report.base.config_ok:
-        raise KbgenError("kbgen.yml has errors", "`kbgen validate` lists them")
     out = claim(out, report.base.root)
+    plugin, warnings = _run_mkdocs(report.base, out, url, report, progress, index)
+    return BuiltSite(out, plugin.page_count, warnings)
+
+
+def build_frame(base: Base, out: Path, url: str | None = None) -> Frame:
+    """Put only the base's own pages and the theme's files in `out`. The frame makes the rest."""
+    plugin, warnings = _run_mkdocs(base, claim(out, base.root), url)
+    assert plugin.frame
+    return replace(plugin.frame, warnings=warnings)
+
+
+def _run_mkdocs(
+    base: Base,
+    out: Path,
+    url: str | None,
+    report: Report | None = None,
+    progress: Callable[[str], None] | None = None,
+    index: Callable[[Iterator[SearchDocument]], None] | None = None,
+) -> tuple[KbgenPlugin, tuple[str, ...]]:
+    """The plugin after its work, and MkDocs' warnings."""
+    if not base.config_ok:
+        raise KbgenError("kbgen.yml has errors", "`kbgen validate` lists them")
     logger, log = logging.getLogger("mkdocs"), _Log()
     logger.addHandler(log)
     try:
         with tempfile.TemporaryDirectory(prefix="kbgen-") as empty:
-            config = load_settings(report.base, out, Path(empty))
+            config = load_settings(base, out, Path(empty))
             plugin = config.plugins["kbgen"]
             assert isinstance(plugin, KbgenPlugin)
-            plugin.report, plugin.url, plugin.index = report, url, index
+            plugin.base, plugin.report, plugin.url, plugin.index = base, report, url, index
             plugin.progress = progress or plugin.progress
             try:
                 build(config)
@@ -59,7 +82,7 @@ def build_site(
         raise _explained(error, log) from error
     finally:
         logger.removeHandler(log)
-    return BuiltSite(out, plugin.page_count, tuple(log.messages))
+    return plugin, tuple(log.messages)
 
 
 class _Log(logging.Handler):

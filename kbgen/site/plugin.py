@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -23,8 +22,7 @@ from kbgen.cache import cache_dir
 from kbgen.errors import KbgenError
 from kbgen.evidence.options import Options
 from kbgen.pipeline.verify import verify
-from kbgen.probes.saved import probe_results
-from kbgen.records.base import FINDINGS, find_root, load_base
+from kbgen.records.base import FINDINGS, Base, find_root, load_base
 from kbgen.records.config import CONFIG_NAME
 from kbgen.report import text
 from kbgen.results import Report
@@ -32,11 +30,11 @@ from kbgen.site import addresses
 from kbgen.site.publish import mkdocs_config, output, theme_shell
 from kbgen.site.publish.pagefind import indexing
 from kbgen.site.publish.policy import refusal
-from kbgen.site.publish.site_files import write_site
+from kbgen.site.publish.site_files import NOT_FOUND, Frame, OwnPage, Site
 from kbgen.site.render import search_documents
+from kbgen.site.render.fragments import Fragments, page_cache
 from kbgen.site.render.markdown import text_of
-from kbgen.site.render.pages import Page, Pages
-from kbgen.site.render.templating import page_cache
+from kbgen.site.render.pages import Page
 from kbgen.site.views.entries import PublishedRecords
 
 
@@ -50,11 +48,14 @@ class PluginOptions(Config):  # type: ignore[no-untyped-call]
 
 class KbgenPlugin(BasePlugin[PluginOptions]):  # type: ignore[no-untyped-call]
     def __init__(self) -> None:
+        self.base: Base | None = None
+        """Set by kbgen's own commands. Under plain MkDocs, the plugin verifies the base itself."""
         self.report: Report | None = None
-        """Set by `build_site`. Under plain MkDocs, the plugin verifies the base itself."""
+        """With a base and no report, only the frame is built."""
+        self.frame: Frame | None = None
         self.url: str | None = None
         self.progress: Callable[[str], None] = lambda activity: None
-        self.index: Callable[[Iterator[str]], None] | None = None
+        self.index: Callable[[Iterator[search_documents.SearchDocument]], None] | None = None
         """Takes the search documents, if the caller will index them later."""
         self.page_count = 0
         self.cleanup = ExitStack()
@@ -64,14 +65,16 @@ class KbgenPlugin(BasePlugin[PluginOptions]):  # type: ignore[no-untyped-call]
     def on_config(self, config: MkDocsConfig) -> None:
         # This is the last event before MkDocs empties its output.
         with _as_plugin_error():
-            root = self.report.base.root if self.report else _root(config)
+            root = self.base.root if self.base else _root(config)
             self._out = output.claim(Path(config.site_dir), root)
             mkdocs_config.adapt_theme(config)
             mkdocs_config.refuse_links_out(Path(config.docs_dir), root)
-            self._report = self.report or self._verify(root)
+            self._report = self.report
+            if not (base := self.base):
+                self._report = self._verify(base := load_base(root))
             config.site_dir = str(self.cleanup.enter_context(output.staged(self._out)))
-        config.site_name = self._report.base.config.title
-        url = self.url or self._report.base.config.url or config.site_url
+        config.site_name = base.config.title
+        url = self.url or base.config.url or config.site_url
         config.site_url = url and url.rstrip("/") + "/"
         logging.getLogger("mkdocs").addHandler(self._warnings)
         self.cleanup.callback(logging.getLogger("mkdocs").removeHandler, self._warnings)
@@ -115,7 +118,10 @@ class KbgenPlugin(BasePlugin[PluginOptions]):  # type: ignore[no-untyped-call]
         if config.strict and self._warnings.get_counts():
             raise PluginError("the base's own pages have warnings, and mkdocs.yml is strict")
         with _as_plugin_error(), self.cleanup:
-            self._generate(Path(config.site_dir), config.site_url)
+            folder = Path(config.site_dir)
+            self.frame = self._frame(folder, config.site_url)
+            if self._report:
+                self._generate(self.frame, self._report, folder)
         config.site_dir = str(self._out)
 
     def on_build_error(self, error: BaseException) -> None:
@@ -125,36 +131,34 @@ class KbgenPlugin(BasePlugin[PluginOptions]):  # type: ignore[no-untyped-call]
         for name in (FINDINGS, CONFIG_NAME):
             server.watch(str(_root(config) / name))
 
-    def _verify(self, root: Path) -> Report:
+    def _verify(self, base: Base) -> Report:
         options = Options(self.config.offline, self.config.repos)
-        report = verify(load_base(root), options, compare=True)
+        report = verify(base, options, compare=True)
         if reason := refusal(report, self.config.keep_going):
             raise KbgenError(f"{reason}\n{text.render(report, False, False)}")
         return report
 
-    def _generate(self, folder: Path, url: str | None) -> None:
-        report = self._report
+    def _frame(self, folder: Path, url: str | None) -> Frame:
         own = [page for page in self._own if page.file.dest_uri != "index.html"]
         intro = "".join(page.content or "" for page in self._own if page not in own)
+        pages = [OwnPage(page.url, text_of(str(page.title)), page.content or "") for page in own]
+        return Frame(self._shell, url, intro, pages, (folder / NOT_FOUND).exists())
+
+    def _generate(self, frame: Frame, report: Report, folder: Path) -> None:
         self.progress("Writing pages")
         with closing(page_cache(cache_dir(), report.base.root)) as cache, ExitStack() as background:
-            published = PublishedRecords(report, cache)
-            documents = chain(
-                map(search_documents.record_document, published.entries),
-                (
-                    search_documents.page_document(p.url, text_of(str(p.title)), p.content or "")
-                    for p in own
-                ),
-            )
+            fragments = Fragments(cache)
+            site = Site(frame, PublishedRecords(report, fragments), fragments)
+            site.render_fragments()
             if self.index:
-                self.index(documents)
+                self.index(site.documents())
             else:
                 bundle = folder / addresses.SEARCH_BUNDLE
-                background.enter_context(indexing(documents, folder.parent / "search", bundle))
-            probed = (entry for entry in published.entries if entry.meta.probes)
-            probes = {entry.id: probe_results(entry.record) for entry in probed}
-            pages = Pages(published, probes, cache, url, intro)
-            self.page_count = write_site(folder, pages, self._shell, (page.url for page in own))
+                background.enter_context(
+                    indexing(site.documents(), folder.parent / "search", bundle)
+                )
+            site.write(folder)
+            self.page_count = site.page_count
             self.progress("Indexing for search")
 
 

@@ -142,23 +142,6 @@ def test_an_address_holds_a_whole_search(tab, hosts, query):
     expect(titles(tab)).to_have_text([RETRIES])
 
 
-def test_the_version_picker_keeps_one_release_and_its_place_in_history(tab, site):
-    tab.goto(f"{site}sources/widget/")
-    columns = tab.locator(".kb-matrix thead th:visible")
-    picker = tab.get_by_label("Which version do you run?")
-    picker.select_option("v0.6.0")
-    expect(columns).to_have_text(["Finding", "v0.6.0"])
-    verdict = f"The cited code in v0.6.0: changed for 2 findings; same for {FILLERS + 1} findings."
-    expect(tab.locator("#verdict")).to_have_text(verdict)
-    picker.select_option("v0.5.0")
-    tab.reload()
-    expect(columns).to_have_text(["Finding", "v0.5.0"])
-    tab.go_back()
-    expect(picker).to_have_value("v0.6.0")
-    tab.goto(f"{site}sources/widget/?version=nonesuch")
-    expect(columns.nth(2)).to_have_text("v0.5.0")
-
-
 def test_a_finding_shows_its_diff_on_demand_and_unfolds_a_linked_line(tab, site):
     tab.goto(f"{site}findings/retries/#receipt-2-L420")
     expect(tab.locator("#receipt-2-L420")).to_be_in_viewport()

@@ -93,9 +93,9 @@ def test_what_rests_on_a_package_says_so(kb, small, index):
     kb.finding(small.link, searches=[{"pattern": "codec", "at": "1.0.0", "expect": "none"}])
     kb.run("build", "--repo", f"widget={(kb.root / 'nowhere').as_uri()}")
     html = page(small.site, "findings/one")
-    assert texts(html, "#receipt-1 header .kb-state") == ["Matches package 1.0.0"]
+    assert texts(html, "#receipt-1 header .kb-state") == ["Lines exist in package 1.0.0"]
     assert "only in the 2 files shipped in package 1.0.0" in text(html.select_one("#search-1"))
-    assert facts(html)["Evidence"].startswith("Matches a package")
+    assert facts(html)["Evidence"].startswith("Search result confirmed in a package")
 
 
 def test_a_stale_checkout_publishes_no_local_path(kb, small, upstream, tmp_path):

@@ -9,7 +9,7 @@ from contextlib import closing, contextmanager
 
 import pytest
 
-from kbgen.site.render.templating import page_cache
+from kbgen.site.render.fragments import page_cache
 from tests.site.reading import contents, page, texts
 from tests.support.upstream import numbered
 

@@ -24,7 +24,7 @@ def test_a_finding_opens_with_its_claim_advice_and_releases(world):
     assert shown["Channel"].endswith("It has since reached a stable release.")
     assert "First in stable v0.4.0, 18 June 2026" in shown["Releases"]
     assert "First in preview v0.4.0-beta.1, 6 January 2026" in shown["Releases"]
-    assert shown["Evidence"].startswith("Verified in git on 20 December 2026")
+    assert shown["Evidence"].startswith("Quoted text found on 20 December 2026")
     assert shown["Credit"] == "Acme Research, CC BY 4.0"
     assert shown["Cite as"].endswith("1 March 2026. https://example.org/kb/findings/retries/")
     edit = html.find("a", string="Edit this finding")["href"]
@@ -91,13 +91,13 @@ def test_links_between_records_run_both_ways(world):
         "Tools run once Superseded is superseded by this",
     ]
     back = texts(page(world.site, f"findings/{ODD_ID}"), "#related li")
-    assert back == ["A failed tool is retried for ever links here"]
+    assert back == ["A failed tool is retried for ever Corrected links here"]
 
 
 def test_retired_findings_keep_their_address_and_point_onward(world):
     old = page(world.site, "findings/old")
     assert text(old.select_one("#status")) == (
-        "This finding is superseded. Read instead: A failed tool is retried for ever"
+        "This finding is superseded. Read instead: A failed tool is retried for ever Corrected"
     )
     assert old.title.text.startswith("Superseded: ")
     wrong = page(world.site, "findings/wrong")
@@ -121,7 +121,7 @@ def test_an_imported_record_says_what_is_not_stated(world):
 def test_a_sources_page_counts_only_standing_advice(world):
     html = page(world.site, "sources/widget")
     assert texts(html, ".kb-questions li") == [
-        "Can a tool run twice? A failed tool is retried for ever",
+        "Can a tool run twice? A failed tool is retried for ever Corrected",
         "Where is data kept? No finding answers this yet",
     ]
     assert len(html.select(".kb-checklist li")) == FILLERS + 2

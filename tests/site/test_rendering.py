@@ -13,7 +13,7 @@ from tests.site.reading import texts
 def shown(lines, quote=None, path="a.py", start=1):
     whole = "\n".join(lines)
     span = quote and (whole.index(quote), whole.index(quote) + len(quote))
-    html = excerpts.excerpt_html(Excerpt(start, tuple(lines), span), path, "r")
+    html = excerpts.anchored(excerpts.excerpt_html(Excerpt(start, tuple(lines), span), path), "r")
     return BeautifulSoup(html, "html.parser", preserve_whitespace_tags=["code"])
 
 
@@ -76,6 +76,10 @@ def test_characters_that_reorder_code_are_spelt_out():
         ),
         ("[a](#nowhere) [b](/etc/passwd) [c](mailto:a@b.c) setup.py", "<p>a b c setup.py</p>"),
         ("[a](../sub/Known.md#x) [b](unknown.md)", '<p><a href="there/">a</a> b</p>'),
+        (
+            "见 https://a.test/a.py）です。",  # noqa: RUF001
+            '<p>见 <a href="https://a.test/a.py">https://a.test/a.py</a>）です。</p>',  # noqa: RUF001
+        ),
         ("![p](https://a.test/p.png)", '<p><a href="https://a.test/p.png">Image: p</a></p>'),
         (
             "[![p](https://a.test/p)](https://b.test)",
@@ -92,6 +96,24 @@ def test_a_body(body, html):
     assert (
         markdown.link_records(rendered, lambda n: {"known": "there/"}.get(n.lower())) == html + "\n"
     )
+
+
+@pytest.mark.parametrize(
+    ("place", "linked"),
+    [
+        (f"{'a' * 40}/README.md#L3-L5", f"{'a' * 40}/README.md?plain=1#L3-L5"),
+        ("main/docs/a.rst#L3", "main/docs/a.rst?plain=1#L3"),
+        ("main/README.md?plain=1#L3", None),
+        ("main/README.md#install", None),
+        ("main/a.py#L3", None),
+        ("main/a.py#L3-", None),
+    ],
+)
+def test_a_link_to_lines_of_a_rendered_file_asks_for_its_source(place, linked):
+    home = "https://github.com/acme/widget/blob"
+    for body in (f"[x]({home}/{place})", f"See {home}/{place} there"):
+        html = BeautifulSoup(markdown.body_html(body, "t", "i"), "html.parser")
+        assert html.a["href"] == f"{home}/{linked or place}"
 
 
 def test_a_message_that_opens_with_a_name_keeps_its_case():

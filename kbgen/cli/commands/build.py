@@ -20,9 +20,25 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="publish nothing, and exit 3, if anything is unchecked",
     )
+    parser.add_argument(
+        "--url", type=_address, help="the site's public address, in place of kbgen.yml's `url`"
+    )
+    parser.add_argument("-v", "--verbose", action="store_true", help="list every warning and check")
     arguments.add_upstream(parser, archive=True)
     arguments.add_format(parser)
     parser.epilog = "example:\n  kbgen build --out public"
+
+
+def _address(text: str) -> str:
+    from kbgen.records.scalars import web_url
+
+    try:
+        address = web_url(text)
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
+    if "?" in address or "#" in address:
+        raise argparse.ArgumentTypeError("give the address of a folder, with no ? or #")
+    return address
 
 
 def run(args: argparse.Namespace) -> int:
@@ -43,7 +59,7 @@ def run(args: argparse.Namespace) -> int:
         announce(f"The site was not built: {reason}.{advice}", args)
     else:
         with printing.progress() as progress:
-            built = build_site(report, out, progress)
+            built = build_site(report, out, progress, url=args.url)
         warn(built.warnings)
         where = os.path.relpath(out) if out.is_relative_to(Path.cwd()) else out
         announce(f"Wrote {count(built.pages, 'page')} to {where}.", args)

@@ -1,8 +1,7 @@
 // What every page does. Each page works without it, except for search.
 
-const script = document.getElementById("kb-script");
-const root = new URL("../", script.src);
-const load = (name) => import(new URL(script.dataset[name], document.baseURI));
+const root = new URL("../", import.meta.url);
+const load = (name) => import(`kbgen/${name}.js`);
 
 let started;
 const startSearch = () => (started ??= load("search").then((module) => module.start(root)));
@@ -49,12 +48,27 @@ function revealTarget() {
   target.scrollIntoView();
 }
 
-// On a phone, code scrolls sideways, and the quote may start out of sight.
-function revealQuotes() {
-  for (const code of document.querySelectorAll(".kb-code")) {
-    const quote = code.querySelector("mark")?.getBoundingClientRect();
-    const { left, right } = code.getBoundingClientRect();
-    if (quote?.right > right) code.scrollLeft = Math.min(quote.right - right + 12, quote.left - (left + right) / 2);
+// An excerpt is one stop for Tab, at its quote. The arrow keys then go from line to line.
+function lineLinks() {
+  for (const code of document.querySelectorAll(".kb-code:has([id])")) {
+    const links = [...code.querySelectorAll("[id] > a")];
+    const stopAt = (stop) => links.forEach((link) => (link.tabIndex = link === stop ? 0 : -1));
+    stopAt(code.querySelector("[id]:has(mark) > a") ?? links[0]);
+    code.addEventListener("keydown", (event) => {
+      const at = links.indexOf(event.target);
+      const next = links[{ ArrowUp: at - 1, ArrowDown: at + 1, Home: 0, End: links.length - 1 }[event.key]];
+      if (at < 0 || !next || event.altKey || event.ctrlKey || event.metaKey) return;
+      event.preventDefault();
+      next.closest("details")?.setAttribute("open", "");
+      stopAt(next);
+      next.focus();
+    });
+    for (const fold of code.querySelectorAll("details")) {
+      // The one stop must not be shut away.
+      fold.addEventListener("toggle", () => {
+        if (!fold.open && fold.querySelector("[tabindex='0']")) stopAt(links.find((link) => !link.closest("details")));
+      });
+    }
   }
 }
 
@@ -80,35 +94,6 @@ function releaseStrips() {
       link.closest("ol").after(part.cloneNode(true));
     });
   }
-}
-
-function versionPicker() {
-  const picker = document.getElementById("version");
-  const table = document.querySelector(".kb-matrix");
-  if (!picker || !table) return;
-  const show = () => {
-    picker.value = new URLSearchParams(location.search).get("version") ?? "";
-    // The options follow the columns, with "All versions" for the column of titles.
-    const column = (picker.selectedIndex = Math.max(picker.selectedIndex, 0));
-    const counts = new Map();
-    for (const row of table.rows) {
-      for (const cell of row.cells) cell.hidden = column && cell.cellIndex && cell.cellIndex !== column;
-      const word = row.rowIndex && row.cells[column].firstChild.textContent.toLowerCase().replace("moved", "same");
-      if (word) counts.set(word, (counts.get(word) ?? 0) + 1);
-    }
-    const parts = [...counts].map(([word, n]) => `${word} for ${n} ${n === 1 ? "finding" : "findings"}`);
-    const verdict = column ? `The cited code in ${picker.value}: ${parts.join("; ")}.` : "";
-    document.getElementById("verdict").textContent = verdict;
-    for (const link of document.querySelectorAll(".kb-pager a")) link.search = location.search;
-  };
-  picker.addEventListener("change", () => {
-    const url = new URL(location);
-    url.search = picker.value ? new URLSearchParams({ version: picker.value }) : "";
-    history.pushState(null, "", url);
-    show();
-  });
-  addEventListener("popstate", show);
-  show();
 }
 
 function printButton() {
@@ -141,11 +126,11 @@ function searchBoxes() {
 if (document.querySelector(".kb-browse")) {
   Promise.all([load("browse"), startSearch()]).then(([browse, search]) => browse.start(search));
 }
+if (document.getElementById("ask")) load(document.getElementById("chosen") ? "source" : "finding");
 themeSwitch();
 copyButtons();
 releaseStrips();
-revealQuotes();
-versionPicker();
+lineLinks();
 printButton();
 searchBoxes();
 revealTarget();

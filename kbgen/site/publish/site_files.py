@@ -1,34 +1,95 @@
-"""Putting the generated pages and files in a folder."""
+"""The generated site: every file by name, made when it is asked for."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 from urllib.parse import quote, unquote, urlsplit
 
 from kbgen.errors import KbgenError
+from kbgen.results import Report
 from kbgen.site.publish.theme_shell import Shell, assets
-from kbgen.site.render import feeds
+from kbgen.site.render import feeds, search_documents
 from kbgen.site.render.escaping import encoded
-from kbgen.site.render.pages import Pages
+from kbgen.site.render.fragments import Fragments
+from kbgen.site.render.pages import Page, Pages
+from kbgen.site.views.entries import PublishedRecords
+
+NOT_FOUND = "404.html"
 
 
-def write_site(folder: Path, pages: Pages, shell: Shell, own_pages: Iterable[str]) -> int:
-    """Add to what MkDocs made of the base's own pages, and return the number of pages."""
-    url = pages.url
-    addresses = list(own_pages)
-    for page in pages:
-        addresses.append(page.address)
-        name = page.address if page.address.endswith(".html") else f"{page.address}index.html"
-        _write(folder, unquote(name), encoded(shell.around(page, url)))
-    if not (folder / "404.html").exists():
-        # Two slashes at its start would name another host.
-        root = "/" + quote(urlsplit(url or "").path.lstrip("/"), safe="/%")
-        _write(folder, "404.html", encoded(shell.around(pages.not_found(root), url, root)))
-    for path, text in feeds.files(pages.published, url):
-        _write(folder, path, encoded(text))
-    _write(folder, "sitemap.xml", encoded(feeds.sitemap(sorted(addresses), url)))
-    for path, content in assets().values():
-        _write(folder, path, content)
-    return len(addresses)
+class OwnPage(NamedTuple):
+    """A page that MkDocs built from the base's site/ folder."""
+
+    address: str
+    title: str
+    html: str
+
+
+@dataclass(slots=True)
+class Frame:
+    """All that MkDocs contributes. It depends on kbgen.yml, mkdocs.yml and site/ alone."""
+
+    shell: Shell
+    url: str | None
+    """It ends in a slash."""
+    intro: str
+    own_pages: Sequence[OwnPage]
+    own_not_found: bool
+    """Whether site/ has a 404 page of its own."""
+    warnings: tuple[str, ...] = ()
+    fragments: Fragments = field(default_factory=Fragments)
+
+    def preview(self, report: Report) -> "Site":
+        """The site with its drafts. Nothing is rendered until a file is asked for."""
+        return Site(self, PublishedRecords(report, self.fragments, drafts=True), self.fragments)
+
+
+class Site:
+    def __init__(self, frame: Frame, published: PublishedRecords, fragments: Fragments) -> None:
+        self._frame = frame
+        self.published = published
+        pages = Pages(published, fragments, frame.url, frame.intro)
+        makers = dict(pages.makers())
+        addresses = sorted([*makers, *(page.address for page in frame.own_pages)])
+        self.page_count = len(addresses)
+        self._files: dict[str, Callable[[], str | bytes]] = {}
+        for address, make in makers.items():
+            name = address if address.endswith(".html") else f"{address}index.html"
+            self._files[unquote(name)] = partial(self._framed, make)
+        if not frame.own_not_found:
+            # Two slashes at its start would name another host.
+            root = "/" + quote(urlsplit(frame.url or "").path.lstrip("/"), safe="/%")
+            self._files[NOT_FOUND] = partial(self._framed, partial(pages.not_found, root), root)
+        self._files |= feeds.files(published, frame.url)
+        self._files["sitemap.xml"] = partial(feeds.sitemap, addresses, frame.url)
+        self._files |= {name: partial(bytes, content) for name, content in assets().values()}
+
+    def file(self, name: str) -> bytes | None:
+        """The content of the file with this path, such as `findings/one/index.html`."""
+        if name not in self._files:
+            return None
+        content = self._files[name]()
+        return content if isinstance(content, bytes) else encoded(content)
+
+    def documents(self) -> Iterator[search_documents.SearchDocument]:
+        yield from map(search_documents.record_document, self.published.entries)
+        for page in self._frame.own_pages:
+            yield search_documents.page_document(*page)
+
+    def render_fragments(self) -> None:
+        """Render the bodies ahead, so that the indexer's thread never needs the cache."""
+        for entry in self.published.entries:
+            _ = entry.body
+
+    def write(self, folder: Path) -> None:
+        """Add to what MkDocs made of the base's own pages."""
+        for name in self._files:
+            _write(folder, name, self.file(name) or b"")
+
+    def _framed(self, make: Callable[[], Page], root: str | None = None) -> str:
+        return self._frame.shell.around(make(), self._frame.url, root)
 
 
 def _write(folder: Path, name: str, content: bytes) -> None:

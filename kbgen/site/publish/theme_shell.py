@@ -1,6 +1,7 @@
 """The theme around a page. Material renders it once for each kind of page, not for each page."""
 
 import hashlib
+import json
 import re
 import secrets
 from functools import cache
@@ -27,12 +28,24 @@ _SLOT = re.compile(f"{_MARK}(title|head|content)")
 @cache
 def assets() -> dict[str, tuple[str, bytes]]:
     """By name, each asset's address and content. The address changes when the content does."""
+    folder = THEME.with_name("assets")
+    contents = {"site.css": b""}
+    for path in sorted(folder.iterdir(), key=lambda path: (path.name != "site.css", path.name)):
+        # The styles are sent as one sheet, which starts with site.css.
+        name = "site.css" if path.suffix == ".css" else path.name
+        contents[name] = contents.get(name, b"") + path.read_bytes()
     found = {}
-    for path in sorted(THEME.with_name("assets").iterdir()):
-        content = path.read_bytes()
+    for name, content in contents.items():
         digest = hashlib.sha256(content).hexdigest()[:8]
-        found[path.name] = (f"assets/{path.stem}.{digest}{path.suffix}", content)
+        found[name] = (f"assets/{name.replace('.', f'.{digest}.', 1)}", content)
     return found
+
+
+def import_map(root: str) -> str:
+    """Lets one script import another as `kbgen/NAME.js`, whatever its address."""
+    scripts = {name: asset[0] for name, asset in assets().items() if name.endswith(".js")}
+    imports = {f"kbgen/{name}": root + address for name, address in scripts.items()}
+    return f'<script type="importmap">{json.dumps({"imports": imports})}</script>'
 
 
 def head_tags(page: Page, site: str, url: str | None, root: str) -> str:
@@ -57,7 +70,7 @@ def head_tags(page: Page, site: str, url: str | None, root: str) -> str:
         if feed:
             link = f'title="{name}" href="{escape(root + feed)}"'
             tags.append(f'<link rel="alternate" type="application/atom+xml" {link}>')
-    return "\n".join(tags)
+    return "\n".join([*tags, import_map(root)])
 
 
 class Shell:

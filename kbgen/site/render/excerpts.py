@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cache
 from html import escape
 from itertools import accumulate
@@ -19,8 +20,11 @@ MOST_LINES = 400
 MOST_COLUMNS = 500
 MOST_DIFF_LINES = 120
 
+# Upstream's text is escaped, so it can't spell this.
+_ANCHOR = "<anchor>"
 _SHORTEST_FOLD = 4
-_PROSE = (".md", ".mdx", ".markdown", ".rst", ".txt", ".adoc")
+_IN_A_FILE = ("lines", "changelog")
+_DIFF_TAGS = {"+": "ins", "-": "del", "@": "i"}
 _CLASSES = (
     (Comment, "c"),
     (String.Doc, "c"),
@@ -54,18 +58,29 @@ def published(excerpt: Excerpt) -> Excerpt:
         edges += [offset + edge for edge in mark or ()]
         offset += len(line) + 1
         kept.append(line)
-    return Excerpt(excerpt.start + first, tuple(kept), (edges[0], edges[-1]) if edges else None)
+    quote = (edges[0], edges[-1]) if edges else None
+    return replace(excerpt, start=excerpt.start + first, lines=tuple(kept), quote=quote)
 
 
-def excerpt_html(excerpt: Excerpt, path: str, anchor: str) -> str:
-    """Each line's id is `anchor`, `-L` and its number upstream."""
+def excerpt_html(excerpt: Excerpt, path: str) -> str:
+    """The same wherever it is cited. `anchored` then gives its lines their ids."""
     shown = published(excerpt)
     marks = _marks(shown)
-    rows = [
-        f'<div id="{anchor}-L{number}"><a href="#{anchor}-L{number}" tabindex="-1">{number}</a>'
-        f"<code>{_line(tokens, marks.get(number - shown.start))}</code></div>"
-        for number, tokens in enumerate(_tokens(shown, path), shown.start)
+    kind, path = excerpt.kind, excerpt.path or path
+    code = [
+        _line(tokens, marks.get(index))
+        for index, tokens in enumerate(_tokens(shown, path if kind in _IN_A_FILE else ""))
     ]
+    if kind in _IN_A_FILE:
+        rows = [
+            f'<div id="{_ANCHOR}-L{n}"><a href="#{_ANCHOR}-L{n}">{n}</a><code>{html}</code></div>'
+            for n, html in enumerate(code, shown.start)
+        ]
+    else:
+        tags = [
+            _DIFF_TAGS.get(line[:1], "div") if kind == "diff" else "div" for line in shown.lines
+        ]
+        rows = [f"<{tag}><code>{html}</code></{tag}>" for tag, html in zip(tags, code, strict=True)]
     first, last = _window(len(rows), marks)
     before = shown.start - excerpt.start
     after = len(excerpt.lines) - len(rows) - before
@@ -76,20 +91,27 @@ def excerpt_html(excerpt: Excerpt, path: str, anchor: str) -> str:
         _folded(rows[last:], "below"),
         _omitted(after),
     ]
-    wrap = " kb-wrap" if path.lower().endswith(_PROSE) else ""
-    return f'<div class="kb-code{wrap}" tabindex="0"><div>{"".join(parts)}</div></div>'
+    # On a phone, the indentation that all the lines share is taken off.
+    indent = min((len(s) - len(s.lstrip(" ")) for s in shown.lines if s.strip()), default=0)
+    style = f' style="--indent:{indent}"' if indent and kind in _IN_A_FILE else ""
+    return f'<div class="kb-code"{style}><div>{"".join(parts)}</div></div>'
+
+
+def anchored(html: str, anchor: str) -> str:
+    """Each line's id is `anchor`, `-L` and its number upstream."""
+    return html.replace(_ANCHOR, anchor)
 
 
 def diff_html(diff: str) -> str:
     lines = diff.removesuffix("\n").split("\n")
     rows = []
     for line in lines[:MOST_DIFF_LINES]:
-        tag = {"+": "ins", "-": "del", "@": "i"}.get(line[:1], "span")
+        tag = _DIFF_TAGS.get(line[:1], "span")
         text = escape(_cut(line.removesuffix("\r"), None)[0], quote=False)
         rows.append(f"<{tag}>{text}\n</{tag}>")
     if (more := len(lines) - len(rows)) > 0:
         rows.append(f"<i>{count(more, 'more line')} not shown</i>")
-    return f'<pre class="kb-diff" tabindex="0"><code>{"".join(rows)}</code></pre>'
+    return f'<pre class="kb-diff"><code>{"".join(rows)}</code></pre>'
 
 
 def _marks(excerpt: Excerpt) -> dict[int, Span]:

@@ -109,6 +109,7 @@ class Release(TypedDict):
     kind: ReleaseClass
     date: dt.date | None
     yanked: str | None
+    series: str | None
 
 
 class Source(TypedDict):
@@ -152,14 +153,23 @@ def render(published: PublishedRecords, url: str | None) -> str:
                 packages=list(source.settings.packages),
                 releases=[
                     Release(
-                        name=r.name, version=r.version, kind=r.kind, date=r.date, yanked=r.yanked
+                        name=r.name,
+                        version=r.version,
+                        kind=r.kind,
+                        date=r.date,
+                        yanked=r.yanked,
+                        series=r.series,
                     )
                     for r in source.result.by_version
                 ],
             )
             for source in published.sources.values()
         ],
-        findings=[_finding(entry, url or "") for entry in published.entries],
+        findings=[
+            _finding(entry, url or "")
+            for entry in published.entries
+            if entry.meta.status != "draft"
+        ],
     )
     return json.dumps(document, default=lambda day: day.isoformat(), separators=(",", ":")) + "\n"
 

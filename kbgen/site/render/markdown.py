@@ -1,19 +1,23 @@
 """A record's Markdown as HTML. It never meets MkDocs' Markdown, which can include local files."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import cache
 from html import escape, unescape
 from itertools import islice
-from urllib.parse import unquote
+from urllib.parse import unquote, urlsplit
 
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
+from kbgen.records.body import urls_in
+from kbgen.records.permalinks import parse_link
 from kbgen.site.render.escaping import plain
 
 _WEB = re.compile("https?://", re.I)
 _RECORD_FILE = re.compile(r"(?:[^:#]*/)?([^/#]+)\.(?:md|markdown)(?:#.*)?", re.I)
+_MARKDOWN_NAME = re.compile(r"\.(?:md|markdown)", re.I)
 # Text is escaped, so only `body_html` can have written this.
 _RECORD_LINK = re.compile(r'<a data-record="([^"]*)">(.*?)</a>', re.S)
 _BLOCK_TAG = re.compile(r"</?(?:p|li|h\d|t[dh]|pre|br)\b[^>]*>")
@@ -33,7 +37,7 @@ def body_html(body: str, title: str, record_id: str) -> str:
     anchors = _place_headings(tokens)
     for token in tokens:
         if token.children:
-            token.children = list(_safe_links(token.children, anchors))
+            token.children = list(_safe_links(_ending_bare_links(token.children), anchors))
         elif token.type in ("fence", "code_block"):
             token.info = ""
     html: str = markdown.renderer.render(tokens, markdown.options, {})
@@ -41,6 +45,11 @@ def body_html(body: str, title: str, record_id: str) -> str:
     html = html.replace("<table>", '<div class="kb-scroll" tabindex="0"><table>')
     html = html.replace("</table>", "</table></div>")
     return html.replace("<pre><code>", '<pre><code tabindex="0">')
+
+
+def may_link_records(body: str) -> bool:
+    """A quick look, which spares rendering most bodies only to learn their links."""
+    return _MARKDOWN_NAME.search(body) is not None
 
 
 def linked_records(html: str) -> list[str]:
@@ -99,7 +108,25 @@ def _place_headings(tokens: Sequence[Token]) -> set[str]:
     return anchors
 
 
-def _safe_links(tokens: Sequence[Token], anchors: set[str]) -> Iterator[Token]:
+def _ending_bare_links(tokens: Sequence[Token]) -> Iterator[Token]:
+    """A bare link ends where it does for the checks, such as at full-width punctuation."""
+    rest = iter(tokens)
+    for token in rest:
+        if token.type != "link_open" or token.markup != "linkify":
+            yield token
+            continue
+        words, close = next(rest), next(rest)
+        text, done = words.content, 0
+        for found in urls_in(text):
+            url, start = found[0], found.start()
+            href = token.attrs["href"] if url == text else url
+            yield words.copy(content=text[done:start])
+            yield from (token.copy(attrs={"href": href}), words.copy(content=url), close)
+            done = found.end()
+        yield words.copy(content=text[done:])
+
+
+def _safe_links(tokens: Iterable[Token], anchors: set[str]) -> Iterator[Token]:
     closers: list[str] = []
     for token in tokens:
         if token.type == "link_open":
@@ -120,12 +147,22 @@ def _safe_links(tokens: Sequence[Token], anchors: set[str]) -> Iterator[Token]:
 
 def _opener(address: str, anchors: set[str]) -> str:
     if _WEB.match(address):
-        return f'<a href="{escape(address)}">'
+        return f'<a href="{escape(_as_source(address))}">'
     if address.startswith("#") and (name := unquote(address[1:]).lower()) in anchors:
         return f'<a href="#on-{name}">'
     if found := _RECORD_FILE.fullmatch(address):
         return f'<a data-record="{escape(unquote(found[1]))}">'
     return ""
+
+
+def _as_source(address: str) -> str:
+    """A forge shows Markdown as a page, which has no lines, unless it is asked for the source."""
+    with suppress(ValueError):
+        parts = urlsplit(address)
+        if parts.fragment and not parts.query and (link := parse_link(address)).kind == "lines":
+            permalink = link.moved(link.ref, link.path, link.start, link.end)
+            return parts._replace(query=urlsplit(permalink).query).geturl()
+    return address
 
 
 def _html(content: str) -> Token:

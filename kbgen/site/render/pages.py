@@ -1,23 +1,26 @@
-"""The site's pages, as a pure function of a report and the probes' results."""
+"""The site's pages, each made from the published records when it is asked for."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import heapq
+import math
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, TypeVar
 
 from markupsafe import Markup
 
-from kbgen.cache import Cache
+from kbgen.probes.saved import probe_results
 from kbgen.records.diagnostics import RULES
-from kbgen.results import ProbeResult
 from kbgen.site import addresses
 from kbgen.site.render import escaping, markdown
+from kbgen.site.render.fragments import Fragments
 from kbgen.site.render.templating import templates
 from kbgen.site.views import source_view
 from kbgen.site.views.entries import PublishedRecord, PublishedRecords, PublishedSource
-from kbgen.site.views.evidence_state import compared_anywhere
-from kbgen.site.views.receipt_view import receipts_of
-from kbgen.site.views.release_strip import strips_of
+from kbgen.site.views.receipt_view import Receipts
+from kbgen.site.views.release_strip import has_differences, strips_of
 
+URGENT = 5
 LATEST = 8
 PER_LIST = 50
 PER_SOURCE_PAGE = 200
@@ -45,6 +48,18 @@ class Pager:
     first: str
     number: int
     total: int
+    size: int
+
+    @property
+    def here(self) -> str:
+        return self.address(self.number)
+
+    @property
+    def start(self) -> int:
+        return (self.number - 1) * self.size
+
+    def share(self, items: Sequence[T]) -> Sequence[T]:
+        return items[self.start : self.start + self.size]
 
     def address(self, number: int) -> str:
         return addresses.paged(self.first, number)
@@ -60,32 +75,31 @@ class Pager:
 
 class Pages:
     def __init__(
-        self,
-        published: PublishedRecords,
-        probes: Mapping[str, Sequence[ProbeResult]],
-        cache: Cache,
-        url: str | None = None,
-        intro: str = "",
+        self, published: PublishedRecords, fragments: Fragments, url: str | None, intro: str
     ) -> None:
-        """`probes` are by record id; `url` ends in a slash; `intro` is the base's own HTML."""
+        """`url` ends in a slash; `intro` is the base's own HTML."""
         self.published = published
-        self.probes = probes
-        self.cache = cache
+        self.fragments = fragments
         self.url = url
         self.intro = Markup(intro)
 
-    def __iter__(self) -> Iterator[Page]:
-        yield self._home()
-        yield from self._browse()
-        yield self._corrections()
-        if self.published.unpublished:
-            title, about = "Records that could not be published", "Errors in this build."
-            content = self._render("problems", addresses.PROBLEMS, rules=RULES)
-            yield Page(addresses.PROBLEMS, title, about, content)
-        for key, entries in source_view.citing(self.published).items():
-            yield from self._source(self.published.sources[key], entries)
-        for entry in self.published.entries:
-            yield from self._record(entry)
+    def makers(self) -> Iterator[tuple[str, Callable[[], Page]]]:
+        """Each page's address, and the function that renders it."""
+        published = self.published
+        yield "", self._home
+        for pager in _pagers(addresses.BROWSE, published.entries, PER_LIST):
+            yield pager.here, partial(self._browse, pager)
+        yield addresses.CORRECTIONS, self._corrections
+        if published.unpublished:
+            yield addresses.PROBLEMS, self._problems
+        for key, citing in source_view.citing(published).items():
+            source = published.sources[key]
+            for pager in _pagers(source.address, citing, PER_SOURCE_PAGE):
+                yield pager.here, partial(self._source, source, citing, pager)
+        for entry in published.entries:
+            yield entry.address, partial(self._record, entry)
+            if has_differences(entry.result.drift):
+                yield entry.address + addresses.RELEASES, partial(self._releases, entry)
 
     def not_found(self, root: str) -> Page:
         """It is served at any depth, so `root` is a path from the host."""
@@ -97,25 +111,31 @@ class Pages:
         return [entry for entry in entries if entry.current and entry.meta.kind == "finding"]
 
     def _home(self) -> Page:
-        published = self.published
+        published, findings = self.published, self._latest()
+        urgent = heapq.nsmallest(URGENT, (e for e in findings if e.open), key=lambda e: e.urgency)
         content = self._render(
             "home",
             "",
             intro=self.intro,
-            latest=self._latest()[:LATEST],
+            urgent=urgent,
+            latest=[entry for entry in findings if entry not in urgent][:LATEST],
             guides=[e for e in published.entries if e.current and e.meta.kind == "guide"][:LATEST],
             sources=published.sources.values(),
         )
         return Page("", published.config.title, published.description, content, "home")
 
-    def _browse(self) -> Iterator[Page]:
-        for pager, entries in _paginate(addresses.BROWSE, self.published.entries, PER_LIST):
-            address = pager.address(pager.number)
-            content = self._render(
-                "browse", address, entries=entries, pager=pager, catalog=self.published
-            )
-            description = "Search and filter every finding."
-            yield Page(address, pager.titled("Browse and search"), description, content, "browse")
+    def _browse(self, pager: Pager) -> Page:
+        entries = pager.share(self.published.entries)
+        content = self._render(
+            "browse", pager.here, entries=entries, pager=pager, catalog=self.published
+        )
+        description = "Search and filter every finding."
+        return Page(pager.here, pager.titled("Browse and search"), description, content, "browse")
+
+    def _problems(self) -> Page:
+        title, about = "Records that could not be published", "Errors in this build."
+        content = self._render("problems", addresses.PROBLEMS, rules=RULES)
+        return Page(addresses.PROBLEMS, title, about, content)
 
     def _corrections(self) -> Page:
         entries = self.published.entries
@@ -126,75 +146,68 @@ class Pages:
         description = "What these findings got wrong, and when it was put right."
         return Page(addresses.CORRECTIONS, "Corrections", description, content, "corrections")
 
-    def _source(self, source: PublishedSource, citing: Sequence[PublishedRecord]) -> Iterator[Page]:
-        known = source.result
-        answers = source_view.answers(source)
-        until = None
-        for pager, entries in _paginate(source.address, citing, PER_SOURCE_PAGE):
-            after = entries[-1].meta.date if pager.number < pager.total else None
-            own = [entry for entry in entries if entry.source is source]
-            rows = [
-                entry
-                for entry in entries
-                if entry.current and compared_anywhere(entry.releases.get(source.key, {}).values())
-            ]
-            address = pager.address(pager.number)
-            content = self._render(
-                "source",
-                address,
-                source=source,
-                pager=pager,
-                answers=answers if pager.number == 1 else {},
-                compared=known.compared,
-                rows=rows,
-                uncompared=sum(
-                    e.current and e.meta.kind == "finding" for e in set(own) - set(rows)
-                ),
-                checklist=[entry for entry in own if entry.current and entry.meta.consequence],
-                timeline=source_view.timeline(own, known.releases, after, until),
-                files=source_view.cited_files(source.key, entries),
-            )
-            until = after
-            description = f"Findings about {source.label}, with the code that they cite."
-            feed = f"{source.address}feed.xml"
-            yield Page(address, pager.titled(source.label), description, content, "sources", feed)
+    def _source(
+        self, source: PublishedSource, citing: Sequence[PublishedRecord], pager: Pager
+    ) -> Page:
+        entries = pager.share(citing)
+        own = [entry for entry in entries if entry.source is source]
+        worst_first = sorted((e for e in own if e.current), key=lambda entry: entry.urgency)
+        after = entries[-1].meta.date if pager.number < pager.total else None
+        until = citing[pager.start - 1].meta.date if pager.start else None
+        content = self._render(
+            "source",
+            pager.here,
+            source=source,
+            pager=pager,
+            answers=source_view.answers(source) if pager.number == 1 else {},
+            rows=[entry for entry in worst_first if entry.result.states],
+            checklist=[entry for entry in worst_first if entry.meta.consequence],
+            timeline=source_view.timeline(own, source.result.releases, after, until),
+            files=source_view.cited_files(source.key, entries),
+        )
+        description = f"Findings about {source.label}, and the versions that they apply to."
+        title = pager.titled(source.label)
+        return Page(pager.here, title, description, content, "sources", source.feed)
 
-    def _record(self, entry: PublishedRecord) -> Iterator[Page]:
+    def _record(self, entry: PublishedRecord) -> Page:
         def address_of(name: str) -> str | None:
             other = self.published.find(name)
             return addresses.root_from(entry.address) + other.address if other else None
 
-        checks = entry.result.checks
-        strips = strips_of(entry, self.published.sources)
-        detailed = any(run.changes for strip in strips if strip.compared for run in strip.runs)
-        edit_url = self.published.config.edit_url
+        result, config = entry.result, self.published.config
         backlinks = [other for other in entry.backlinks if other not in entry.related]
+        receipts = Receipts(result, config.sources, self.fragments)
         content = self._render(
             "record",
             entry.address,
             entry=entry,
-            edit_url=edit_url and edit_url.rstrip("/") + "/",
+            edit_url=config.edit_url and config.edit_url.rstrip("/") + "/",
             meta=entry.meta,
-            result=entry.result,
+            result=result,
             body=Markup(markdown.link_records(entry.body, address_of)),
-            receipts=receipts_of(entry.result, self.published.config.sources, self.cache),
-            searches=[check for check in checks if check.search],
-            claims=[check for check in checks if check.kind in ("version", "channel")],
-            errors=[d for d in entry.result.diagnostics if d.severity == "error"],
-            ignored=[d for d in entry.result.diagnostics if d.ignored],
-            strips=strips,
-            detailed=detailed,
-            probes=self.probes.get(entry.id, ()),
+            receipts=receipts.evidence(),
+            introduced=receipts.introduced(),
+            fixes=receipts.fixes(),
+            searches=[check for check in result.checks if check.search],
+            claims=[c for c in result.checks if c.kind in ("version", "channel", "fixed")],
+            errors=[found for found in result.diagnostics if found.severity == "error"],
+            ignored=[found for found in result.diagnostics if found.ignored],
+            strips=strips_of(entry, self.published.sources),
+            detailed=has_differences(result.drift),
+            probes=result.probes or probe_results(entry.record),
             backlinks=backlinks[:BACKLINKS],
             more_backlinks=max(0, len(backlinks) - BACKLINKS),
         )
-        feed = f"{entry.source.address}feed.xml" if entry.source else None
+        feed = entry.source.feed if entry.source else None
         about = escaping.plain(entry.summary)
-        yield Page(entry.address, entry.headline, about, content, "", feed, True)
-        if detailed:
-            address = entry.address + addresses.RELEASES
-            content = self._render("releases", address, entry=entry, strips=strips)
-            yield Page(address, f"By release: {entry.headline}", "", content, "", feed)
+        return Page(entry.address, entry.headline, about, content, "", feed, True)
+
+    def _releases(self, entry: PublishedRecord) -> Page:
+        address = entry.address + addresses.RELEASES
+        strips = strips_of(entry, self.published.sources)
+        content = self._render("releases", address, entry=entry, strips=strips)
+        feed = entry.source.feed if entry.source else None
+        return Page(address, f"By release: {entry.headline}", "", content, "", feed)
 
     def _render(self, template: str, address: str, **values: Any) -> str:
         shared = {
@@ -207,7 +220,6 @@ class Pages:
         return templates().get_template(f"{template}.html").render(shared | values)
 
 
-def _paginate(first: str, items: Sequence[T], size: int) -> Iterator[tuple[Pager, Sequence[T]]]:
-    starts = range(0, len(items) or 1, size)
-    for number, start in enumerate(starts, 1):
-        yield Pager(first, number, len(starts)), items[start : start + size]
+def _pagers(first: str, items: Sequence[object], size: int) -> list[Pager]:
+    total = math.ceil(len(items) / size) or 1
+    return [Pager(first, number, total, size) for number in range(1, total + 1)]

@@ -1,21 +1,19 @@
 """The templates, and the helpers that they share."""
 
 import datetime as dt
-import hashlib
+from collections.abc import Iterable
 from functools import cache, lru_cache
 from pathlib import Path
 
 import jinja2
-import markdown_it
-import pygments
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
-from kbgen.cache import Cache
-from kbgen.phrasing import count
+from kbgen.phrasing import count, series
 from kbgen.records.dates import spell
+from kbgen.releases import ranges
 from kbgen.site import addresses
 from kbgen.site.render import escaping
-from kbgen.site.views import wording
+from kbgen.site.views import applicability, badges, probe_view, wording
 
 
 @cache
@@ -28,8 +26,17 @@ def templates() -> jinja2.Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    environment.globals.update(words=wording, addresses=addresses, count=count)
-    environment.globals.update(state=_state, day=_day)
+    environment.globals.update(
+        words=wording,
+        badges=badges,
+        applicability=applicability,
+        scenarios=probe_view.scenarios,
+        ranges=ranges,
+        series=series,
+        addresses=addresses,
+        count=count,
+    )
+    environment.globals.update(state=_state, marks=_marks, day=_day)
     environment.filters.update(
         inline=escaping.inline,
         plain=escaping.plain,
@@ -40,17 +47,21 @@ def templates() -> jinja2.Environment:
     return environment
 
 
-def page_cache(folder: Path, base: Path) -> Cache:
-    """The excerpts and bodies that the last build of the base at `base` rendered."""
-    path = folder / "site" / f"{hashlib.sha256(bytes(base)).hexdigest()[:16]}.sqlite"
-    return Cache(path, (pygments.__version__, markdown_it.__version__), prune=True)
-
-
-# These two would be macros, but each page calls them dozens of times with the same few values.
+# These would be macros, but each page calls them dozens of times with the same few values.
 @lru_cache(1024)
 def _state(shape: str, word: str, extent: str | None = None) -> Markup:
     html = Markup('<span class="kb-state kb-{}">{}</span>').format(shape, word)
     return html + Markup("<small>{}</small>").format(extent) if extent else html
+
+
+def _marks(marks: Iterable[tuple[str, str]]) -> Markup:
+    return Markup(" ".join([_mark(*mark) for mark in marks]))
+
+
+@lru_cache(1024)
+def _mark(classes: str, text: str) -> str:
+    attribute = f' class="{classes}"' if classes else ""
+    return f"<span{attribute}>{escape(text)}</span>"
 
 
 @lru_cache(1024)

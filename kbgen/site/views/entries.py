@@ -4,21 +4,24 @@ import datetime as dt
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 
-from kbgen.cache import Cache
+from kbgen.records.base import id_key
 from kbgen.records.config import Source
+from kbgen.records.dates import spell
 from kbgen.records.diagnostics import Diagnostic
-from kbgen.records.models import FrontMatter
+from kbgen.records.models import SEVERITIES, FrontMatter
 from kbgen.records.record import Record
-from kbgen.results import RecordResult, Report, SourceResult
+from kbgen.results import RecordResult, ReleaseInfo, Report, SourceResult, State
 from kbgen.site import addresses
 from kbgen.site.render import markdown
 from kbgen.site.render.escaping import brief, plain
-from kbgen.site.views import evidence_state, wording
+from kbgen.site.render.fragments import Fragments
+from kbgen.site.views import applicability, badges, evidence_state, wording
 from kbgen.site.views.evidence_state import ReleaseCell
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False)
 class PublishedRecord:
     """A published record."""
 
@@ -30,12 +33,21 @@ class PublishedRecord:
     address: str
     source: "PublishedSource | None"
     evidence: str
-    body: str
-    """HTML, whose links to other records still need `markdown.link_records`."""
-    releases: dict[str, dict[str, ReleaseCell]]
+    fragments: Fragments
+    newest: tuple[State, str] | None
+    """Its state in its source's newest release, and the words for that."""
     related: list["PublishedRecord"] = field(default_factory=list)
     backlinks: list["PublishedRecord"] = field(default_factory=list)
     successor: "PublishedRecord | None" = None
+
+    @cached_property
+    def body(self) -> str:
+        """HTML, whose links to other records still need `markdown.link_records`."""
+        return self.fragments.render(markdown.body_html, self.record.body, self.title, self.id)
+
+    @cached_property
+    def releases(self) -> dict[str, dict[str, ReleaseCell]]:
+        return evidence_state.by_release(self.result)
 
     @property
     def current(self) -> bool:
@@ -43,10 +55,87 @@ class PublishedRecord:
         return self.meta.status not in ("superseded", "withdrawn")
 
     @property
+    def flag(self) -> str:
+        """What a reader must know wherever its title is shown."""
+        if not self.current or self.meta.status == "draft":
+            return self.meta.status.capitalize()
+        return "Corrected" if self.meta.corrections else ""
+
+    @property
+    def badge(self) -> str | None:
+        """A key of `wording.BADGES`. Retired advice has none, and a guide needs no receipts."""
+        if not self.current or (self.meta.kind == "guide" and self.evidence == "none"):
+            return None
+        return badges.badge(self.result, self.evidence)
+
+    @property
+    def badge_words(self) -> str:
+        return badges.badge_words(self.result, self.evidence)
+
+    @property
+    def model_labelled(self) -> bool:
+        return any(review.model_labelled for review in self.meta.reviews)
+
+    @property
+    def gravity(self) -> tuple[int, ...]:
+        """Sorts the worst first: standing advice, then defects, then by severity."""
+        meta = self.meta
+        rank = SEVERITIES.index(meta.severity) if meta.severity else len(SEVERITIES)
+        return not self.current, meta.half not in ("defect", "both"), rank
+
+    @property
+    def urgency(self) -> tuple[int, ...]:
+        """As `gravity`, and then by its state in the newest release."""
+        state = self.newest[0] if self.newest else "unknown"
+        return *self.gravity, list(wording.STATES).index(state)
+
+    @property
+    def open(self) -> bool:
+        """Whether it is a defect in the newest release, or is rated and not known to be past."""
+        state = self.newest[0] if self.newest else "unknown"
+        pressing = state in ("applies", "likely") or (state == "unknown" and self.meta.severity)
+        return self.meta.half in ("defect", "both") and bool(pressing)
+
+    @property
+    def nature(self) -> list[tuple[str, str]]:
+        """Its severity and its half, each as a CSS class and words."""
+        meta, marks = self.meta, []
+        if meta.severity and self.current:
+            words = f"{wording.SEVERITIES[meta.severity]} severity"
+            marks.append((f"kb-severity kb-{meta.severity}", words))
+        if meta.kind == "guide":
+            marks.append(("", "Guide"))
+        elif meta.half:
+            marks.append(("", wording.HALVES[meta.half]))
+        return marks
+
+    @property
+    def cautions(self) -> list[tuple[str, str]]:
+        """What stands beside an answer about versions: `nature`, and any cause for doubt."""
+        marks = self.nature
+        if self.evidence == "failed":
+            marks.append(("kb-state kb-failed", self.badge_words))
+        return [*marks, ("", "Reviews are model-labelled")] if self.model_labelled else marks
+
+    @property
+    def marks(self) -> list[tuple[str, str]]:
+        """The line under it in a list, as CSS classes and words."""
+        meta, marks = self.meta, self.nature
+        if self.newest:
+            shape = wording.state_mark(self.newest[0], meta.half)[0]
+            marks.append((f"kb-state kb-{shape}", self.newest[1]))
+        channel = meta.channel and wording.CHANNELS[meta.channel]
+        facts = (self.source and self.source.label, channel, meta.date and spell(meta.date))
+        marks += [("", fact) for fact in facts if fact]
+        if badge := self.badge:
+            marks.append((f"kb-state kb-{badge}", self.badge_words))
+        return marks
+
+    @property
     def headline(self) -> str:
         """The title where nothing else is shown, and retired advice must not pass as current."""
         title = plain(self.title)
-        return title if self.current else f"{self.meta.status.capitalize()}: {title}"
+        return title if self.flag in ("", "Corrected") else f"{self.flag}: {title}"
 
     @property
     def summary(self) -> str:
@@ -55,13 +144,8 @@ class PublishedRecord:
             return self.meta.status_note or f"This {self.meta.kind} is {self.meta.status}."
         return self.meta.consequence or brief(markdown.opening(self.body, self.title), 220)
 
-    @property
-    def updated(self) -> dt.date | None:
-        days = [self.meta.date, *(correction.date for correction in self.meta.corrections)]
-        return max(filter(None, days), default=None)
 
-
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False)
 class PublishedSource:
     key: str
     settings: Source
@@ -72,13 +156,30 @@ class PublishedSource:
 
     @property
     def evidence(self) -> list[tuple[str, int]]:
-        """How many findings are in each state of evidence."""
-        counts = Counter(entry.evidence for entry in self.entries if entry.meta.kind == "finding")
-        return [(state, counts[state]) for state in wording.EVIDENCE if counts[state]]
+        """How many of its standing findings have each badge."""
+        counts = Counter(entry.badge for entry in self.findings)
+        return [(badge, counts[badge]) for badge in wording.BADGES if counts[badge]]
+
+    @property
+    def feed(self) -> str:
+        return f"{self.address}feed.xml"
+
+    @property
+    def findings(self) -> list[PublishedRecord]:
+        """Those whose advice stands."""
+        return [entry for entry in self.entries if entry.current and entry.meta.kind == "finding"]
+
+    @cached_property
+    def newest(self) -> ReleaseInfo | None:
+        """The highest release that an operator would install."""
+        highest_first = reversed(self.result.by_version)
+        return min(highest_first, key=lambda r: (bool(r.yanked), r.kind != "stable"), default=None)
 
 
 class PublishedRecords:
-    def __init__(self, report: Report, cache: Cache) -> None:
+    def __init__(self, report: Report, fragments: Fragments, drafts: bool = False) -> None:
+        """`drafts` is for the preview: they are listed with the rest, and marked."""
+        self.report = report
         self.config = report.base.config
         self.checked_at = report.checked_at
         self.description = self.config.description or (
@@ -96,12 +197,12 @@ class PublishedRecords:
             for key, source in sorted(self.config.sources.items(), key=_by_label)
         }
         self._by_id: dict[str, PublishedRecord] = {}
-        drafts = set()
+        left_out = set()
         for result in report.results:
-            if result.record.meta.status == "draft":
-                drafts.add(result.record.file)
-            elif (key := result.record.id.casefold()) not in self._by_id:
-                self._by_id[key] = self._entry(result, cache)
+            if result.record.meta.status == "draft" and not drafts:
+                left_out.add(result.record.file)
+            elif (key := id_key(result.record.id)) not in self._by_id:
+                self._by_id[key] = self._entry(result, fragments)
         self.entries = sorted(
             self._by_id.values(), key=lambda e: (-(e.meta.date or dt.date.min).toordinal(), e.id)
         )
@@ -110,7 +211,7 @@ class PublishedRecords:
                 entry.source.entries.append(entry)
             self._link(entry)
 
-        placed = drafts | {entry.record.file for entry in self.entries}
+        placed = left_out | {entry.record.file for entry in self.entries}
         self.unpublished: list[Diagnostic] = [
             found
             for found in report.diagnostics
@@ -119,11 +220,13 @@ class PublishedRecords:
         """Errors that have no record's page to stand on."""
 
     def find(self, name: str) -> PublishedRecord | None:
-        return self._by_id.get(name.casefold())
+        return self._by_id.get(id_key(name))
 
-    def _entry(self, result: RecordResult, cache: Cache) -> PublishedRecord:
+    def _entry(self, result: RecordResult, fragments: Fragments) -> PublishedRecord:
         record = result.record
         title = record.meta.title or record.id
+        source = self.sources.get(record.source or "")
+        newest = source.newest if source else None
         return PublishedRecord(
             result=result,
             record=record,
@@ -131,10 +234,10 @@ class PublishedRecords:
             id=record.id,
             title=title,
             address=addresses.record(record.id),
-            source=self.sources.get(record.source or ""),
+            source=source,
             evidence=evidence_state.evidence_state(result),
-            body=cache.render(markdown.body_html, record.body, title, record.id),
-            releases=evidence_state.by_release(result),
+            fragments=fragments,
+            newest=applicability.in_newest(result.states, newest, record.meta),
         )
 
     def _link(self, entry: PublishedRecord) -> None:
@@ -145,7 +248,9 @@ class PublishedRecords:
         onward = [entry.meta.superseded_by] if entry.meta.superseded_by else []
         entry.related = others(entry.meta.related)
         entry.successor = next(iter(others(onward)), None)
-        for other in others([*entry.meta.related, *onward, *markdown.linked_records(entry.body)]):
+        may_link = markdown.may_link_records(entry.record.body)
+        linked = markdown.linked_records(entry.body) if may_link else []
+        for other in others([*entry.meta.related, *onward, *linked]):
             other.backlinks.append(entry)
 
 

@@ -1,7 +1,7 @@
 """How a finding's evidence stands as a whole: at its pin, and in each compared release."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from kbgen.phrasing import count, series
@@ -104,10 +104,6 @@ def _clause(noun: tuple[str, str], *cases: tuple[int, str, str]) -> str:
                 f"{number if parts else count(number, *noun)} {many if number > 1 else one}"
             )
     return series(parts) if parts else ""
-
-
-def compared_anywhere(cells: Iterable[ReleaseCell]) -> bool:
-    return any(cell.state != "unchecked" for cell in cells)
 
 
 def by_release(result: RecordResult) -> dict[str, dict[str, ReleaseCell]]:

@@ -7,17 +7,17 @@ from shlex import quote
 
 from markupsafe import Markup
 
-from kbgen.cache import Cache
 from kbgen.records.config import Source
 from kbgen.records.permalinks import SHORT_ID, Link
 from kbgen.records.record import Citation
 from kbgen.results import Check, RecordResult
-from kbgen.site.render.excerpts import excerpt_html
+from kbgen.site.render.excerpts import anchored, excerpt_html
+from kbgen.site.render.fragments import Fragments
 
 
 @dataclass(frozen=True, slots=True)
 class ReceiptView:
-    number: int
+    anchor: str
     citation: Citation
     link: Link
     check: Check | None
@@ -27,23 +27,44 @@ class ReceiptView:
     command: str | None
 
 
-def receipts_of(
-    result: RecordResult, sources: Mapping[str, Source], cache: Cache
-) -> list[ReceiptView]:
-    checks = {(c.citation.line, c.citation.link.url): c for c in result.checks if c.citation}
-    views = []
-    for number, citation in enumerate(result.record.citations, 1):
-        link = citation.link
-        check = checks.get((citation.line, link.url))
-        source = sources.get(link.source or "")
+class Receipts:
+    def __init__(
+        self, result: RecordResult, sources: Mapping[str, Source], fragments: Fragments
+    ) -> None:
+        self._record = result.record
+        self._sources = sources
+        self._fragments = fragments
+        self._checks = {_key(check.citation): check for check in result.checks if check.citation}
+
+    def evidence(self) -> list[ReceiptView]:
+        numbered = enumerate(self._record.citations, 1)
+        return [self._view(citation, f"receipt-{number}") for number, citation in numbered]
+
+    def introduced(self) -> ReceiptView | None:
+        citation = self._record.introduced
+        return self._view(citation, "introduced") if citation else None
+
+    def fixes(self) -> list[tuple[str | None, ReceiptView | None]]:
+        """Each entry of `fixed`: its version and its link."""
+        pairs = zip(self._record.meta.fixed, self._record.fixes, strict=True)
+        return [
+            (fix.version, self._view(citation, f"fix-{number}") if citation else None)
+            for number, (fix, citation) in enumerate(pairs, 1)
+        ]
+
+    def _view(self, citation: Citation, anchor: str) -> ReceiptView:
+        link, check = citation.link, self._checks.get(_key(citation))
+        source = self._sources.get(link.source or "")
         excerpt = None
         if check and check.excerpt:
-            excerpt = Markup(
-                cache.render(excerpt_html, check.excerpt, link.path, f"receipt-{number}")
-            )
+            html = self._fragments.render(excerpt_html, check.excerpt, link.path)
+            excerpt = Markup(anchored(html, anchor))
         command = check_command(link, check.commit if check else None, source)
-        views.append(ReceiptView(number, citation, link, check, source, excerpt, command))
-    return views
+        return ReceiptView(anchor, citation, link, check, source, excerpt, command)
+
+
+def _key(citation: Citation) -> tuple[int, str]:
+    return citation.line, citation.link.url
 
 
 def check_command(link: Link, commit: str | None, source: Source | None) -> str | None:

@@ -1,6 +1,6 @@
 """A finding's strip of releases, and what differs in each."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
@@ -47,6 +47,11 @@ class Strip:
     """False if the code is unchecked in every release."""
 
 
+def has_differences(drifts: Iterable[Drift]) -> bool:
+    """Whether there is anything to put on a page of differences."""
+    return any(d.source and d.state not in ("unchanged", "unchecked") for d in drifts)
+
+
 def strips_of(entry: PublishedRecord, sources: Mapping[str, PublishedSource]) -> list[Strip]:
     """One for each source that the finding cites, its own first."""
     strips = []
@@ -55,7 +60,9 @@ def strips_of(entry: PublishedRecord, sources: Mapping[str, PublishedSource]) ->
         if cells := [found[name] for name in source.result.compared if name in found]:
             own = source is entry.source
             runs = list(_runs(entry, cells, "" if own else f"{key}-"))
-            strips.append(Strip(source, own, runs, evidence_state.compared_anywhere(cells)))
+            strips.append(
+                Strip(source, own, runs, any(cell.state != "unchecked" for cell in cells))
+            )
     return sorted(strips, key=lambda strip: not strip.own)
 
 

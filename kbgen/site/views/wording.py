@@ -1,13 +1,12 @@
 """The plain words for each value that a reader meets."""
 
-from collections import Counter
 from collections.abc import Sequence
 
-from kbgen.phrasing import count, series
+from kbgen.phrasing import count
 from kbgen.records.dates import spell
-from kbgen.records.models import OnlyIn
+from kbgen.records.models import Half, OnlyIn, Review
 from kbgen.records.permalinks import FULL_ID, Link
-from kbgen.results import Check, FirstRelease, SearchRun
+from kbgen.results import Check, Excerpt, FirstRelease, Ground, SearchRun, State
 
 NOT_STATED = "not-stated"
 
@@ -43,10 +42,46 @@ EVIDENCE = {
     "none": "No receipts",
     "withdrawn": "Withdrawn",
 }
-_EVIDENCE_COUNTED = {
-    "package": ("matches a package", "match a package"),
-    "listed": ("on web pages only",) * 2,
-    "none": ("with no receipts",) * 2,
+BADGES = {
+    "content": "Quote, search or probe checked",
+    "lines": "Cited lines exist",
+    "existence": "Only links checked",
+    **{key: EVIDENCE[key] for key in ("partial", "unchecked", "failed", "listed", "none")},
+}
+_BADGES_COUNTED = {
+    "content": "with content checked",
+    "lines": "whose lines exist",
+    "existence": "with only links checked",
+    "listed": "on web pages only",
+    "none": "with no receipts",
+}
+SEVERITIES = {"critical": "Critical", "high": "High", "medium": "Medium", "low": "Low"}
+STATES: dict[State, str] = {
+    "applies": "Applies",
+    "likely": "Probably applies",
+    "unknown": "Unknown",
+    "included": "Has this change",
+    "fixed": "Fixed",
+    "not-yet": "Not in this version",
+}
+"""Most pressing first."""
+_CAPABILITY_MARKS = {
+    "applies": ("available", "Applies"),
+    "likely": ("likely-available", "Probably applies"),
+    "fixed": ("ended", "Ended"),
+}
+_GROUNDS = {
+    "commit": "the commit history",
+    "stated": "the author's word",
+    "probe": "a probe that reproduced it",
+    "code": "unchanged code",
+    "between": "the releases on either side",
+    "changelog": "upstream's changelog",
+}
+FOUND_BY = {
+    "git": ("verified", "Found in git"),
+    "package": ("package", "By its package"),
+    "changelog": ("changelog", "By upstream's changelog"),
 }
 PROBES = {
     "reproduced": ("verified", "Reproduced"),
@@ -56,43 +91,44 @@ PROBES = {
 }
 
 
-def status(check: Check) -> tuple[str, str]:
-    """A check's shape and its word."""
-    if check.status != "verified":
-        return check.status, check.status.capitalize()
-    if check.partial:
-        return "partial", "In part"
-    if check.kind == "search":
-        on_package = check.basis == "package"
-        return ("package", "As expected in package") if on_package else ("verified", "As expected")
-    if check.basis == "package":
-        return "package", f"Matches package {check.package}" if check.package else "Matches package"
-    return "verified", "Verified"
+def state_mark(state: State, half: Half | None) -> tuple[str, str]:
+    """A state's shape and its word. Having a capability is no alarm, and losing it is no fix."""
+    usual = (state, STATES[state])
+    return _CAPABILITY_MARKS.get(state, usual) if half == "capability" else usual
 
 
-def tallied(state: str, number: int) -> str:
-    """`3 match a package`."""
-    return count(number, *_EVIDENCE_COUNTED.get(state, (EVIDENCE[state].lower(),) * 2))
+def ground(kind: Ground, state: State, reviews: Sequence[Review]) -> str:
+    """What follows `going by`."""
+    if kind == "review":
+        labelled = {review.model_labelled for review in reviews}
+        if len(labelled) > 1:
+            return "reviews (some model-labelled)"
+        noun = "model-labelled review" if True in labelled else "review"
+        return f"{noun}s" if len(reviews) > 1 else f"a {noun}"
+    return "quotes that are still there" if (kind, state) == ("code", "likely") else _GROUNDS[kind]
 
 
-def checks(found: Sequence[Check]) -> str:
-    """`Of 7 checks, 6 match a package and 1 is unchecked.`"""
-    counts = Counter(status(check)[0] for check in found)
-    parts = [
-        f"{counts[shape]} {one if counts[shape] == 1 else many}"
-        for shape, one, many in (
-            ("failed", "failed", "failed"),
-            ("verified", "is verified in git", "are verified in git"),
-            ("package", "matches a published package", "match a published package"),
-            ("partial", "holds in part", "hold in part"),
-            ("unchecked", "is unchecked", "are unchecked"),
-            ("listed", "is a web page, only listed", "are web pages, only listed"),
-        )
-        if counts[shape]
-    ]
-    if len(parts) == 1:
-        return f"{count(len(found), 'check')} {parts[0].partition(' ')[2]}."
-    return f"Of {count(len(found), 'check')}, {series(parts)}."
+def tallied(badge: str, number: int) -> str:
+    """`3 partly checked`."""
+    return f"{number:,} {_BADGES_COUNTED.get(badge) or EVIDENCE[badge].lower()}"
+
+
+def claim(check: Check) -> str:
+    """What a check of a version, a fixed version or a channel is about."""
+    if check.kind == "channel":
+        return CHANNELS.get(check.target, check.target)
+    return f"{'Fixed in' if check.kind == 'fixed' else 'Version'} {check.target}"
+
+
+def excerpt_caption(excerpt: Excerpt) -> str:
+    """What an excerpt is, where the receipt's own heading doesn't say."""
+    where = f" `{excerpt.path}`" if excerpt.path else ""
+    return {
+        "lines": "",
+        "diff": f"From its changes to{where or ' the code'}:",
+        "message": "From its message, which is upstream's word and not its code:",
+        "changelog": f"From the changelog{where}, which is upstream's word and not its code:",
+    }[excerpt.kind]
 
 
 def short(ref: str) -> str:

@@ -1,0 +1,173 @@
+// On a source's page: what applies to one release, what an upgrade changes, and the checklist for it.
+
+import { data, element, fixAfter, mark, rangeOf, resolve, sourcePage, start, yankedNote } from "kbgen/picker.js";
+
+const AT_FIRST = 50;
+const HAS = ["applies", "likely", "included"];
+const LACKS = ["fixed", "not-yet"];
+
+const byId = (id) => document.getElementById(id);
+const root = new URL("../../", sourcePage);
+const everyVersion = byId("checklist-scope").textContent;
+const ticked = new Set();
+
+const counted = (number, one, many) => `${number.toLocaleString("en")} ${number === 1 ? one : many}`;
+const series = (parts) => new Intl.ListFormat("en-GB").format(parts);
+// As in every field, backticks make code and nothing else is markup.
+const inline = (text) => text.split(/(?<!`)`([^`\n]+)`(?!`)/).map((part, at) => (at % 2 ? element("code", {}, part) : part));
+
+// A finding's answer in one release.
+function answerIn(finding, release, { texts, words }) {
+  const [, state, why] = rangeOf(finding.ranges, release);
+  const own = words[finding.half === "capability" ? "capability" : "defect"];
+  const marks = finding.marks.map(([classes, text]) => [texts[classes], texts[text]]);
+  return { finding, release, state, why: texts[why], words: own, marks };
+}
+
+function link({ finding, release }) {
+  const href = `${root}${finding.address}?${new URLSearchParams({ version: release.label })}`;
+  const flag = finding.flag && [" ", element("span", { className: "kb-flag" }, finding.flag)];
+  return [element("a", { href }, inline(finding.title)), flag];
+}
+
+const cautions = ({ marks }) => marks.map(([className, text]) => element("span", { className }, text));
+
+function card(answer, releases, before) {
+  const { finding, release, state, words } = answer;
+  const fix = !LACKS.includes(state) && fixAfter(finding.ranges, releases, release);
+  const stateIn = (one) => mark([words[one.state][0], `${one.release.label}: ${words[one.state][1].toLowerCase()}`]);
+  const doubted = before?.state === "unknown" && state !== "unknown" ? before : answer;
+  return element(
+    "li",
+    {},
+    element("h4", {}, link(answer)),
+    finding.advice && !LACKS.includes(state) && element("p", {}, inline(finding.advice)),
+    element("p", { className: "kb-why" }, before && `For ${doubted.release.label}: `, inline(doubted.why)),
+    element(
+      "p",
+      { className: "kb-meta" },
+      cautions(answer),
+      before && [stateIn(before), stateIn(answer)],
+      fix && mark([words.fixed[0], `${words.fixed[1]} in ${fix.label}`]),
+    ),
+  );
+}
+
+// A long list shows its start, which is its worst, and the rest on request.
+function list(tag, className, items, draw) {
+  const made = element(tag, { className }, items.slice(0, AT_FIRST).map(draw));
+  if (items.length <= AT_FIRST) return [made];
+  const onclick = () => {
+    made.append(...items.slice(AT_FIRST).map(draw));
+    const focused = document.activeElement === more;
+    more.remove();
+    if (focused) made.children[AT_FIRST].querySelector("a, input").focus();
+  };
+  const more = element("button", { onclick }, `Show all ${items.length.toLocaleString("en")}`);
+  return [made, more];
+}
+
+function group(name, title, items, draw, folded) {
+  if (!items.length) return null;
+  const heading = element("h3", {}, title, " ", element("small", {}, `(${items.length.toLocaleString("en")})`));
+  const cards = list("ol", "kb-cards", items, draw);
+  const id = `group-${name}`;
+  return folded ? element("details", { id }, element("summary", {}, heading), cards) : element("section", { id }, heading, cards);
+}
+
+function worst(answers) {
+  const defects = answers.filter(({ finding }) => ["defect", "both"].includes(finding.half));
+  if (!answers.length) return "";
+  if (!defects.length) return " None of those is a defect.";
+  const { severity } = defects[0].finding;
+  const share = counted(defects.length, "is a defect", "are defects");
+  const rated = severity ? `, ${defects.length > 1 ? "the worst " : ""}of ${severity} severity` : "";
+  return ` Of those that apply or probably do, ${share}${rated}.`;
+}
+
+function oneVersion(answers, release, releases, { words }) {
+  const inState = (...states) => answers.filter(({ state }) => states.includes(state));
+  const [applies, likely, unknown, included] = ["applies", "likely", "unknown", "included"].map((state) => inState(state).length);
+  const parts = [
+    applies ? counted(applies, "finding applies", "findings apply") : `no finding ${likely || unknown ? "is known to apply" : "applies"}`,
+    likely && counted(likely, "probably applies", "probably apply"),
+    unknown && counted(unknown, "is unknown", "are unknown"),
+    included && counted(included, "describes a change that it has", "describe changes that it has"),
+  ];
+  const verdict = [element("b", {}, `In ${release.label}, ${series(parts.filter(Boolean))}.`), worst(inState("applies", "likely"))];
+  const draw = (answer) => card(answer, releases);
+  const groups = Object.entries(words.defect).map(([state, title]) =>
+    group(state, mark(title), inState(state), draw, LACKS.includes(state)),
+  );
+  return { verdict, groups };
+}
+
+function change({ state: before }, { state: after }) {
+  if (before === "unknown" || after === "unknown") return "unknown";
+  if (HAS.includes(before)) return HAS.includes(after) ? "stays" : "fixes";
+  return HAS.includes(after) ? "brings" : null;
+}
+
+function upgrade(befores, afters, from, to, releases) {
+  const pairs = afters.map((after, at) => ({ after, before: befores[at], change: change(befores[at], after) }));
+  const having = (wanted) => pairs.filter((pair) => pair.change === wanted);
+  const [fixes, brings, stays, unknown] = ["fixes", "brings", "stays", "unknown"].map(having);
+  // Going back to before a finding began, or losing a capability, is not a fix.
+  const mended = fixes.every(({ after }) => after.state === "fixed" && after.finding.half !== "capability");
+  const verb = mended ? "fixes" : "fixes or removes";
+  const move = `${to.index < from.index ? "Going back" : "Going"} from ${from.label} to ${to.label}`;
+  const effects = series([`${verb} ${counted(fixes.length, "finding", "findings")}`, `brings ${brings.length}`, `leaves ${stays.length}`]);
+  const doubt = unknown.length > 0 && ` For ${unknown.length.toLocaleString("en")} more, it can’t be told.`;
+  const draw = ({ after, before }) => card(after, releases, before);
+  const groups = [
+    group("fixes", `What it ${verb}`, fixes, draw),
+    group("brings", "What it brings", brings, draw),
+    group("stays", "What stays", stays, draw),
+    group("unknown", "What can’t be told", unknown, draw),
+  ];
+  return { verdict: [element("b", {}, `${move} ${effects}.`), doubt], groups };
+}
+
+function checklist(answers, release) {
+  const order = ["applies", "likely", "unknown", "included"];
+  const advised = order.flatMap((state) => answers.filter((answer) => answer.state === state && answer.finding.advice));
+  const row = (answer) => {
+    const { address: value, advice } = answer.finding;
+    const box = element("input", { type: "checkbox", value, checked: ticked.has(value) });
+    const facts = [element("span", {}, link(answer)), cautions(answer), mark(answer.words[answer.state])];
+    return element("li", {}, element("label", {}, box, element("span", {}, inline(advice))), element("p", { className: "kb-meta" }, facts));
+  };
+  const scope = advised.length
+    ? `What to do on ${release.label}. Findings that are fixed there, or not in it, are left out.`
+    : `No finding has advice for ${release.label}.`;
+  return { scope, advice: list("ul", "kb-checklist", advised, row) };
+}
+
+function view(releases, asked, states) {
+  if (!asked.version && !asked.to) return {};
+  if (!asked.version) return { notes: [element("p", { className: "kb-notice kb-warn" }, "Give the version that you run now, too.")] };
+  const ends = [resolve(releases, asked.version, asked.parameter), ...(asked.to ? [resolve(releases, asked.to, "to")] : [])];
+  if (ends.some((end) => end.problem)) return { notes: ends.map((end) => end.problem) };
+  if (states.findings.some(({ ranges }) => ranges.at(-1)[0] !== releases.length)) throw new Error("the site has been rebuilt");
+  const [from, to = from] = ends.map((end) => end.release);
+  const answersIn = (release) => states.findings.map((finding) => answerIn(finding, release, states));
+  const answers = answersIn(to);
+  const { verdict, groups } = to === from ? oneVersion(answers, to, releases, states) : upgrade(answersIn(from), answers, from, to, releases);
+  const notes = [element("p", { className: "kb-verdict" }, verdict), [...new Set([from, to])].map(yankedNote)];
+  return { notes, groups, ...checklist(answers, to) };
+}
+
+function show(releases, asked, states) {
+  const { notes = [], groups, scope = everyVersion, advice = [] } = view(releases, asked, states);
+  byId("reply").replaceChildren(...notes.flat().filter(Boolean));
+  byId("chosen").replaceChildren(...(groups ?? []).filter(Boolean));
+  byId("chosen-advice").replaceChildren(...advice);
+  byId("checklist-scope").textContent = scope;
+  byId("ranges").hidden = byId("all-advice").hidden = Boolean(groups);
+  for (const box of byId("all-advice").querySelectorAll("input")) box.checked = ticked.has(box.value);
+  for (const page of document.querySelectorAll(".kb-pager a")) page.search = location.search;
+}
+
+byId("checklist").addEventListener("change", ({ target }) => ticked[target.checked ? "add" : "delete"](target.value));
+addEventListener("beforeprint", () => document.querySelectorAll("#chosen button, #chosen-advice button").forEach((more) => more.click()));
+start(show, () => data("states.json"));

@@ -1,0 +1,188 @@
+"""Where a finding applies, for a reader: one sentence, a band of releases, and a line for lists.
+
+Everything here is read from the finding's states. Nothing is decided again.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import accumulate, groupby
+
+from kbgen.phrasing import count, series
+from kbgen.records.models import FrontMatter
+from kbgen.records.scalars import is_link
+from kbgen.releases import ranges
+from kbgen.results import ReleaseInfo, State, StateRange
+from kbgen.site.views import wording
+
+MOST_SEGMENTS = 7
+MOST_SPANS = 3
+
+_OPENINGS: dict[State, str] = {
+    "applies": "applies in",
+    "likely": "probably applies in",
+    "included": "this change is in",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Clause:
+    """`applies in 1.0 to 1.4`, going by `the author's word`."""
+
+    shape: str
+    claim: str
+    grounds: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Segment:
+    """Neighbouring releases in the band."""
+
+    shape: str
+    word: str
+    releases: Sequence[ReleaseInfo]
+    row: int
+    """The index, among the finding's states, of the range that its highest release is in."""
+
+    @property
+    def width(self) -> int:
+        """Its share of the spare room: one release stays visible beside four hundred."""
+        return len(self.releases).bit_length()
+
+
+@dataclass(frozen=True, slots=True)
+class Band:
+    segments: Sequence[Segment]
+    """Lowest version first."""
+    stable_only: bool
+    """Previews are left out, since with them there would be too many segments."""
+
+
+def sentence(states: Sequence[StateRange], meta: FrontMatter) -> list[Clause]:
+    """Where it applies and where it is fixed, then what is unknown."""
+    by_state: dict[State, list[StateRange]] = {}
+    for part in states:
+        by_state.setdefault(part.state, []).append(part)
+
+    def clause(state: State, claim: str) -> Clause:
+        shape = wording.state_mark(state, meta.half)[0]
+        return Clause(shape, claim, grounds(by_state[state], meta))
+
+    clauses = [
+        clause(state, f"{opening} {_where(states, state)}")
+        for state, opening in _OPENINGS.items()
+        if state in by_state
+    ]
+    if "fixed" in by_state:
+        clauses.append(clause("fixed", _fixed(states, meta)))
+    elif not clauses and "not-yet" in by_state:
+        clauses.append(clause("not-yet", f"not in {_where(states, 'not-yet')}"))
+    if "unknown" in by_state:
+        stretches = ranges.runs(states, "unknown")
+        others = count(sum(map(len, stretches)), "other release")
+        where = others if len(stretches) > 1 else _where(states, "unknown")
+        clauses.append(Clause("", f"unknown for {where}"))
+    unfixed = by_state.keys() & {"applies", "likely"} and "fixed" not in by_state
+    if unfixed and meta.half != "capability":
+        known = "no release is known to have the fix" if meta.fixed else "no fix is recorded"
+        clauses.append(Clause("", known))
+    return [*(replace(c, claim=_capital(c.claim)) for c in clauses[:1]), *clauses[1:]]
+
+
+def text(states: Sequence[StateRange], meta: FrontMatter) -> str:
+    """The sentence as plain text; empty where there are no states."""
+    clauses = sentence(states, meta)
+    words = "; ".join(c.claim + (c.grounds and f", going by {c.grounds}") for c in clauses)
+    return words and f"{words}."
+
+
+def grounds(parts: Iterable[StateRange], meta: FrontMatter) -> str:
+    """`unchanged code and a probe`."""
+    words = (wording.ground(part.ground, part.state, meta.reviews) for part in parts if part.ground)
+    found = list(dict.fromkeys(words))
+    return series(found) if found else ""
+
+
+def stated(meta: FrontMatter) -> str:
+    """What the author says of versions, for when there are no releases to hold it against."""
+    began = meta.introduced if meta.introduced and not is_link(meta.introduced) else None
+    fixed = [fix.version for fix in meta.fixed if fix.version]
+    verb = wording.state_mark("fixed", meta.half)[1].lower()
+    parts = (
+        began and ("there from the beginning" if began == "0" else f"introduced in {began}"),
+        meta.versions and f"stated for {series(meta.versions)}",
+        fixed and f"{verb} in {series(fixed)}",
+    )
+    return "; ".join(part for part in parts if isinstance(part, str))
+
+
+def rows(states: Sequence[StateRange]) -> list[tuple[int, int, StateRange]]:
+    """Newest first, each with its number and the count of releases up to its end."""
+    ends = accumulate(len(part.releases) for part in states)
+    return list(zip(range(1, len(states) + 1), ends, states, strict=True))[::-1]
+
+
+def in_newest(
+    states: Sequence[StateRange], newest: ReleaseInfo | None, meta: FrontMatter
+) -> tuple[State, str] | None:
+    """Its state in its source's newest release, and a few words on it for a list."""
+    part = next((p for p in reversed(states) if newest in p.releases), None)
+    if not part or not newest:
+        return None
+    name = f"{ranges.label(newest)}, the latest release"
+    if part.state == "fixed":
+        words = _fixed(states, meta)
+    elif part.state == "included":
+        words = f"change is in {_where(states, 'included', most=1)}"
+    else:
+        words = {"not-yet": "not in", "unknown": "unknown for", **_OPENINGS}[part.state]
+        words = f"{words} {name}"
+    return part.state, _capital(words)
+
+
+def band(states: Sequence[StateRange], meta: FrontMatter) -> Band:
+    """At most MOST_SEGMENTS, so the oldest may be gathered in one."""
+    segments = list(_segments(states, meta, stable_only=False))
+    stable = len(segments) > MOST_SEGMENTS and list(_segments(states, meta, stable_only=True))
+    segments = stable or segments
+    if len(segments) > MOST_SEGMENTS:
+        older, segments = segments[: 1 - MOST_SEGMENTS], segments[1 - MOST_SEGMENTS :]
+        releases = [release for segment in older for release in segment.releases]
+        segments.insert(0, Segment("mixed", "Varies", releases, older[-1].row))
+    previews = any(release.kind != "stable" for part in states for release in part.releases)
+    return Band(segments, bool(stable) and previews)
+
+
+def _segments(
+    states: Sequence[StateRange], meta: FrontMatter, stable_only: bool
+) -> Iterator[Segment]:
+    shown = [
+        (part.state, row, kept)
+        for row, part in enumerate(states)
+        if (kept := [r for r in part.releases if r.kind == "stable" or not stable_only])
+    ]
+    for state, group in groupby(shown, lambda row: row[0]):
+        alike = list(group)
+        releases = [release for _, _, kept in alike for release in kept]
+        yield Segment(*wording.state_mark(state, meta.half), releases, alike[-1][1])
+
+
+def _where(states: Sequence[StateRange], state: State, most: int = MOST_SPANS) -> str:
+    stretches = ranges.runs(states, state)
+    spans = [ranges.span(stretch) for stretch in stretches[-most:]]
+    if all(part.state == state for part in states) and len(stretches[0]) > 1:
+        return f"every release, {spans[0]}"
+    earlier = sum(map(len, stretches[:-most]))
+    return series([*spans, count(earlier, "earlier release")] if earlier else spans)
+
+
+def _capital(words: str) -> str:
+    return words[0].upper() + words[1:]
+
+
+def _fixed(states: Sequence[StateRange], meta: FrontMatter) -> str:
+    verb = wording.state_mark("fixed", meta.half)[1].lower()
+    names = [ranges.label(release) for release in ranges.fixed_in(states)]
+    if not names:
+        return f"{verb} only in releases that were yanked"
+    earlier = ["earlier lines"] if len(names) > MOST_SPANS + 1 else []
+    return f"{verb} in {series(names[-MOST_SPANS - 1 :] + earlier)}"

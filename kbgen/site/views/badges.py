@@ -1,0 +1,85 @@
+"""How far a finding, or one check, was checked. A badge claims nothing more than that."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from kbgen.phrasing import count, series
+from kbgen.results import Check, RecordResult
+from kbgen.site.views import wording
+
+_RECEIPTS = {"content": "Quote found", "lines": "Lines exist", "existence": "Link exists"}
+_COUNTED = {
+    "failed": ("check failed", "checks failed"),
+    "quote": ("quote was found", "quotes were found"),
+    "search": ("search gave the expected result", "searches gave the expected results"),
+    "lines": ("range of lines exists", "ranges of lines exist"),
+    "existence": ("link exists", "links exist"),
+    "verified": ("claim about releases holds", "claims about releases hold"),
+    "changelog": ("claim rests on upstream's changelog", "claims rest on upstream's changelog"),
+    "partial": ("claim holds in part", "claims hold in part"),
+    "unchecked": ("check could not be made", "checks could not be made"),
+    "listed": ("web page is only listed", "web pages are only listed"),
+}
+
+
+def badge(result: RecordResult, evidence: str) -> str:
+    """A key of `wording.BADGES`, from a key of `wording.EVIDENCE`."""
+    return (result.proof or "existence") if evidence in ("verified", "package") else evidence
+
+
+def badge_words(result: RecordResult, evidence: str) -> str:
+    if evidence == "partial" and result.proof:
+        return f"{wording.BADGES['partial']}: {_proved(result).lower()}"
+    if evidence in ("verified", "package"):
+        return _proved(result) + (" in a package" if evidence == "package" else "")
+    return wording.EVIDENCE[evidence]
+
+
+def _proved(result: RecordResult) -> str:
+    if result.proof != "content":
+        return wording.BADGES[result.proof or "existence"]
+    own = (c for c in result.checks if not (c.citation and c.citation.receipt.role == "context"))
+    kinds = {_kind(check) for check in own}
+    if "quote" in kinds:
+        return "Quoted text found"
+    return "Search result confirmed" if "search" in kinds else "Reproduced by a probe"
+
+
+def status(check: Check) -> tuple[str, str]:
+    """A check's shape and its words."""
+    kind = _kind(check)
+    if check.status != "verified":
+        return kind, kind.capitalize()
+    if kind == "partial":
+        return kind, "In part"
+    if kind == "changelog":
+        return wording.FOUND_BY[kind]
+    shape = "content" if kind in ("quote", "search") else kind
+    words = "As expected" if kind == "search" else _RECEIPTS.get(shape, "Verified")
+    if check.basis == "package":
+        words = f"{words} in package {check.package or ''}".rstrip()
+    return shape, words
+
+
+def summary(checks: Sequence[Check]) -> str:
+    """`2 quotes were found and 1 check could not be made.`"""
+    counts = Counter(map(_kind, checks))
+    parts = [count(counts[kind], *words) for kind, words in _COUNTED.items() if counts[kind]]
+    verified = [check.basis == "package" for check in checks if check.status == "verified"]
+    if not any(verified):
+        return f"{series(parts)}."
+    share = "This was" if all(verified) else "Some of this was"
+    return f"{series(parts)}. {share} read in a published package, not in git."
+
+
+def _kind(check: Check) -> str:
+    """A key of _COUNTED."""
+    if check.status != "verified":
+        return check.status
+    if check.partial:
+        return "partial"
+    if check.kind == "search":
+        return "search"
+    if not check.citation:
+        return "changelog" if check.basis == "changelog" else "verified"
+    return "quote" if check.proof == "content" else check.proof or "existence"
