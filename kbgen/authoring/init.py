@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import uuid
 from collections.abc import Mapping, Sequence
 from datetime import date
 from importlib import resources
@@ -62,7 +63,7 @@ def scaffold(
 
 
 def _settings(root: Path, title: str, sources: Sequence[str]) -> str:
-    text = template("kbgen.yml", title=flow(title))
+    text = template("kbgen.yml", title=flow(title), id=str(uuid.uuid4()))
     keys = set()
     for given in sources:
         name, _, repo = given.partition("=") if re.match(r"[\w.-]+=", given) else ("", "", given)

@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping
 from datetime import date
+from typing import Any
 
 from kbgen.authoring import ids, yaml_edit
 from kbgen.authoring.config_access import source_named
 from kbgen.authoring.edits import Edit
 from kbgen.authoring.init import template
 from kbgen.errors import KbgenError
-from kbgen.records.base import FINDINGS, Base
+from kbgen.records.base import FINDINGS, Base, id_key
 from kbgen.records.models import Kind
 from kbgen.records.record import read_record
 
@@ -17,7 +18,7 @@ def outline(
     base: Base,
     title: str,
     today: date,
-    fields: Mapping[str, str | None],
+    fields: Mapping[str, Any],
     kind: Kind = "finding",
     record_id: str | None = None,
     publish: bool = False,
@@ -28,11 +29,14 @@ def outline(
     name = (record_id or "").removesuffix(".md") or ids.id_of_title(title)
     if name != ids.record_id(name):
         raise KbgenError(f"`{name}` can't be an id", f"try `{ids.record_id(name)}`")
-    if taken := base.files.get(name.casefold()):
+    if taken := base.files.get(id_key(name)):
         raise KbgenError(f"{taken[0]} already has the id `{name}`", "choose another with --id")
 
-    known = {"title": title.strip(), "date": str(today)}
+    known: dict[str, Any] = {"title": title.strip(), "date": str(today)}
     known |= {field: value for field, value in fields.items() if value is not None}
+    if "versions" in known:
+        listed = (version.strip() for given in known["versions"] for version in given.split(","))
+        known["versions"] = tuple(dict.fromkeys(listed))
     if "source" in known or (kind == "finding" and len(base.config.sources) == 1):
         known["source"] = source_named(base, known.get("source"))
     file = f"{FINDINGS}/{name}.md"

@@ -19,6 +19,7 @@ from kbgen.records.body import body_urls, urls_in
 from kbgen.records.config import CONFIG_NAME
 from kbgen.records.frontmatter import split
 from kbgen.records.permalinks import BadLinkError, Link, declared_repos, parse_link
+from kbgen.records.prose import prose_fields
 from kbgen.records.record import Record
 from kbgen.records.scalars import field_name
 from kbgen.records.yaml_reader import Location, parse_yaml
@@ -56,10 +57,9 @@ def plan_pins(base: Base, options: Options, releases: Sequence[str] = ()) -> Pin
         for key, required in releases_of(base, record):
             wanted[key] = wanted.get(key, False) or required
     repos = declared_repos(base.config)
-    loose = [r for r in records if any(_is_loose(c.link) for c in r.citations)]
-    names = {
-        c.link.source for r in loose for c in r.citations if c.link.source and _is_loose(c.link)
-    }
+    links = {r: [c.link for c in (*r.citations, *r.range_citations)] for r in records}
+    loose = [record for record in records if any(map(_is_loose, links[record]))]
+    names = {link.source for r in loose for link in links[r] if link.source and _is_loose(link)}
 
     with open_upstreams(base.config, names | {name for name, _ in wanted}, options) as upstreams:
         for record in loose:
@@ -86,7 +86,7 @@ def _pin_record(
     wanted: dict[tuple[str, str], bool],
 ) -> None:
     edit = Edit.of(base.root, record.file)
-    written = list(_loose_links(edit.text, repos))
+    written = list(_loose_links(record, edit.text, repos))
     urls: dict[str, str | None] = {}
     outcomes = []
     for link, line, _, _ in written:
@@ -131,15 +131,17 @@ def _pin_link(
     return pinned_url(link, found.name, commit, path), "estimate", message
 
 
-def _loose_links(text: str, repos: Mapping[str, str]) -> Iterator[_Written]:
+def _loose_links(record: Record, text: str, repos: Mapping[str, str]) -> Iterator[_Written]:
     parts = split(text)
     document = parse_yaml(parts.front, parts.front_line)
-    places: list[tuple[str, int, Location | None, str]] = [
-        (value.strip().strip("<>"), document.lines.of(*at), at, value)
-        for key, receipts in document.data.items()
-        if field_name(key) == "receipts"
-        for at, value in _addresses((key,), receipts)
-    ]
+    prose = {(field.name, field.text) for field in prose_fields(record.meta, record.lines)}
+    places: list[tuple[str, int, Location | None, str]] = []
+    for at, value in _texts((), document.data):
+        top, *_ = names = [field_name(step) for step in at if isinstance(step, str)]
+        if top in ("receipts", "introduced", "fixed") and names[1:] in ([], ["url"]):
+            places.append((value.strip().strip("<>"), document.lines.of(*at), at, value))
+        elif names[1:] in ([], ["note"]) and (top, value.strip()) in prose:
+            places += [(url, document.lines.of(*at), at, value) for _, url in body_urls(value, 0)]
     places += [(url, line, None, "") for line, url in body_urls(parts.body, parts.body_line)]
     for url, line, location, value in places:
         with suppress(BadLinkError):
@@ -147,16 +149,12 @@ def _loose_links(text: str, repos: Mapping[str, str]) -> Iterator[_Written]:
                 yield _Written(link, line, location, value)
 
 
-def _addresses(at: Location, value: Any) -> Iterator[tuple[Location, str]]:
+def _texts(at: Location, value: Any) -> Iterator[tuple[Location, str]]:
     if isinstance(value, str):
         yield at, value
-    elif isinstance(value, list):
-        for index, item in enumerate(value):
-            yield from _addresses((*at, index), item)
     else:
-        for key in value:
-            if field_name(key) == "url":
-                yield from _addresses((*at, key), value[key])
+        for step, inner in enumerate(value) if isinstance(value, list) else value.items():
+            yield from _texts((*at, step), inner)
 
 
 def _rewritten(text: str, written: list[_Written], urls: Mapping[str, str]) -> str:
@@ -170,6 +168,8 @@ def _rewritten(text: str, written: list[_Written], urls: Mapping[str, str]) -> s
         raise yaml_edit.UnsafeEditError(("the body",))
     values = {
         location: value.replace(link.url, urls[link.url])
+        if value.strip().strip("<>") == link.url
+        else _with_urls(value, urls)
         for link, _, location, value in written
         if location
     }

@@ -105,8 +105,13 @@ def in_front_matter(text: str, edit: Callable[..., str], *args: Any) -> str:
 
 
 def _respelt(written: str, old: str, new: str) -> str:
+    """Word by word, so that text which is folded over several lines stays so."""
+    alike, done = written, 0
+    for was, word in zip(old.split(), new.split(), strict=False):
+        if (at := alike.find(was, done)) >= 0:
+            alike, done = alike[:at] + word + alike[at + len(was) :], at + len(word)
     with suppress(UnreadableError):
-        if parse_yaml(f"v: {(alike := written.replace(old, new, 1))}").data == {"v": new}:
+        if parse_yaml(f"v: {alike}").data == {"v": new}:
             return alike
     return flow(new) + written[len(written.rstrip()) :]
 

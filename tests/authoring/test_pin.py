@@ -37,7 +37,7 @@ Receipts:
     - '{home}/blob/{tag}/a.py?plain=1#L1C2-L3C4'  # one
     - quote: line number 2
       URL: "<{home}/blob/{branch}/a.py#L2>"
-    - {{url: "{home}/commit/{short}", note: "{home}/blob/main/a.py"}}
+    - {{url: "{home}/commit/{short}", note: "{home}/blob/{branch}/a.py"}}
 status: imported
 source: widget
 ---

@@ -18,7 +18,7 @@ from kbgen.authoring.importing.frontier.convert import Converted, convert, title
 from kbgen.authoring.importing.inputs import Input, scan, unreadable
 from kbgen.authoring.yaml_writer import as_read, block
 from kbgen.errors import KbgenError
-from kbgen.records.base import FINDINGS, Base, read_config
+from kbgen.records.base import FINDINGS, Base, id_key, read_config
 from kbgen.records.config import CONFIG_NAME, Config
 from kbgen.records.diagnostics import Diagnostic
 from kbgen.records.frontmatter import read_text, split
@@ -131,7 +131,7 @@ class _Writer:
                 error.line = 1
                 self.plan.problems.append(unreadable(finding.origin.path, error))
                 return
-        self.stated.setdefault(finding.stated_id.casefold(), set()).add(file)
+        self.stated.setdefault(id_key(finding.stated_id), set()).add(file)
 
     def write(self, finding: Converted) -> str:
         name = self.free_id(finding)
@@ -160,7 +160,7 @@ class _Writer:
             self.edits[file] = Edit(self.base.root, file, None, "").to(_text(finding, fields))
         except KbgenError as error:
             raise UnreadableError(1, error.message, "split it") from None
-        self.files[name.casefold()] = self.digests[finding.digest] = file
+        self.files[id_key(name)] = self.digests[finding.digest] = file
 
         plan = self.plan
         plan.added.update({record.meta.kind: 1, "receipt": len(record.citations)})
@@ -173,7 +173,7 @@ class _Writer:
         for problem in problems:
             plan.advice.append(f"{file}: {problem.message}.")
         if name != finding.id:
-            other = self.files.get(finding.id.casefold(), "another file")
+            other = self.files.get(id_key(finding.id), "another file")
             plan.advice.append(f"{finding.origin.path} is {file}, since {other} has its id.")
         return file
 
@@ -184,7 +184,7 @@ class _Writer:
         return next(
             name
             for name in itertools.chain(names, numbered)
-            if name.casefold() not in self.files
+            if id_key(name) not in self.files
             and not (self.base.root / FINDINGS / f"{name}.md").exists()
         )
 
@@ -197,7 +197,7 @@ class _Writer:
     def correct(self, entry: ledger.LedgerEntry) -> None:
         """Attach a correction to each finding that it names, unless it is there."""
         files = []
-        for name in entry.ids:
+        for name in map(id_key, entry.ids):
             named = self.stated.get(name) or ({self.files[name]} if name in self.files else set())
             files += list(named) if len(named) == 1 else []
         self.plan.unattached += not files

@@ -39,18 +39,18 @@ def run(args: argparse.Namespace) -> int:
     if not pack:
         print("Nothing was written: no line or file receipt is verified in git.", file=sys.stderr)
         return code or 1
-    # The old file may be the last copy of what upstream no longer serves.
-    if (
-        out.exists()
-        and out.stat().st_size
-        and not args.force
-        and (lost := objects_in(out) - objects)
-    ):
-        raise KbgenError(
-            f"{out} was kept: it holds {count(len(lost), 'object')} that the new one would lack",
-            "write to another file, or replace it with --force",
-        )
-    write_atomically(out, pack)
+
+    def keep_what_would_be_lost() -> None:
+        # The old file may be the last copy of what upstream no longer serves.
+        is_at_stake = out.exists() and out.stat().st_size and not args.force
+        if is_at_stake and (lost := objects_in(out) - objects):
+            held = count(len(lost), "object")
+            raise KbgenError(
+                f"{out} was kept: it holds {held} that the new one would lack",
+                "write to another file, or replace it with --force",
+            )
+
+    write_atomically(out, pack, keep_what_would_be_lost)
     receipts = count(report.summary["verified"], "receipt")
     done = (
         f"Wrote {out}: {count(len(objects), 'object')} for {receipts}, {count(len(pack), 'byte')}."

@@ -1,13 +1,21 @@
 """`kbgen cite`."""
 
 import argparse
+import json
 import sys
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
+from typing import Any, NamedTuple
 
-from kbgen.authoring.add_receipt import add_receipt
-from kbgen.authoring.cite import Request, cite
+from kbgen.authoring.citing import record_fields
+from kbgen.authoring.citing.changes import cite_fix, cite_start
+from kbgen.authoring.citing.citer import Citer, Scope, refusing
+from kbgen.authoring.citing.receipts import cite_receipt
+from kbgen.authoring.citing.searches import cite_search
 from kbgen.authoring.config_access import require_settings, settings_only
-from kbgen.authoring.record_edit import edit_record, record_named
+from kbgen.authoring.edits import Edit
+from kbgen.authoring.record_edit import RecordEdit, edit_record, record_named
 from kbgen.authoring.yaml_writer import block
 from kbgen.cli import arguments
 from kbgen.cli.arguments import add_dry_run
@@ -17,19 +25,33 @@ from kbgen.errors import KbgenError
 from kbgen.records.base import Base, find_root
 from kbgen.report.terminal import one_line
 
+# The flags that say something about each field's entry.
+_FLAGS = {
+    "receipts": ("quote", "note", "role"),
+    "searches": ("note", "path", "ignore_case", "expect", "only_in"),
+    "fixed": ("version",),
+    "introduced": (),
+}
+
+
+class _Entry(NamedTuple):
+    value: Any
+    add: Callable[[RecordEdit], None]
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "target",
         metavar="PATH[:FIRST[-LAST]]|URL",
         nargs="?",
-        help="a file in your checkout, a path in the source, or a link copied from a forge",
+        help="a file in your checkout, a path in the source, a link copied from a forge, a commit, "
+        "a release, or a pull request as '#NUMBER'",
     )
     parser.add_argument(
         "--quote",
         "--phrase",
         metavar="PHRASE",
-        help="words in the lines (default: chosen for you); without lines, it finds them",
+        help="words in what is cited (default for lines: chosen for you); alone, it finds them",
     )
     parser.add_argument(
         "--at",
@@ -42,47 +64,130 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--into", metavar="RECORD", type=Path, help="add it to this id or file")
     parser.add_argument("--note", metavar="TEXT", help="what the reader should notice")
     parser.add_argument("--role", choices=("evidence", "context"), help="(default: evidence)")
+
+    others = parser.add_argument_group("in the place of a receipt")
+    kind = others.add_mutually_exclusive_group()
+    change: dict[str, Any] = {"metavar": "CHANGE", "nargs": "?", "const": ""}
+    kind.add_argument(
+        "--fixed",
+        **change,
+        action="append",
+        help="where it was fixed: a version, commit, link, '#NUMBER' or checkout",
+    )
+    kind.add_argument("--introduced", **change, help="where it began; 0 for the beginning")
+    kind.add_argument("--search", metavar="PATTERN", help="an extended regular expression")
+    others.add_argument("--version", help="with --fixed: the first release that has that change")
+    others.add_argument(
+        "--path", metavar="GLOB", action="append", help="with --search: where to look (repeatable)"
+    )
+    others.add_argument("-i", "--ignore-case", action="store_true", help="with --search")
+    others.add_argument(
+        "--expect", metavar="none|some|COUNT", help="with --search (default: what it finds)"
+    )
+    others.add_argument(
+        "--only-in",
+        metavar="GLOB",
+        action="append",
+        help="with --search: expect matches, and only in these files (repeatable)",
+    )
     arguments.add_upstream(parser)
+    arguments.add_format(parser, ("text", "json"))
     add_dry_run(parser)
     parser.epilog = (
         "examples:\n  kbgen cite ../widget/jobs.py:10-20 --into retries\n"
         "  kbgen cite https://github.com/OWNER/widget/blob/main/jobs.py#L10-L20\n"
-        '  kbgen cite --source widget --at v1.2.0 --quote "while True"'
+        '  kbgen cite --source widget --at v1.2.0 --quote "while True"\n'
+        "  kbgen cite --search max_retries --path src --at 1.2.0 --into retries\n"
+        "  kbgen cite --fixed '#412' --version 1.3.0 --into retries"
     )
 
 
 def run(args: argparse.Namespace) -> int:
+    field = _field_of(args)
     if args.into:
         # From a checkout, the path of a record is enough to tell its base.
         by_path = args.into.is_file() and not args.directory
         root = find_root(args.into.parent) if by_path else arguments.root_of(args)
-        base, record = record_named(root, args.into, "receipts")
+        base, record = record_named(root, args.into, field)
     else:
         base, record = _base_if_any(args), None
     require_settings(base)
-    with arguments.upstream_options(args) as options:
-        cited = cite(base, Request(args.target, args.quote, args.at, args.source, record), options)
-    for kind, remarks in (("note", cited.notes), ("warning", cited.warnings)):
-        for remark in remarks:
-            print(f"kbgen: {kind}: {one_line(remark)}", file=sys.stderr)
-    given = {"url": cited.url, "quote": cited.quote, "note": args.note, "role": args.role}
-    receipt = {name: value for name, value in given.items() if value}
-    if not (record and args.dry_run):
-        say(*block([receipt]).rstrip("\n").split("\n"))
+    with arguments.upstream_options(args) as options, refusing():
+        citer = Citer(base, Scope(args.at, args.source, record), options)
+        value, add = _entry(citer, field, args)
+    edit = None
     if record:
-        edit = edit_record(
-            base.root,
-            record.path,
-            "receipts",
-            lambda edit: add_receipt(edit, receipt, cited.tags),
-            args.dry_run,
-            say_waiting,
-        )
-        if args.dry_run:
-            say(*edit.diff())
-        else:
-            say(f"Added to {edit.file}." if edit.changes else f"{edit.file} has it already.")
+        edit = edit_record(base.root, record.path, field, add, args.dry_run, say_waiting)
+    (_print_json if args.format == "json" else _print_text)(citer, field, value, edit, args.dry_run)
     return 0
+
+
+def _field_of(args: argparse.Namespace) -> str:
+    chosen = {"fixed": args.fixed, "introduced": args.introduced, "searches": args.search}
+    field = next((name for name, value in chosen.items() if value is not None), "receipts")
+    for flag in dict.fromkeys(flag for flags in _FLAGS.values() for flag in flags):
+        if getattr(args, flag) not in (None, False) and flag not in _FLAGS[field]:
+            message = f"--{flag.replace('_', '-')} says nothing about an entry of `{field}`"
+            raise KbgenError(message, "see `kbgen cite --help`")
+    return field
+
+
+def _entry(citer: Citer, field: str, args: argparse.Namespace) -> _Entry:
+    if field == "fixed":
+        names = [name.strip() for name in (args.target, *args.fixed) if name] or [""]
+        fix = cite_fix(citer, [*names, *filter(None, [args.version])])
+        return _Entry(record_fields.plain(fix), partial(record_fields.add_fix, fix=fix))
+    if field == "introduced":
+        if args.target and args.introduced:
+            raise KbgenError("`introduced` is one version or one change, and this names two")
+        start = cite_start(citer, (args.target or args.introduced).strip())
+        if citer.scope.record and (old := citer.scope.record.meta.introduced) not in (None, start):
+            citer.notes.append(f"this replaces {old}")
+        return _Entry(start, partial(record_fields.set_introduced, value=start))
+    if field == "searches":
+        paths = [*filter(None, [args.target]), *(args.path or ())]
+        search = cite_search(
+            citer, args.search, paths, args.ignore_case, args.expect, args.only_in or ()
+        )
+        search |= {"note": args.note} if args.note else {}
+        return _Entry(search, partial(record_fields.add_search, search=search))
+    url, quote, versions = cite_receipt(citer, args.target or "", args.quote)
+    given = {"url": url, "quote": quote, "note": args.note, "role": args.role, "versions": versions}
+    receipt = {name: value for name, value in given.items() if value}
+    return _Entry(receipt, partial(record_fields.add_receipt, receipt=receipt, tags=citer.tags))
+
+
+def _as_yaml(field: str, value: Any) -> str:
+    """A receipt is pasted under `receipts`, which a record has. The others bring their name."""
+    if field == "receipts":
+        return block([value])
+    return block({field: value if field == "introduced" else [value]})
+
+
+def _print_text(citer: Citer, field: str, value: Any, edit: Edit | None, dry_run: bool) -> None:
+    for kind, remarks in (("note", citer.notes), ("warning", citer.warnings)):
+        for remark in dict.fromkeys(remarks):
+            print(f"kbgen: {kind}: {one_line(remark)}", file=sys.stderr)
+    if edit and dry_run:
+        return say(*edit.diff())
+    say(*_as_yaml(field, value).rstrip("\n").split("\n"))
+    if edit:
+        say(f"Added to {edit.file}." if edit.changes else f"{edit.file} has it already.")
+
+
+def _print_json(citer: Citer, field: str, value: Any, edit: Edit | None, dry_run: bool) -> None:
+    result = {
+        "format": 1,
+        "field": field,
+        "value": value,
+        "yaml": _as_yaml(field, value),
+        "notes": list(dict.fromkeys(citer.notes)),
+        "warnings": list(dict.fromkeys(citer.warnings)),
+        "file": edit and edit.file,
+        "diff": edit and "".join(f"{line}\n" for line in edit.diff()),
+        "written": bool(edit and edit.changes and not dry_run),
+    }
+    print(json.dumps(result, indent=2))
 
 
 def _base_if_any(args: argparse.Namespace) -> Base:

@@ -19,6 +19,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--channel", help="such as tagged-release or main-unreleased")
     parser.add_argument("--half", help="capability, defect or both")
     parser.add_argument("--consequence", metavar="TEXT", help="what an operator should do")
+    parser.add_argument("--severity", help="critical, high, medium or low")
+    parser.add_argument(
+        "--version",
+        dest="versions",
+        metavar="VERSION",
+        action="append",
+        help="a release that you found it in (repeatable)",
+    )
     parser.add_argument("--publish", action="store_true", help="start as published, not as a draft")
     add_dry_run(parser)
     parser.epilog = 'example:\n  kbgen new "A failed job is retried without limit" --id retries'
@@ -28,7 +36,7 @@ def run(args: argparse.Namespace) -> int:
     from kbgen.authoring.config_access import require_settings
     from kbgen.authoring.new import outline
 
-    names = ("source", "date", "channel", "half", "consequence")
+    names = ("source", "date", "channel", "half", "severity", "consequence", "versions")
     fields = {name: getattr(args, name) for name in names}
 
     def write() -> Edit:

@@ -11,7 +11,7 @@ from kbgen.evidence.git.store import Store
 from kbgen.evidence.snapshot import Snapshot
 from kbgen.phrasing import did_you_mean, shorten
 from kbgen.records.permalinks import place_label
-from kbgen.tracking.quotes import lines_of_quote
+from kbgen.tracking.quotes import cuts_a_word, lines_of_quote
 
 _LISTED = 8
 
@@ -131,7 +131,8 @@ def _few_words(line: str) -> str:
     pieces = re.split("[\ufffd\x00-\x08\x0e-\x1f\x7f-\x9f]", line[:1000])
     words = " ".join(max(pieces, key=len).split())
     if len(words) > _QUOTE_CHARS:
-        words = words[: _QUOTE_CHARS + 1].rpartition(" ")[0] or words[:_QUOTE_CHARS]
+        whole = (end for end in range(_QUOTE_CHARS, 0, -1) if not cuts_a_word(words, (0, end)))
+        words = words[: _QUOTE_CHARS + 1].rpartition(" ")[0] or words[: next(whole, len(words))]
     return words
 
 

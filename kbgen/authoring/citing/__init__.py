@@ -1,0 +1,1 @@
+"""`kbgen cite`: receipts, searches, fixes and starts, without typing a commit id."""

@@ -1,0 +1,217 @@
+"""What every kind of citation needs: its source, the user's checkout, and a trial run."""
+
+import contextlib
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from kbgen.authoring.config_access import source_named
+from kbgen.authoring.resolve_ref import RefError
+from kbgen.authoring.yaml_writer import block
+from kbgen.errors import KbgenError
+from kbgen.evidence.git.worktree import Worktree, top_of
+from kbgen.evidence.options import Options
+from kbgen.evidence.unavailable import UnavailableError
+from kbgen.evidence.upstream import Upstream, open_upstreams
+from kbgen.records.base import FINDINGS, Base
+from kbgen.records.config import CONFIG_NAME, web_address
+from kbgen.records.forges import BY_HOST, FORGES, Forge, known_forge
+from kbgen.records.permalinks import BadLinkError, Link, declared_repos, parse_link, repo_key
+from kbgen.records.record import Record, read_record
+from kbgen.records.scalars import redact
+from kbgen.results import RecordResult
+
+_PULL = re.compile(r"(?:[#!]|(?:pr|mr|pull)[ /:-]?[#!]?)([1-9]\d{0,8})", re.I | re.A)
+_ABOUT_THE_WHOLE = ("record-field", "no-pinned-receipt")
+
+
+@dataclass(frozen=True, slots=True)
+class Scope:
+    """Where the user says to look."""
+
+    at: str | None = None
+    source: str | None = None
+    record: Record | None = None
+    """The record that the citation is for, whose source and version are the defaults."""
+
+
+class Citer:
+    def __init__(self, base: Base, scope: Scope, options: Options) -> None:
+        self.base, self.scope, self.options = base, scope, options
+        self.repos = declared_repos(base.config)
+        self.notes: list[str] = []
+        self.warnings: list[str] = []
+        self.tags: set[str] = set()
+        """The tags of the commit that was cited."""
+
+    def likely_source(self) -> str | None:
+        record, sources = self.scope.record, self.base.config.sources
+        only = next(iter(sources)) if len(sources) == 1 else None
+        return self.scope.source or (record and record.source) or only
+
+    def source(self) -> str:
+        return source_named(self.base, self.likely_source())
+
+    def ref(self, source: str) -> str:
+        """What to read when no checkout or link says."""
+        record = self.scope.record
+        versions = record.meta.versions if record and record.source == source else ()
+        return self.scope.at or (versions[0] if len(versions) == 1 else "HEAD")
+
+    def home_of(self, name: str) -> str:
+        if not (home := self.base.config.sources[name].home):
+            raise KbgenError(f"the source `{name}` has no `repo`", f"give it one in {CONFIG_NAME}")
+        return home
+
+    def forge_at(self, home: str) -> Forge:
+        """A link in another forge's form would lead nowhere, so this never guesses."""
+        name = self.repos.get(repo_key(home))
+        if forge := known_forge(home, self.base.config.sources[name].forge if name else None):
+            return forge
+        choices = ", ".join(forge.name.lower() for forge in FORGES)
+        step = f"give `{name}` a `forge`" if name else "declare it as a source, with a `forge`,"
+        raise KbgenError(
+            f"kbgen doesn't know how {home.split('/')[2]} spells its links",
+            f"{step} in {CONFIG_NAME} (one of {choices}), or cite a link copied from its pages",
+        )
+
+    def pull_url(self, target: str) -> str | None:
+        """The link that `#12` stands for; None if `target` is not of that form."""
+        if not (match := _PULL.fullmatch(target)):
+            return None
+        home = self.home_of(self.source())
+        if not (forge := self.forge_at(home)).pull:
+            raise KbgenError(f"{forge.name} has no pull requests", "cite the commit")
+        return f"{home}/{forge.pull.format(number=match[1])}"
+
+    def commit_url(self, home: str, commit: str) -> str:
+        return f"{home}/{self.forge_at(home).commit.format(commit=commit)}"
+
+    def link(self, url: str) -> Link:
+        try:
+            return parse_link(url, self.repos)
+        except BadLinkError as error:
+            raise KbgenError(str(error), "copy the link again: #L10 or #L10-L20") from None
+
+    @contextlib.contextmanager
+    def upstream(self, name: str) -> Iterator[Upstream]:
+        with open_upstreams(self.base.config, [name], self.options) as opened:
+            yield opened[name]
+
+    def checkout_with(self, path: str) -> Worktree | None:
+        """The checkout that holds `path`, or with none, that the user stands in.
+
+        The base's own `README.md` is not the one meant.
+        """
+        if not Path(path).exists() or not (top := top_of(Path(path))):
+            return None
+        tree = Worktree.at(top)
+        if not path and self.base.config.sources:
+            # Only standing in a checkout doesn't name it: it must be of the source in question.
+            own, likely = self._source_of(tree), self.likely_source()
+            return tree if own and own == source_named(self.base, likely or own) else None
+        is_the_bases = top == top_of(self.base.root) and (self.base.root / CONFIG_NAME).exists()
+        return None if is_the_bases and not self._source_of(tree) else tree
+
+    def home_of_checkout(self, tree: Worktree, commit: str) -> str:
+        """The repository to link to for a commit in a checkout."""
+        sure = source_named(self.base, self.scope.source) if self.scope.source else None
+        sure = sure or self._source_of(tree)
+        remote = next(filter(None, map(web_address, tree.remotes())), None)
+        home = None
+        if name := sure or self.likely_source():
+            with self.upstream(name) as upstream:
+                # A fork or a mirror is told by its history, since its address says nothing.
+                if sure or not remote or upstream.locate(commit).state == "reachable":
+                    home = self.home_of(name)
+                    self.warn_unless_upstream(upstream, commit)
+        if not (home := home or remote):
+            hint = "say which with --source" if self.base.config.sources else "add a remote to it"
+            raise KbgenError(f"nothing tells which repository {tree.top} is a checkout of", hint)
+        if repo_key(home) not in self.repos:
+            self.warn_undeclared(home)
+        return home
+
+    def _source_of(self, tree: Worktree) -> str | None:
+        for name, place in self.options.repos.items():
+            if Path(place).expanduser().resolve() == tree.top:
+                return self.base.config.source_id(name)
+        homes = filter(None, map(web_address, tree.remotes()))
+        return next(filter(None, (self.repos.get(repo_key(home)) for home in homes)), None)
+
+    def warn_unless_upstream(self, upstream: Upstream, commit: str) -> None:
+        located = upstream.locate(commit)
+        short = commit[:12]
+        if located.commit:
+            self.tags = {name for name, tag in upstream.tags.items() if tag.commit == commit}
+        if located.state == "missing":
+            warning = f"upstream doesn't have {short}: until it is pushed there, the receipt fails"
+        elif located.state == "unreachable":
+            warning = f"{short} is on no branch or tag of upstream, so the receipt is unchecked"
+        elif located.state != "reachable":
+            reason = (located.fault or upstream.why_unsure).reason
+            warning = f"upstream may not have {short}: {reason}"
+        elif not _is_shared(upstream, commit):
+            warning = f"upstream may not have {short}: only a local branch of the checkout holds it"
+        else:
+            return
+        self.warnings.append(warning)
+
+    def warn_undeclared(self, home: str | None) -> None:
+        self.warnings.append(
+            f"{home} is not a source in {CONFIG_NAME}, so `kbgen verify` won't check this"
+        )
+
+    def trial(
+        self, source: str, fields: dict[str, Any], tolerate: str | None = None
+    ) -> RecordResult:
+        """Verify a finding that has only these fields, so that `cite` and `verify` can't disagree.
+
+        An error is raised, unless its rule is `tolerate`. What is unchecked becomes a warning.
+        """
+        from kbgen.pipeline.verify import verify
+
+        base, file = self.base, f"{FINDINGS}/cited.md"
+        text = f"---\n{block({'status': 'draft', 'source': source, **fields})}---\n"
+        record, problems = read_record(base.root / file, file, base.config, self.repos, text)
+        if not record or record.wrong:
+            raise KbgenError(problems[0].message, problems[0].hint)
+        alone = replace(base, records=(record,), files={}, selected=(file,), problems=())
+        (result,) = verify(alone, self.options).results
+        for found in result.diagnostics:
+            if found.severity == "error" and found.rule != tolerate:
+                raise KbgenError(found.message, found.hint)
+            # The fields that the trial leaves out are no concern of the user's.
+            if found.severity == "warning" and found.rule not in _ABOUT_THE_WHOLE:
+                self.warnings.append(found.message)
+        unchecked = (check.message for check in result.checks if check.status == "unchecked")
+        self.warnings += [f"this is unchecked: {reason}" for reason in dict.fromkeys(unchecked)]
+        return result
+
+
+@contextlib.contextmanager
+def refusing() -> Iterator[None]:
+    """Turn what upstream can't tell into an error for the user."""
+    try:
+        yield
+    except (UnavailableError, RefError) as error:
+        raise KbgenError(f"it can't be cited: {error.reason}", error.hint) from None
+
+
+def address_in(target: str) -> str | None:
+    """The web address that `target` is, even without its scheme or within angle brackets."""
+    if target.partition("/")[0].lower() in BY_HOST and not Path(target).parent.exists():
+        target = f"https://{target}"
+    return redact(target.strip().strip("<>")) if re.match("<?https?://", target, re.I) else None
+
+
+def _is_shared(upstream: Upstream, commit: str) -> bool:
+    """False for a commit that a clone has, and that its remote's branches and its tags don't."""
+    branches = upstream.refs.branches
+    tips = [oid for name, oid in branches.items() if name.startswith(("origin/", "upstream/"))]
+    if not upstream.is_local_copy or not tips:
+        return True
+    tips += [tag.commit for tag in upstream.tags.values()]
+    return commit in upstream.history.spread(dict.fromkeys(tips, 1))

@@ -1,0 +1,92 @@
+"""Adding a receipt, a search, a fix or a start to a record, unless it is there."""
+
+from collections.abc import Collection
+from dataclasses import replace
+from typing import Any
+
+from kbgen.authoring import yaml_edit
+from kbgen.authoring.record_edit import RecordEdit
+from kbgen.authoring.yaml_writer import as_read
+from kbgen.errors import KbgenError
+from kbgen.records.models import Search
+from kbgen.records.permalinks import SHORT_ID, Link, parse_link
+from kbgen.records.record import cited
+from kbgen.records.version_names import version_key
+
+
+def add_receipt(edit: RecordEdit, receipt: dict[str, Any], tags: Collection[str]) -> None:
+    """Append `receipt`; if the record lists those lines, give that entry what it lacks.
+
+    An entry may name their commit by a short id or by one of its `tags`, and is then pinned.
+    """
+    record = edit.record
+    new = parse_link(receipt["url"], edit.repos)
+    details = {name: value for name, value in receipt.items() if name != "url"}
+    for index, citation in enumerate(record.citations):
+        has = citation.receipt.model_dump(exclude_unset=True)
+        agrees = all(has.get(name, value) == value for name, value in details.items())
+        if _same_place(citation.link, new, tags) and agrees and not citation.in_body:
+            at = record.lines.item("receipts", index)
+            if citation.link.ref != new.ref:
+                address = (*at, "url") if (*at, "url") in record.lines.known else at
+                edit.change(yaml_edit.replace, {address: new.url})
+            for name in [name for name in details if name not in has]:
+                edit.change(yaml_edit.add, (*at, name), details[name], "url")
+            return
+    edit.change(yaml_edit.append, ("receipts",), plain(receipt))
+
+
+def _same_place(old: Link, new: Link, tags: Collection[str] = ()) -> bool:
+    is_short = SHORT_ID.fullmatch(old.ref) and len(old.ref) >= 7 and new.ref.startswith(old.ref)
+    if new.commit and (is_short or old.ref in tags):
+        old = replace(old, ref=new.ref)
+    return cited(old) == cited(new)
+
+
+def add_search(edit: RecordEdit, search: dict[str, Any]) -> None:
+    _require_source(edit)
+    new = Search.model_validate(as_read(search))
+    if all(old.model_copy(update={"note": new.note}) != new for old in edit.record.meta.searches):
+        edit.change(yaml_edit.append, ("searches",), search)
+
+
+def add_fix(edit: RecordEdit, fix: dict[str, str]) -> None:
+    """Append `fix`; if the record has its link or its version alone, give that entry the other."""
+    _require_source(edit)
+    record = edit.record
+    link = parse_link(fix["url"], edit.repos) if "url" in fix else None
+    version = version_key(fix["version"]) if "version" in fix else None
+    halves = []
+    for index, (old, citation) in enumerate(zip(record.meta.fixed, record.fixes, strict=True)):
+        has_link = bool(link and citation and _same_place(citation.link, link))
+        has_version = bool(old.version and version_key(old.version) == version)
+        if (has_link or not link) and (has_version or not version):
+            return
+        if has_link and not old.version:
+            halves.append((index, "version", "url"))
+        elif has_version and not old.url:
+            halves.append((index, "url", "version"))
+    if halves:
+        index, lacked, had = halves[0]
+        edit.change(yaml_edit.add, (*record.lines.item("fixed", index), lacked), fix[lacked], had)
+    else:
+        edit.change(yaml_edit.append, ("fixed",), plain(fix))
+
+
+def set_introduced(edit: RecordEdit, value: str) -> None:
+    _require_source(edit)
+    if edit.record.meta.introduced:
+        edit.change(yaml_edit.replace, {("introduced",): value})
+    else:
+        edit.change(yaml_edit.add, ("introduced",), value)
+
+
+def plain(entry: dict[str, Any]) -> Any:
+    """An entry with one field, as the bare value that stands for it."""
+    return entry if len(entry) > 1 else next(iter(entry.values()))
+
+
+def _require_source(edit: RecordEdit) -> None:
+    if not edit.record.source:
+        hint = "set its `source` to a key of `sources` in kbgen.yml"
+        raise KbgenError(f"{edit.record.file} doesn't say which source it is about", hint)
