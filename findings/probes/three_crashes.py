@@ -110,10 +110,18 @@ async def finish_on_new_worker(client: Client, handle: WorkflowHandle[Any, Any])
     return await handle.result()
 
 
+def in_words(provider: lab.Provider) -> str:
+    tries, messages = len(provider.requests), len(provider.messages)
+    times = {1: "once", 2: "twice"}.get(tries, f"{tries} times")
+    got = {1: "one message", 2: "two messages"}.get(messages, f"{messages} messages")
+    return f"The send ran {times}, and the customer got {got}"
+
+
 async def outcome(
     case: str, provider: lab.Provider, handle: WorkflowHandle[Any, Any]
 ) -> Observations:
     return {
+        f"{case}: outcome": in_words(provider),
         f"{case}: message ids": lab.listed(provider.messages),
         f"{case}: attempts": lab.listed(request.attempt for request in provider.requests),
         f"{case}: history": await lab.activity_history(handle),
@@ -152,8 +160,8 @@ async def after_completion(client: Client) -> Observations:
     history = await handle.fetch_history()
     return seen | {
         f"{case}: the new worker replayed": replayed,
-        "Saved history, same code": await replay(history, SendsInActivity),
-        "Saved history, commands reordered": await replay(history, Reordered),
+        "Saved history, same code: outcome": await replay(history, SendsInActivity),
+        "Saved history, commands reordered: outcome": await replay(history, Reordered),
     }
 
 
@@ -162,8 +170,8 @@ async def replay(history: WorkflowHistory, code: type) -> str:
     try:
         await Replayer(workflows=[code], debug_mode=True).replay_workflow(saved)
     except workflow.NondeterminismError:
-        return "nondeterminism error"
-    return "replays"
+        return "Replay fails with a nondeterminism error"
+    return "Replay succeeds"
 
 
 async def in_workflow_code(client: Client) -> Observations:
@@ -174,6 +182,7 @@ async def in_workflow_code(client: Client) -> Observations:
         before = lab.listed(provider.messages)
         await finish_on_new_worker(client, handle)
         return {
+            "Sent from workflow code: outcome": in_words(provider),
             "Sent from workflow code: message ids before the kill": before,
             "Sent from workflow code: message ids after replay": lab.listed(provider.messages),
         }
