@@ -1,15 +1,35 @@
-"""Whether one piece of evidence was in a channel within a day of a date."""
+"""A finding's `channel`: whether its evidence was in that channel within a day of its date."""
 
 from datetime import UTC, date, datetime
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
+from kbgen.checks.check_result import CheckResult
+from kbgen.checks.claims import (
+    UNREAD,
+    Claim,
+    PlacedReceipt,
+    Verdict,
+    conclude,
+    held_by_all,
+    where_it_is,
+)
+from kbgen.evidence.git.batching import gather
 from kbgen.evidence.unavailable import UnavailableError
+from kbgen.records.dates import spell
 from kbgen.records.models import Channel
-from kbgen.releases.presence import Holding, OnMain
+from kbgen.records.record import Record
+from kbgen.releases.content_presence import CITE_THE_COMMIT
+from kbgen.releases.default_branch import OnMain, on_main
+from kbgen.releases.release_list import ReleaseList
 from kbgen.releases.release_set import NO_RELEASES, ReleaseSet
 
 DAY = 86400
 CHECKED: tuple[Channel, ...] = ("tagged-release", "preview-or-beta", "main-unreleased")
+_IN_WORDS = {
+    "tagged-release": "in a stable release",
+    "preview-or-beta": "in a preview and in no stable release",
+    "main-unreleased": "on the default branch and in no release",
+}
 
 
 class Window(NamedTuple):
@@ -24,42 +44,64 @@ class Window(NamedTuple):
         return cls(midnight - DAY, midnight + 2 * DAY - 1)
 
 
-class Verdict(NamedTuple):
-    """`doubtful` is a no that rests only on the date of a recent lightweight tag."""
+def check_channel(record: Record, claim: Claim) -> CheckResult | None:
+    releases, day = claim.index.releases, record.meta.date
+    if claim.value not in CHECKED or not day:
+        return None
+    channel: Channel = claim.value
+    window = Window.around(day)
 
-    answer: Literal["yes", "no", "doubtful", "unknown"]
-    release: int | None = None
-    """The release that settles it."""
-    why: str | None = None
-    hint: str | None = None
+    def answer_of(placed: PlacedReceipt) -> tuple[PlacedReceipt, Verdict] | None:
+        if not placed.is_read and not releases.at_commit(placed.evidence.commit):
+            return placed, UNREAD
+        if not placed.tag:
+            return placed, _in_channel(placed, channel, window)
+        own = releases.nightly if channel != "tagged-release" else releases.stable
+        own |= releases.preview if channel == "preview-or-beta" else NO_RELEASES
+        for index in releases.named(placed.tag):
+            if releases[index].name == placed.tag and index in own:
+                in_time = index in releases.until(window.end)
+                return placed, Verdict("yes" if in_time else "no", index)
+        return None
+
+    def wrong(receipts: list[PlacedReceipt]) -> str:
+        shipped = held_by_all(
+            receipts, (releases.stable | releases.preview) & releases.until(window.end)
+        )
+        why = " (the default branch lacked it)" * (channel == "main-unreleased" and not shipped)
+        return f"not {channel} on {spell(day)}{why}; {where_it_is(releases, receipts, dated=True)}"
+
+    answers = [voted for voted in gather(answer_of, claim.receipts) if voted]
+    return conclude(record, claim, answers, f"{_IN_WORDS[channel]} on {spell(day)}", wrong)
 
 
-def in_channel(holding: Holding, channel: Channel, window: Window) -> Verdict:
-    releases, held = holding.releases, holding.held
+def _in_channel(placed: PlacedReceipt, channel: Channel, window: Window) -> Verdict:
+    releases = placed.index.releases
     by_then = releases.until(window.end)
     if channel == "tagged-release":
-        if mask := held & releases.stable & by_then:
-            return Verdict("yes", mask.first)
-        return _if_none(holding, releases.stable, by_then, window, Verdict("no"))
+        if held := placed.presence(releases.stable & by_then).held:
+            return Verdict("yes", held.first)
+        return _if_none(placed, releases.stable, by_then, window, Verdict("no"))
 
-    on_main = channel == "main-unreleased"
-    wider = releases.stable | (releases.preview if on_main else NO_RELEASES)
-    own = releases.nightly | (NO_RELEASES if on_main else releases.preview)
+    is_main = channel == "main-unreleased"
+    wider = releases.stable | (releases.preview if is_main else NO_RELEASES)
+    own = releases.nightly | (NO_RELEASES if is_main else releases.preview)
+    held = placed.presence((wider | own) & by_then).held
     deadline, shipped = window.end, None
-    if held & wider & by_then:
+    if held & wider:
         shipped = (held & wider).first
         deadline = releases[shipped].time or 0
         if deadline < window.start:
-            return _already_shipped(holding, wider, window)
+            return _already_shipped(releases, held & wider, window)
 
     carriers = held & own & releases.until(deadline)
     carrier = (carriers - releases.nightly or carriers).first if carriers else None
     arrivals = [releases[carriers.first].time or 0] if carriers else []
     main = OnMain(None, never=True)
     unread = UnavailableError("what the default branch held on that day can't be told")
-    if on_main:
+    if is_main:
         try:
-            main = holding.on_main(window.start, deadline)
+            main = on_main(placed.index, placed.evidence, window.start, deadline)
         except UnavailableError as fault:
             main, unread = OnMain(None), fault
         if main.since is not None:
@@ -67,15 +109,14 @@ def in_channel(holding: Holding, channel: Channel, window: Window) -> Verdict:
             arrivals.append(main.since)
     if arrivals:
         before = releases.until(max(window.start, min(arrivals)) - 1)
-        return _if_none(holding, wider, before, window, Verdict("yes", carrier))
+        return _if_none(placed, wider, before, window, Verdict("yes", carrier))
     if not main.never:
         return Verdict("unknown", why=unread.reason, hint=unread.hint)
-    return _if_none(holding, own, releases.until(deadline), window, Verdict("no", shipped))
+    return _if_none(placed, own, releases.until(deadline), window, Verdict("no", shipped))
 
 
-def _already_shipped(holding: Holding, wider: ReleaseSet, window: Window) -> Verdict:
-    releases = holding.releases
-    shipped = holding.held & wider & releases.until(window.start - 1)
+def _already_shipped(releases: ReleaseList, held: ReleaseSet, window: Window) -> Verdict:
+    shipped = held & releases.until(window.start - 1)
     recent = releases.lightweight - releases.until(window.start - 6 * DAY - 1)
     if certain := shipped - recent:
         return Verdict("no", certain.first)
@@ -83,21 +124,21 @@ def _already_shipped(holding: Holding, wider: ReleaseSet, window: Window) -> Ver
 
 
 def _if_none(
-    holding: Holding, kinds: ReleaseSet, by_then: ReleaseSet, window: Window, then: Verdict
+    placed: PlacedReceipt, kinds: ReleaseSet, by_then: ReleaseSet, window: Window, then: Verdict
 ) -> Verdict:
     """`then`, if it is proved that no release of these kinds held the evidence by then."""
-    releases = holding.releases
+    releases = placed.index.releases
     if gap := releases.why_incomplete(window.end - DAY):
         return Verdict("unknown", why=gap.reason, hint=gap.hint)
-    asked = kinds & (by_then | releases.undated)
-    if open_ones := asked - holding.lacks(asked):
-        index = open_ones.last
-        why = holding.why
-        if index in releases.undated & holding.held:
-            why = "the package index gives no date for it"
-        return Verdict(
-            "unknown",
-            why=f"{releases.label(index)} may have held it ({why})",
-            hint="cite the commit that made the change, and mark older lines `role: context`",
-        )
-    return then
+    asked = (kinds | releases.unreadable) & (by_then | releases.undated)
+    found = placed.presence(asked)
+    if not (open_ones := asked - found.absent):
+        return then
+    release = (open_ones - releases.unreadable or open_ones).last
+    if release in releases.unreadable:
+        fault = releases.why_unreadable(release)
+        return Verdict("unknown", why=fault.reason, hint=fault.hint)
+    reason = found.reason(release)
+    why = "the package index gives no date for it" if release in found.held else reason.text
+    why = f"{releases.label(release)} may have held it ({why})"
+    return Verdict("unknown", why=why, hint=reason.hint or CITE_THE_COMMIT)

@@ -4,9 +4,17 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from kbgen.checks.channel_claims import Window
-from kbgen.checks.claims import PlacedReceipt, basis_of, held_by_all, postdates, routes
+from kbgen.checks.claims import (
+    PlacedReceipt,
+    basis_of,
+    held_by_all,
+    not_ruled_out,
+    postdates,
+    routes,
+)
 from kbgen.records.diagnostics import Diagnostic
 from kbgen.records.record import Record
+from kbgen.releases.presence import descending_from
 from kbgen.releases.release_set import NO_RELEASES, ReleaseSet
 from kbgen.results import FirstRelease, ReleaseClass
 
@@ -18,20 +26,21 @@ class Firsts(NamedTuple):
 
 
 def first_releases(record: Record, receipts: Sequence[PlacedReceipt]) -> Firsts:
-    own = [receipt for receipt in receipts if receipt.holding.source_index.name == record.source]
+    own = [receipt for receipt in receipts if receipt.index.name == record.source]
     if not any(receipt.is_read for receipt in own):
         return Firsts()
-    releases = own[0].holding.releases
-    held = held_by_all(releases, own)
+    releases = own[0].index.releases
     placed = [receipt for receipt in own if not receipt.tag]
-    # Ruled out by one receipt is ruled out. A tag says nothing of other releases.
-    ruled_out = ReleaseSet.union(each.holding.examined - each.holding.held for each in placed)
+    looked_at = likely_span(own)
+    held = held_by_all(own, looked_at)
+    if any(kind - looked_at and not held & kind for kind in (releases.stable, releases.preview)):
+        held = held_by_all(own, releases.stable | releases.preview)
 
     def earliest(kind: ReleaseSet) -> FirstRelease | None:
         if not held & kind:
             return None
         index = (held & kind).first
-        open_before = kind.before(index) - ruled_out
+        open_before = not_ruled_out(placed, (kind | releases.unreadable).before(index))
         gap = releases.why_incomplete((releases[index].time or 0) - 1)
         # Tags may go further back than the package index does.
         oldest_package = releases.fault and index == kind.first
@@ -52,6 +61,21 @@ def first_releases(record: Record, receipts: Sequence[PlacedReceipt]) -> Firsts:
     return Firsts(earliest(releases.preview), earliest(releases.stable), reached)
 
 
+def likely_span(receipts: Sequence[PlacedReceipt]) -> ReleaseSet:
+    """Stable and preview releases, up to the first of each class that follows the receipts' pins.
+
+    The first to hold the evidence is nearly always among these, so later ones are seldom read.
+    """
+    releases = receipts[0].index.releases
+    later = releases.all
+    for receipt in receipts:
+        later &= descending_from(receipt.index, receipt.evidence.commit or "")
+    return ReleaseSet.union(
+        kind - kind.after((kind & later).first) if kind & later else kind
+        for kind in (releases.stable, releases.preview)
+    )
+
+
 def late_evidence(record: Record, receipts: Sequence[PlacedReceipt]) -> Iterator[Diagnostic]:
     if not record.meta.date:
         return
@@ -59,8 +83,8 @@ def late_evidence(record: Record, receipts: Sequence[PlacedReceipt]) -> Iterator
     seen = set()
     for receipt in receipts:
         check, time = receipt.outcome.check, receipt.outcome.time
-        if check.package and receipt.holding.pinned:
-            time = receipt.holding.releases[receipt.holding.pinned.first].time
+        if check.package and (pinned := receipt.index.releases.at_commit(receipt.evidence.commit)):
+            time = receipt.index.releases[pinned.first].time
         what = f"commit {(check.commit or '')[:7]}"
         what = f"package {check.package}" if check.package else receipt.tag or what
         if time and time > end and what not in seen:

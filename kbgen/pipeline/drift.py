@@ -76,7 +76,9 @@ def site_targets(base: Base, source_index: SourceIndex) -> list[Target]:
 
 
 def source_result(source_index: SourceIndex, targets: Sequence[Target]) -> SourceResult:
-    return SourceResult(source_index.releases.infos, tuple(target.name for target in targets))
+    return SourceResult(
+        source_index.releases.counted_infos, tuple(target.name for target in targets)
+    )
 
 
 def follow_all(

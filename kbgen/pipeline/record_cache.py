@@ -67,7 +67,7 @@ class RecordCache:
     ) -> None:
         """Only what no fault had a part in, and what doesn't rest on a commit that may vanish."""
         key = self._key(record)
-        if not key or settled.diagnostics or any(receipt.holding.is_faulty for receipt in receipts):
+        if not key or settled.diagnostics or any(receipt.is_faulty for receipt in receipts):
             return
         if all(check.status == "listed" or self._is_lasting(check) for check in settled.checks):
             checks = [replace(check, citation=None, search=None) for check in settled.checks]

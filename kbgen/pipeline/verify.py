@@ -5,13 +5,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from kbgen.checks.check_result import ReceiptResult
-from kbgen.checks.claims import check_claims, unsupported_versions
 from kbgen.checks.first_releases import first_releases, late_evidence
 from kbgen.checks.pins import check_pins, series_note
 from kbgen.checks.searches import check_search
+from kbgen.checks.version_claims import unsupported_versions
 from kbgen.evidence.options import Options
 from kbgen.pipeline import drift
-from kbgen.pipeline.placing import place_receipts
+from kbgen.pipeline.placing import check_claims, place_receipts
 from kbgen.pipeline.prose import check_prose
 from kbgen.pipeline.record_cache import RecordCache, RecordChecks
 from kbgen.pipeline.run import Run, with_sources
@@ -99,7 +99,7 @@ def _settle(
                 *prose[record].diagnostics,
             ),
             firsts=first_releases(record, mine),
-            placed=sorted({receipt.holding.source_index.name for receipt in mine}),
+            placed=sorted({receipt.index.name for receipt in mine}),
         )
         if record_cache and prose[record].lasting:
             record_cache.keep(record, settled, mine)

@@ -32,8 +32,11 @@ _PICK_IN_BODY = re.compile(
     rf"|.{{0,200}}?\(cherry picked from commit ({_ID})\))",
     re.I | re.M,
 )
+# As the patchback bot writes it: `[PR #9851/541d86d backport][3.10] Fix parsing`.
+_PICK_IN_BRACKETS = re.compile(rf"\[((?:PR )?(?:#\d+|{_ID})(?:/{_ID})?) {_PICKED}\]", re.I)
 _PICK_MENTION = re.compile(_NOT + _PICK, re.I)
 _SPEAKS_OF_PICKS = re.compile("pick|back-?port", re.I)
+_BRANCH_MARK = re.compile(r"^(?:\[[^\]]*\] *)+(?=\S)")
 _OWN_NUMBER = re.compile(r" *\([#!]\d+\)$")
 
 
@@ -48,13 +51,10 @@ class CommitLinks:
         self.pulls = self._pull_requests(forge, tips)
         """The commit that landed each pull request."""
         self.picks: dict[str, set[str]] = defaultdict(set)
-        """Commits that say they carry the same change, in both directions."""
+        """Commits that say they carry the same change, in both directions. They may not."""
         self.reverts: dict[str, set[str]] = defaultdict(set)
-        self.hinted_picks: dict[str, set[str]] = defaultdict(set)
-        self.hinted_reverts: dict[str, set[str]] = defaultdict(set)
-        """Commits that speak of a pick or a revert in passing: only their paths can confirm it."""
-        self.asides: set[tuple[str, str]] = set()
-        """Hinted picks that only a body speaks of, which nothing confirms."""
+        self.mentioned_picks: dict[str, set[str]] = defaultdict(set)
+        """Commits whose body speaks in passing of picking one."""
         self.partial_reverts: dict[str, set[str]] = defaultdict(set)
         for commit, message in self.of.items():
             self._read(commit, message)
@@ -90,6 +90,7 @@ class CommitLinks:
         if _SPEAKS_OF_PICKS.search(subject) or _SPEAKS_OF_PICKS.search(body):
             stated = [" ".join(groups) for groups in _PICK_IN_BODY.findall(body)]
             stated += [pick[1]] if (pick := _PICK_IN_SUBJECT.match(subject)) else []
+            stated += _PICK_IN_BRACKETS.findall(subject)
             originals += self._named(" ".join(stated))
             mentioned = self._named(" ".join(_PICK_MENTION.findall(f"{subject}\n{body}")))
             if is_revert(subject):
@@ -101,26 +102,19 @@ class CommitLinks:
             if len(set(originals)) == 1:
                 self.picks[commit].add(original)
         for original in set(mentioned) - {commit, *originals}:
-            self.hinted_picks[original].add(commit)
-            if original not in self._named(subject):
-                self.asides.add((original, commit))
+            links = self.picks if original in self._named(subject) else self.mentioned_picks
+            links[original].add(commit)
 
     def _read_revert(self, commit: str, subject: str, body: str) -> None:
         undone = self._named(" ".join(_GIT_REVERT.findall(body))) if "reverts" in body else []
         if branch := _REVERT_BRANCH.match(subject):
             undone += self._named(f"#{branch[1]}")
-        leading = _REVERT.match(subject)
-        revert = leading or _REVERT_WITHIN.search(subject)
+        revert = _REVERT.match(subject) or _REVERT_WITHIN.search(subject)
         rest = revert["rest"] if revert else ""
         targets = undone or (self._meant(commit, rest) if revert else [])
         links = self.reverts
         if revert and (revert["part"] or _PARTLY.match(rest)):
             links = self.partial_reverts
-        elif targets and not undone:
-            # `Revert the wording added after #12` is not a revert of #12.
-            titled = title_of(self.of[targets[0]].subject) in rest.lower()
-            if not leading or not (titled or re.match(_NAMES_NEXT, rest, re.I)):
-                links = self.hinted_reverts
         for target in set(targets) - {commit}:
             links[target].add(commit)
 
@@ -163,7 +157,7 @@ def is_revert(subject: str) -> bool:
 
 
 def title_of(subject: str) -> str:
-    """A subject without the pull request numbers that forges append."""
+    """A subject without the pull request numbers that forges append, or a leading `[1.x]`."""
     while subject.endswith(")") and (shorter := _OWN_NUMBER.sub("", subject[:500])) != subject:
         subject = shorter
-    return subject.strip().lower()
+    return _BRANCH_MARK.sub("", subject.strip()).lower()

@@ -1,298 +1,191 @@
-"""Which releases hold a commit's change, through ancestry, cherry-picks and reverts."""
+"""Which releases hold a commit's change, through ancestry, cherry-picks, reverts and merges."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable
-from functools import cached_property, reduce
+from collections.abc import Callable, Iterable, Mapping
+from functools import cached_property, lru_cache, reduce
 from operator import and_
-from typing import NamedTuple
+from posixpath import basename
 
-from kbgen.cache import Cache, Namespace
-from kbgen.evidence.git import patch_ids
+from kbgen.evidence.git.batching import gather
 from kbgen.evidence.git.graph import CommitGraph
-from kbgen.evidence.git.patch_ids import PatchId
-from kbgen.evidence.git.store import Store
-from kbgen.releases.commit_messages import CommitLinks, is_revert, title_of
-from kbgen.releases.release_list import ReleaseList
-from kbgen.releases.release_set import NO_RELEASES, ReleaseSet
+from kbgen.releases.answers import Presence, Reason, ReasonKind, Ruling
+from kbgen.releases.changed_paths import ChangedPaths
+from kbgen.releases.commit_content import CommitContent, Degree
+from kbgen.releases.related_commits import RelatedCommits, RelatedFinder
+from kbgen.releases.release_set import ReleaseSet
 
-_TELLING = 5
-"""A patch of this many lines is taken for the same change even among other lines."""
 _LARGEST_MERGE = 100
-_MONTH = 30 * 86400
+_MAIN_FILES = 3
+"""Any commit that makes most of a change edits one of its few most edited files."""
 
 Contains = Callable[[str], ReleaseSet]
+"""The releases that descend from a commit."""
 
-
-_TOUCHED = Namespace("touched", dict[str, int])
-_PATCH = Namespace("patch", list[PatchId])
-
-
-class RelatedCommits(NamedTuple):
-    """The commits that bear on whether a change is present."""
-
-    carriers: dict[str, str]
-    """Commits that make the change, each with the route by which it is known to."""
-    reverts: set[str]
-    maybe_carriers: set[str]
-    maybe_reverts: set[str]
-
-
-class CommitTrace(NamedTuple):
-    held: ReleaseSet
-    unsure: ReleaseSet
-    routes: list[tuple[ReleaseSet, str]]
-    """What proved it, for each part of `held`."""
-    reverted: list[tuple[ReleaseSet, str]]
-    """Where the change came in and was taken out, and by which commit."""
+_NEVER = Reason("never-arrived", "no commit in it makes this change")
 
 
 class CommitTracer:
+    """Every method raises UnavailableError."""
+
     def __init__(
         self,
-        store: Store,
-        cache: Cache,
         history: CommitGraph,
-        messages: CommitLinks,
-        releases: ReleaseList,
+        paths: ChangedPaths,
+        content: CommitContent,
+        related: RelatedFinder,
+        other_paths: Callable[[str], Mapping[str, Iterable[str]]],
     ) -> None:
-        self._store, self._cache = store, cache
-        self._history, self._messages = history, messages
-        self._in_releases = history.spread(
-            {r.commit: releases.at_commit(r.commit).bits for r in releases.releases if r.commit}
-        )
-        self._patches: dict[str, PatchId | None] = {}
-        self._families: dict[str, RelatedCommits] = {}
-        self._undoers: dict[str, tuple[list[str], list[str]]] = {}
+        """`other_paths` gives the names that a commit's files have on other branches."""
+        self._history, self._paths = history, paths
+        self._content, self._related = content, related
+        self._other_paths = other_paths
+        self._with_unannounced = lru_cache(None)(self._add_unannounced)
+        self._droppers = lru_cache(None)(self._find_droppers)
 
-    def in_releases(self, commit: str) -> CommitTrace:
-        return self._presence(commit, lambda other: ReleaseSet(self._in_releases.get(other, 0)))
-
-    def on_mainline(self, commit: str) -> CommitTrace:
-        """As if each commit of `CommitGraph.mainline` were a release."""
-        landed, end = self._history.landed, len(self._history.mainline)
-        return self._presence(commit, lambda other: ReleaseSet.span(landed.get(other, end), end))
-
-    def prepare(self, commits: Iterable[str]) -> None:
-        """Work out at once the patches that questions about these commits will need."""
-        near = {alias for commit in commits for alias in (commit, self._merge_of(commit)) if alias}
-        for links in (self._messages.picks, self._messages.reverts, self._messages.picks):
-            near |= {other for commit in near for other in links.get(commit, ())}
-        self._mark(near)
-        self._identify({other for commit in near for other in self._lookalikes(commit)})
-
-    def _presence(self, commit: str, contains: Contains) -> CommitTrace:
+    def trace(self, commit: str, contains: Contains, among: ReleaseSet) -> Presence:
         """A merge's change is that of its commits, which can be picked or reverted one by one."""
-        own = self._own_presence(commit, contains)
+        own = self._trace(commit, self._with_unannounced(commit), contains, among)
         members = self._history.merged_by(commit, _LARGEST_MERGE)
-        self._mark(members)
-        self._identify({other for member in members for other in self._lookalikes(member)})
-        parts = [self._own_presence(m, contains) for m in members if self._outlived(m, commit)]
-        if not parts:
+        self._related.prepare(members)
+        traced = gather(lambda m: self._trace_member(m, commit, contains, among), members)
+        if not (parts := [part for part in traced if part]):
             return own
-        held = reduce(and_, (part.held for part in parts))
-        some = ReleaseSet.union(part.held | part.unsure for part in parts) | own.unsure
-        reverted = [pair for part in (own, *parts) for pair in part.reverted]
-        routes = [*own.routes, (held, "each of its commits was cherry-picked")]
-        return CommitTrace(held, some - held, routes, reverted)
+        every = reduce(and_, (part.held for part in parts))
+        undone = ReleaseSet.union(p.because("reverted", "dropped", "maybe-reverted") for p in parts)
+        some = among - reduce(and_, (part.absent for part in parts))
+        whole = own.held - (undone - every)
+        rulings = [
+            *((releases & whole, reason) for releases, reason in own.reasons),
+            (
+                own.because("maybe-reverted") | (some & undone),
+                _unsure("some of its commits were undone"),
+            ),
+            (every, Reason("picked", "each of its commits was cherry-picked")),
+            (some, Reason("maybe-picked", "only some of its commits are known to be there")),
+            *(
+                (releases & undone, reason)
+                for part in parts
+                for releases, reason in part.reasons
+                if reason != _NEVER
+            ),
+            *own.reasons,
+        ]
+        return Presence.of(rulings, among)
 
-    def _outlived(self, commit: str, merge: str) -> bool:
-        """Whether a commit's change was still there when its branch was merged."""
-        landed = self._history.landed
-        in_branch = self._own_presence(
-            commit, lambda c: ReleaseSet.where([landed.get(c) == landed[merge]])
-        )
-        return bool(in_branch.held | in_branch.unsure)
+    def _trace_member(
+        self, member: str, merge: str, contains: Contains, among: ReleaseSet
+    ) -> Presence | None:
+        """None for a commit that had been undone by the time that its branch was merged."""
+        landed, family = self._history.landed, self._related.of(member)
+        branch = ReleaseSet.of(0)
 
-    def _own_presence(self, commit: str, contains: Contains) -> CommitTrace:
+        def in_branch(other: str) -> ReleaseSet:
+            return ReleaseSet.where([landed.get(other) == landed[merge]])
+
+        if self._trace(member, family, in_branch, branch).absent:
+            return None
+        return self._trace(member, family, contains, among)
+
+    def _trace(
+        self, commit: str, family: RelatedCommits, contains: Contains, among: ReleaseSet
+    ) -> Presence:
         alive: dict[str, ReleaseSet] = {}
 
-        def standing(carrier: str) -> ReleaseSet:
-            """Where it came in and nothing that still stands has undone it."""
-            todo = [carrier]
+        def standing(start: str) -> ReleaseSet:
+            """Where a commit came in, and nothing that still stands has undone it."""
+            todo = [start]
             while todo:
-                undoers = self._undone_by(todo[-1])[0] if contains(todo[-1]) else []
+                current = todo[-1]
+                undoers = self._undone_by(current, family)[0] if contains(current) else []
                 if waiting := [other for other in undoers if other not in alive]:
                     todo += waiting
                     continue
-                current = todo.pop()
-                alive[current] = contains(current)
-                for other in undoers:
-                    alive[current] -= alive[other]
-            return alive[carrier]
-
-        family = self._family(commit)
-        held = unsure = NO_RELEASES
-        routes, reverted = [], []
-        for carrier, route in family.carriers.items():
-            mask = standing(carrier)
-            undoers, maybe = self._undone_by(carrier) if contains(carrier) else ([], [])
-            for other in maybe:
-                unsure |= mask & contains(other)
-                mask -= contains(other)
-            if mask - held:
-                routes.append((mask - held, route))
-            held |= mask
-            reverted += [(standing(other), other) for other in undoers]
-        for other in family.maybe_carriers:
-            unsure |= standing(other)
-        return CommitTrace(held, unsure - held, routes, reverted)
-
-    def _undone_by(self, commit: str) -> tuple[list[str], list[str]]:
-        """The later commits that undo it, and those that may."""
-        if commit not in self._undoers:
-            family = self._family(commit)
-            sure: set[str] = set()
-            for revert in sorted(family.reverts):
-                if revert not in sure:
-                    sure |= self._family(revert).carriers.keys()
-            others = (sure | family.maybe_reverts) - family.carriers.keys()
-            later = self._history.descendants_among(commit, others)
-            self._undoers[commit] = sorted(later & sure), sorted(later - sure)
-        return self._undoers[commit]
-
-    def _family(self, commit: str) -> RelatedCommits:
-        if commit in self._families:
-            return self._families[commit]
-        family = RelatedCommits({commit: "ancestor"}, set(), set(), set())
-        self._grow(family, commit)
-        # The merge that landed it can be picked or reverted whole, and takes it along, unless it
-        # had been undone on its branch by then.
-        if merge := self._merge_of(commit):
-            landed = self._history.landed
-            if all(landed.get(revert) != landed[merge] for revert in family.reverts):
-                self._grow(family, merge)
-        family.maybe_carriers.update(self._namesakes(commit, family))
-        self._families[commit] = family
-        return family
-
-    def _grow(self, family: RelatedCommits, start: str) -> None:
-        """Add the commits that carry or revert `start`'s change, and so on from those."""
-        messages = self._messages
-        todo = [start]
-        proofs: dict[str, str] = {}
-        compared: set[PatchId] = set()
-        while todo:
-            member = todo.pop()
-            found = dict.fromkeys(sorted(messages.picks.get(member, ())), "its message")
-            for other in sorted(messages.hinted_picks.get(member, ())):
-                if (member, other) not in messages.asides and self._same_paths(member, other):
-                    found[other] = "its message"
-                else:
-                    family.maybe_carriers.add(other)
-            self._identify(self._lookalikes(member) if member not in self._patches else ())
-            if (patch := self._patches.get(member)) and patch not in compared:
-                compared.add(patch)
-                found |= dict.fromkeys(self._compare(member, patch, family), "the same patch")
-            family.reverts.update(messages.reverts.get(member, ()))
-            family.maybe_reverts.update(messages.partial_reverts.get(member, ()))
-            for other in messages.hinted_reverts.get(member, ()):
-                sure = self._same_paths(member, other)
-                (family.reverts if sure else family.maybe_reverts).add(other)
-            for other, proof in found.items():
-                if other != start and other not in family.carriers and other not in proofs:
-                    proofs[other] = proof
-                    todo.append(other)
-        again = self._history.descendants_among(start, proofs.keys())
-        for other, proof in proofs.items():
-            how = "landed again" if other in again else "cherry-picked"
-            family.carriers[other] = f"{how} as {other[:10]}, known by {proof}"
-
-    def _same_paths(self, one: str, other: str) -> bool:
-        self._mark([one, other])
-        return self._marks.get(one) == self._marks.get(other)
-
-    def _compare(self, commit: str, mine: PatchId, family: RelatedCommits) -> list[str]:
-        """The commits with the same patch. Those with the inverse, or a doubtful one, are noted."""
-        others = self._lookalikes(commit)
-        self._identify(others)
-        same = []
-        message = self._messages.of[commit]
-        for other in others:
-            theirs = self._patches[other]
-            if other == commit or not theirs or theirs.edits not in (mine.edits, mine.inverse):
-                continue
-            # One line added in two places of a file is the same edit, and not the same change.
-            telling = theirs.context == mine.context or mine.size >= _TELLING
-            subject = self._messages.of[other].subject
-            if theirs.edits != mine.edits:
-                sure = telling or is_revert(subject)
-                (family.reverts if sure else family.maybe_reverts).add(other)
-            elif telling or title_of(subject) == title_of(message.subject):
-                same.append(other)
-            else:
-                family.maybe_carriers.add(other)
-        return same
-
-    def _namesakes(self, commit: str, family: RelatedCommits) -> list[str]:
-        """Commits of the same title that may be a conflicted pick, or a second try."""
-        message = self._messages.of[commit]
-        return [
-            other
-            for other in self._messages.titled.get(title_of(message.subject), ())
-            if other not in family.carriers
-            and (
-                self._messages.of[other].authored == message.authored
-                or any(self._history.descends(other, revert) for revert in family.reverts)
-            )
-        ]
-
-    def _merge_of(self, commit: str) -> str | None:
-        index = self._history.landed.get(commit)
-        merge = None if index is None else self._history.mainline[index]
-        return merge if merge != commit else None
-
-    def _lookalikes(self, commit: str) -> list[str]:
-        """It and the other commits that change the same paths; nothing, if it is alone."""
-        self._mark([commit])
-        mark = self._marks.get(commit)
-        group = self._groups.get(mark, []) if mark else []
-        group = group if commit in group else [commit, *group]
-        return group if len(group) > 1 else []
-
-    @cached_property
-    def _marks(self) -> dict[str, int]:
-        """`patches.touched` of what releases or the default branch hold, remembered by month."""
-        months: dict[int, dict[str, str]] = defaultdict(dict)
-        for commit, parent in self._parents(self._history.parents).items():
-            if commit in self._in_releases or commit in self._history.landed:
-                months[self._history.time[commit] // _MONTH][commit] = parent
-        keys = {month: tuple(sorted(pairs.items())) for month, pairs in months.items()}
-        known = {month: self._cache.peek(_TOUCHED, key) for month, key in keys.items()}
-        new = {c: p for month in months if known[month] is None for c, p in months[month].items()}
-        marks = patch_ids.touched(self._store, new)
-        for month, remembered in known.items():
-            if remembered is None:
-                self._cache.put(
-                    _TOUCHED, keys[month], {commit: marks[commit] for commit in months[month]}
+                alive[todo.pop()] = contains(current) - ReleaseSet.union(
+                    map(alive.__getitem__, undoers)
                 )
-            else:
-                marks |= remembered
-        return marks
+            return alive[start]
+
+        held: list[Ruling] = []
+        unsure: list[Ruling] = []
+        undone: list[Ruling] = []
+        carriers = [carrier for carrier in family.carriers if contains(carrier)]
+        for carrier, droppers in zip(carriers, gather(self._droppers, carriers), strict=True):
+            releases = standing(carrier)
+            reverts, maybe = self._undone_by(carrier, family)
+            undone += [(standing(r), Reason("reverted", f"reverted by {r[:10]}")) for r in reverts]
+            for merge in (merge for merge, degree in droppers.items() if degree == "yes"):
+                reason = Reason("dropped", f"the merge {merge[:10]} left its change out")
+                undone.append((releases & contains(merge), reason))
+                releases -= contains(merge)
+            doubts = {other: f"{other[:10]} may have reverted it" for other in maybe}
+            doubts |= {merge: f"the merge {merge[:10]} may have left it out" for merge in droppers}
+            for other, text in doubts.items():
+                unsure.append((releases & contains(other), _unsure(text)))
+                releases -= contains(other)
+            kind: ReasonKind = "ancestor" if carrier == commit else "picked"
+            held.append((releases, Reason(kind, family.carriers[carrier])))
+        for other in sorted(family.maybe_carriers - family.carriers.keys()):
+            reason = Reason("maybe-picked", f"{other[:10]} may be a pick of it, and git can't tell")
+            unsure.append((standing(other), reason))
+        return Presence.of([*held, *unsure, *undone, (among, _NEVER)], among)
+
+    def _undone_by(self, commit: str, subject: RelatedCommits) -> tuple[list[str], list[str]]:
+        """The later commits that undo it, and those that may."""
+        families = [self._related.of(commit), *([subject] if commit in subject.carriers else [])]
+        sure: set[str] = set()
+        for revert in sorted(set().union(*(family.reverts for family in families))):
+            if revert not in sure:
+                sure |= self._related.of(revert).carriers.keys()
+        others = sure.union(*(family.maybe_reverts for family in families))
+        later = self._history.descendants_among(commit, others - families[0].carriers.keys())
+        return sorted(later & sure), sorted(later - sure)
+
+    def _add_unannounced(self, commit: str) -> RelatedCommits:
+        """Its related commits, and those on other branches that bring its lines unannounced."""
+        family = self._related.of(commit)
+        files = self._content.outline(commit).files[:_MAIN_FILES]
+        later, earlier = self._history.at_or_after(commit), self._history.at_or_before(commit)
+        renamed = self._other_paths(commit)
+        carriers, maybe = dict(family.carriers), set(family.maybe_carriers)
+
+        def search(number: int) -> dict[str, Degree]:
+            own, is_new = files[number].path, not files[number].old
+            paths = {own, *renamed.get(own, ())}
+            others = {
+                other: (number, path)
+                for name in sorted(set(map(basename, paths)))
+                for other, path in self._paths.changing(name)
+                if is_new or path in paths
+                if not (other in carriers or later(other) or earlier(other))
+            }
+            return self._content.brought_by(commit, others)
+
+        for degrees in gather(search, range(len(files))):
+            for other, degree in degrees.items():
+                if degree == "yes":
+                    carriers[other] = f"made again by {other[:10]}, known by its lines"
+                elif degree == "maybe":
+                    maybe.add(other)
+        return family._replace(carriers=carriers, maybe_carriers=maybe)
+
+    def _find_droppers(self, commit: str) -> dict[str, Degree]:
+        """The merges that left its change out, or may have, as `git merge -s ours` does."""
+        has_it, merges = self._history.at_or_after(commit), {}
+        landed = self._history.landed.get(commit, len(self._history.mainline))
+        for merge, oldest_fork in self._merges:
+            if oldest_fork < landed and merge != commit and has_it(merge):
+                parents = self._history.parents[merge]
+                if len(having := list(filter(has_it, parents))) < len(parents):
+                    merges[merge] = having[0]
+        degrees = self._content.dropped_by(commit, merges)
+        return {merge: degree for merge, degree in degrees.items() if degree != "no"}
 
     @cached_property
-    def _groups(self) -> dict[int, list[str]]:
-        groups = defaultdict(list)
-        for commit in self._history.parents:
-            if commit in self._in_releases or commit in self._history.landed:
-                groups[self._marks.get(commit, 0)].append(commit)
-        return groups
+    def _merges(self) -> list[tuple[str, int]]:
+        """Each shipped merge, with the earliest of its parents' places on the default branch."""
+        parents, forked = self._history.parents, self._history.forked
+        merges = (commit for commit in self._paths.shipped if len(parents[commit]) > 1)
+        return [(merge, min(forked[parent] for parent in parents[merge])) for merge in merges]
 
-    def _mark(self, commits: Iterable[str]) -> None:
-        others = self._parents(commit for commit in commits if commit not in self._marks)
-        self._marks.update(patch_ids.touched(self._store, others))
 
-    def _identify(self, commits: Iterable[str]) -> None:
-        unknown = {}
-        for commit, parent in self._parents(c for c in commits if c not in self._patches).items():
-            if (row := self._cache.peek(_PATCH, (commit, parent))) is None:
-                unknown[commit] = parent
-            else:
-                self._patches[commit] = row[0] if row else None
-        found = patch_ids.patch_ids(self._store, unknown) if unknown else {}
-        for commit, parent in unknown.items():
-            self._patches[commit] = found.get(commit)
-            self._cache.put(_PATCH, (commit, parent), [found[commit]] if commit in found else [])
-
-    def _parents(self, commits: Iterable[str]) -> dict[str, str]:
-        parents = self._history.parents
-        return {commit: parents[commit][0] for commit in commits if parents.get(commit)}
+def _unsure(text: str) -> Reason:
+    return Reason("maybe-reverted", text)

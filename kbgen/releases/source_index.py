@@ -2,19 +2,29 @@
 
 from functools import cached_property
 
-from kbgen.cache import Cache
-from kbgen.evidence.snapshot import Snapshot
-from kbgen.evidence.unavailable import UnavailableError
+from kbgen import limits
+from kbgen.cache import Cache, Namespace
 from kbgen.evidence.upstream import Upstream
 from kbgen.records.forges import forge_of
+from kbgen.releases.answers import Evidence, Presence
+from kbgen.releases.changed_paths import ChangedPaths
+from kbgen.releases.commit_content import CommitContent
 from kbgen.releases.commit_messages import CommitLinks
 from kbgen.releases.commit_presence import CommitTracer
+from kbgen.releases.content_presence import ContentFinder
 from kbgen.releases.file_versions import FileVersions
+from kbgen.releases.related_commits import RelatedFinder
 from kbgen.releases.release_list import ReleaseList
+from kbgen.releases.release_set import ReleaseSet
 from kbgen.tracking.follow import Follower
+from kbgen.tracking.line_search import affordable
+
+_AFFORDABLE = Namespace("affordable", int)
 
 
 class SourceIndex:
+    """The parts that rest on the source's history raise UnavailableError."""
+
     def __init__(self, upstream: Upstream, cache: Cache) -> None:
         self.name = upstream.name
         self.upstream = upstream
@@ -22,6 +32,11 @@ class SourceIndex:
         self.store = upstream.store
         self.cache = cache
         self.follower = Follower(upstream.store, cache)
+        self.finder = ContentFinder(upstream.store, cache, self.follower)
+        self.answers: dict[tuple[Evidence, ReleaseSet], Presence] = {}
+        """What `presence` has said in this run."""
+        self.partly_read: set[Evidence] = set()
+        """Evidence for which something that should have been readable was not."""
 
     @cached_property
     def releases(self) -> ReleaseList:
@@ -29,33 +44,67 @@ class SourceIndex:
 
     @cached_property
     def file_versions(self) -> FileVersions:
-        return FileVersions(self.store, (release.tree for release in self.releases.releases))
+        """Of the tagged releases."""
+        trees = enumerate(release.tree for release in self.releases.releases)
+        return FileVersions(self.store, {release: tree for release, tree in trees if tree})
 
     @cached_property
     def messages(self) -> CommitLinks:
-        """Raises UnavailableError."""
         history = self.upstream.history
         tips = [*history.mainline[-1:], *(tag.commit for tag in self.upstream.tags.values())]
-        return CommitLinks(history, forge_of(self.source.home or "///"), tips)
+        return CommitLinks(history, forge_of(self.source.home or "///", self.source.forge), tips)
+
+    @cached_property
+    def content(self) -> CommitContent:
+        return CommitContent(self.store, self.cache, self.upstream.history, self.follower)
+
+    @cached_property
+    def related(self) -> RelatedFinder:
+        history = self.upstream.history
+        return RelatedFinder(
+            self.store, self.cache, history, self.messages, self._paths, self.content
+        )
 
     @cached_property
     def tracer(self) -> CommitTracer:
-        """Raises UnavailableError."""
-        return CommitTracer(
-            self.store, self.cache, self.upstream.history, self.messages, self.releases
+        history = self.upstream.history
+        return CommitTracer(history, self._paths, self.content, self.related, self._other_paths)
+
+    def containing(self, commit: str) -> ReleaseSet:
+        """The releases that descend from `commit`."""
+        return ReleaseSet(self._containing.get(commit, 0))
+
+    def searchable(self) -> ReleaseSet:
+        """The tagged releases whose every file may be read: the newest, and nightlies last."""
+        return self._searchable
+
+    @cached_property
+    def _searchable(self) -> ReleaseSet:
+        nightly, trees = self.releases.nightly, self.file_versions.trees
+        order = sorted(trees, key=lambda release: (release in nightly, -release))
+        listed = [trees[release] for release in order]
+        key = (limits.SEARCHED_FILES, *listed)
+        return ReleaseSet.of(
+            *order[: self.cache.get(_AFFORDABLE, key, lambda: affordable(self.store, listed))]
         )
 
-    def package_for(self, commit: str | None, fault: UnavailableError, pin: str = "") -> Snapshot:
-        """The package that a pin ties to a commit which git can't show, because of `fault`."""
-        packages, pins = self.upstream.packages, self.source.pins
-        tied = [pin] if pin else [name for name in pins if pins[name].commit == commit]
-        hashed = next((name for name in tied if pins[name].sha256), None)
-        if not packages or not tied:
-            raise fault.with_traceback(None)
-        if not hashed:
-            hint = f"add the `sha256` of its source archive to the pin {tied[0]}: `kbgen pin` does"
-            raise UnavailableError(fault.reason, hint)
-        try:
-            return packages.snapshot(hashed)
-        except UnavailableError as second:
-            raise UnavailableError(f"{fault.reason}, and {second.reason}", second.hint) from None
+    @cached_property
+    def _containing(self) -> dict[str, int]:
+        commits = filter(None, (release.commit for release in self.releases.releases))
+        return self.upstream.history.spread({c: self.releases.at_commit(c).bits for c in commits})
+
+    @cached_property
+    def _paths(self) -> ChangedPaths:
+        history = self.upstream.history
+        shipped = [c for c in history.parents if c in self._containing or c in history.landed]
+        return ChangedPaths(self.store, self.cache, history, shipped)
+
+    def _other_paths(self, commit: str) -> dict[str, set[str]]:
+        """The names of a commit's files in later releases that don't descend from it."""
+        files, releases = self.file_versions, self.releases
+        later = releases.tagged - releases.until(self.upstream.history.messages[commit].authored)
+        apart = later - self.containing(commit)
+        paths = [file.path for file in self.content.outline(commit).files if file.old]
+        lacking = [apart - ReleaseSet.union(files.at(path).values()) for path in paths if apart]
+        chosen = {end for some in lacking if some for end in (some.first, some.last)}
+        return self.content.renamed_in(commit, [files.trees[release] for release in sorted(chosen)])

@@ -17,6 +17,8 @@ _RIVALS = 8
 _ANCHOR = 100
 """What a neighbour counts for if it stands only once in the file. Any other counts for one."""
 _ALIKE = 0.6
+_LONG = 40
+"""A line with this many letters and digits is not written twice in one file by chance."""
 
 
 class LineMatch(NamedTuple):
@@ -178,6 +180,31 @@ def is_anchored(old: BlobText, new: BlobText, start: int, end: int, new_start: i
     if is_distinctive(cited) and len(old.occurrences(needle_of(cited))) == 1:
         return True
     return _agreement(old, new, start, new_start, end - start + 1) >= _ANCHOR
+
+
+def has_its_neighbours(old: BlobText, new: BlobText, start: int, end: int, new_start: int) -> bool:
+    """A looser `is_anchored`, for where a diff has put them: nearby lines may be edited."""
+    cited = old.cut(start, end)
+    is_long = len(b"".join(_WORD.findall(b"".join(cited)))) >= _LONG
+    if is_anchored(old, new, start, end, new_start) or (
+        is_long and len(old.occurrences(needle_of(cited))) == 1
+    ):
+        return True
+    sides = [
+        (_nearby(old, here, step), _nearby(new, there, step))
+        for here, there, step in ((start, new_start, -1), (end, new_start + end - start, 1))
+    ]
+    return all(ours == theirs for ours, theirs in sides) or any(
+        old.counts[line] == 1 and line in theirs for ours, theirs in sides for line in ours[:2]
+    )
+
+
+def _nearby(text: BlobText, line: int, step: int) -> list[bytes]:
+    """The next few lines with words in them, above or below."""
+    around = text.cut(max(line - _CONTEXT, 1), line - 1)[::-1]
+    return list(filter(_WORD.search, around if step < 0 else text.cut(line + 1, line + _CONTEXT)))[
+        :4
+    ]
 
 
 def _was_another(

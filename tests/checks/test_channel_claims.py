@@ -107,10 +107,10 @@ def test_tag_rules_set_the_class(kb, true_on, upstream):
     assert true_on("2026-03-15") == ["failed", "verified", "failed"]
 
 
-def test_a_source_with_no_release_is_not_checked(true_on, upstream):
+def test_a_source_with_no_release_says_so(true_on, upstream):
     upstream.git("tag", "-d", "v1.0.0")
-    assert true_on("2026-03-15") == []
-    assert true_on.result.code == 0
+    assert true_on("2026-03-15") == ["unchecked"] * 3
+    assert "no release" in true_on.result.checks("channel")[0]["message"]
 
 
 def test_a_cited_tag_speaks_for_its_own_class(true_on, upstream):

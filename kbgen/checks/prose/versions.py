@@ -12,7 +12,7 @@ from kbgen.phrasing import series
 from kbgen.records.diagnostics import Diagnostic
 from kbgen.records.prose import Passage
 from kbgen.records.record import Record
-from kbgen.releases.presence import Evidence, holding_of
+from kbgen.releases.presence import Evidence, presence
 from kbgen.releases.release_set import ReleaseSet
 from kbgen.releases.source_index import SourceIndex
 
@@ -139,9 +139,7 @@ def wrong_title(
     among = ReleaseSet.of(*(position for positions in titled for position in positions))
     if not all(titled) or any(p in among for name in stated for p in releases.named(name)):
         return []
-    if any(
-        among - lacking for lacking in gather(lambda e: holding_of(index, e).lacks(among), evidence)
-    ):
+    if any(among - found.absent for found in gather(lambda e: presence(index, e, among), evidence)):
         return []
     lack = "lack" if len(in_title) > 1 else "lacks"
     message = f"the title names {series(in_title)}, which {lack} all of the evidence"

@@ -2,7 +2,8 @@
 
 A job that needs an absent blob stops. When all have had their turn, one fetch brings every blob
 that was asked for, and those jobs start again. So the number of fetches is the length of the
-longest chain of needs in any one job, however many jobs there are.
+longest chain of needs in any one job, however many jobs there are. Other work that is cheaper in
+bulk, such as searching every file of every release, is deferred in the same way.
 """
 
 from collections.abc import Callable, Iterable, Sequence
@@ -31,7 +32,11 @@ def run_batched(stores: Iterable[Store], job: Callable[[T], R], items: Sequence[
                     continue
             waiting = [index for index in waiting if index not in results]
             for store in stores:
-                store.bring(store.wanted or set())
+                wanted, store.wanted = store.wanted, None
+                store.bring(wanted or set())
+                # Jobs that wait for blobs may yet add to the deferred work, so that goes last.
+                while store.deferred and not wanted:
+                    store.deferred.pop()()
     finally:
         for store in stores:
             store.wanted = None

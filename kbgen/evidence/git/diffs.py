@@ -24,7 +24,11 @@ class Change(NamedTuple):
 
 def changes(store: Store, old: str, new: str, pathspecs: Sequence[str] = ()) -> list[Change]:
     """The files that differ between two trees. It needs no blob."""
-    listing = read(store, "diff-tree", "-r", "-z", "--no-renames", old, new, "--", *pathspecs)
+    flags = ("-z", "--no-renames")
+    if pathspecs:
+        listing = read(store, "diff-tree", "-r", *flags, old, new, "--", *pathspecs)
+    else:
+        listing = store.compare(old, new, *flags)
     return [
         Change(
             path.decode(errors="surrogateescape"),
@@ -48,10 +52,10 @@ def renames(store: Store, old: str, new: str, differing: Sequence[Change]) -> di
     if not removed or not added:
         return {}
     store.require(removed + added)
-    flags = ("-r", "-z", "-M", "-l0", "--name-status", "--diff-filter=R")
+    flags = ("-z", "-M", "-l0", "--name-status", "--diff-filter=R")
     pairs = {
         before.decode(errors="surrogateescape"): after.decode(errors="surrogateescape")
-        for before, after in _RENAME.findall(read(store, "diff-tree", *flags, old, new))
+        for before, after in _RENAME.findall(store.compare(old, new, *flags))
     }
     # To git, any two empty files are one file renamed.
     empty = {change.path for change in differing if change.old == store.empty_blob}
@@ -64,9 +68,9 @@ def hunks(store: Store, old: str, new: str) -> list[list[int]]:
     Lines count from 1. With a count of 0, the start is the line that follows the edit.
     """
     store.require([old, new])
-    flags = ("-U0", "--inter-hunk-context=0", "-a", "--ignore-cr-at-eol", *PLAIN_DIFF)
+    flags = ("-p", "-U0", "--inter-hunk-context=0", "-a", "--ignore-cr-at-eol", *PLAIN_DIFF)
     edits = []
-    for row in _HUNK.findall(read(store, "diff", *flags, old, new)):
+    for row in _HUNK.findall(store.compare(store.tree_of(old), store.tree_of(new), *flags)):
         start, count, new_start, new_count = (int(number or 1) for number in row)
         edits.append([start + (not count), count, new_start + (not new_count), new_count])
     return edits

@@ -1,7 +1,7 @@
 """The graph of every commit on a branch or a tag, read with one git process."""
 
 import bisect
-from collections.abc import Iterable, Mapping, Set
+from collections.abc import Callable, Iterable, Mapping, Set
 from functools import cached_property
 from typing import NamedTuple
 
@@ -61,16 +61,23 @@ class CommitGraph:
                     todo.append(parent)
         return ancestor in seen
 
+    def at_or_after(self, commit: str) -> Callable[[str], bool]:
+        """A test for `commit` and its descendants. It walks only until the default branch."""
+        forked, landed = self.forked, self.landed.get(commit, len(self.mainline))
+        near = _reach(commit, self.children, lambda other: forked[other] < landed)
+        return lambda other: forked[other] >= landed or other in near
+
+    def at_or_before(self, commit: str) -> Callable[[str], bool]:
+        """The same for `commit` and its ancestors."""
+        landed, forked, never = self.landed, self.forked[commit], len(self.mainline)
+        near = _reach(commit, self.parents, lambda other: landed.get(other, never) > forked)
+        return lambda other: landed.get(other, never) <= forked or other in near
+
     def descendants_among(self, ancestor: str, others: Set[str]) -> set[str]:
-        """Those of `others` that `ancestor` is behind, found in one pass."""
-        if not others or ancestor not in self.rank:
+        """Those of `others` that `ancestor` is behind."""
+        if not others or ancestor not in self:
             return set()
-        later = {ancestor}
-        newest = min(self.rank.get(other, len(self.rank)) for other in others)
-        for commit in reversed(self._order[newest : self.rank[ancestor]]):
-            if not later.isdisjoint(self.parents[commit]):
-                later.add(commit)
-        return (later - {ancestor}).intersection(others)
+        return set(filter(self.at_or_after(ancestor), others)) - {ancestor}
 
     def merged_by(self, merge: str, most: int) -> list[str]:
         """The commits, other than merges, that a merge on the default branch brought to it."""
@@ -123,6 +130,23 @@ class CommitGraph:
         return landed
 
     @cached_property
+    def forked(self) -> dict[str, int]:
+        """For each commit, the index of the newest in `mainline` that it descends from, or -1."""
+        forked = {commit: index for index, commit in enumerate(self.mainline)}
+        for commit in reversed(self._order):
+            if commit not in forked:
+                forked[commit] = max((forked[p] for p in self.parents[commit]), default=-1)
+        return forked
+
+    @cached_property
+    def children(self) -> dict[str, list[str]]:
+        children: dict[str, list[str]] = {commit: [] for commit in self.parents}
+        for commit, parents in self.parents.items():
+            for parent in parents:
+                children[parent].append(commit)
+        return children
+
+    @cached_property
     def messages(self) -> dict[str, Message]:
         fields = self._walk("log", "-z", "--encoding=UTF-8", "--format=%H%n%at%n%s%n%b")
         messages = {}
@@ -147,3 +171,13 @@ class CommitGraph:
         except UnavailableError:
             raise self._store.damage() from None
         return listing.decode(errors="replace")
+
+
+def _reach(start: str, edges: Mapping[str, list[str]], allowed: Callable[[str], bool]) -> set[str]:
+    seen, todo = {start}, [start]
+    while todo:
+        for other in edges[todo.pop()]:
+            if other not in seen and allowed(other):
+                seen.add(other)
+                todo.append(other)
+    return seen

@@ -6,7 +6,6 @@ ids are worked out here from the same diffs.
 
 import hashlib
 import re
-import zlib
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -29,19 +28,19 @@ class PatchId(NamedTuple):
     """How many lines it removes or adds."""
 
 
-def touched(store: Store, parent_of: Mapping[str, str]) -> dict[str, int]:
-    """For each commit, a number that is equal for commits that change the same paths.
+def touched(store: Store, parent_of: Mapping[str, str]) -> dict[str, tuple[str, ...]]:
+    """The paths that each commit changes.
 
     It needs no blob, so it picks out the few commits whose patches are worth fetching.
     """
-    marks = dict.fromkeys(parent_of, 0)
+    paths: dict[str, list[str]] = {commit: [] for commit in parent_of}
     commit = ""
     for match in _RAW_OR_COMMIT.finditer(_raw(store, parent_of)):
         if match[6]:
             commit = match[6].decode()
         else:
-            marks[commit] = zlib.crc32(match[5] + b"\0", marks[commit])
-    return marks
+            paths[commit].append(match[5].decode(errors="surrogateescape"))
+    return {commit: tuple(names) for commit, names in paths.items()}
 
 
 def patch_ids(store: Store, parent_of: Mapping[str, str]) -> dict[str, PatchId]:

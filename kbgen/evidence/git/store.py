@@ -9,14 +9,15 @@ import contextlib
 import hashlib
 import os
 import re
+import secrets
 import subprocess
 import tempfile
 import threading
 from collections import OrderedDict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import IO, NamedTuple
 
 from kbgen import limits
 from kbgen.evidence.blob_text import BlobText
@@ -25,6 +26,7 @@ from kbgen.evidence.unavailable import NeedsFetch, UnavailableError
 
 _KEPT_BYTES = 48 * limits.MIB
 _DEEPEST = 200
+_MANY = 200
 
 
 class TooLargeError(UnavailableError):
@@ -68,7 +70,7 @@ class Store:
         self.empty_blob = hashlib.new(object_format, b"blob 0\0").hexdigest()
         self._entry = re.compile(rb"(\d+) ([^\0]+)\0(.{%d})" % (len(self.empty_tree) // 2), re.S)
         self._processes = contextlib.ExitStack()
-        self._readers: dict[str, subprocess.Popen[bytes]] = {}
+        self._readers: dict[Sequence[str], subprocess.Popen[bytes]] = {}
         self._texts: OrderedDict[str, BlobText] = OrderedDict()
         self._text_bytes = 0
         self._present: set[str] = set()
@@ -86,6 +88,8 @@ class Store:
         """Why a tree may be absent though nothing is damaged."""
         self.wanted: set[str] | None = None
         """While `batching.run_batched` runs, the blobs for its next fetch."""
+        self.deferred: set[Callable[[], None]] = set()
+        """Work that waiting jobs share, which `batching.run_batched` does once for them all."""
         self.damaged = False
 
     def borrow(self, objects: Path) -> None:
@@ -117,13 +121,48 @@ class Store:
             self._stop_readers()
             raise TooLargeError(f"the file is larger than {limits.BLOB_BYTES // limits.MIB} MiB")
         assert reader.stdout
-        data = reader.stdout.read(size)
-        reader.stdout.read(1)
-        digest = hashlib.new(self.object_format, b"%s %d\0" % (answer[1], size))
-        digest.update(data)
-        if digest.hexdigest() != oid:
+        return answer[1].decode(), self._content(reader.stdout, oid, answer[1], size)
+
+    def read_all(self, blobs: Sequence[str]) -> Iterator[tuple[str, bytes]]:
+        """Each of these blobs that is within the size limit, keeping none in memory."""
+        with tempfile.TemporaryFile() as feed:
+            feed.write("".join(f"{oid}\n" for oid in blobs).encode())
+            feed.seek(0)
+            with self._started(("cat-file", "--batch", "--buffer"), feed) as reader:
+                assert reader.stdout
+                for oid in blobs:
+                    if len(answer := reader.stdout.readline().split()) != 3:
+                        raise self.damage()
+                    if (size := int(answer[2])) <= limits.BLOB_BYTES:
+                        yield oid, self._content(reader.stdout, oid, answer[1], size)
+                    else:
+                        for done in range(0, size + 1, limits.MIB):
+                            reader.stdout.read(min(limits.MIB, size + 1 - done))
+
+    def compare(self, old: str, new: str, *flags: str) -> bytes:
+        """What `git diff-tree` prints for two trees. One process serves every pair."""
+        # git echoes a line that names no object, which marks the end of its answer.
+        header, end = f"{old} {new}\n".encode(), f"={secrets.token_hex(8)}\n".encode()
+        reader = self._send(("diff-tree", "--stdin", "-r", *flags), header + end)
+        assert reader.stdout
+        answer = bytearray()
+        while not answer.endswith(end):
+            if not (more := os.read(reader.stdout.fileno(), limits.MIB)):
+                raise self.damage()
+            answer += more
+        if not answer.startswith(header):
+            raise self.why_no_tree or self.damage()
+        return bytes(answer[len(header) : -len(end)])
+
+    def tree_of(self, blob: str) -> str:
+        """A scratch tree whose only file is `blob`, for `compare`."""
+        reader = self._send(
+            ("mktree", "--batch", "--missing"), f"100644 blob {blob}\tf\n\n".encode()
+        )
+        assert reader.stdout
+        if not (tree := reader.stdout.readline().strip()):
             raise self.damage()
-        return answer[1].decode(), data
+        return tree.decode()
 
     def text(self, oid: str) -> BlobText:
         if text := self._texts.get(oid):
@@ -147,12 +186,7 @@ class Store:
 
     def require(self, blobs: Iterable[str]) -> None:
         """Have all of `blobs` at hand, or raise."""
-        if not (unknown := set(blobs) - self._present):
-            return
-        absent = unknown & self.wanted if self.wanted else set()
-        absent |= {oid for oid in unknown - absent if not self.kind(oid)}
-        self._present |= unknown - absent
-        if not absent:
+        if not (absent := self.lacking(blobs)):
             return
         if not self.fetch:
             raise self.why_no_blob
@@ -165,6 +199,19 @@ class Store:
             raise NeedsFetch
         self.bring(absent)
         self.require(absent)
+
+    def lacking(self, blobs: Iterable[str]) -> set[str]:
+        """Those of `blobs` that are not at hand now."""
+        unknown = set(blobs) - self._present
+        absent = unknown & self.wanted if self.wanted else set()
+        if len(asked := unknown - absent) > _MANY:
+            flags = ("--batch-check=%(objectname)", "--buffer")
+            listing = process.run(self.path, "cat-file", *flags, stdin="\n".join(asked).encode())
+            absent |= asked - set(listing.out.decode().splitlines())
+        else:
+            absent |= {oid for oid in asked if not self.kind(oid)}
+        self._present |= unknown - absent
+        return absent
 
     def bring(self, blobs: set[str]) -> None:
         """Fetch `blobs` at once. After one failure, no more is asked of the upstream."""
@@ -228,24 +275,45 @@ class Store:
     def _ask(self, mode: str, oid: str) -> tuple["subprocess.Popen[bytes]", list[bytes]]:
         if len(oid) != len(self.empty_tree) or not oid.isalnum():
             raise UnavailableError(f"the id is not of this repository's kind, {self.object_format}")
-        if mode not in self._readers:
-            reader = self._processes.enter_context(process.started(self.path, ["cat-file", mode]))
-            self._readers[mode] = reader
-            assert reader.stderr
-            # Complaints about a damaged pack could otherwise fill the pipe and block git.
-            spare = os.dup(reader.stderr.fileno())
-            threading.Thread(target=_drain, args=(spare,), daemon=True).start()
-        reader = self._readers[mode]
-        assert reader.stdin and reader.stdout
-        try:
-            reader.stdin.write(oid.encode() + b"\n")
-            reader.stdin.flush()
-        except OSError:
-            raise self.damage() from None
+        reader = self._send(("cat-file", mode), oid.encode() + b"\n")
+        assert reader.stdout
         answer = reader.stdout.readline().split()
         if not answer or answer[0] != oid.encode():
             raise self.damage()
         return reader, answer
+
+    def _content(self, pipe: IO[bytes], oid: str, kind: bytes, size: int) -> bytes:
+        data = pipe.read(size)
+        pipe.read(1)
+        digest = hashlib.new(self.object_format, b"%s %d\0" % (kind, size))
+        digest.update(data)
+        if digest.hexdigest() != oid:
+            raise self.damage()
+        return data
+
+    def _send(self, command: Sequence[str], request: bytes) -> "subprocess.Popen[bytes]":
+        """Write to the running git that serves `command`, which is started on first use."""
+        if command not in self._readers:
+            self._readers[command] = self._processes.enter_context(self._started(command))
+        reader = self._readers[command]
+        assert reader.stdin
+        try:
+            reader.stdin.write(request)
+            reader.stdin.flush()
+        except OSError:
+            raise self.damage() from None
+        return reader
+
+    @contextlib.contextmanager
+    def _started(
+        self, command: Sequence[str], feed: IO[bytes] | int = subprocess.PIPE
+    ) -> Iterator["subprocess.Popen[bytes]"]:
+        with process.started(self.path, command, feed) as reader:
+            assert reader.stderr
+            # Complaints about a damaged pack could otherwise fill the pipe and block git.
+            spare = os.dup(reader.stderr.fileno())
+            threading.Thread(target=_drain, args=(spare,), daemon=True).start()
+            yield reader
 
     def _stop_readers(self) -> None:
         self._processes.close()

@@ -1,0 +1,227 @@
+"""Holding a commit's edits against other commits and releases, to confirm what history suggests."""
+
+from collections.abc import Iterable, Mapping
+from functools import lru_cache
+from posixpath import basename
+from typing import Literal, NamedTuple
+
+from kbgen.cache import Cache, Namespace
+from kbgen.evidence.git import diffs
+from kbgen.evidence.git.batching import gather
+from kbgen.evidence.git.graph import CommitGraph
+from kbgen.evidence.git.store import Store
+from kbgen.releases.file_versions import FileVersions
+from kbgen.releases.release_set import NO_RELEASES, ReleaseSet
+from kbgen.tracking.facts import Facts
+from kbgen.tracking.follow import Follower
+from kbgen.tracking.patch import Patch, Showing, line_changes
+from kbgen.tracking.path_roles import role_of
+
+Degree = Literal["yes", "maybe", "no"]
+_LARGEST_PICK = 400
+
+
+class Outline(NamedTuple):
+    """What is needed of a commit's `Patch` to tell where to look, without reading its files."""
+
+    files: list[diffs.Change]
+    replaces_code: bool
+    is_sample: bool
+
+
+_OUTLINES = Namespace("outline", Outline)
+_SHOWINGS = Namespace("showings", dict[str, Showing])
+_REPEATS = Namespace("repeats", dict[str, bool])
+_DEGREES = Namespace("degrees", dict[str, Degree])
+
+
+class CommitContent:
+    """Every method raises UnavailableError."""
+
+    def __init__(
+        self, store: Store, cache: Cache, history: CommitGraph, follower: Follower
+    ) -> None:
+        self._store, self._cache = store, cache
+        self._history, self._follower = history, follower
+        self._showings = Facts(cache, _SHOWINGS)
+        self._repeats = Facts(cache, _REPEATS)
+        self._degrees = Facts(cache, _DEGREES)
+        self._patch = lru_cache(256)(lambda commit: Patch(store, self._changes(commit)))
+        self.outline = lru_cache(None)(self._outline)
+
+    def repeats(
+        self, commit: str, other: str, inverted: bool = False, adapted: bool = True
+    ) -> bool:
+        """Whether `other` makes half of the commit's edits or more; if `inverted`, undoes them.
+
+        If it may be `adapted`, then removing the same lines counts as much as adding the same.
+        """
+
+        def find(_: str) -> bool:
+            patch, ours, theirs = self._patch(commit), self._changes(commit), self._changes(other)
+            if not patch.files:
+                # Only binary files or modes, which have no lines to compare.
+                return {change.path for change in ours} <= {change.path for change in theirs}
+            role = role_of(patch.files[0].path)
+            names = {basename(file.path) for file in patch.files}
+            theirs = [change for change in theirs if role_of(change.path) <= role]
+            theirs.sort(key=lambda change: basename(change.path) not in names)
+            gained, lost = line_changes(self._store, theirs[:_LARGEST_PICK])[
+                :: -1 if inverted else 1
+            ]
+            added = set().union(*(file.added for file in patch.files))
+            removed = set().union(*(file.removed for file in patch.files))
+            made, taken = len(added & gained), len(removed & lost) * adapted
+            if 0 < len(added) <= 2 * made or 0 < len(added) + len(removed) <= 2 * (made + taken):
+                return True
+            now, before = (self._in(commit, c) for c in (other, self._history.parents[other][0]))
+            change = now.made - before.made
+            return 2 * (-change if inverted else change) >= now.edits
+
+        if not self._history.parents[other]:
+            return False
+        return self._repeats.about((self._key(commit), inverted, adapted), [other], find)[other]
+
+    def brought_by(self, commit: str, others: Mapping[str, tuple[int, str]]) -> dict[str, Degree]:
+        """Whether each of `others` brings the commit's edits to a branch that lacked them.
+
+        Each comes with one of the outline's files that it changes, by number, and its path there.
+        """
+
+        def find(name: str) -> Degree:
+            other, number, path = name.split(" ", 2)
+            parents = self._history.parents[other]
+            file = self._patch(commit).files[int(number)]
+            blobs = [self._blob(self._tree(each), path) for each in (other, *parents)]
+            self._store.require(filter(None, blobs))
+            now = file.showing(blobs[0])
+            if not all(now.exceeds(file.showing(blob)) for blob in blobs[1:]):
+                return "no"
+            moves = {file.path: path}
+            now, *before = gather(lambda each: self._in(commit, each, moves), [other, *parents])
+            if now.is_whole and not self._patch(commit).is_sample:
+                # One more line for a change that was all but there is not that change.
+                return "yes" if not any(each.is_whole for each in before) else "no"
+            return "maybe" if now.is_partial else "no"
+
+        names = {f"{other} {number} {path}": other for other, (number, path) in others.items()}
+        degrees = self._degrees.about((self._key(commit), "brought"), names, find)
+        return {names[name]: degree for name, degree in degrees.items()}
+
+    def dropped_by(self, commit: str, merges: Mapping[str, str]) -> dict[str, Degree]:
+        """Whether each merge left out the commit's edits. Each maps to its parent that has it."""
+
+        def find(merge: str) -> Degree:
+            paths = [file.path for file in self.outline(commit).files]
+            sides = (merge, merges[merge], *self._history.parents[merge])
+            result, having, *parents = (
+                [self._blob(self._tree(c), p) for p in paths] for c in sides
+            )
+            if result == having:
+                return "no"
+            moves = {}
+            if any(old and not new for old, new in zip(having, result, strict=True)):
+                moves = self._follower.renames(self._tree(sides[1]), self._tree(merge))
+            now, before = gather(
+                lambda side: self._in(commit, *side), [(merge, moves), (sides[1], {})]
+            )
+            if now.is_unmade and not before.is_unmade:
+                return "yes"
+            ignored = result in parents and not any(path in moves for path in paths)
+            lost = before.is_partial or ignored
+            return "maybe" if now.unmade > before.unmade or (lost and not now.is_partial) else "no"
+
+        return self._degrees.about((self._key(commit), "dropped"), merges, find)
+
+    def in_releases(
+        self, commit: str, files: FileVersions, among: ReleaseSet, only_unmade: bool = False
+    ) -> dict[Showing, ReleaseSet]:
+        """How far those releases show the commit's edits, in the files of the same paths.
+
+        With `only_unmade`, a release is left out as soon as a file has one of them made.
+        """
+        groups = {Showing(): among}
+        for number, file in enumerate(self.outline(commit).files):
+            versions = files.blobs(file.path, among)
+            if rest := among - ReleaseSet.union(versions.values()):
+                versions[""] = rest
+            showings = self._showings.about(
+                (self._key(commit), number),
+                versions,
+                lambda blob, number=number: self._patch(commit).files[number].showing(blob or None),  # type: ignore[misc]
+            )
+            shown: dict[Showing, ReleaseSet] = {}
+            for blob, showing in showings.items():
+                if not only_unmade or showing.unmade == showing.edits:
+                    shown[showing] = shown.get(showing, NO_RELEASES) | versions[blob]
+            groups = _combined(groups, shown)
+            among = ReleaseSet.union(groups.values())
+        return groups
+
+    def renamed_in(self, commit: str, trees: Iterable[str]) -> dict[str, set[str]]:
+        """Other paths that the commit's files have in those trees."""
+        paths = [file.path for file in self.outline(commit).files]
+        renames = gather(lambda tree: self._follower.renames(self._tree(commit), tree), trees)
+        return {path: {moves[path] for moves in renames if path in moves} for path in paths}
+
+    def _in(self, commit: str, other: str, moves: Mapping[str, str] | None = None) -> Showing:
+        """How far the tree of `other` shows the commit's edits. `moves` are known renames."""
+        tree, files = self._tree(other), self._patch(commit).files
+        blobs = []
+        for file in files:
+            # Where one file has moved to another folder, the others have usually gone with it.
+            guesses = (_moved_alike(file.path, old, new) for old, new in (moves or {}).items())
+            paths = ((moves or {}).get(file.path, file.path), *filter(None, guesses))
+            blobs.append(next(filter(None, (self._blob(tree, path) for path in paths)), None))
+        self._store.require(filter(None, blobs))
+        return Showing.total(file.showing(blob) for file, blob in zip(files, blobs, strict=True))
+
+    def _outline(self, commit: str) -> Outline:
+        def compute() -> Outline:
+            patch = self._patch(commit)
+            files = [diffs.Change(file.path, file.old, file.new) for file in patch.files]
+            return Outline(files, any(file.replaces_code for file in patch.files), patch.is_sample)
+
+        return self._cache.get(_OUTLINES, self._key(commit), compute)
+
+    def _key(self, commit: str) -> tuple[str, ...]:
+        """With its parent, which a shallow clone may hide."""
+        return commit, *self._history.parents[commit][:1]
+
+    def _changes(self, commit: str) -> list[diffs.Change]:
+        parents = self._history.parents[commit]
+        return (
+            diffs.changes(self._store, self._tree(parents[0]), self._tree(commit))
+            if parents
+            else []
+        )
+
+    def _tree(self, commit: str) -> str:
+        peeled = self._store.peel(commit)
+        assert peeled
+        return peeled.tree
+
+    def _blob(self, tree: str, path: str) -> str | None:
+        entry = self._store.lookup(tree, path)
+        return entry.oid if entry and entry.is_file else None
+
+
+def _moved_alike(path: str, old: str, new: str) -> str | None:
+    """Where `path` would be if the folder that took `old` to `new` had taken it too."""
+    before, after = old.split("/"), new.split("/")
+    while before and after and before[-1] == after[-1]:
+        del before[-1], after[-1]
+    parts = path.split("/")
+    return "/".join(after + parts[len(before) :]) if parts[: len(before)] == before else None
+
+
+def _combined(
+    ones: dict[Showing, ReleaseSet], others: dict[Showing, ReleaseSet]
+) -> dict[Showing, ReleaseSet]:
+    groups: dict[Showing, ReleaseSet] = {}
+    for one, these in ones.items():
+        for other, those in others.items():
+            if both := these & those:
+                total = Showing.total([one, other])
+                groups[total] = groups.get(total, NO_RELEASES) | both
+    return groups

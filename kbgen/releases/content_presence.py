@@ -1,0 +1,246 @@
+"""Which releases hold cited lines, a file or a folder."""
+
+from collections.abc import Callable, Iterator
+from functools import lru_cache
+from itertools import compress
+from posixpath import splitext
+from typing import Literal
+
+from kbgen import limits
+from kbgen.cache import Cache, Namespace
+from kbgen.evidence.git import diffs
+from kbgen.evidence.git.batching import gather
+from kbgen.evidence.git.store import Store
+from kbgen.evidence.unavailable import UnavailableError
+from kbgen.releases.answers import Reason, Ruling
+from kbgen.releases.file_versions import FileVersions
+from kbgen.releases.release_set import NO_RELEASES, ReleaseSet
+from kbgen.tracking.facts import Facts
+from kbgen.tracking.follow import CitedText, Follower
+from kbgen.tracking.line_map import has_its_neighbours, is_distinctive
+from kbgen.tracking.line_search import LineSearch, Match, Query, query_for, squeezed
+from kbgen.tracking.path_roles import role_of
+
+_Fate = Literal["same", "changed", "deleted"]
+_FATES = Namespace("fates", dict[str, _Fate])
+_FOLDER_FILES = 5
+
+CITE_THE_COMMIT = "cite the commit that made the change, and mark older lines `role: context`"
+_TOO_MANY = Reason(
+    "undecidable",
+    f"it was not searched, as the source's releases have over {limits.SEARCHED_FILES:,} files",
+    CITE_THE_COMMIT,
+)
+
+
+class ContentFinder:
+    def __init__(self, store: Store, cache: Cache, follower: Follower) -> None:
+        self._store, self._follower = store, follower
+        self._search = LineSearch(store, cache)
+        self._fates = Facts(cache, _FATES)
+        self._query = lru_cache(None)(self._make_query)
+
+    def rulings(
+        self,
+        cited: CitedText,
+        kind: str,
+        files: FileVersions,
+        among: ReleaseSet,
+        searchable: Callable[[], ReleaseSet] | None = None,
+    ) -> list[Ruling]:
+        """Where `cited` is, in the releases `among`. `kind` is that of its `Evidence`."""
+        what = "folder" if kind == "tree" else kind
+        be = "are" if what == "lines" else "is"
+        same = Reason("same", f"the same {what}")
+        changed = Reason(
+            "changed", f"the cited {what} {be} different there, or could not be followed"
+        )
+        rulings: list[Ruling] = []
+        versions = files.blobs(cited.path, among)
+        if what == "folder":
+            versions = {entry.oid: some & among for entry, some in files.at(cited.path).items()}
+        fates = self._fates_in(cited, versions, rulings)
+        for blob, fate in fates.items():
+            if fate != "deleted":
+                rulings.append((versions[blob], same if fate == "same" else changed))
+        rest = among - ReleaseSet.union(some for some, _ in rulings)
+        if rest and searchable and (unsearched := rest - searchable()):
+            rulings.append((unsearched, _TOO_MANY))
+            rest -= unsearched
+        if rest:
+            nameless = rest - ReleaseSet.union(versions.values())
+            try:
+                if what == "folder":
+                    rulings += self._folder_elsewhere(cited, files, rest, changed)
+                else:
+                    rulings += self._elsewhere(cited, files, rest, nameless, same, changed)
+            except UnavailableError as fault:
+                rulings.append((rest, Reason.unreadable(fault)))
+        return [*rulings, (rest, Reason("gone", f"the cited {what} {be} nowhere in it"))]
+
+    def versions(
+        self,
+        cited: CitedText,
+        files: FileVersions,
+        among: ReleaseSet,
+        searchable: Callable[[], ReleaseSet] | None,
+    ) -> dict[tuple[str, str], ReleaseSet]:
+        """The path and blob of the cited file in each release, renamed or not."""
+        versions = {(cited.path, b): some for b, some in files.blobs(cited.path, among).items()}
+        nameless = among - ReleaseSet.union(versions.values())
+        if nameless and (nameless := nameless & (searchable() if searchable else nameless)):
+            query = self._query(cited[1:])
+            renamed = self._renamed(cited, query, self._matches(query, files, nameless)[0])
+            versions |= {match[:2]: some for match, some in _surely(query, renamed).items()}
+        return versions
+
+    def _renamed(
+        self, cited: CitedText, query: Query, matches: dict[Match, ReleaseSet]
+    ) -> dict[Match, ReleaseSet]:
+        """Of the matches in releases that lack the cited path, those that may be that file."""
+        return {
+            match: some
+            for match, some in matches.items()
+            if some and 3 * match.sample >= len(query.sample) > 0
+            if not self._store.lookup(cited.snapshot.tree, match.path)
+        }
+
+    def _fates_in(
+        self, cited: CitedText, versions: dict[str, ReleaseSet], faults: list[Ruling]
+    ) -> dict[str, _Fate]:
+        """What became of `cited` in each version of its file. Unreadable ones go to `faults`."""
+        if not cited.start:
+            return {blob: "same" if blob == cited.blob else "changed" for blob in versions}
+
+        def find(blob: str) -> _Fate | None:
+            try:
+                return self._fate(cited, blob)
+            except UnavailableError as fault:
+                faults.append((versions[blob], Reason.unreadable(fault)))
+                return None
+
+        return self._fates.about(cited[2:], versions, find)
+
+    def _fate(self, cited: CitedText, blob: str) -> _Fate:
+        assert cited.start and cited.end
+        if blob == cited.blob:
+            return "same"
+        old, new = self._store.text(cited.blob), self._store.text(blob)
+        if new.not_text:
+            return "changed"
+        match = self._follower.within(cited, blob)
+        if match.state == "same" and has_its_neighbours(
+            old, new, cited.start, cited.end, match.start
+        ):
+            return "same"
+        return "deleted" if match.state == "deleted" and not match.candidates else "changed"
+
+    def _elsewhere(
+        self,
+        cited: CitedText,
+        files: FileVersions,
+        among: ReleaseSet,
+        nameless: ReleaseSet,
+        same: Reason,
+        changed: Reason,
+    ) -> list[Ruling]:
+        """Search the releases that lack `cited` at its path, or (`nameless`) the path."""
+        query = self._query(cited[1:])
+        if not (query.cited if cited.start else query.sample):
+            # Nothing but punctuation, which could be anywhere. An empty file can't be anywhere.
+            return [(among, changed)] if self._store.text(cited.blob).data else []
+        matches, rulings = self._matches(query, files, among)
+        renamed = self._renamed(cited, query, {m: some & nameless for m, some in matches.items()})
+        likeness = gather(lambda match: self._is_new_likeness(cited, query, match), matches)
+        alike = dict(compress(matches.items(), likeness))
+        versions: dict[str, ReleaseSet] = {}
+        for match, some in renamed.items():
+            versions[match.blob] = versions.get(match.blob, NO_RELEASES) | some
+        fates = self._fates_in(cited, versions, rulings)
+        for match, some in _surely(query, renamed).items():
+            if fates.get(match.blob) == "same":
+                rulings.append((some, same._replace(text=f"{same.text}, in {match.path}")))
+        copies = {match: some for match, some in alike.items() if match.cited == len(query.cited)}
+        once = _once(copies)
+        for match, some in copies.items():
+            if some & once and self._has_moved(cited, query, match):
+                rulings.append((some & once, same._replace(text=f"{same.text}, in {match.path}")))
+        rulings += [
+            (some, changed) for m, some in renamed.items() if fates.get(m.blob) != "deleted"
+        ]
+        for match, some in alike.items():
+            rulings.append((some, Reason("changed", f"similar lines stand in {match.path}")))
+        return rulings
+
+    def _folder_elsewhere(
+        self, cited: CitedText, files: FileVersions, among: ReleaseSet, changed: Reason
+    ) -> Iterator[Ruling]:
+        """A folder that had another name is known by a few of its files."""
+        inside = diffs.files(self._store, cited.blob)
+        chosen = list(inside.items())[:: max(len(inside) // _FOLDER_FILES, 1)]
+        self._store.require(blob for _, blob in chosen)
+        for name, blob in chosen:
+            matches, unread = self._matches(self._query((name, blob, None, None)), files, among)
+            yield from unread
+            for match, some in matches.items():
+                if not self._store.lookup(cited.snapshot.tree, match.path):
+                    yield some, changed
+
+    def _matches(
+        self, query: Query, files: FileVersions, among: ReleaseSet
+    ) -> tuple[dict[Match, ReleaseSet], list[Ruling]]:
+        """The releases that have each matching file, and those that could not be searched."""
+        found = self._search.find(query, [files.trees[release] for release in among])
+        faults = ((release, found.unread.get(files.trees[release])) for release in among)
+        unread = [(ReleaseSet.of(i), Reason.unreadable(fault)) for i, fault in faults if fault]
+        versions = {path: files.blobs(path, among) for path in {m.path for m in found.matches}}
+        having = ((match, versions[match.path].get(match.blob)) for match in found.matches)
+        return {match: some for match, some in having if some}, unread
+
+    def _is_new_likeness(self, cited: CitedText, query: Query, match: Match) -> bool:
+        """Whether a file has all the cited lines, or more of them than it had at the pin."""
+        if 2 * match.cited < max(len(query.cited), 1) or match.cited == len(query.cited):
+            return match.cited == len(query.cited) > 0
+        pinned = self._store.lookup(cited.snapshot.tree, match.path)
+        if pinned and pinned.oid == match.blob:
+            return False
+        before = squeezed(self._store.text(pinned.oid).data) if pinned and pinned.is_file else []
+        return match.cited > len(set(query.cited).intersection(before))
+
+    def _has_moved(self, cited: CitedText, query: Query, match: Match) -> bool:
+        """Whether the only copy in a release is the cited block, of which the pin had no other."""
+        assert cited.start and cited.end
+        kinds = {(role_of(path), splitext(path)[1]) for path in (cited.path, match.path)}
+        lines = self._store.text(cited.blob).cut(cited.start, cited.end)
+        if len(kinds) > 1 or len(query.cited) < 3 or not is_distinctive(lines):
+            return False
+        faults: list[Ruling] = []
+        if self._fates_in(cited, {match.blob: NO_RELEASES}, faults).get(match.blob) != "same":
+            return False
+        pin = ReleaseSet.of(0)
+        at_pin, unread = self._matches(
+            query, FileVersions(self._store, {0: cited.snapshot.tree}), pin
+        )
+        return not unread and sum(other.cited == len(query.cited) for other in at_pin) == 1
+
+    def _make_query(self, place: tuple[str, str, int | None, int | None]) -> Query:
+        path, blob, start, end = place
+        return query_for(self._store.text(blob), path, start, end)
+
+
+def _surely(query: Query, renamed: dict[Match, ReleaseSet]) -> dict[Match, ReleaseSet]:
+    """Where just one file has half of the cited file's sample, it is that file."""
+    likely = {
+        match: some for match, some in renamed.items() if 2 * match.sample >= len(query.sample)
+    }
+    once = _once(likely)
+    return {match: some & once for match, some in likely.items() if some & once}
+
+
+def _once(matches: dict[Match, ReleaseSet]) -> ReleaseSet:
+    """The releases that have exactly one of these files."""
+    seen = again = NO_RELEASES
+    for some in matches.values():
+        again |= seen & some
+        seen |= some
+    return seen - again

@@ -1,0 +1,199 @@
+"""Searching whole trees for files that have some lines, however those are indented.
+
+Trees share most of their files, so each distinct file is read once, for all the queries together.
+"""
+
+import hashlib
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from kbgen import limits
+from kbgen.cache import Cache, Namespace
+from kbgen.evidence.blob_text import BlobText
+from kbgen.evidence.git import diffs
+from kbgen.evidence.git.store import Store
+from kbgen.evidence.unavailable import NeedsFetch, UnavailableError
+from kbgen.tracking.path_roles import asset_type
+
+_SPACE = b" \t\r"
+_WORDS = re.compile(rb"[0-9A-Za-z\x80-\xff]")
+_CITED, _SAMPLE = 30, 12
+_TELLING = 12
+
+
+class Query(NamedTuple):
+    """Lines are `squeezed`."""
+
+    cited: tuple[bytes, ...]
+    sample: tuple[bytes, ...]
+    """Lines from all over the cited file, by which it is known under another name."""
+    asset_type: str
+
+
+class Match(NamedTuple):
+    """A file with half of a query's cited lines or a third of its sample, and how many of each."""
+
+    path: str
+    blob: str
+    cited: int
+    sample: int
+
+
+class Found(NamedTuple):
+    matches: list[Match]
+    """They may include files of other trees than those asked about."""
+    unread: dict[str, UnavailableError]
+    """The trees that could not be searched."""
+
+
+class _Searched(NamedTuple):
+    scope: str
+    """Names the set of trees, which many queries share."""
+    matches: list[Match]
+
+
+_SEARCHED = Namespace("searched", _Searched)
+_SCOPE = Namespace("scope", frozenset[str])
+
+
+def squeezed(data: bytes) -> list[bytes]:
+    """The lines of `data` without their white space."""
+    return data.removeprefix(b"\xef\xbb\xbf").translate(None, _SPACE).split(b"\n")
+
+
+def query_for(text: BlobText, path: str, start: int | None, end: int | None) -> Query:
+    lines = squeezed(text.data)
+    cited = set(filter(_WORDS.search, lines[start - 1 : end])) if start else set()
+    longest = sorted(cited, key=lambda line: (-len(line), line))[:_CITED]
+    once = [line for line, count in Counter(lines).items() if count == 1 and _WORDS.search(line)]
+    telling = _telling(once)
+    sample = telling[:: max(len(telling) // _SAMPLE, 1)][-_SAMPLE:]
+    return Query(tuple(_telling(longest)), tuple(sample), asset_type(path))
+
+
+def _telling(lines: list[bytes]) -> list[bytes]:
+    """Short lines such as `else:` are everywhere, so they count only where there are no others."""
+    return [line for line in lines if len(line) >= _TELLING] or lines
+
+
+class LineSearch:
+    def __init__(self, store: Store, cache: Cache) -> None:
+        self._store, self._cache = store, cache
+        self._searched: dict[Query, _Searched] = {}
+        self._scopes: dict[str, frozenset[str]] = {"": frozenset()}
+        self._unread: dict[tuple[str, str], UnavailableError] = {}
+        self._waiting: dict[Query, list[str]] = defaultdict(list)
+
+    def find(self, query: Query, trees: Sequence[str]) -> Found:
+        """Within `run_batched`, this waits until the other jobs have made their queries too."""
+        scope = self._scopes[self._recall(query).scope]
+        faults = {
+            tree: self._unread.get((query.asset_type, tree)) for tree in trees if tree not in scope
+        }
+        if new := [tree for tree, fault in faults.items() if not fault]:
+            self._waiting[query] += new
+            if self._store.wanted is not None:
+                self._store.deferred.add(self._search_waiting)
+                raise NeedsFetch
+            self._search_waiting()
+            return self.find(query, trees)
+        unread = {tree: fault for tree, fault in faults.items() if fault}
+        return Found(self._searched[query].matches, unread)
+
+    def _recall(self, query: Query) -> _Searched:
+        if query not in self._searched:
+            row = self._cache.peek(_SEARCHED, query) or _Searched("", [])
+            if row.scope not in self._scopes and (trees := self._cache.peek(_SCOPE, (row.scope,))):
+                self._scopes[row.scope] = trees
+            self._searched[query] = row if row.scope in self._scopes else _Searched("", [])
+        return self._searched[query]
+
+    def _search_waiting(self) -> None:
+        waiting, self._waiting = self._waiting, defaultdict(list)
+        for kind in {query.asset_type for query in waiting}:
+            queries = [query for query in waiting if query.asset_type == kind]
+            trees = list(dict.fromkeys(tree for query in queries for tree in waiting[query]))
+            try:
+                self._search(queries, trees, kind)
+            except UnavailableError as fault:
+                self._unread |= {(kind, tree): fault for tree in trees}
+
+    def _search(self, queries: list[Query], trees: list[str], kind: str) -> None:
+        files = self._files(trees, kind)
+        read = frozenset(tree for tree in trees if (kind, tree) not in self._unread)
+        paths = defaultdict(list)
+        # In the order of their paths, since git stores a file's versions as edits of each other.
+        for path, blob in sorted(files, key=lambda file: file[0]):
+            paths[blob].append(path)
+        matches: dict[Query, list[Match]] = defaultdict(list)
+        for query, blob, cited, sample in _scan(queries, self._store.read_all(list(paths))):
+            matches[query] += [Match(path, blob, cited, sample) for path in paths[blob]]
+        scopes: dict[str, str] = {}
+        for query in queries:
+            scope, known = self._searched[query]
+            if scope not in scopes:
+                scopes[scope] = self._name(self._scopes[scope] | read)
+            row = _Searched(scopes[scope], sorted({*known, *matches[query]}))
+            self._searched[query] = row
+            self._cache.put(_SEARCHED, query, row)
+
+    def _files(self, trees: list[str], kind: str) -> list[tuple[str, str]]:
+        """The path and blob of each file to read. A tree with one that can't be had is noted."""
+        store = self._store
+        steps = [
+            [change for change in changes if asset_type(change.path) in ("", kind)]
+            for changes in changes_along(store, trees)
+        ]
+        files = dict.fromkeys((c.path, c.new) for changes in steps for c in changes if c.new)
+        store.bring(lacking := store.lacking(blob for _, blob in files))
+        if lacking := store.lacking(lacking):
+            count = 0
+            for tree, changes in zip(trees, steps, strict=True):
+                count += sum((c.new in lacking) - (c.old in lacking) for c in changes)
+                if count:
+                    self._unread[kind, tree] = store.why_no_blob
+        return [file for file in files if file[1] not in lacking]
+
+    def _name(self, trees: frozenset[str]) -> str:
+        name = hashlib.sha256(" ".join(sorted(trees)).encode()).hexdigest()[:32]
+        self._scopes[name] = trees
+        self._cache.put(_SCOPE, (name,), trees)
+        return name
+
+
+def changes_along(store: Store, trees: Sequence[str]) -> Iterator[list[diffs.Change]]:
+    """Every file of the first tree, and then how each tree differs from the one before it."""
+    for before, tree in zip([store.empty_tree, *trees], trees, strict=False):
+        yield diffs.changes(store, before, tree)
+
+
+def affordable(store: Store, trees: Sequence[str]) -> int:
+    """How many of `trees`, from the first on, keep within the limit on distinct files to search."""
+    blobs: set[str] = set()
+    for count, changes in enumerate(changes_along(store, trees)):
+        blobs.update(change.new for change in changes if change.new)
+        if len(blobs) > limits.SEARCHED_FILES:
+            return count
+    return len(trees)
+
+
+def _scan(
+    queries: Sequence[Query], blobs: Iterable[tuple[str, bytes]]
+) -> Iterator[tuple[Query, str, int, int]]:
+    """Each match, as its query, its blob, and how many cited and sample lines it has."""
+    users: dict[bytes, list[int]] = defaultdict(list)
+    for number, query in enumerate(queries):
+        for part, lines in enumerate((query.cited, query.sample)):
+            for line in lines:
+                users[line].append(2 * number + part)
+    wanted = frozenset(users)
+    for blob, data in blobs:
+        counts = Counter(
+            user for line in wanted.intersection(squeezed(data)) for user in users[line]
+        )
+        for number in {user // 2 for user in counts}:
+            query, cited, sample = queries[number], counts[2 * number], counts[2 * number + 1]
+            if 2 * cited >= max(len(query.cited), 1) or 3 * sample >= max(len(query.sample), 1):
+                yield query, blob, cited, sample

@@ -1,0 +1,51 @@
+"""What a file is for, going by its path."""
+
+import re
+from enum import IntEnum
+from functools import lru_cache
+from posixpath import splitext
+
+
+class Role(IntEnum):
+    """Ordered by how much an edit in such a file says about what the software does."""
+
+    CODE = 0
+    SUPPORT = 1
+    """Tests and documentation."""
+    BOOKKEEPING = 2
+    """Changelogs, news fragments, version and lock files: they differ from branch to branch."""
+
+
+_PROSE = r"\.(?:mdx?|rst|txt|adoc)"
+_BOOKKEEPING = re.compile(
+    r"(?:^|/)(?:\.changeset|changelog\.d|news\.d|newsfragments|releasenotes|unreleased)/"
+    r"|^(?:docs?/)?(?:changes|changelogs?|news)/"
+    r"|(?:^|/)(?:change(?:s|log)|news|history|(?:release[-_]?)?notes|authors|contributors|thanks)"
+    rf"(?:{_PROSE})?$"
+    rf"|(?:^|/)(?:version(?:{_PROSE})?|_version\.py|__about__\.py|go\.sum)$"
+    r"|(?:\.lock|-lock\.(?:json|yaml))$",
+    re.I,
+)
+_SUPPORT = re.compile(
+    r"(?:^|/)(?:(?:\w+[-_])?tests?|__tests__|__snapshots__|testdata|regress|docs?|examples?)/"
+    r"|(?:^|/)(?:test_[^/]*|conftest\.py)$|[._](?:test|spec)\.\w+$|\.(?:mdx?|rst|adoc|snap)$",
+    re.I,
+)
+_ASSET = re.compile(
+    r"\.(?:png|jpe?g|gif|ico|webp|svg|pdf|mp[34]|woff2?|[to]tf|eot|zip|t?gz|xz|bz2|jar|whl|wasm|"
+    r"exe|dll|so|dylib|bin|jsonl?|lock|snap|map|csv|po|mo)",
+    re.I,
+)
+
+
+@lru_cache(4096)
+def role_of(path: str) -> Role:
+    if _BOOKKEEPING.search(path):
+        return Role.BOOKKEEPING
+    return Role.SUPPORT if _SUPPORT.search(path) else Role.CODE
+
+
+def asset_type(path: str) -> str:
+    """The suffix of an image, an archive or a data file, to which no code moves; else nothing."""
+    suffix = splitext(path)[1].lower()
+    return suffix if _ASSET.fullmatch(suffix) else ""
