@@ -10,13 +10,16 @@ from kbgen.errors import KbgenError
 from kbgen.version import __version__
 
 if TYPE_CHECKING:
-    from kbgen.api import build, drift, load, validate, verify
+    from kbgen.api import audit, build, drift, load, validate, verify
+    from kbgen.lockfiles.audit_results import AuditedFinding, AuditReport, SkippedPackage
     from kbgen.records.base import Base
     from kbgen.records.diagnostics import Diagnostic
     from kbgen.records.record import Record
     from kbgen.results import Check, Drift, RecordResult, Report
 
 __all__ = [
+    "AuditReport",
+    "AuditedFinding",
     "Base",
     "Check",
     "Diagnostic",
@@ -25,7 +28,9 @@ __all__ = [
     "Record",
     "RecordResult",
     "Report",
+    "SkippedPackage",
     "__version__",
+    "audit",
     "build",
     "drift",
     "load",
@@ -36,6 +41,8 @@ __all__ = [
 _HOMES = {
     **dict.fromkeys(("build", "drift", "load", "validate", "verify"), "api"),
     **dict.fromkeys(("Check", "Drift", "RecordResult", "Report"), "results"),
+    "audit": "api",
+    **dict.fromkeys(("AuditReport", "AuditedFinding", "SkippedPackage"), "lockfiles.audit_results"),
     "Base": "records.base",
     "Diagnostic": "records.diagnostics",
     "Record": "records.record",

@@ -6,6 +6,8 @@ from pathlib import Path
 
 from kbgen.errors import KbgenError
 from kbgen.evidence.options import Options
+from kbgen.lockfiles.audit_results import AuditReport
+from kbgen.pipeline.audit import audit as run_audit
 from kbgen.pipeline.drift import drift as run_drift
 from kbgen.pipeline.validate import validate as run_validate
 from kbgen.pipeline.verify import verify as run_verify
@@ -71,6 +73,22 @@ def build(
         raise KbgenError(f"the site was not built: {reason}", "`kbgen.verify` reports them")
     build_site(report, folder)
     return report
+
+
+def audit(
+    paths: StrPath | Iterable[StrPath] = (),
+    *,
+    sites: StrPath | Iterable[StrPath] = (),
+    packages: Iterable[str] = (),
+    upgrades: Mapping[str, str] | None = None,
+) -> AuditReport:
+    """Hold lock files, or `packages`, against published sites. The defaults are the command's."""
+    places = [Path(path) for path in _several(paths)]
+    return run_audit(places, _several(sites), _several(packages), (upgrades or {}).items())
+
+
+def _several(given: StrPath | Iterable[StrPath]) -> list[str]:
+    return [os.fspath(one) for one in ([given] if isinstance(given, str | os.PathLike) else given)]
 
 
 def _loaded(base: Base | StrPath) -> Base:

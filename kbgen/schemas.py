@@ -9,7 +9,7 @@ from pydantic_core import core_schema
 
 from kbgen.records.config import Config
 from kbgen.records.models import REQUIRED, FrontMatter
-from kbgen.report import json_v1
+from kbgen.report import audit_json, json_v1
 from kbgen.site.render import findings_json
 
 # Models that a single line of text may stand for.
@@ -41,6 +41,7 @@ class _AsAuthorsWrite(GenerateJsonSchema):
 def schema_files() -> dict[str, str]:
     """The text of each schema, by file name."""
     models: dict[str, Any] = {
+        "audit": audit_json.Audit,
         "record": FrontMatter,
         "config": Config,
         "report": json_v1.Report,

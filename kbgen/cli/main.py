@@ -23,6 +23,7 @@ COMMANDS = {
     "verify": "Validate, then check every receipt and claim against upstream.",
     "build": "Verify, then write the site.",
     "serve": "Show the site on this machine, and rebuild it on each change.",
+    "audit": "Check a project's lock files against a published site.",
     "probe": "Run the scripts that records list, and compare what they observe.",
     "init": "Make a new knowledge base, with its GitHub workflows.",
     "new": "Start a record, with its fields explained.",
