@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote, unquote, urlsplit
 
 from kbgen.errors import KbgenError
+from kbgen.report import osv
 from kbgen.results import Report
 from kbgen.site.publish.theme_shell import Shell, assets
 from kbgen.site.render import feeds, search_documents
@@ -69,7 +70,7 @@ class Site:
     def file(self, name: str) -> bytes | None:
         """The content of the file with this path, such as `findings/one/index.html`."""
         if name not in self._files:
-            return None
+            return self._osv.get(name) if name.startswith("osv/") else None
         content = self._files[name]()
         return content if isinstance(content, bytes) else encoded(content)
 
@@ -87,6 +88,12 @@ class Site:
         """Add to what MkDocs made of the base's own pages."""
         for name in self._files:
             _write(folder, name, self.file(name) or b"")
+        for name, content in self._osv.items():
+            _write(folder, name, content)
+
+    @cached_property
+    def _osv(self) -> dict[str, bytes]:
+        return dict(osv.files(self.published.report, self._frame.url))
 
     def _framed(self, make: Callable[[], Page], root: str | None = None) -> str:
         return self._frame.shell.around(make(), self._frame.url, root)
