@@ -10,14 +10,15 @@ from kbgen.errors import KbgenError
 from kbgen.version import __version__
 
 if TYPE_CHECKING:
-    from kbgen.api import audit, build, drift, load, validate, verify
+    from kbgen.api import applies, audit, build, drift, load, validate, verify
     from kbgen.lockfiles.audit_results import AuditedFinding, AuditReport, SkippedPackage
     from kbgen.records.base import Base
     from kbgen.records.diagnostics import Diagnostic
     from kbgen.records.record import Record
-    from kbgen.results import Check, Drift, RecordResult, Report
+    from kbgen.results import Applies, Check, Drift, RecordResult, Report, StateRange
 
 __all__ = [
+    "Applies",
     "AuditReport",
     "AuditedFinding",
     "Base",
@@ -29,7 +30,9 @@ __all__ = [
     "RecordResult",
     "Report",
     "SkippedPackage",
+    "StateRange",
     "__version__",
+    "applies",
     "audit",
     "build",
     "drift",
@@ -39,10 +42,11 @@ __all__ = [
 ]
 
 _HOMES = {
-    **dict.fromkeys(("build", "drift", "load", "validate", "verify"), "api"),
-    **dict.fromkeys(("Check", "Drift", "RecordResult", "Report"), "results"),
-    "audit": "api",
     **dict.fromkeys(("AuditReport", "AuditedFinding", "SkippedPackage"), "lockfiles.audit_results"),
+    **dict.fromkeys(("applies", "audit", "build", "drift", "load", "validate", "verify"), "api"),
+    **dict.fromkeys(
+        ("Applies", "StateRange", "Check", "Drift", "RecordResult", "Report"), "results"
+    ),
     "Base": "records.base",
     "Diagnostic": "records.diagnostics",
     "Record": "records.record",

@@ -7,6 +7,7 @@ from pathlib import Path
 from kbgen.errors import KbgenError
 from kbgen.evidence.options import Options
 from kbgen.lockfiles.audit_results import AuditReport
+from kbgen.pipeline.applies import applies as run_applies
 from kbgen.pipeline.audit import audit as run_audit
 from kbgen.pipeline.drift import drift as run_drift
 from kbgen.pipeline.validate import validate as run_validate
@@ -49,6 +50,17 @@ def drift(
     """Follow the evidence to the refs in `to`, to every release, or else to the newest."""
     refs = [to] if isinstance(to, str) else to
     return run_drift(_loaded(base), _options(offline, repos), refs, all_releases)
+
+
+def applies(
+    base: Base | StrPath,
+    at: Sequence[str] = (),
+    *,
+    offline: bool = False,
+    repos: Mapping[str, StrPath] | None = None,
+) -> Report:
+    """Each finding's state in the versions in `at`, or else in every release: `Report.applies`."""
+    return run_applies(_loaded(base), _options(offline, repos), [at] if isinstance(at, str) else at)
 
 
 def build(

@@ -205,7 +205,8 @@ class Applies:
 class RecordResult:
     record: Record
     checks: tuple[Check, ...] = ()
-    """Receipts in the order of `record.citations`, then searches, versions and channels."""
+    """Receipts in the order of `record.citations`, the links of `introduced` and `fixed`, then
+    searches, versions, channels and fixed versions."""
     diagnostics: tuple[Diagnostic, ...] = ()
     first_preview: FirstRelease | None = None
     first_stable: FirstRelease | None = None
@@ -250,6 +251,31 @@ class SourceResult:
     """The `to` of every Drift of this source, oldest version first."""
     by_version: tuple[ReleaseInfo, ...] = ()
     """The stable and preview releases, lowest version first."""
+    unread: str | None = None
+    """Why none of its releases could be listed, though it has a repository or a package."""
+
+
+@dataclass(frozen=True, slots=True)
+class Difference:
+    """How a receipt's lines, or a search's matches, differ between two releases."""
+
+    line: int
+    subject: str
+    message: str
+    diff: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class ToReview:
+    """A finding that is not settled in its source's newest release."""
+
+    record: Record
+    release: ReleaseInfo
+    state: State
+    message: str
+    since: ReleaseInfo | None
+    """The nearest release in which it applies. Without one, `differences` are from the pin."""
+    differences: tuple[Difference, ...]
 
 
 @dataclass(frozen=True, slots=True)
@@ -271,6 +297,17 @@ class Report:
     @property
     def drift(self) -> Iterator[Drift]:
         return (drift for result in self.results for drift in result.drift)
+
+    @property
+    def applies(self) -> Iterator[Applies]:
+        """Each finding's state in each release, lowest version first."""
+        for result in self.results:
+            finding, source = result.record.id, result.record.source or ""
+            for part in result.states:
+                answer = part.state, part.ground, part.message
+                yield from (
+                    Applies(finding, source, r.name, r.version, *answer) for r in part.releases
+                )
 
     @property
     def summary(self) -> dict[str, int]:

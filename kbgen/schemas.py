@@ -9,7 +9,7 @@ from pydantic_core import core_schema
 
 from kbgen.records.config import Config
 from kbgen.records.models import REQUIRED, FrontMatter
-from kbgen.report import audit_json, json_v1
+from kbgen.report import applies_output, audit_json, json_v1
 from kbgen.site.render import findings_json
 
 # Models that a single line of text may stand for.
@@ -46,6 +46,7 @@ def schema_files() -> dict[str, str]:
         "config": Config,
         "report": json_v1.Report,
         "drift": json_v1.DriftReport,
+        "applies": applies_output.AppliesReport,
         "findings": findings_json.Findings,
     }
     files = {}

@@ -21,6 +21,8 @@ from kbgen.version import __version__
 COMMANDS = {
     "validate": "Check records against the schema and each other, without git.",
     "verify": "Validate, then check every receipt and claim against upstream.",
+    "applies": "Show which releases each finding applies to, and where it is fixed.",
+    "review": "List the findings to read in the newest release, or record a review.",
     "build": "Verify, then write the site.",
     "serve": "Show the site on this machine, and rebuild it on each change.",
     "audit": "Check a project's lock files against a published site.",

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Set
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from kbgen.checks.check_result import ReceiptResult
 from kbgen.checks.first_releases import first_releases, late_evidence
@@ -15,28 +16,44 @@ from kbgen.pipeline.placing import check_claims, place_receipts
 from kbgen.pipeline.prose import check_prose
 from kbgen.pipeline.record_cache import RecordCache, RecordChecks
 from kbgen.pipeline.run import Run, with_sources
+from kbgen.pipeline.states import CheckedRange, check_ranges, with_states
 from kbgen.pipeline.validate import validate
 from kbgen.records.base import Base, load_base
 from kbgen.records.diagnostics import in_order
 from kbgen.records.record import Record
+from kbgen.releases.source_index import SourceIndex
 from kbgen.results import RecordResult, Report, SourceResult
 
 
-def verify(base: Base, options: Options | None = None, compare: bool = False) -> Report:
-    """With `compare`, results also have drift in each source's newest releases, for the site."""
+class CheckedRecords(NamedTuple):
+    report: Report
+    receipts: Mapping[Record, list[ReceiptResult]]
+    """Of every record, if states were asked for."""
+
+
+def verify(
+    base: Base, options: Options | None = None, compare: bool = False, states: bool = False
+) -> Report:
+    """`states` adds where each finding applies. `compare` adds that, and drift, for the site."""
     report = validate(base)
     if not base.config_ok:
         return report
-    return with_sources(base, options or Options(), lambda run: _verify(report, run, compare))
+
+    def work(run: Run) -> Report:
+        checked = check_records(report, run, states or compare)
+        return _with_drift(run, *checked) if compare else checked.report
+
+    return with_sources(base, options or Options(), work, states or compare)
 
 
-def _verify(report: Report, run: Run, compare: bool) -> Report:
-    base, source_indexes = report.base, run.sources
-    # Drift starts from each receipt's outcome, which a remembered result doesn't have.
-    record_cache = None if compare else RecordCache(run.cache, source_indexes)
+def check_records(report: Report, run: Run, states: bool, prose: bool = True) -> CheckedRecords:
+    """Add the checks against upstream to a validated report."""
+    # States start from each receipt's evidence, which a remembered result doesn't have.
+    record_cache = None if states else RecordCache(run.cache, run.sources)
     settled = {r: known for r in run.records if record_cache and (known := record_cache.recall(r))}
-    outcomes = run.check_receipts([r for r in run.records if r not in settled])
-    settled |= _settle(run, outcomes, record_cache)
+    receipts = run.check_receipts([record for record in run.records if record not in settled])
+    ranges = check_ranges(run, list(receipts))
+    settled |= _settle(run, receipts, ranges, record_cache, prose)
 
     def conclude(result: RecordResult) -> RecordResult:
         if not (mine := settled.get(result.record)):
@@ -45,38 +62,55 @@ def _verify(report: Report, run: Run, compare: bool) -> Report:
         return RecordResult(result.record, mine.checks, found or result.diagnostics, *mine.firsts)
 
     results = [conclude(result) for result in report.results]
+    if states:
+        results = with_states(run, results, receipts, ranges)
     placed = {name for mine in settled.values() for name in mine.placed}
-    sources = {}
-    if compare:
-        targets = {
-            name: drift.site_targets(base, source_index)
-            for name, source_index in source_indexes.items()
-        }
-        drifts = drift.follow_all(run, outcomes, targets)
-        results = [replace(result, drift=drifts.get(result.record, ())) for result in results]
-        sources = {
-            name: drift.source_result(source_indexes[name], targets[name])
-            for name in source_indexes
-        }
-    else:
-        sources = {
-            name: SourceResult(source_indexes[name].releases.infos) for name in sorted(placed)
-        }
     diagnostics = [*report.diagnostics, *(d for result in results for d in result.diagnostics)]
-    for name, source_index in source_indexes.items():
-        diagnostics += check_pins(base, source_index)
-        diagnostics += series_note(base, source_index) if name in placed else ()
-    return replace(
+    for name, index in run.sources.items():
+        diagnostics += check_pins(report.base, index)
+        diagnostics += series_note(report.base, index) if name in placed else ()
+    checked = replace(
         report,
         results=tuple(results),
         diagnostics=in_order(diagnostics),
-        sources=sources,
+        sources={n: _source_result(i) for n, i in run.sources.items() if states or n in placed},
         receipts_checked=True,
+    )
+    return CheckedRecords(checked, receipts)
+
+
+def _source_result(index: SourceIndex) -> SourceResult:
+    releases, source = index.releases, index.source
+    by_version = tuple(releases.infos[position] for position in releases.by_version)
+    fault = None
+    if not by_version and (source.repo or source.readable_package):
+        packages = index.upstream.packages
+        fault = (packages and packages.fault) or (releases.fault if source.repo else None)
+    return SourceResult(releases.counted_infos, (), by_version, fault.reason if fault else None)
+
+
+def _with_drift(run: Run, report: Report, receipts: Mapping[Record, list[ReceiptResult]]) -> Report:
+    targets = {name: drift.site_targets(report.base, index) for name, index in run.sources.items()}
+    drifts = drift.follow_all(run, receipts, targets)
+    # Drift may have opened a package that no check did, and found that it isn't the pinned one.
+    pins = (found for index in run.sources.values() for found in check_pins(report.base, index))
+    return replace(
+        report,
+        results=tuple(replace(r, drift=drifts.get(r.record, ())) for r in report.results),
+        diagnostics=in_order([*report.diagnostics, *pins]),
+        sources={
+            name: replace(source, compared=tuple(target.name for target in targets[name]))
+            for name, source in report.sources.items()
+        },
     )
 
 
 def _settle(
-    run: Run, outcomes: Mapping[Record, list[ReceiptResult]], record_cache: RecordCache | None
+    run: Run,
+    outcomes: Mapping[Record, list[ReceiptResult]],
+    ranges: Mapping[Record, CheckedRange],
+    record_cache: RecordCache | None,
+    with_prose: bool,
 ) -> dict[Record, RecordChecks]:
     """Add each record's searches, versions and channels to the outcomes of its receipts."""
     jobs = [(record, index) for record in outcomes for index in range(len(record.meta.searches))]
@@ -84,24 +118,27 @@ def _settle(
     searches = dict(zip(jobs, done, strict=True))
     placed_receipts = place_receipts(run, outcomes)
     searched = {r: [searches[r, i].check for i in range(len(r.meta.searches))] for r in outcomes}
-    prose = check_prose(run, outcomes, searched)
+    prose = check_prose(run, outcomes, searched) if with_prose else {}
 
     def settle(record: Record) -> RecordChecks:
         receipts, mine = outcomes[record], placed_receipts[record]
         ran = [searches[record, index] for index in range(len(record.meta.searches))]
         claims = check_claims(record, mine) if mine else unsupported_versions(record, receipts)
-        parts = [*(outcome[:2] for outcome in receipts), *ran, *claims]
+        stated = ranges.get(record)
+        links = stated.links if stated else []
+        parts = [*(outcome[:2] for outcome in (*receipts, *links)), *ran, *claims]
         settled = RecordChecks(
-            checks=tuple(check for check, _ in parts),
+            checks=(*(check for check, _ in parts), *(stated.verdict.checks if stated else ())),
             diagnostics=(
                 *(d for _, found in parts for d in found),
                 *late_evidence(record, mine),
-                *prose[record].diagnostics,
+                *(prose[record].diagnostics if with_prose else ()),
+                *(stated.verdict.diagnostics if stated else ()),
             ),
             firsts=first_releases(record, mine),
             placed=sorted({receipt.index.name for receipt in mine}),
         )
-        if record_cache and prose[record].lasting:
+        if record_cache and not stated and prose[record].lasting:
             record_cache.keep(record, settled, mine)
         return settled
 

@@ -240,3 +240,12 @@ class FrontMatter(Model):
     probes: Many[Probe] = ()
     extra: JsonValue = Field({}, description="Anything; kept and not interpreted.")
     ignore: Many[Ignore] = ()
+
+    @property
+    def states_a_range(self) -> bool:
+        return bool(self.introduced or self.fixed or self.reviews)
+
+    @property
+    def has_states(self) -> bool:
+        """Whether it is a current finding, and so has a state in each release."""
+        return self.kind == "finding" and self.status in ("published", "imported")

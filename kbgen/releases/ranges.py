@@ -6,9 +6,10 @@ from itertools import groupby
 from kbgen.phrasing import series
 from kbgen.results import ReleaseInfo, State, StateRange
 
-_WORDS: dict[State, str] = {
+WORDS: dict[State, str] = {
     "applies": "applies",
     "likely": "probably applies",
+    "fixed": "fixed",
     "included": "has this change",
     "not-yet": "not in this version",
     "unknown": "unknown",
@@ -54,12 +55,12 @@ def fixed_in(states: Sequence[StateRange]) -> list[ReleaseInfo]:
 
 def describe(states: Sequence[StateRange]) -> str:
     """`1.23 to 1.26.18, 2.0.0 to 2.2.1: applies. Fixed in 1.26.19 and 2.2.2.`"""
-    found = {state: runs(states, state) for state in _WORDS}
+    found = {state: runs(states, state) for state in WORDS}
     if not any(found[state] for state in ("applies", "likely", "included")):
         shown: list[State] = ["not-yet", "unknown"]
     else:
         shown = ["applies", "likely", "included", "unknown"]
-    sentences = [f"{spans(found[state])}: {_WORDS[state]}." for state in shown if found[state]]
+    sentences = [f"{spans(found[state])}: {WORDS[state]}." for state in shown if found[state]]
     if fixes := fixed_in(states):
         at = len(sentences) - bool(found["unknown"])
         sentences.insert(at, f"Fixed in {series([label(release) for release in fixes])}.")

@@ -1,0 +1,1 @@
+"""Where a finding applies: its state in each release of its source."""

@@ -1,0 +1,124 @@
+"""A record's `introduced`, `fixed` and `reviews`, placed in its source's releases."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+from kbgen.checks.check_result import ReceiptResult
+from kbgen.checks.states.version_sets import VersionSets
+from kbgen.evidence.git.batching import gather
+from kbgen.records.models import Review
+from kbgen.records.record import Citation, Record
+from kbgen.releases.presence import Evidence, Presence, leading_to, presence
+from kbgen.releases.release_set import NO_RELEASES, ReleaseSet
+from kbgen.releases.source_index import SourceIndex
+
+
+@dataclass(frozen=True, slots=True)
+class PlacedCommit:
+    id: str
+    presence: Presence
+    ancestors: ReleaseSet
+    """The releases that it descends from, and which therefore came before it."""
+
+
+@dataclass(frozen=True, slots=True)
+class Bound:
+    """`introduced`, or one of `fixed`."""
+
+    line: int
+    version: str | None
+    commit: PlacedCommit | None
+    is_unread: bool = False
+    """It links to a change that could not be placed."""
+
+
+@dataclass(frozen=True)
+class StatedRange:
+    versions: VersionSets
+    introduced: Bound | None
+    fixes: tuple[Bound, ...]
+    reviews: tuple[tuple[Review, int], ...]
+    """Each with its line, the newest first."""
+
+    @cached_property
+    def fix_commits(self) -> list[PlacedCommit]:
+        return [fix.commit for fix in self.fixes if fix.commit]
+
+    @cached_property
+    def holding_a_fix(self) -> ReleaseSet:
+        return ReleaseSet.union(commit.presence.held for commit in self.fix_commits)
+
+    @cached_property
+    def before_a_fix(self) -> ReleaseSet:
+        return ReleaseSet.union(commit.ancestors for commit in self.fix_commits)
+
+    @cached_property
+    def reviewed(self) -> dict[int, tuple[Review, int]]:
+        """The newest review of each release that has one."""
+        named = ((self.versions.named(entry[0].version), entry) for entry in self.reviews[::-1])
+        return {found.first: entry for found, entry in named if found}
+
+    @cached_property
+    def covered(self) -> dict[str, ReleaseSet]:
+        """For each fixed version, the releases that it speaks for."""
+        stated = [fix.version for fix in self.fixes if fix.version]
+        stated += [
+            review.version for review, _ in self.reviewed.values() if review.result == "fixed"
+        ]
+        return self.versions.covered_by(tuple(dict.fromkeys(stated)))
+
+    @cached_property
+    def started(self) -> ReleaseSet:
+        """The releases from `introduced` on."""
+        if not (start := self.introduced):
+            return NO_RELEASES
+        if start.version == "0":
+            return self.versions.all
+        if start.version:
+            return self.versions.at_least(start.version) | self.versions.named(start.version)
+        return start.commit.presence.held if start.commit else NO_RELEASES
+
+    @cached_property
+    def not_started(self) -> ReleaseSet:
+        if not (start := self.introduced) or start.version == "0":
+            return NO_RELEASES
+        if start.version:
+            return self.versions.below(start.version)
+        return start.commit.presence.absent if start.commit else NO_RELEASES
+
+
+def stated_range(
+    record: Record,
+    results: Mapping[Citation, ReceiptResult],
+    index: SourceIndex,
+    versions: VersionSets,
+) -> StatedRange:
+    """`results` are those of the record's `range_citations`."""
+    meta, lines = record.meta, record.lines
+
+    def bound(stated: tuple[int, str | None, Citation | None]) -> Bound:
+        line, version, citation = stated
+        if not citation or citation.link.source != index.name:
+            return Bound(line, version, None, bool(citation and citation.link.kind != "link"))
+        if citation.link.kind == "tag":
+            return Bound(line, version or citation.link.ref, None)
+        evidence = results[citation].evidence
+        if not (evidence and evidence.kind == "commit" and evidence.commit):
+            return Bound(line, version, None, is_unread=True)
+        found = presence(index, Evidence("commit", evidence.commit), versions.all)
+        before = leading_to(index, evidence.commit) - found.held
+        return Bound(line, version, PlacedCommit(evidence.commit, found, before))
+
+    stated = [
+        (lines.of(*lines.item("fixed", number)), fix.version, citation)
+        for number, (fix, citation) in enumerate(zip(meta.fixed, record.fixes, strict=True))
+    ]
+    if meta.introduced:
+        version = None if "://" in meta.introduced else meta.introduced
+        stated.append((lines.of("introduced"), version, record.introduced))
+    bounds = gather(bound, stated)
+    introduced = bounds.pop() if meta.introduced else None
+    reviews = [(r, lines.of(*lines.item("reviews", n))) for n, r in enumerate(meta.reviews)]
+    reviews.sort(key=lambda entry: entry[0].date)
+    return StatedRange(versions, introduced, tuple(bounds), tuple(reversed(reviews)))

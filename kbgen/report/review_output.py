@@ -1,0 +1,97 @@
+"""What `kbgen review` prints."""
+
+import json
+import shlex
+from collections.abc import Iterator, Sequence
+
+from kbgen.evidence.git.worktree import prefix_of
+from kbgen.phrasing import count
+from kbgen.releases import ranges
+from kbgen.report import github
+from kbgen.report.annotations import Problem, problems
+from kbgen.report.applies_output import heading, problem_lines, unread_lines
+from kbgen.report.json_v1 import diagnostic_entry
+from kbgen.report.terminal import one_line, paint
+from kbgen.results import Report, ToReview
+
+_DIFF_LINES = 30
+
+
+def as_text(report: Report, items: Sequence[ToReview], color: bool, verbose: bool) -> str:
+    lines = [line for item in items for line in _item(item, color, verbose)]
+    return "\n".join([*lines, *problem_lines(report, color), _total(report, items)]) + "\n"
+
+
+def as_json(report: Report, items: Sequence[ToReview]) -> str:
+    rows = [
+        {
+            "finding": item.record.id,
+            "file": item.record.file,
+            "source": item.record.source,
+            "severity": item.record.meta.severity,
+            "release": item.release.name,
+            "version": item.release.version,
+            "state": item.state,
+            "message": item.message,
+            "since": item.since.name if item.since else None,
+            "differences": [
+                {"line": d.line, "subject": d.subject, "message": d.message, "diff": d.diff}
+                for d in item.differences
+            ],
+        }
+        for item in items
+    ]
+    diagnostics = [diagnostic_entry(found) for found in report.diagnostics]
+    return json.dumps({"format": 1, "review": rows, "diagnostics": diagnostics}) + "\n"
+
+
+def for_github(report: Report, items: Sequence[ToReview]) -> github.Output:
+    prefix = prefix_of(report.base.root)
+    found = [problem for problem in problems(report) if problem.severity == "error"]
+    for item in items:
+        line = item.differences[0].line if item.differences else 1
+        differing = (f"{each.subject}: {each.message}" for each in item.differences[:5])
+        message = "; ".join([_standing(item), *differing])
+        found.append(
+            Problem(
+                "to-review", "warning", prefix + item.record.file, line, message, _command(item)
+            )
+        )
+    return github.output("kbgen review", found, [*unread_lines(report), _total(report, items)])
+
+
+def _total(report: Report, items: Sequence[ToReview]) -> str:
+    if items:
+        return f"{count(len(items), 'finding')} to review."
+    if any(source.unread for source in report.sources.values()):
+        return "Nothing to review in the sources that could be read."
+    return "Nothing to review: every finding is settled in its source's newest release."
+
+
+def _standing(item: ToReview) -> str:
+    return f"{ranges.label(item.release)}: {ranges.WORDS[item.state]}: {item.message}"
+
+
+def _command(item: ToReview) -> str:
+    words = ["kbgen", "review", item.record.id, "--at", ranges.label(item.release)]
+    return f"{shlex.join(words)} --result applies|fixed"
+
+
+def _item(item: ToReview, color: bool, verbose: bool) -> Iterator[str]:
+    record = item.record
+    yield heading(record.id, record.meta.title, record.meta.severity, color)
+    yield one_line(f"  {_standing(item)}")
+    if item.differences:
+        yield one_line(f"  Since {ranges.label(item.since) if item.since else 'the pin'}:")
+    for difference in item.differences:
+        yield one_line(
+            f"  {record.file}:{difference.line}: {difference.subject}: {difference.message}"
+        )
+        rows = difference.diff.split("\n") if difference.diff else []
+        for row in rows[: None if verbose else _DIFF_LINES]:
+            style = {"+": "green", "-": "red", "@": "cyan"}.get(row[:1], "dim")
+            yield "    | " + paint(one_line(row[:200]), style, color)
+        if len(rows) > _DIFF_LINES and not verbose:
+            yield f"    | … {len(rows) - _DIFF_LINES} more lines (--verbose shows them)"
+    yield one_line(f"  Once you have read it: {_command(item)}")
+    yield ""

@@ -1,0 +1,129 @@
+"""npm, with the real client against a registry on loopback; and finding the user's registries."""
+
+import os
+
+import pytest
+
+import kbgen
+from kbgen.evidence.packages.npm import Npm
+from kbgen.evidence.packages.pypi import PyPI
+from kbgen.evidence.packages.pypi_settings import index_url
+from kbgen.evidence.unavailable import UnavailableError
+from tests.support.servers import NpmRegistry
+from tests.support.upstream import HOME, numbered
+
+COMMIT = "c" * 40
+TEXT = numbered(20)
+
+
+@pytest.fixture
+def registry(program, monkeypatch, tmp_path):
+    """Serves `@acme/widget` to the scope's own registry, which asks for a token."""
+    program("npm", "install Node.js")
+    registry = NpmRegistry("@acme/widget")
+    registry.fault = lambda r: r.headers["Authorization"] != "Bearer sesame" and r.reply(401, b"{}")
+    host = registry.address.removeprefix("http:")
+    settings = f"registry={registry.address}/other/\n@acme:registry={registry.address}\n"
+    (tmp_path / "npmrc").write_text(f"{settings}{host}/:_authToken=sesame\nnoproxy=127.0.0.1\n")
+    monkeypatch.setenv("npm_config_userconfig", str(tmp_path / "npmrc"))
+    monkeypatch.setenv("npm_config_cache", str(tmp_path / "npm-cache"))
+    yield registry
+    registry.stop()
+
+
+def pin(kb, sha256):
+    pins = {"1.0.0": {"commit": COMMIT, "sha256": sha256}}
+    kb.configure(package=["pkg:cargo/widget", "pkg:npm/%40acme/widget"], pins=pins)
+
+
+def receipt(path, quote="number 3", anchor="#L3"):
+    return {"url": f"{HOME}/blob/{COMMIT}/{path}{anchor}", "quote": quote}
+
+
+def test_the_list_has_dates_hashes_prereleases_and_deprecations(registry):
+    registry.publish("1.0.0", {}, on="2026-01-02", deprecated="Leaks tokens")
+    registry.publish("1.1.0-beta.1", {}, on="2026-02-01", deprecated="Broken")
+    registry.publish("1.1.0", {})
+    listed = Npm("@acme/widget").list_releases()
+    assert [(r.version, r.yanked, r.digest.algorithm) for r in listed] == [
+        ("1.0.0", "Leaks tokens", "sha512"),
+        ("1.1.0-beta.1", "Broken", "sha512"),
+        ("1.1.0", None, "sha512"),
+    ]
+    assert listed[1].time - listed[0].time == 30 * 86400
+
+
+def test_a_tarball_verifies_what_it_has_and_fails_nothing(kb, registry, monkeypatch):
+    files = {"a.js": TEXT, "README.md": TEXT}
+    pin(kb, registry.publish("1.0.0", files, repository={"directory": "./packages/widget/"}))
+    inside = "packages/widget/a.js"
+    kb.finding(
+        receipt(inside),
+        receipt(inside, "compiled away"),
+        receipt(inside, anchor="#L99"),
+        receipt("packages/widget/a.ts"),
+        receipt("README.md"),
+        searches=[{"pattern": "number", "at": "1.0.0", "expect": "none"}],
+    )
+    kb.write(".npmrc", f"@acme:registry={registry.address}/from-a-pull-request/\n")
+    monkeypatch.chdir(kb.root)
+    result = kb.run("verify", "--format=json")
+    assert result.statuses() == ["verified"] + ["unchecked"] * 5
+    assert result.checks()[0]["basis"] == "package"
+    registry.stop()
+    assert kb.run("verify", "--format=json", "--offline").statuses() == result.statuses()
+
+
+def test_a_replaced_tarball_is_an_error_on_a_warm_cache_too(kb, registry):
+    pin(kb, registry.publish("1.0.0", {"a.js": TEXT}))
+    kb.finding(receipt("a.js"))
+    assert kb.run("verify").code == 0
+    registry.publish("1.0.0", {"a.js": TEXT + "more\n"})
+    result = kb.run("verify", "--format=json")
+    assert (result.rules, result.statuses()) == (["package-hash"], ["unchecked"])
+
+
+@pytest.mark.parametrize(
+    ("name", "reason"), [("@acme/other", "E404"), ("acme/widget", "not an npm package's name")]
+)
+def test_a_package_that_cannot_be_listed(registry, name, reason):
+    with pytest.raises(UnavailableError, match=reason):
+        Npm(name).list_releases()
+
+
+def test_a_yanked_release_is_marked(index):
+    index.publish("1.0", {})
+    index.publish("1.1", {})
+    index.yanked["1.1"] = "Corrupts data"
+    assert [r.yanked for r in PyPI("widget").list_releases()] == [None, "Corrupts data"]
+
+
+@pytest.fixture
+def settings(tmp_path, monkeypatch):
+    for name in [name for name in os.environ if name.startswith(("PIP_", "UV_"))]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("PIP_CONFIG_FILE", str(tmp_path / "pip.conf"))
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path))
+    monkeypatch.setenv("APPDATA", str(tmp_path))
+    (tmp_path / "uv").mkdir()
+    return lambda name, text: (tmp_path / name).write_bytes(text.encode())
+
+
+def test_the_index_comes_from_variables_then_pip_then_uv(settings, monkeypatch):
+    settings("uv/uv.toml", '[[index]]\nurl = "https://extra.example.org"\n')
+    assert "extra" not in (index_url() or "")
+    settings("uv/uv.toml", '[[index]]\nurl = "https://uv.example.org"\ndefault = true\n')
+    settings("pip.conf", "[global]\nindex-url =\n")
+    assert index_url() == "https://uv.example.org"
+    settings("pip.conf", "\ufeff[global]\r\nindex-url = https://a:%40@pip.example.org\r\n")
+    assert index_url() == "https://a:%40@pip.example.org"
+    monkeypatch.setenv("UV_DEFAULT_INDEX", "own=https://named.example.org")
+    assert index_url() == "https://named.example.org"
+    monkeypatch.setenv("PIP_INDEX_URL", "https://example.org/?a=b")
+    assert index_url() == "https://example.org/?a=b"
+
+
+def test_broken_settings_name_their_line_and_not_its_password(settings):
+    settings("pip.conf", "\nindex-url = https://a:sesame@example.org\n")
+    with pytest.raises(kbgen.KbgenError, match=r"pip\.conf:2: these settings can't be read$"):
+        index_url()
