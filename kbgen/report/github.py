@@ -38,7 +38,7 @@ def render_drift(report: Report) -> Output:
 
 def output(title: str, found: list[Problem], closing: list[str]) -> Output:
     log = [*map(_annotation, found), *map(one_line, closing)]
-    summary = [f"### {title}", "", *(f"{_text(line)}\n" for line in closing), *_table(found)]
+    summary = [f"### {title}", "", *(f"{as_text(line)}\n" for line in closing), *_table(found)]
     return Output("\n".join(log) + "\n", "\n".join(summary) + "\n")
 
 
@@ -65,8 +65,8 @@ def _table(found: list[Problem]) -> Iterator[str]:
     size = 0
     for index, problem in enumerate(found):
         what = UNCHECKED if problem.rule == UNCHECKED else f"{problem.severity}: {problem.rule}"
-        said = "<br>".join(map(_text, _said(problem)))
-        place = _text(f"{problem.path}:{problem.line}") if problem.path else ""
+        said = "<br>".join(map(as_text, _said(problem)))
+        place = as_text(f"{problem.path}:{problem.line}") if problem.path else ""
         row = f"| {place} | {what} | {said} |"
         size += len(row.encode())
         if size > _SUMMARY_BYTES:
@@ -75,6 +75,6 @@ def _table(found: list[Problem]) -> Iterator[str]:
         yield row
 
 
-def _text(text: str) -> str:
+def as_text(text: str) -> str:
     """Markdown that shows `text`, and is no link, image, tag or end of a cell."""
     return _MARKUP.sub(r"\\\g<0>", one_line(shorten(text, 500)))

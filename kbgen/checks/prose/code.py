@@ -6,7 +6,7 @@ from contextlib import suppress
 from decimal import Decimal, InvalidOperation
 from typing import NamedTuple
 
-from kbgen.checks.prose.scope import Scope
+from kbgen.checks.prose.scope import CitedFile, Scope
 from kbgen.evidence.blob_text import decode
 from kbgen.evidence.git.batching import gather
 from kbgen.phrasing import shorten
@@ -69,16 +69,23 @@ def claimed_code(passages: Iterable[Passage]) -> list[Code]:
 def differing_code(record: Record, claimed: Sequence[Code], scope: Scope) -> Iterator[Diagnostic]:
     """Raises UnavailableError."""
     cited = _Stream(_cited_lines(scope))
-    for code in claimed:
-        tokens = _tokens(_COMMENT.sub("", code.text))
-        alike = list(cited.shaped_like(tokens))
-        if alike and not any(same for _, same in alike) and not _is_elsewhere(tokens, scope):
-            line = alike[0][0]
-            message = (
-                f'`{shorten(code.text)}` is not what {line.place} says: "{_near(line, tokens)}"'
+    said = [(code, _tokens(_COMMENT.sub("", code.text))) for code in claimed]
+    matches = [list(cited.shaped_like(tokens)) for _, tokens in said]
+    told_truly = {line for alike in matches for line, same in alike if same}
+    for (code, tokens), alike in zip(said, matches, strict=True):
+        if not alike or any(same for _, same in alike):
+            continue
+        line, uncited = alike[0][0], _uncited_lines(tokens, scope)
+        # It is of another version of the file, or of a second place beside the cited one.
+        if uncited and (line in told_truly or not all(is_cited for _, is_cited in uncited)):
+            continue
+        message = f'`{shorten(code.text)}` is not what {line.place} says: "{_near(line, tokens)}"'
+        hint = "copy the value from the cited line; if it is advice, say so, as in: set `…`"
+        if uncited:
+            hint = (
+                f"copy the value from the cited line, or cite {uncited[0][0]}, which has this one"
             )
-            hint = "copy the value from the cited line; if it is advice, say so, as in: set `…`"
-            yield record.problem("code-differs", code.line, message, hint)
+        yield record.problem("code-differs", code.line, message, hint)
 
 
 class _Stream:
@@ -119,24 +126,30 @@ def _cited_lines(scope: Scope) -> Iterator[_Line]:
                     yield _Line(link.label, text[1:] if excerpt.kind == "diff" else text)
 
 
-def _is_elsewhere(tokens: Sequence[_Token], scope: Scope) -> bool:
-    """Whether a cited file says just this: on other lines, or in another release that is named."""
+def _uncited_lines(tokens: Sequence[_Token], scope: Scope) -> list[tuple[str, bool]]:
+    """Where any version of a cited file says just this, and whether that version is a cited one."""
     paths = {(file.source, file.path) for file in scope.files}
     paths |= {(c.source or "", c.excerpt.path) for c in scope.read if c.excerpt and c.excerpt.path}
     word = max((token.shape for token in tokens if token.shape.isidentifier()), key=len).encode()
 
-    def says_it(place: tuple[str, str, str]) -> bool:
-        source, tree, path = place
-        store = scope.sources[source].store
-        entry = store.lookup(tree, path)
-        lines = store.text(entry.oid).lines if entry and entry.is_file else []
+    def places_in(file: CitedFile) -> list[tuple[str, bool]]:
+        lines = scope.sources[file.source].store.text(file.blob).lines
         near = {n + step for n, line in enumerate(lines) if word in line for step in range(-3, 9)}
-        stream = _Stream(_Line("", decode(lines[n])) for n in sorted(near) if 0 <= n < len(lines))
-        return any(same for _, same in stream.shaped_like(tokens))
+        rows = (n for n in sorted(near) if 0 <= n < len(lines))
+        stream = _Stream(_Line(f"{file.path}:{n + 1}", decode(lines[n])) for n in rows)
+        return [
+            (line.place, file in scope.files) for line, same in stream.shaped_like(tokens) if same
+        ]
 
-    trees = [*scope.cited, *scope.others]
-    places = [(s, t.snapshot.tree, path) for t in trees for s, path in paths if s == t.source]
-    return any(gather(says_it, places))
+    files = [
+        CitedFile(source, path, entry.oid)
+        for tree in (*scope.cited, *scope.others)
+        for source, path in sorted(paths)
+        if source == tree.source
+        and (entry := scope.sources[source].store.lookup(tree.snapshot.tree, path))
+        and entry.is_file
+    ]
+    return [place for places in gather(places_in, dict.fromkeys(files)) for place in places]
 
 
 def _near(line: _Line, tokens: Sequence[_Token]) -> str:

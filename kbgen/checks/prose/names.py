@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 
 from kbgen.checks.prose.scope import Scope, SourceTree
 from kbgen.checks.prose.spans import Name, fold, names_in
-from kbgen.checks.prose.word_search import Sighting, WordSearch, words_of
+from kbgen.checks.prose.word_search import Sighting, WordSearch, key_of, words_of
 from kbgen.evidence.git.batching import gather
 from kbgen.phrasing import count, series
 from kbgen.records.diagnostics import Diagnostic
@@ -88,10 +88,13 @@ def missing_names(
         in_files = [searches[f.source].in_file(f.blob, s) for f in scope.files for s in spelt]
         if any(seen.found for seen in in_files):
             return None
-        near = _best(in_files)
+        near = _best(in_files[:: len(spelt)])
         is_slip = near.likeness >= (_SLIP_IN_TREE if name.kind == "word" else _SLIP_IN_FILE)
         if (name.kind == "word" and not is_slip) or _in_messages(name, scope.messages):
             return None
+
+        if name.kind == "flag" and scope.spells_out_flags:
+            spelt = [each for each in spelt if each.kind == "flag"]
 
         def look(tree: SourceTree) -> list[Sighting]:
             return [searches[tree.source].in_tree(tree.snapshot.tree, each) for each in spelt]
@@ -104,7 +107,7 @@ def missing_names(
             )
         if any(seen.found for seen in in_trees):
             return None
-        nearest = _best(in_trees)
+        nearest = _best(in_trees[:: len(spelt)])
         if not (scope.is_whole or is_slip or nearest.likeness >= _SLIP_IN_TREE):
             return None
         return near if is_slip and nearest.likeness < max(near.likeness, _SLIP_IN_TREE) else nearest
@@ -123,8 +126,11 @@ def spellings(name: Name, own_names: Container[str]) -> Iterator[Name]:
     """The name, and what a program may build it from."""
     yield name
     first, rest = [*re.split("[_/]", name.text, maxsplit=1), ""][:2]
-    if name.text.startswith("--no-"):
-        yield Name("--" + name.text.removeprefix("--no-"), "flag")
+    if name.kind == "flag":
+        # Some libraries make a flag of each of a function's parameters.
+        bare = name.text[2:].removeprefix("no-")
+        yield from [Name(f"--{bare}", "flag")] * name.text.startswith("--no-")
+        yield from [Name(bare, "word")] * bare.isalnum()
     elif len(rest) > 3 and fold(first) in own_names and (first.isupper() or name.kind == "path"):
         yield name._replace(text=rest)
 
@@ -132,7 +138,7 @@ def spellings(name: Name, own_names: Container[str]) -> Iterator[Name]:
 def _in_messages(name: Name, messages: bytes) -> bool:
     if name.kind == "path":
         return name.text.encode() in messages
-    return fold(name.text).encode() in words_of(messages)
+    return key_of(name) in words_of(messages)
 
 
 def _best(sightings: Iterable[Sighting]) -> Sighting:

@@ -1,5 +1,6 @@
 """What a record's prose may be speaking of: the commits that it cites and the releases it names."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
@@ -95,6 +96,12 @@ class Scope:
                 ]
         read = filter(None, (self.sources[source].store.read(oid) for source, oid in objects))
         return b"\n".join(data.partition(b"\n\n")[2] for _, data in read)
+
+    @cached_property
+    def spells_out_flags(self) -> bool:
+        """Whether a cited file writes flags with their dashes."""
+        texts = (self.sources[file.source].store.text(file.blob) for file in self.files)
+        return any(re.search(rb"--(?<=[\s\"'`]--)[a-z]{2}", text.data) for text in texts)
 
     @property
     def is_whole(self) -> bool:

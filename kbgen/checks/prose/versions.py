@@ -3,6 +3,7 @@
 import re
 from collections.abc import Container, Iterable, Sequence
 from datetime import UTC, datetime, time
+from itertools import zip_longest
 from typing import NamedTuple
 
 from kbgen.checks.prose.scope import Scope
@@ -84,9 +85,8 @@ def _is_of_source(version: str, before: str, after: str, own_names: Container[st
     words = before.split()
     if words and (is_own(words[-1]) or is_own("".join(words[-2:]))):
         return True
-    owner, of = _OWNER.search(before), _OF.match(after)
-    other = (owner[1] or owner[2]) if owner else of[1] if of else ""
-    if other and not (is_own(other) or _NOBODY.fullmatch(other)):
+    owners = (w for m in (_OWNER.search(before), _OF.match(after)) if m for w in m.groups() if w)
+    if not all(is_own(word) or _NOBODY.fullmatch(word) for word in owners):
         return False
     # `1.5` is more often a quantity.
     is_marked = version.count(".") > 1 or version[0] in "vV" or _CALLED_A_VERSION.search(before)
@@ -101,20 +101,24 @@ def unreleased_versions(
     asked = {v.text: v for v in reversed(named) if v.is_claimed and not releases.named(v.text)}
     if not asked:
         return [], True
+    if not releases.all or index.upstream.shallow or not index.upstream.has_all_tags:
+        return [], False
     known = {_parts(release.version): release.version for release in releases.releases}
     known |= {p: name for name in index.upstream.refs.tags if (p := _parts(name)) not in known}
     known.pop((), None)
     day_ends = datetime.combine(record.meta.date or datetime.max, time.max, UTC).timestamp()
-    if not known or releases.why_incomplete(int(day_ends)):
-        return [], False
-    found = []
+    found, lasting = [], True
     for text, version in asked.items():
         parts = _parts(text)
+        if _is_plain(text) and any(p[: len(parts)] == parts for p in known):
+            continue
+        # A copy that is behind lacks the newest releases, and a registry's mirror may lack any.
+        until = 2**62 if parts > max(known, default=()) else int(day_ends)
+        may_lack = not releases.tagged or releases.why_incomplete(until)
         is_like_ours = any(p[0] == parts[0] and len(p) >= len(parts) for p in known)
-        is_real = any(p[: len(parts)] == parts for p in known) and _is_plain(text)
-        # A copy that is behind lacks the newest releases of each line.
-        may_be_newer = releases.why_incomplete(2**62) and parts > max(known)
-        if is_like_ours and not (is_real or may_be_newer or _is_written(text, scope, index)):
+        if not is_like_ours or (may_lack and _could_follow(parts, known)):
+            lasting = False
+        elif not _is_written(text, scope, index):
             below = max((p for p in known if p <= parts), default=None)
             above = min((p for p in known if p > parts), default=None)
             nearest = [known[p] for p in (below, above) if p]
@@ -122,7 +126,7 @@ def unreleased_versions(
             hint += "if it is a version of other software, put that name before it"
             message = f"{index.name} has no release {text}"
             found.append(record.problem("prose-version", version.line, message, hint))
-    return found, False
+    return found, lasting
 
 
 def wrong_title(
@@ -150,6 +154,12 @@ def wrong_title(
 def _parts(version: str) -> tuple[int, ...]:
     number = re.search(_NUMBER, version)
     return tuple(map(int, number[0].split("."))) if number else ()
+
+
+def _could_follow(parts: tuple[int, ...], known: Iterable[tuple[int, ...]]) -> bool:
+    """Whether a source with these versions may soon count so high. 1.0.99 can't follow 1.0.3."""
+    highest = map(max, zip_longest(*known, fillvalue=0))
+    return all(part <= 2 * most + 20 for part, most in zip(parts, highest, strict=False))
 
 
 def _is_plain(version: str) -> bool:

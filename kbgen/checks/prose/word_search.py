@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from difflib import SequenceMatcher
 from functools import lru_cache
+from posixpath import splitext
 from typing import NamedTuple
 
 from kbgen.cache import Cache, Namespace
@@ -25,6 +26,7 @@ _MEDIA = re.compile(
     rb"xz|bz2|jar|whl|wasm|so|dll|exe|bin|onnx|map)",
     re.I | re.S,
 )
+_SOURCE_FILE = re.compile(rf"\.(?:{SOURCE_CODE})$".encode())
 _NEAR = 0.6
 _END = 3
 """A slip leaves this many letters at one end of a name as they were."""
@@ -42,11 +44,17 @@ _SIGHTINGS = Namespace("name", Sighting)
 
 
 def words_of(data: bytes) -> set[bytes]:
-    """The folded words. `--dry-run` gives `dryrun`, and also `dry` and `run`."""
+    """The folded words. `--dry-run` gives itself, `dryrun`, `dry` and `run`."""
     words = set(data.translate(_FOLD, b"_").split())
     if joined := b" ".join([word for word in words if 45 in word]):
         words.update(joined.replace(b"-", b"").split(), joined.replace(b"-", b" ").split())
     return words
+
+
+def key_of(name: Name) -> bytes:
+    """The word that shows a name to be there. Without its dashes, `--force` is only English."""
+    is_one_word = name.kind == "flag" and name.text[2:].isalnum()
+    return (name.text.lower() if is_one_word else fold(name.text)).encode()
 
 
 class WordSearch:
@@ -56,6 +64,7 @@ class WordSearch:
         self._store, self._cache = store, cache
         names = set(names)
         words = {fold(name.text).encode() for name in names if name.kind != "path"}
+        self._wants_flags = any(name.kind == "flag" for name in names)
         self._ends = {end for word in words for end in (word[:_END], word[-_END:])}
         self._literals: dict[bytes, set[bytes]] = {}
         """What to look for of each path, by a word that a text must have to hold it."""
@@ -66,6 +75,7 @@ class WordSearch:
         self._kept: dict[bytes, bytes] = {}
         """Of the words met, those that are a name or may be near one. Each is held once."""
         self._in_blob: dict[str, tuple[bytes, ...]] = {}
+        self._read_in_part: set[str] = set()
         self._listing = lru_cache(8)(self._list)
         self._index = lru_cache(8)(self._read_tree)
 
@@ -79,12 +89,16 @@ class WordSearch:
 
     def in_tree(self, tree: str, name: Name) -> Sighting:
         """In any file's text or path. Raises UnavailableError."""
-        return self._cache.get(_SIGHTINGS, (tree, name), lambda: self._search(tree, name))
+        if (seen := self._cache.peek(_SIGHTINGS, (tree, name))) is None:
+            seen = self._search(tree, name)
+            if seen.found or tree not in self._read_in_part:
+                self._cache.put(_SIGHTINGS, (tree, name), seen)
+        return seen
 
     def _search(self, tree: str, name: Name) -> Sighting:
         paths = self._listing(tree)
         if name.kind != "path":
-            if fold(name.text).encode() in paths.words:
+            if key_of(name) in paths.words:
                 return Sighting(True)
             return self._sight(name, self._index(tree))
         end = b"/" + name.text.encode()
@@ -97,20 +111,24 @@ class WordSearch:
     def _sight(self, name: Name, blob_of: dict[bytes, str]) -> Sighting:
         if name.kind == "path":
             return Sighting(_literal(name.text) in blob_of)
-        word = fold(name.text).encode()
-        if word in blob_of:
+        if key_of(name) in blob_of:
             return Sighting(True)
+        if name.kind == "flag":
+            flags = (word[2:] for word in blob_of if word.startswith(b"--"))
+            likeness, near = _nearest(name.text[2:].lower().encode(), flags)
+            return Sighting(False, f"--{near.decode()}" if near else "", likeness)
+        word = key_of(name)
         start, end = word[:_END], word[-_END:]
         alike = (w for w in blob_of if w.isalnum() and (w[:_END] == start or w[-_END:] == end))
         likeness, near = _nearest(word, alike)
         return Sighting(False, self._spelling(near, blob_of[near], name) if near else "", likeness)
 
     def _spelling(self, word: bytes, blob: str, like: Name) -> str:
+        """How a file writes a folded word."""
         spelt: set[str] = {each.decode() for each in _SPELT.findall(self._store.text(blob).data)}
         spelt |= {part for each in spelt for part in each.split("-")}
         same = sorted(each for each in spelt if fold(each).encode() == word) or [word.decode()]
-        best = max(same, key=lambda each: SequenceMatcher(None, each, like.text).ratio())
-        return "--" + best.replace("_", "-") if like.kind == "flag" else best
+        return max(same, key=lambda each: SequenceMatcher(None, each, like.text).ratio())
 
     def _list(self, tree: str) -> "_Listing":
         blobs: dict[bytes, str] = {}
@@ -128,10 +146,18 @@ class WordSearch:
 
     def _read_tree(self, tree: str) -> dict[bytes, str]:
         """A blob that holds each of the kept words."""
-        blobs = [blob for blob in self._listing(tree).blobs.values() if blob]
-        self._store.require(blob for blob in blobs if blob not in self._in_blob)
+        blobs = {path: blob for path, blob in self._listing(tree).blobs.items() if blob}
+        try:
+            self._store.require(blob for blob in blobs.values() if blob not in self._in_blob)
+        except UnavailableError:
+            # A clone with a limit on size lacks a few large data files, and all its code is there.
+            absent = [path for path, blob in blobs.items() if not self._store.kind(blob)]
+            if len(absent) * 100 > len(blobs) or any(map(_SOURCE_FILE.search, absent)):
+                raise
+            self._read_in_part.add(tree)
+            blobs = {path: blob for path, blob in blobs.items() if path not in absent}
         index: dict[bytes, str] = {}
-        for blob in blobs:
+        for blob in blobs.values():
             index.update(dict.fromkeys(self._read_blob(blob), blob))
         return index
 
@@ -145,7 +171,8 @@ class WordSearch:
             words = words_of(data)
             for word in words - self._met:
                 self._met.add(word)
-                if word[:_END] in self._ends or word[-_END:] in self._ends:
+                is_near = word[:_END] in self._ends or word[-_END:] in self._ends
+                if is_near or (self._wants_flags and word.startswith(b"--")):
                     self._kept[word] = word
             paths = (path for key in self._literals.keys() & words for path in self._literals[key])
             self._in_blob[blob] = (
@@ -167,7 +194,7 @@ def _literal(path: str) -> bytes:
 
     A program often builds the path of a file that it writes, so there its name is enough.
     """
-    is_source = re.search(rf"\.(?:{SOURCE_CODE})$", path)
+    is_source = _SOURCE_FILE.search(path.encode())
     return (path if is_source else path.rpartition("/")[2]).encode()
 
 
@@ -180,12 +207,13 @@ def _stands_in(path: bytes, data: bytes) -> bool:
 def _near_path(wanted: bytes, paths: Iterable[bytes]) -> Sighting:
     """The same file in another folder, or the most similar file in the same folder."""
     folder, _, name = wanted.rpartition(b"/")
+    stem = splitext(name)[0]
     candidates: dict[bytes, bytes] = {}
-    for path in sorted(paths):
+    for path in sorted(paths, key=lambda path: (not path.endswith(name), path)):
         its_folder, _, its_name = path.rpartition(b"/")
         if its_name == name or its_folder.endswith(folder):
-            candidates.setdefault(its_name, path)
-    likeness, near = _nearest(name, candidates, 0.3 if folder else _NEAR)
+            candidates.setdefault(splitext(its_name)[0], path)
+    likeness, near = _nearest(stem, candidates, 0.1 if folder else _NEAR)
     return Sighting(False, candidates.get(near, b"")[1:].decode(errors="replace"), likeness)
 
 
