@@ -50,6 +50,10 @@ def print_report(report: Report, args: argparse.Namespace) -> None:
 
 def print_for_github(log: str, summary: str) -> None:
     sys.stdout.write(log)
+    add_to_summary(summary)
+
+
+def add_to_summary(summary: str) -> None:
     if path := os.environ.get("GITHUB_STEP_SUMMARY"):
         with Path(path).open("a", encoding="utf-8") as file:
             file.write(summary)

@@ -125,3 +125,11 @@ def test_the_ref_may_be_a_range_or_only_on_the_remote(kb, team, ref):
     team.git("update-ref", "refs/remotes/origin/trunk", "main")
     kb.finding(PAGE, id="added")
     assert selected(kb, ref) == {"added"}
+
+
+def test_a_record_comes_with_the_one_that_supersedes_it(kb, team):
+    kb.finding(PAGE, id="older", status="superseded", superseded_by="crossing")
+    team.commit()
+    kb.finding(PAGE, id="crossing", status="withdrawn")
+    records = changed_since(load_base(kb.root), "HEAD").records
+    assert [record.id for record in records] == ["crossing", "older"]

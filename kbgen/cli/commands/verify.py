@@ -26,11 +26,16 @@ def run(args: argparse.Namespace) -> int:
     from kbgen.pipeline.changed_since import changed_since
     from kbgen.pipeline.verify import verify
 
+    for_reviewer = args.format == "github" and args.changed_since is not None
     with arguments.upstream_options(args) as options:
         base = arguments.base_of(args)
         if args.changed_since is not None:
             base = changed_since(base, args.changed_since)
         report = verify(base, options)
     printing.print_report(report, args)
+    if for_reviewer:
+        from kbgen.report import pull_request
+
+        printing.add_to_summary(pull_request.render(report))
     args.keep(report)
     return report.exit_code(args.allow_unchecked)
