@@ -4,8 +4,8 @@ import re
 from itertools import pairwise
 from typing import NamedTuple
 
-# Outside brackets, where a backslash or a dollar is only itself.
-_TOKENS = re.compile(r"\[\^?\]?(?:\[:\w+:\]|[^\]])*+\]|\\.|\(\?|.", re.S)
+from kbgen.evidence.git.patterns import TOKENS
+
 _FOREIGN = re.compile(r"\\(?![bBsSwW])[A-Za-z]|\[:\w+:\]")
 # Operators as basic expressions spell them. ` \| ` and `\|\|` are a pipe and an "or", on purpose.
 _BASIC = re.compile(r"\\\||\\\{\d+,?\d*\\\}|(?<=\])\\\+")
@@ -34,7 +34,7 @@ def flaw_in(pattern: str) -> Flaw | None:
     if re.search("[\x01-\x08\x0b-\x1f]", pattern):
         hint = "in double quotes YAML turns \\b into a backspace; use single quotes"
         return Flaw("the pattern holds a control character", hint)
-    for token in _TOKENS.findall(pattern):
+    for token in TOKENS.findall(pattern):
         if token in _NOT_POSIX or _FOREIGN.fullmatch(token):
             message = f"`{token}` has no such meaning in an extended regular expression"
             instead = f"[{token}]" if token.startswith("[") else "the character itself, ^ or $"
@@ -42,7 +42,7 @@ def flaw_in(pattern: str) -> Flaw | None:
         if token.startswith("[") and (escape := re.search(r"(?<!\\)\\[dwstnr]", token)):
             message = f"inside brackets `{escape[0]}` is a backslash and a letter"
             return Flaw(message, "use [:digit:], [:alnum:] or [:space:] there")
-    if ("|", "|") in pairwise(["|", *_TOKENS.findall(pattern), "|"]):
+    if ("|", "|") in pairwise(["|", *TOKENS.findall(pattern), "|"]):
         return Flaw("an empty alternative matches every line", "remove the spare |")
     return None
 
@@ -59,4 +59,4 @@ def why_no_match(pattern: str) -> Flaw | None:
 
 def with_tolerant_anchors(pattern: str) -> str:
     """The pattern, with `^` allowing a BOM and `$` a CR."""
-    return "".join(_TOLERANT.get(token, token) for token in _TOKENS.findall(pattern))
+    return "".join(_TOLERANT.get(token, token) for token in TOKENS.findall(pattern))

@@ -11,6 +11,7 @@ from kbgen.cache import Namespace
 from kbgen.checks.search_patterns import flaw_in, why_no_match, with_tolerant_anchors
 from kbgen.evidence.blob_text import decode
 from kbgen.evidence.git import grep
+from kbgen.evidence.git.patterns import portable
 from kbgen.evidence.git.store import Store, TooLargeError
 from kbgen.evidence.snapshot import Snapshot
 from kbgen.evidence.unavailable import UnavailableError
@@ -56,7 +57,7 @@ _FORM = Namespace("form", str)
 def command_for(search: Search, revision: str, pathspecs: Sequence[str]) -> str:
     flags = ["-n", "-I", "-E", *(["-i"] if search.ignore_case else [])]
     paths = ["--", *pathspecs] if pathspecs else []
-    return shlex.join(["git", "grep", *flags, "-e", search.pattern, revision, *paths])
+    return shlex.join(["git", "grep", *flags, "-e", portable(search.pattern), revision, *paths])
 
 
 def pathspecs_for(paths: Sequence[str], store: Store | None = None, tree: str = "") -> list[str]:

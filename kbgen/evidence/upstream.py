@@ -61,6 +61,9 @@ class Upstream:
         self.refs = Refs()
         self.shallow = False
         self.has_all_tags = True
+        self.may_use_cache = True
+        """False for an archive or a partial clone: a result from the cache could rest on files
+        that it lacks, and so differ from what it shows by itself."""
         self.why_unsure = UnavailableError(
             "the source has no repository", "give it a `repo` in kbgen.yml"
         )
@@ -71,6 +74,7 @@ class Upstream:
         self._asked: set[str] = set()
         self._located: dict[str, CommitLookup] = {}
         self._ask_fault: UnavailableError | None = None
+        self._outage: UnavailableError | None = None
 
         place = options.repos.get(name, source.repo)
         if archive:
@@ -119,6 +123,12 @@ class Upstream:
             return True
         times = [self.history.time.get(tip, 0)] if tip else self.history.mainline_times
         return bool(times) and times[-1] > time
+
+    @property
+    def outage(self) -> UnavailableError | None:
+        """Why a server that was asked in this run didn't answer, if one didn't."""
+        registry = self.packages.fault if self.packages and not self._options.offline else None
+        return self._outage or registry
 
     @property
     def can_mend(self) -> bool:
@@ -190,7 +200,7 @@ class Upstream:
             if cached := {oid for oid in cached if self.store.kind(oid) == "commit"}:
                 self._lacked |= self._mirror.since_dropped(cached)
         except UnavailableError as fault:
-            self._ask_fault = fault
+            self._ask_fault = self._outage = fault
 
     def locate(self, oid: str) -> CommitLookup:
         """Find a commit by its full or short id."""
@@ -256,7 +266,7 @@ class Upstream:
                 self.access = "fresh"
                 self.why_unsure = UnavailableError("the upstream did not send it", "try again")
             except UnavailableError as fault:
-                self.why_unsure = fault
+                self.why_unsure = self._outage = fault
         if not refs and (refs := mirror.cached()):
             self.access = "local" if self._options.offline else "lapsed"
         store = Store(mirror.object_format)
@@ -271,7 +281,11 @@ class Upstream:
     def _fetch_blobs(self, blobs: set[str]) -> set[str]:
         assert self._mirror
         self._options.progress(f"Fetching {len(blobs):,} files of {self.name}")
-        return self._mirror.fetch_blobs(blobs)
+        try:
+            return self._mirror.fetch_blobs(blobs)
+        except UnavailableError as fault:
+            self._outage = fault
+            raise
 
     def _open_checkout(self, path: Path) -> Store:
         try:
@@ -287,6 +301,7 @@ class Upstream:
             "the checkout is a partial clone that lacks a file", "use a full clone, or no --repo"
         )
         self.access, self.refs = "local", checkout.refs
+        self.may_use_cache = not checkout.is_partial
         self.shallow, self.has_all_tags = bool(checkout.shallow), checkout.has_all_tags
         self.why_unsure = UnavailableError("the checkout lacks it, and may be behind", _FETCH_HINT)
         return store
@@ -294,7 +309,7 @@ class Upstream:
     def _open_archive(self, archive: Archive) -> Store:
         store = Store(archive.object_format)
         store.borrow(archive.objects)
-        self.access = "archive"
+        self.access, self.may_use_cache = "archive", False
         self.why_unsure = store.why_no_blob = store.why_no_tree = UnavailableError(
             "the evidence archive can't prove it", "leave out --archive to ask upstream"
         )

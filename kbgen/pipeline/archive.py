@@ -11,6 +11,7 @@ from kbgen.pipeline.run import Run, with_sources
 from kbgen.pipeline.validate import validate
 from kbgen.records.base import Base
 from kbgen.records.diagnostics import in_order
+from kbgen.records.permalinks import FULL_ID
 from kbgen.results import Check, RecordResult, Report
 
 
@@ -38,7 +39,9 @@ def _collect(report: Report, run: Run) -> Archived:
         assert check.source and check.citation
         store, link = run.sources[check.source].store, check.citation.link
         try:
-            if check.basis != "git":
+            if check.basis == "changelog" and not FULL_ID.fullmatch(link.ref):
+                raise UnavailableError("the link is not pinned to a commit", "`kbgen pin` pins it")
+            if check.package:
                 reason = f"only package {check.package} is at hand, and it has no git objects"
                 raise UnavailableError(reason, "run it where the upstream or a clone can be read")
             if any(other.object_format != store.object_format for other in stores.values()):

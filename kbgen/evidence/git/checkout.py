@@ -22,6 +22,8 @@ class Checkout:
     """The commits at which its history is cut off, as git lists them; empty if it is whole."""
     has_all_tags: bool
     """Whether it is known to have every tag that upstream had when it was last fetched."""
+    is_partial: bool
+    """Whether it was cloned with a filter, and so may lack files."""
 
 
 def git_dir_of(path: Path) -> Path:
@@ -65,6 +67,7 @@ def read_checkout(path: Path) -> Checkout:
         refs=refs,
         shallow=shallow.read_bytes() if shallow.is_file() else b"",
         has_all_tags=_has_all_tags(git_dir, common_dir, refs.tags.keys()),
+        is_partial=any(common_dir.glob("objects/pack/*.promisor")),
     )
 
 

@@ -1,16 +1,21 @@
 """git grep on a tree."""
 
+import functools
 import re
+import sys
+import tempfile
 from collections.abc import Sequence
+from pathlib import Path
 
 from kbgen import limits
 from kbgen.evidence.git import process
+from kbgen.evidence.git.patterns import extension_in, portable
 from kbgen.evidence.git.store import Store
 from kbgen.evidence.unavailable import UnavailableError
 
 _FLAGS = ("-E", "-I", "-z", "--no-color", "--full-name", "--no-textconv", "--threads=1")
 # As in a reader's terminal, `.` is a character and case is ignored beyond ASCII.
-_LOCALE = {"LC_ALL": "C.UTF-8"}
+_LOCALE = {"LC_ALL": "en_US.UTF-8" if sys.platform == "darwin" else "C.UTF-8"}
 
 
 class BadPatternError(Exception):
@@ -39,6 +44,26 @@ def hits(
     return [(int(line), text) for line, text in re.findall(rb"(\d+)\0([^\n]*)\n", listing)]
 
 
+def matching_lines(
+    store: Store, tree: str, pattern: str, ignore_case: bool
+) -> dict[str, list[bytes]]:
+    """The text of each matching line, by file."""
+    listing = _grep(store, tree, pattern, ignore_case, ())
+    found: dict[str, list[bytes]] = {}
+    for path, text in re.findall(rb"\w+:([^\0]+)\0([^\n]*)\n", listing):
+        found.setdefault(path.decode(errors="surrogateescape"), []).append(text)
+    return found
+
+
+@functools.cache
+def _has_extensions() -> bool:
+    """Whether this build of git reads GNU's additions to patterns."""
+    with tempfile.TemporaryDirectory(prefix="kbgen-") as folder:
+        Path(folder, "sample").write_bytes(b"xy xy\n")
+        args = ("grep", "--no-index", "-q", "-E", "-e", r"\`\<(x)\By\> \b\1y\'")
+        return process.run(None, *args, cwd=Path(folder)).code == 0
+
+
 def _grep(
     store: Store,
     tree: str,
@@ -48,6 +73,12 @@ def _grep(
     *mode: str,
     as_bytes: bool = False,
 ) -> bytes:
+    pattern = portable(pattern)
+    if (extension := extension_in(pattern)) and not _has_extensions():
+        raise UnavailableError(
+            f"this system's git doesn't understand `{extension}`",
+            "write the pattern without it; for a word's edge, use [^[:alnum:]_]",
+        )
     args = ["grep", *_FLAGS, *mode, *(["-i"] if ignore_case else []), "-e", pattern, tree]
     seconds = process.time_limit()
     try:

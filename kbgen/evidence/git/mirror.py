@@ -1,4 +1,4 @@
-"""The cache's blobless copy of an upstream. The only code that talks to a git server."""
+"""The cache's blobless copy of an upstream."""
 
 import contextlib
 import json
@@ -14,25 +14,21 @@ from kbgen.cache import cache_dir
 from kbgen.evidence.cache_paths import name_for, unwritable
 from kbgen.evidence.git import process
 from kbgen.evidence.git.refs import Refs, list_refs, pulls_in, under
+from kbgen.evidence.git.remote import HINT, REMOTE, Remote, why_failed
 from kbgen.evidence.unavailable import UnavailableError
 from kbgen.files import write_atomically
 
-_REMOTE = "kbgen-upstream"
-_CONFIG = f'[remote "{_REMOTE}"]\n\tpromisor = true\n\tpartialclonefilter = blob:none\n'
+_CONFIG = f'[remote "{REMOTE}"]\n\tpromisor = true\n\tpartialclonefilter = blob:none\n'
 _MIRRORED = ("refs/heads/", "refs/tags/")
 _REFSPECS = [f"+{prefix}*:{prefix}*" for prefix in _MIRRORED]
 _FETCH = ("--progress", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules")
 _LOCK_SECONDS = 900
-_PATIENCE = 20
-"""A fetch that shows progress may take this many times as long as a silent one."""
 _NOT_OURS = re.compile(r"not our ref ([0-9a-f]{40,64})")
-_HINT = "check the address and your network, or read a clone with --repo SOURCE=PATH"
-_STOPPED_HINT = f"{_HINT}; KBGEN_TIMEOUT sets the time limits"
 
 
 class Mirror:
     def __init__(self, url: str) -> None:
-        self._url = url
+        self._remote = Remote(url)
         self.path = cache_dir() / "git" / name_for(url)
         self._notes = self.path / "kbgen.json"
         self._damage_mark = self.path / "damaged"
@@ -77,24 +73,26 @@ class Mirror:
             lacked, done = self._ask(self.path, blobs, "--filter=blob:none", negotiate=False)
             if done.code and "unadvertised object" in done.err:
                 # The server filters, but won't then serve what it left out.
-                whole = ("--refetch", "--no-filter", _REMOTE)
-                done = self._talk(self.path, "fetch", *_FETCH, *whole, *_REFSPECS)
+                whole = ("--refetch", "--no-filter", REMOTE)
+                done = self._remote.run(self.path, "fetch", *_FETCH, *whole, *_REFSPECS)
             if done.code:
                 if not self._is_sound():
                     self.mark_damaged()
-                raise _unreachable(done)
+                raise why_failed(done)
         return lacked
 
     def fetch_commits(self, commits: set[str]) -> tuple[set[str], UnavailableError | None]:
-        """Ask for commits by id. Returns those that upstream says it lacks, and any fault."""
+        """Ask for commits by id. Returns those that upstream lacks, and why it won't say."""
         with self._locked():
             lacked, done = self._ask(self.path, commits, "--filter=blob:none")
-        return lacked, _unreachable(done) if done.code else None
+        if done.code and "unadvertised object" not in done.err:
+            raise why_failed(done)
+        return lacked, why_failed(done) if done.code else None
 
     def since_dropped(self, commits: set[str]) -> set[str]:
         """Which of these cached commits, on no branch or tag, upstream now says it lacks."""
         tips = [f"--negotiation-tip={commit}" for commit in sorted(commits)]
-        done = self._talk(self.path, "fetch", "--negotiate-only", *tips, _REMOTE)
+        done = self._remote.run(self.path, "fetch", "--negotiate-only", *tips, REMOTE)
         doubtful = commits - set(done.out.decode().split())
         if done.code or not doubtful:
             return set()
@@ -111,15 +109,15 @@ class Mirror:
     def _advertised(self) -> tuple[dict[str, str], str | None]:
         with tempfile.TemporaryDirectory(prefix="kbgen-") as scratch:
             process.make_bare(Path(scratch), "sha1")
-            done = self._talk(Path(scratch), "ls-remote", "--symref", _REMOTE)
+            done = self._remote.run(Path(scratch), "ls-remote", "--symref", REMOTE)
         if done.code:
-            raise _unreachable(done)
+            raise why_failed(done)
         listing = done.out.decode(errors="surrogateescape")
         head = re.search(r"^ref: refs/heads/(\S+)\tHEAD$", listing, re.M)
         ids = {name: oid for oid, name in re.findall(r"^([0-9a-f]+)\t(.+)$", listing, re.M)}
         if not any(name.startswith(_MIRRORED) for name in ids):
             # A web page in place of a repository can look like this, so it proves no absence.
-            raise UnavailableError("the upstream lists no branch and no tag", _HINT)
+            raise UnavailableError("the upstream lists no branch and no tag", HINT)
         return ids, head[1] if head else None
 
     def _update(self, wanted: dict[str, str]) -> dict[str, str]:
@@ -130,11 +128,11 @@ class Mirror:
         for pattern in ("*.lock", "packed-refs.new", "refs/**/*.lock", "objects/pack/tmp_*"):
             for stale in self.path.glob(pattern):
                 stale.unlink(missing_ok=True)
-        done = self._talk(
-            self.path, "fetch", *_FETCH, "--prune", "--filter=blob:none", _REMOTE, *_REFSPECS
+        done = self._remote.run(
+            self.path, "fetch", *_FETCH, "--prune", "--filter=blob:none", REMOTE, *_REFSPECS
         )
         if done.code:
-            raise _unreachable(done)
+            raise why_failed(done)
         if "shallow roots are not allowed" in done.err:
             raise UnavailableError(
                 "the upstream is itself a shallow clone", "give its path to --repo, not its URL"
@@ -147,37 +145,16 @@ class Mirror:
     ) -> tuple[set[str], process.Done]:
         """Fetch objects by id. Returns those that upstream disowns, and how the last try ended."""
         algorithm = ("-c", f"fetch.negotiationAlgorithm={'default' if negotiate else 'noop'}")
-        args = (*algorithm, "fetch", *_FETCH, "--no-prune", *flags, "--stdin", _REMOTE)
+        args = (*algorithm, "fetch", *_FETCH, "--no-prune", *flags, "--stdin", REMOTE)
         lacked: set[str] = set()
         # The server names only the first that it lacks.
         while asking := oids - lacked:
             stdin = "".join(f"{oid}\n" for oid in sorted(asking)).encode()
-            done = self._talk(git_dir, *args, stdin=stdin)
+            done = self._remote.run(git_dir, *args, stdin=stdin)
             if not done.code or not (named := set(_NOT_OURS.findall(done.err)) & asking):
                 return lacked, done
             lacked |= named
         return lacked, process.Done(0, b"", "")
-
-    def _talk(self, git_dir: Path, *args: str, stdin: bytes = b"") -> process.Done:
-        settings = {
-            f"remote.{_REMOTE}.url": self._url,
-            "protocol.version": "2",
-            "protocol.ext.allow": "never",
-            "maintenance.auto": "false",
-            "credential.interactive": "false",
-            "fetch.fsckObjects": "false",
-            "fetch.writeCommitGraph": "false",
-            # A pack appears whole or not at all; loose objects wouldn't.
-            "fetch.unpackLimit": "1",
-        }
-        silence = process.time_limit()
-        timeout = silence * _PATIENCE
-        try:
-            return process.run(
-                git_dir, *args, stdin=stdin, transport=settings, timeout=timeout, silence=silence
-            )
-        except process.StoppedError as fault:
-            raise process.StoppedError(f"the upstream {fault.reason}", _STOPPED_HINT) from None
 
     def _is_sound(self) -> bool:
         return process.run(self.path, "fsck", "--connectivity-only", "--no-dangling").code == 0
@@ -205,14 +182,3 @@ class Mirror:
         branches = under("refs/heads/", ids)
         known = next((name for name in (default, "main", "master") if name in branches), None)
         return Refs(branches, under("refs/tags/", ids), pulls, known)
-
-
-def _unreachable(done: process.Done) -> UnavailableError:
-    if re.search("could not read (Username|Password)|Authentication failed|publickey", done.err):
-        return UnavailableError(
-            "the upstream asks for a password, as forges also do for a repository that is gone",
-            "check the address; for a private repository, set up a git credential helper",
-        )
-    if full := re.search("No space left on device|Disk quota exceeded|File too large", done.err):
-        return unwritable(OSError(0, full[0]))
-    return UnavailableError.quoting("the upstream could not be fetched", done.complaint, _HINT)

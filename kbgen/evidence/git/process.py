@@ -56,6 +56,7 @@ _NO_PROMPTS = {
 _SETTINGS = {"core.hooksPath": _NO_FILE, "core.fsmonitor": "false", "gc.auto": "0"}
 _READ_SETTINGS = {"core.attributesFile": _NO_FILE, "core.quotePath": "false"}
 _running: set["subprocess.Popen[bytes]"] = set()
+_pauses: set[threading.Event] = set()
 
 
 class Done(NamedTuple):
@@ -219,8 +220,19 @@ def version() -> tuple[int, ...]:
     return tuple(_gitpython().Git().version_info)
 
 
+def pause(seconds: float) -> bool:
+    """Wait between two tries. False if `stop_all` cut it short."""
+    _pauses.add(stopped := threading.Event())
+    try:
+        return not stopped.wait(seconds)
+    finally:
+        _pauses.discard(stopped)
+
+
 def stop_all() -> None:
     """For Ctrl-C, which reaches neither other threads nor the sessions that they started."""
+    for stopped in list(_pauses):
+        stopped.set()
     for process in list(_running):
         _kill(process)
 
