@@ -15,6 +15,7 @@ from kbgen.evidence.git.checkout import read_checkout
 from kbgen.evidence.git.graph import CommitGraph
 from kbgen.evidence.git.mirror import Mirror
 from kbgen.evidence.git.pack import Archive
+from kbgen.evidence.git.readers import Readers
 from kbgen.evidence.git.refs import Refs
 from kbgen.evidence.git.store import Peeled, Store
 from kbgen.evidence.options import Options
@@ -54,7 +55,14 @@ class CommitLookup(NamedTuple):
 
 
 class Upstream:
-    def __init__(self, name: str, source: Source, options: Options, archive: Archive | None):
+    def __init__(
+        self,
+        name: str,
+        source: Source,
+        options: Options,
+        archive: Archive | None = None,
+        readers: Readers | None = None,
+    ) -> None:
         self.name = name
         self.source = source
         self.access: Access = "none"
@@ -69,6 +77,7 @@ class Upstream:
         )
         """Unless `can_prove_absence`: why something that is absent here may yet be upstream."""
         self._options = options
+        self._readers = readers
         self._mirror: Mirror | None = None
         self._lacked: set[str] = set()
         self._asked: set[str] = set()
@@ -82,7 +91,7 @@ class Upstream:
         elif place and _URL.match(place):
             self.store = self._open_mirror(Mirror(place))
         else:
-            self.store = self._open_checkout(Path(place)) if place else Store()
+            self.store = self._open_checkout(Path(place)) if place else Store(readers=self._readers)
         package = source.readable_package
         self.packages = (
             Packages(package, source, self.store, options) if package and not archive else None
@@ -269,7 +278,7 @@ class Upstream:
                 self.why_unsure = self._outage = fault
         if not refs and (refs := mirror.cached()):
             self.access = "local" if self._options.offline else "lapsed"
-        store = Store(mirror.object_format)
+        store = Store(mirror.object_format, self._readers)
         store.why_no_blob = self.why_unsure
         if refs:
             self.refs, self._mirror = refs, mirror
@@ -292,8 +301,8 @@ class Upstream:
             checkout = read_checkout(path)
         except UnavailableError as fault:
             self.why_unsure = fault
-            return Store()
-        store = Store(checkout.object_format)
+            return Store(readers=self._readers)
+        store = Store(checkout.object_format, self._readers)
         store.borrow(checkout.objects)
         if checkout.shallow:
             (store.path / "shallow").write_bytes(checkout.shallow)
@@ -307,7 +316,7 @@ class Upstream:
         return store
 
     def _open_archive(self, archive: Archive) -> Store:
-        store = Store(archive.object_format)
+        store = Store(archive.object_format, self._readers)
         store.borrow(archive.objects)
         self.access, self.may_use_cache = "archive", False
         self.why_unsure = store.why_no_blob = store.why_no_tree = UnavailableError(
@@ -329,8 +338,10 @@ def open_upstreams(
         if archive:
             stack.callback(archive.close)
 
+        readers = Readers()
+
         def open_one(name: str) -> Upstream:
-            upstream = Upstream(name, config.sources[name], options, archive)
+            upstream = Upstream(name, config.sources[name], options, archive, readers)
             stack.callback(upstream.close)
             return upstream
 

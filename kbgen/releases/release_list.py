@@ -2,7 +2,6 @@
 
 import bisect
 import contextlib
-import hashlib
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime
@@ -81,7 +80,6 @@ class ReleaseList:
                 self._at_commit[release.commit] = self.at_commit(release.commit) | ReleaseSet.of(
                     index
                 )
-        self.fingerprint = hashlib.sha256(ascii(self.releases).encode()).hexdigest()
         self._names = VersionNames(
             {r.name: r.version for r in self.releases if r.set_aside != "other"},
             self._tags.ecosystem,

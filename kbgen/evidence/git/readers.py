@@ -12,7 +12,7 @@ _MOST = 256
 
 
 class Readers:
-    """Shared by the sources of one run, and so by one thread.
+    """Shared by the sources of one run, which one thread reads.
 
     The one that was used least recently is stopped to make room, so read each answer whole before
     the next request.
@@ -43,5 +43,5 @@ class Readers:
         return running[0]
 
     def stop(self, git_dir: Path) -> None:
-        for key in [key for key in self._running if key[0] == git_dir]:
+        for key in [key for key in list(self._running) if key[0] == git_dir]:
             self._running.pop(key)[1].close()

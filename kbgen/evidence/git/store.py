@@ -5,14 +5,12 @@ a package. It has no configuration, attributes, replace refs or remotes of their
 can change an answer, and asking for an absent object never starts a fetch.
 """
 
-import contextlib
 import hashlib
 import os
 import re
 import secrets
 import subprocess
 import tempfile
-import threading
 from collections import OrderedDict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
@@ -22,6 +20,7 @@ from typing import IO, NamedTuple
 from kbgen import limits
 from kbgen.evidence.blob_text import BlobText
 from kbgen.evidence.git import process
+from kbgen.evidence.git.readers import Readers
 from kbgen.evidence.unavailable import NeedsFetch, UnavailableError
 
 _KEPT_BYTES = 48 * limits.MIB
@@ -61,7 +60,7 @@ class Peeled(NamedTuple):
 
 
 class Store:
-    def __init__(self, object_format: str = "sha1") -> None:
+    def __init__(self, object_format: str = "sha1", readers: Readers | None = None) -> None:
         self.object_format = object_format
         self._scratch = tempfile.TemporaryDirectory(prefix="kbgen-")
         self.path = Path(self._scratch.name)
@@ -69,8 +68,7 @@ class Store:
         self.empty_tree = hashlib.new(object_format, b"tree 0\0").hexdigest()
         self.empty_blob = hashlib.new(object_format, b"blob 0\0").hexdigest()
         self._entry = re.compile(rb"(\d+) ([^\0]+)\0(.{%d})" % (len(self.empty_tree) // 2), re.S)
-        self._processes = contextlib.ExitStack()
-        self._readers: dict[Sequence[str], subprocess.Popen[bytes]] = {}
+        self._readers = readers or Readers()
         self._texts: OrderedDict[str, BlobText] = OrderedDict()
         self._text_bytes = 0
         self._present: set[str] = set()
@@ -128,7 +126,8 @@ class Store:
         with tempfile.TemporaryFile() as feed:
             feed.write("".join(f"{oid}\n" for oid in blobs).encode())
             feed.seek(0)
-            with self._started(("cat-file", "--batch", "--buffer"), feed) as reader:
+            command = ("cat-file", "--batch", "--buffer")
+            with process.started(self.path, command, feed, stderr=subprocess.DEVNULL) as reader:
                 assert reader.stdout
                 for oid in blobs:
                     if len(answer := reader.stdout.readline().split()) != 3:
@@ -293,9 +292,7 @@ class Store:
 
     def _send(self, command: Sequence[str], request: bytes) -> "subprocess.Popen[bytes]":
         """Write to the running git that serves `command`, which is started on first use."""
-        if command not in self._readers:
-            self._readers[command] = self._processes.enter_context(self._started(command))
-        reader = self._readers[command]
+        reader = self._readers.get(self.path, command)
         assert reader.stdin
         try:
             reader.stdin.write(request)
@@ -304,23 +301,5 @@ class Store:
             raise self.damage() from None
         return reader
 
-    @contextlib.contextmanager
-    def _started(
-        self, command: Sequence[str], feed: IO[bytes] | int = subprocess.PIPE
-    ) -> Iterator["subprocess.Popen[bytes]"]:
-        with process.started(self.path, command, feed) as reader:
-            assert reader.stderr
-            # Complaints about a damaged pack could otherwise fill the pipe and block git.
-            spare = os.dup(reader.stderr.fileno())
-            threading.Thread(target=_drain, args=(spare,), daemon=True).start()
-            yield reader
-
     def _stop_readers(self) -> None:
-        self._processes.close()
-        self._readers.clear()
-
-
-def _drain(pipe: int) -> None:
-    while os.read(pipe, 65536):
-        pass
-    os.close(pipe)
+        self._readers.stop(self.path)
