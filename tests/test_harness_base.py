@@ -85,3 +85,26 @@ def test_drift_to_later_packages(base):
         "plugin.py#L146-L163": ["moved 154-171", "changed 145-162"],
     }
     assert {name: went[name] for name in expected} == expected
+
+
+def test_every_finding_is_settled_in_the_releases_that_were_read(base):
+    versions = ["0.4.0", "0.5.0", "0.6.0", "0.7.0", "0.8.0"]
+    rows = run("-C", base, "applies", "--format=json", *(f"--at={v}" for v in versions)).json
+    assert [row["state"] for row in rows["applies"]] == ["applies"] * 6 * len(versions)
+    grounds = {(row["finding"], row["version"]): row["ground"] for row in rows["applies"]}
+    assert [grounds["double-run", v] for v in versions] == [
+        "probe",
+        "review",
+        "code",
+        "code",
+        "probe",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("old", "new"), [('effects": 2', 'effects": 3'), ("timeout: 150", "timeout: 151")]
+)
+def test_a_probe_counts_only_while_it_is_current(base, old, new):
+    edit(base / "findings/double-run.md", old, new)
+    (row,) = run("-C", base, "applies", "double-run", "--at=0.8.0", "--format=json").json["applies"]
+    assert row["ground"] == ("probe" if "timeout" in old else "code")

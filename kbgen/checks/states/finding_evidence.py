@@ -41,8 +41,6 @@ class FindingEvidence:
     def why_undecided(self) -> str:
         if self.has_failed:
             return "one of the finding's receipts fails its check"
-        if self.code:
-            return "the cited code differs there, or could not be read"
         if self.left_out:
             return "the finding's receipts could not be checked"
         if self.changes or self.tags:

@@ -9,7 +9,7 @@ from kbgen.checks.search_presence import search_presence
 from kbgen.evidence.blob_text import decode
 from kbgen.evidence.git.batching import gather
 from kbgen.evidence.unavailable import UnavailableError
-from kbgen.releases.presence import Evidence, presence, versions_of, within_reach
+from kbgen.releases.presence import Evidence, Presence, presence, versions_of, within_reach
 from kbgen.releases.release_set import NO_RELEASES, ReleaseSet
 from kbgen.releases.source_index import SourceIndex
 from kbgen.results import SearchRun
@@ -26,13 +26,11 @@ class Passage(NamedTuple):
 
 
 class Likeness(NamedTuple):
-    """Each release is in one of these at most. In any other, a passage differs."""
-
     same: ReleaseSet = NO_RELEASES
     quotes_kept: ReleaseSet = NO_RELEASES
     """Some passages were edited, and each of those still has its quote."""
-    search_differs: ReleaseSet = NO_RELEASES
-    search_unknown: ReleaseSet = NO_RELEASES
+    doubts: Sequence[tuple[ReleaseSet, str]] = ()
+    """Why the others are neither, in a reader's words."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,17 +45,32 @@ class CitedCode:
         return bool(self.passages or self.searches)
 
     def as_at_pin(self, among: ReleaseSet) -> Likeness:
-        held = gather(lambda passage: self._holding(passage.evidence, among), self.passages)
-        pairs = zip(self.passages, held, strict=True)
-        kept = gather(lambda pair: self._keeping_quote(pair[0], among - pair[1]), pairs)
-        same = alike = among
-        for identical, edited in zip(held, kept, strict=True):
-            same, alike = same & identical, alike & (identical | edited)
+        placed = gather(lambda passage: self._presence(passage.evidence, among), self.passages)
+        pairs = list(zip(self.passages, placed, strict=True))
+        kept = gather(lambda pair: self._keeping_quote(pair[0], among - pair[1].held), pairs)
+        same = alike = gone = among
+        for found, edited in zip(placed, kept, strict=True):
+            same, alike, gone = (
+                same & found.held,
+                alike & (found.held | edited),
+                gone & found.absent,
+            )
         # Searching is the costly part, so it is left to the releases that are still in question.
-        found = gather(lambda run: search_presence(run, self.index, alike), self.searches)
-        differs = ReleaseSet.union(each.differs for each in found)
-        failing = ReleaseSet.union(alike - each.holds for each in found)
-        return Likeness(same - failing, alike - same - failing, differs, failing - differs)
+        results = gather(lambda run: search_presence(run, self.index, alike), self.searches)
+        failing = ReleaseSet.union(alike - result.holds for result in results)
+        doubts = [
+            (some, f"the cited code could not be read there: {reason.text}")
+            for found in placed
+            for some, reason in found.reasons
+            if reason.kind == "unreadable"
+        ]
+        doubts += [
+            (ReleaseSet.union(r.differs for r in results), "a search gives another result there"),
+            (failing, "a search could not be run there"),
+            (gone - alike, "the cited code is not there, but other code may do the same"),
+            (among - alike, "the cited code differs there, and nobody has reviewed it"),
+        ]
+        return Likeness(same - failing, alike - same - failing, doubts)
 
     def as_in(self, release: int, among: ReleaseSet) -> ReleaseSet:
         """Those of `among` whose code is the same as in `release`."""
@@ -83,15 +96,15 @@ class CitedCode:
         newest = ReleaseSet.of(*releases.by_version[-limits.PACKAGES_EACH_WAY :])
         return ReleaseSet.union([releases.tagged, newest, *near, *pins])
 
-    def _holding(self, evidence: Evidence, among: ReleaseSet) -> ReleaseSet:
+    def _presence(self, evidence: Evidence, among: ReleaseSet) -> Presence:
         # With the tags, it is the question that the release checks have already asked.
-        return presence(self.index, evidence, among | self.index.releases.tagged).held & among
+        return presence(self.index, evidence, among | self.index.releases.tagged)
 
     def _matching(
         self, passage: Passage, release: int, among: ReleaseSet
     ) -> tuple[ReleaseSet, bool]:
         """The releases where the passage is as in `release`, and whether that has its file."""
-        if release in (held := self._holding(passage.evidence, among)):
+        if release in (held := self._presence(passage.evidence, among).held & among):
             return held, True
         versions = versions_of(self.index, passage.cited, among)
         same_file = next((some for some in versions.values() if release in some), None)
@@ -100,7 +113,7 @@ class CitedCode:
         there = moved_to(self.index, passage.cited, release)
         if there and there.start:
             evidence = Evidence("lines", there.snapshot.commit, there)
-            return same_file | self._holding(evidence, among), True
+            return same_file | self._presence(evidence, among).held & among, True
         return same_file, True
 
     def _keeping_quote(self, passage: Passage, among: ReleaseSet) -> ReleaseSet:

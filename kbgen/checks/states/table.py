@@ -193,15 +193,6 @@ class _Table:
             self.decide(
                 inner, "likely", "between", "it applies to an earlier and to a later release"
             )
-        self.decide(
-            self.unread, "unknown", None, "it has no tag, and its package was not downloaded"
-        )
-        self.decide(
-            self.likeness.search_differs, "unknown", None, "a search gives another result there"
-        )
-        self.decide(
-            self.likeness.search_unknown, "unknown", None, "a search could not be run there"
-        )
 
     def changes(self) -> None:
         evidence = self.evidence
@@ -226,6 +217,11 @@ class _Table:
 
     def rest(self) -> None:
         stated = self.stated
+        self.decide(
+            self.unread, "unknown", None, "it has no tag, and its package was not downloaded"
+        )
+        for releases, why in self.likeness.doubts:
+            self.decide(releases, "unknown", None, why)
         if not stated.introduced:
             earlier = stated.before_a_fix | ReleaseSet.union(
                 map(self.versions.below, stated.covered)
