@@ -6,3 +6,17 @@
   language: python
   pass_filenames: false
   always_run: true
+
+# For readers of a site. Name it in `args`: [--from, "https://findings.example.org/"].
+- id: kbgen-audit
+  name: kbgen audit
+  description: Check the lock files in a commit against a published site's findings.
+  entry: kbgen audit
+  language: python
+  require_serial: true
+  files: |
+    (?xi)(^|/)(
+      (uv|poetry|yarn|[^/]+\.py)\.lock | pylock(\.[^/]+)?\.toml | pnpm-lock\.yaml
+      | (package-lock|npm-shrinkwrap|s?bom|[^/]+\.(cdx|s?bom))\.json
+      | requirements[^/]*\.(txt|lock) | [^/]+[-_.]requirements\.txt | requirements/[^/]+\.txt
+    )$

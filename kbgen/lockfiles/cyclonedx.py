@@ -15,7 +15,7 @@ NAMES = ("bom.json", "sbom.json", "*.cdx.json", "*.bom.json", "*.sbom.json")
 
 
 class _Component(TypedDict, total=False):
-    name: str
+    name: str | None
     version: str | None
     purl: str | None
     components: list["_Component"]
@@ -33,7 +33,7 @@ def read(text: str, file: Path) -> Iterator[Dependency]:
         written = component.get("purl") or ""
         line, purl = lines.get(written, 1), parse_purl(written)
         if not purl:
-            name = component.get("name", "?")
+            name = component.get("name") or "a component with no name"
             why = "it has no package URL"
             yield Dependency(Package.named("pypi", name), file, line, None, why, name)
             continue

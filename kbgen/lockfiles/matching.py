@@ -88,32 +88,30 @@ class PackageStates:
     def _index_of(self) -> dict[str, int]:
         return {release.name: index for index, release in enumerate(self.source.releases)}
 
+    @cached_property
+    def _ordered(self) -> list[tuple[VersionKey, int]]:
+        """Those of the package's releases whose versions can be read, lowest first."""
+        keys = ((self._order(self.source.releases[index].version), index) for index in self._own)
+        return sorted((key, index) for key, index in keys if key)
+
     def _named(self, version: str) -> list[int]:
         """The releases that a version may mean. `2.1.0+cpu` is another build of 2.1.0."""
-        releases = self.source.releases
-        if spelt := [index for index in self._own if releases[index].version == version]:
+        if spelt := [i for i in self._own if self.source.releases[i].version == version]:
             return spelt
-        for spelling in dict.fromkeys((version, version.partition("+")[0])):
-            key = self._order(spelling)
-            if key and (equal := [i for i in self._own if self._order(releases[i].version) == key]):
+        for wanted in map(self._order, (version, version.partition("+")[0])):
+            if equal := [index for key, index in self._ordered if key == wanted]:
                 return equal
         return []
 
     def _offers(self, version: str, named: list[int]) -> list[int]:
-        """The releases that a reader could move up to, in the order to offer them."""
-        releases, key = self.source.releases, self._order(version)
+        """The releases that a reader could move up to: the stable ones, then the previews."""
+        releases, own_key = self.source.releases, self._order(version)
         series = {releases[index].series for index in named or self._own}
-        later = [
-            (release.kind != "stable", order, index)
-            for index in self._own
-            if key
-            and len(series) == 1
-            and (release := releases[index]).series in series
-            and not release.yanked
-            and (order := self._order(release.version))
-            and order > key
-        ]
-        return [index for _, _, index in sorted(later)]
+        if not own_key or len(series) != 1:
+            return []
+        later = [index for key, index in self._ordered if key > own_key]
+        usable = [i for i in later if releases[i].series in series and not releases[i].yanked]
+        return sorted(usable, key=lambda index: releases[index].kind != "stable")
 
     def _spans(self, finding: SiteFinding) -> list[_Span]:
         try:
@@ -138,20 +136,17 @@ class PackageStates:
         return answers[0]
 
     def _unlisted(self, finding: SiteFinding, spans: list[_Span], version: str) -> _Answer:
-        """A stated fix covers a version unless the site itself disputes that fix."""
+        """A stated fix covers a version, unless the release just below that is not fixed."""
         fixed = finding.fixed_versions
         readable = all(map(self._order, (version, *fixed)))
         if readable and (fix := covering_fix(version, fixed, self._order, version_line)):
-            named = self._named(fix)
+            low, high = self._order(fix) or (), self._order(version) or ()
+            since = [index for key, index in self._ordered if low <= key <= high]
             # Among several series, a fix that isn't this package's release may be another's.
-            stands = self._answer(spans, named).state == "fixed" if named else self._one_series
-            if stands:
+            is_own = self._named(fix) or not any(each.series for each in self.source.releases)
+            if is_own and (not since or self._answer(spans, since[-1:]).state == "fixed"):
                 return _Answer("fixed", "stated", f"the author says that it was fixed in {fix}")
         return _Answer("unknown", None, "the site doesn't know this version")
-
-    @cached_property
-    def _one_series(self) -> bool:
-        return not any(release.series for release in self.source.releases)
 
 
 def _change(before: State, after: State) -> UpgradeChange | None:

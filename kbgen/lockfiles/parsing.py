@@ -63,7 +63,7 @@ def yaml_in(text: str, file: Path, first_line: int = 1) -> Document:
     try:
         return parse_yaml(text, first_line)
     except UnreadableError as error:
-        raise unreadable(file, error.line, error.message) from None
+        raise unreadable(file, error.line, f"this YAML can't be read: {error.message}") from None
 
 
 def shaped(shape: type[T], data: object, file: Path, what: str) -> T:

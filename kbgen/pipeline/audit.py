@@ -6,7 +6,7 @@ from pathlib import Path
 
 from kbgen.errors import KbgenError
 from kbgen.lockfiles.audit_results import AuditedSite, AuditReport, SkippedPackage, Upgrade
-from kbgen.lockfiles.dependency import Dependency, locked
+from kbgen.lockfiles.dependency import NO_VERSION, Dependency, locked
 from kbgen.lockfiles.matching import LACKING, PackageStates, worst_first
 from kbgen.lockfiles.published import PublishedSite
 from kbgen.lockfiles.reader import lock_files, read_dependencies
@@ -33,6 +33,9 @@ def audit(
             if file.resolve() not in files:
                 files[file.resolve()] = file
                 dependencies += read_dependencies(file, asked_for=file == path)
+    if not dependencies and not any(file.stat().st_size for file in files):
+        hint = "if a command should have written it, that command failed"
+        raise KbgenError(f"{next(iter(files.values()))} is empty", hint)
 
     published = {site.root: site for site in map(PublishedSite, sites or [built_site(Path())])}
     coverage: dict[Package | None, list[PackageStates]] = defaultdict(list)
@@ -93,13 +96,10 @@ def _is_exact(version: str, package: Package) -> bool:
 
 
 def _skipped(dependency: Dependency, coverage: Coverage) -> SkippedPackage:
-    package, written = dependency.package, dependency.written
+    package, written = dependency.package, dependency.written or ""
     purl, name = (package.purl, package.name) if package and not written else (written, written)
-    assert purl and name is not None and dependency.why_skipped
-    covered = package in coverage
-    return SkippedPackage(
-        purl, name, dependency.why_skipped, dependency.file, dependency.line, covered
-    )
+    why = dependency.why_skipped or NO_VERSION
+    return SkippedPackage(purl, name, why, dependency.file, dependency.line, package in coverage)
 
 
 def _upgrades(

@@ -1,0 +1,256 @@
+"""The OSV records that a site publishes."""
+
+import datetime as dt
+import io
+import json
+import re
+import subprocess
+import zipfile
+from dataclasses import replace
+from itertools import groupby
+
+import pytest
+from inline_snapshot import snapshot
+
+import kbgen
+from kbgen.report import osv
+from kbgen.results import ReleaseInfo, SourceResult, StateRange
+from tests.support.base import run
+from tests.support.site_data import state_of
+from tests.support.upstream import HOME, numbered
+
+COMMIT = f"{HOME}/commit/{'1' * 40}"
+VERSIONS = ("1.0", "1.1", "1.2", "2.0-rc1", "2.0")
+
+
+def release(version, day=1, **fields):
+    kind = "nightly" if "dev" in version else "preview" if "rc" in version else "stable"
+    return ReleaseInfo(f"v{version}", version, kind, dt.date(2026, 1, day), "git", **fields)
+
+
+RELEASES = tuple(release(version, day) for day, version in enumerate(VERSIONS, 1))
+
+
+@pytest.fixture
+def export(kb):
+    """Writes the finding `one` with a state's first letter for each release."""
+    kb.configure(package="pkg:pypi/Acme.Widget")
+
+    def export(states, releases=RELEASES, **fields):
+        kb.finding(COMMIT, **fields)
+        by_version = tuple(each for each in releases if each.kind != "nightly")
+        ranges = tuple(
+            StateRange(tuple(each for _, each in group), state_of(letter), None, "")
+            for letter, group in groupby(zip(states, by_version, strict=False), lambda p: p[0])
+        )
+        report = kbgen.validate(kb.root)
+        report = replace(
+            report,
+            results=tuple(replace(result, states=ranges) for result in report.results),
+            sources={"widget": SourceResult(tuple(releases), by_version=by_version)},
+        )
+        return dict(osv.files(report, "https://example.org/kb/"))
+
+    return export
+
+
+def only(files):
+    """The one record, held to the rules of OSV's schema that kbgen could break."""
+    ((path, content),) = (file for file in files.items() if file[0].endswith(".json"))
+    record = json.loads(content)
+    assert path == f"osv/{record['id']}.json"
+    assert record["id"].startswith("x_")
+    assert record.keys() <= {
+        *("schema_version", "id", "modified", "published", "withdrawn", "aliases", "related"),
+        *("summary", "details", "affected", "references", "credits", "database_specific"),
+    }
+    for name in record.keys() & {"modified", "published", "withdrawn"}:
+        assert re.fullmatch(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?Z", record[name])
+    for affected in record.get("affected", ()):
+        for span in affected.get("ranges", ()):
+            first, last = span["events"]
+            assert [*first, *last] in (["introduced", "fixed"], ["introduced", "last_affected"])
+    return record
+
+
+def test_a_whole_record(export):
+    files = export(
+        "alf?n",
+        severity="high",
+        aliases=["CVE-2026-0001"],
+        fixed=f"{HOME}/pull/7",
+        credit={"name": "Acme", "url": "https://example.org/acme", "license": "CC-BY-4.0"},
+    )
+    assert only(files) == snapshot(
+        {
+            "schema_version": "1.7.5",
+            "id": "x_KBGEN-one",
+            "modified": "2026-06-01T00:00:00.034564Z",
+            "published": "2026-06-01T00:00:00Z",
+            "aliases": ["CVE-2026-0001"],
+            "summary": "The widget retries",
+            "details": """\
+What to do: Cap the retries.
+
+The explanation.\
+""",
+            "affected": [
+                {
+                    "package": {
+                        "ecosystem": "PyPI",
+                        "name": "acme-widget",
+                        "purl": "pkg:pypi/acme-widget",
+                    },
+                    "versions": ["1.0", "1.1"],
+                    "ranges": [
+                        {"type": "ECOSYSTEM", "events": [{"introduced": "1.0"}, {"fixed": "1.2"}]}
+                    ],
+                    "database_specific": {"likely": ["1.1"], "unknown": ["2.0rc1"]},
+                }
+            ],
+            "references": [
+                {"type": "ADVISORY", "url": "https://example.org/kb/findings/one/"},
+                {"type": "FIX", "url": "https://github.com/acme/widget/pull/7"},
+                {
+                    "type": "WEB",
+                    "url": "https://github.com/acme/widget/commit/1111111111111111111111111111111111111111",
+                },
+            ],
+            "credits": [{"name": "Acme", "contact": ["https://example.org/acme"]}],
+            "database_specific": {
+                "finding": "one",
+                "source": "widget",
+                "status": "published",
+                "half": "defect",
+                "severity": "HIGH",
+                "license": "CC-BY-4.0",
+            },
+        }
+    )
+    with zipfile.ZipFile(io.BytesIO(files["osv/PyPI/all.zip"])) as archive:
+        (member,) = archive.infolist()
+        assert archive.read(member) == files[f"osv/{member.filename}"]
+        assert member.date_time == (1980, 1, 1, 0, 0, 0)
+
+
+@pytest.mark.parametrize(
+    ("states", "releases", "ranges"),
+    [
+        ("naaaa", RELEASES, ["1.1 last_affected 2.0"]),
+        ("afalf", RELEASES, ["1.0 fixed 1.1", "1.2 fixed 2.0"]),
+        ("a?aaf", RELEASES, ["1.0 last_affected 1.0", "1.2 fixed 2.0"]),
+        ("nnnaf", RELEASES, ["2.0rc1 fixed 2.0"]),
+        ("nii??", RELEASES, []),
+        ("af", [release("1.0"), release("1.1", yanked="broken")], ["1.0 last_affected 1.0"]),
+        (
+            "aaf",
+            [release(version) for version in ("1.0", "1.1.dev1", "1.1", "1.2")],
+            ["1.0 last_affected 1.0", "1.1 fixed 1.2"],
+        ),
+        ("aaf", [release(v) for v in ("0.9", "1.0", "1.0.0")], ["0.9 last_affected 0.9"]),
+        ("aa", [release("1.0-odd"), release("1.1")], ["1.1 last_affected 1.1"]),
+    ],
+)
+def test_a_range_says_no_more_than_the_states(export, states, releases, ranges):
+    (affected,) = only(export(states, releases))["affected"]
+    assert ranges == [
+        " ".join([span["events"][0]["introduced"], *span["events"][1].popitem()])
+        for span in affected.get("ranges", ())
+    ]
+
+
+def test_modified_follows_the_content(export, monkeypatch):
+    def modified(*args, **fields):
+        return only(export(*args, **fields))["modified"]
+
+    first = export("aaff")
+    monkeypatch.setenv("SOURCE_DATE_EPOCH", "1900000000")
+    july = replace(RELEASES[-1], date=dt.date(2026, 7, 1))
+    assert export("aafff", [*RELEASES[:-1], july], tags=["unexported"]) == first
+    assert modified("aafff", title="Another title") != only(first)["modified"]
+    assert modified("aafff").startswith("2026-06-01T")
+    assert modified("aaffa", [*RELEASES[:-1], july]).startswith("2026-07-01T")
+    assert modified("aaff?", [*RELEASES[:-1], july]).startswith("2026-07-01T")
+    assert modified("aafff", corrections=[{"date": "2026-08-01"}]).startswith("2026-08-01T")
+    review = {"version": "1.2", "date": "2026-09-01", "result": "fixed"}
+    assert modified("aafff", reviews=[review]).startswith("2026-09-01T")
+
+
+@pytest.mark.parametrize("status", ["withdrawn", "superseded"])
+def test_a_retired_finding_is_withdrawn(export, status):
+    before = only(export("aaaaa"))
+    after = only(export("aaaaa", status=status, status_note="It was a mistake."))
+    assert "withdrawn" not in before
+    assert after["modified"] > before["modified"]
+    assert after["withdrawn"] == "2026-06-01T00:00:01Z"
+    assert after["details"] == f"This finding is {status}. It was a mistake."
+    assert after["affected"] == [{"package": before["affected"][0]["package"]}]
+
+
+@pytest.mark.parametrize("fields", [{"half": "capability"}, {"status": "draft"}, {"kind": "guide"}])
+def test_only_defects_are_exported(export, fields):
+    ((path, content),) = export("aaaaa", **fields).items()
+    assert (path, zipfile.ZipFile(io.BytesIO(content)).namelist()) == ("osv/PyPI/all.zip", [])
+
+
+def test_each_package_has_its_entry_and_archive(kb, export):
+    kb.configure({"id": "acme"}, package=["pkg:pypi/widget", "pkg:npm/@acme/Widget"])
+    files = export("af", [release("1.0.0-rc.1"), release("1.0.0")])
+    assert sorted(files) == ["osv/PyPI/all.zip", "osv/npm/all.zip", "osv/x_acme-one.json"]
+    assert [
+        (entry["package"]["name"], entry["versions"], entry["ranges"][0]["type"])
+        for entry in only(files)["affected"]
+    ] == [("widget", ["1.0.0rc1"], "ECOSYSTEM"), ("@acme/Widget", ["1.0.0-rc.1"], "SEMVER")]
+
+
+def test_a_source_with_no_package_lists_tags(kb, export):
+    kb.configure()
+    files = export("aafff")
+    assert list(files) == ["osv/x_KBGEN-one.json"]
+    assert only(files)["affected"][0]["versions"] == ["v1.0", "v1.1"]
+
+
+def test_osv_scanner_reports_the_defects_that_audit_does(kb, upstream, index, program, tmp_path):
+    scanner = program("osv-scanner", "it is on conda-forge")
+    versions = ["1.0.0", "1.1.0", "1.2.0", "2.0.0"]
+    commits = []
+    for number, version in enumerate(versions):
+        commits.append(upstream.commit({"kept": numbered(3), "edited": numbered(3, version)}))
+        upstream.tag(f"v{version}")
+        index.publish(version, {"kept": numbered(3)}, on=f"2026-01-0{number + 1}")
+    kb.configure(package=["pkg:pypi/widget"])
+    kept, edited = (upstream.link(commits[1], path, 2) for path in ("kept", "edited"))
+    kb.finding(kept, id="always")
+    kb.finding(kept, id="bounded", introduced="1.1.0", fixed=f"{HOME}/commit/{commits[3]}")
+    kb.finding(edited, id="once", half="both")
+    kb.finding(kept, id="feature", half="capability")
+    kb.finding(kept, id="mistake", status="withdrawn", status_note="It was wrong.")
+    assert kb.run("build", "--repo", f"widget={upstream.url}").code == 0
+    site = kb.root / "build"
+
+    project = tmp_path / "project"
+    project.mkdir()
+    entry = '[[package]]\nname = "widget"\nversion = "{}"\nsource = {{ registry = "x" }}\n'
+    (project / "uv.lock").write_text("version = 1\n" + "".join(map(entry.format, versions)))
+    for folder in ("osv-scanner", "osv-scalibr"):
+        (tmp_path / "db" / folder).parent.mkdir(exist_ok=True)
+        (tmp_path / "db" / folder).symlink_to(site / "osv")
+    flags = ["--offline", "--local-db-path", tmp_path / "db", "--format", "json"]
+    scan = subprocess.run([scanner, "scan", *flags, project], capture_output=True, text=True)
+    assert scan.returncode == 1, scan.stderr
+    scanned = {
+        (found["package"]["version"], record["database_specific"]["finding"])
+        for found in json.loads(scan.stdout)["results"][0]["packages"]
+        for record in found["vulnerabilities"]
+    }
+    audited = {
+        (row["version"], row["finding"])
+        for row in run("audit", project, "--from", site, "--format=json").json["audit"]
+        if row["half"] != "capability" and row["state"] != "unknown"
+    }
+    expected = {(version, "always") for version in versions}
+    assert (
+        scanned
+        == audited
+        == expected | {("1.1.0", "bounded"), ("1.2.0", "bounded"), ("1.1.0", "once")}
+    )
