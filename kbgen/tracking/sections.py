@@ -63,7 +63,7 @@ class Section(NamedTuple):
     start: int
     """The heading's line, counted from 1."""
     body: int
-    """The line after the heading."""
+    """The first line after the heading that isn't blank."""
     end: int
     name: str = ""
     """The package or project that the heading names before the version."""
@@ -110,7 +110,7 @@ def read_sections(path: str, lines: Sequence[str]) -> list[Section]:
 def sections_of_lines(sections: Sequence[Section], start: int, end: int) -> list[Section]:
     """Those that the lines stand in. A heading that a range just runs on into doesn't count."""
     touched = [section for section in sections if section.start <= end and start <= section.end]
-    return [section for section in touched if section.body < end] or touched[:1]
+    return [section for section in touched if section.body <= end] or touched[:1]
 
 
 def _section_at(heading: _Heading, lines: Sequence[str], names: Set[str] | None) -> Section | None:
@@ -196,4 +196,5 @@ def _trimmed(section: Section, lines: Sequence[str]) -> Section:
     end = section.end
     while end >= section.body and _NOT_AN_ENTRY.match(lines[end - 1]):
         end -= 1
-    return section._replace(end=end)
+    filled = (number for number in range(section.body, end + 1) if lines[number - 1].strip())
+    return section._replace(body=next(filled, section.body), end=end)

@@ -198,3 +198,25 @@ def test_a_tree_link_to_a_symlink_is_no_way_round_a_forks_commit(kb, upstream):
     kb.finding(*(f"{HOME}/tree/{commit}/link" for commit in (merged, upstream.fork({"f": "y\n"}))))
     result = kb.verify(upstream)
     assert (result.statuses(), result.rules) == (["verified", "unchecked"], ["commit-unreachable"])
+
+
+def test_a_folder_at_a_files_form_of_address(kb, upstream):
+    commit = upstream.commit({"src/a.py": "a = 1\n"})
+    kb.finding(upstream.link(commit, "src"), upstream.link(commit, "lib"))
+    result = kb.verify(upstream)
+    assert (result.statuses(), result.rules) == (["verified", "failed"], ["path-missing"])
+
+
+def test_a_difference_in_a_file_that_the_build_rewrites_proves_nothing(kb, upstream, index):
+    files = {"pyproject.toml": "[project]\nname = 'widget'\n", "pkg/a.py": "a = 1\n"}
+    pin = {"commit": "c" * 40, "sha256": index.publish("1.0", files)}
+    kb.configure(package="pkg:pypi/widget", pins={"1.0": pin})
+    kb.finding(
+        {"url": upstream.link("c" * 40, "pyproject.toml", 2), "quote": "name = 'widget'"},
+        {"url": upstream.link("c" * 40, "pyproject.toml", 1), "quote": "name = 'widget'"},
+        upstream.link("c" * 40, "pyproject.toml", 9),
+        upstream.link("c" * 40, "pkg/a.py", 9),
+    )
+    result = kb.run("verify", "--format=json")
+    assert result.statuses() == ["verified", "unchecked", "unchecked", "failed"]
+    assert result.rules == ["lines-out-of-range"]
