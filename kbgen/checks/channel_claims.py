@@ -8,23 +8,26 @@ from kbgen.checks.claims import (
     UNREAD,
     Claim,
     PlacedReceipt,
+    PlacedSearch,
     Verdict,
     conclude,
     held_by_all,
+    unchecked,
     where_it_is,
 )
 from kbgen.evidence.git.batching import gather
 from kbgen.evidence.unavailable import UnavailableError
-from kbgen.records.dates import spell
+from kbgen.records.dates import is_future, spell
 from kbgen.records.models import Channel
 from kbgen.records.record import Record
 from kbgen.releases.content_presence import CITE_THE_COMMIT
-from kbgen.releases.default_branch import OnMain, on_main
+from kbgen.releases.default_branch import OnMain
 from kbgen.releases.release_list import ReleaseList
 from kbgen.releases.release_set import NO_RELEASES, ReleaseSet
 
 DAY = 86400
 CHECKED: tuple[Channel, ...] = ("tagged-release", "preview-or-beta", "main-unreleased")
+_MAIN_UNKNOWN = "what the default branch held on that day can't be told"
 _IN_WORDS = {
     "tagged-release": "in a stable release",
     "preview-or-beta": "in a preview and in no stable release",
@@ -50,10 +53,17 @@ def check_channel(record: Record, claim: Claim) -> CheckResult | None:
         return None
     channel: Channel = claim.value
     window = Window.around(day)
+    if is_future(day):
+        return unchecked(record, claim, "the record's date is in the future", "correct `date`")
+    only_searches = all(isinstance(placed, PlacedSearch) for placed in claim.receipts)
 
     def answer_of(placed: PlacedReceipt) -> tuple[PlacedReceipt, Verdict] | None:
         if not placed.is_read and not releases.at_commit(placed.evidence.commit):
             return placed, UNREAD
+        if placed.outcome.sections == () and not placed.evidence.cited:
+            return placed, Verdict("unknown", why=placed.outcome.why_no_section)
+        if isinstance(placed, PlacedSearch) and (channel == "tagged-release" or not only_searches):
+            return placed, _search_held(placed, channel, window)
         if not placed.tag:
             return placed, _in_channel(placed, channel, window)
         own = releases.nightly if channel != "tagged-release" else releases.stable
@@ -98,10 +108,10 @@ def _in_channel(placed: PlacedReceipt, channel: Channel, window: Window) -> Verd
     carrier = (carriers - releases.nightly or carriers).first if carriers else None
     arrivals = [releases[carriers.first].time or 0] if carriers else []
     main = OnMain(None, never=True)
-    unread = UnavailableError("what the default branch held on that day can't be told")
+    unread = UnavailableError(_MAIN_UNKNOWN)
     if is_main:
         try:
-            main = on_main(placed.index, placed.evidence, window.start, deadline)
+            main = placed.on_main(window.start, deadline)
         except UnavailableError as fault:
             main, unread = OnMain(None), fault
         if main.since is not None:
@@ -113,6 +123,26 @@ def _in_channel(placed: PlacedReceipt, channel: Channel, window: Window) -> Verd
     if not main.never:
         return Verdict("unknown", why=unread.reason, hint=unread.hint)
     return _if_none(placed, own, releases.until(deadline), window, Verdict("no", shipped))
+
+
+def _search_held(placed: PlacedSearch, channel: Channel, window: Window) -> Verdict:
+    """Whether it held in the channel. It may have held before: the receipts show what is new."""
+    releases = placed.index.releases
+    if channel == "main-unreleased":
+        try:
+            main = placed.on_main(window.start, window.end)
+        except UnavailableError as fault:
+            return Verdict("unknown", why=fault.reason, hint=fault.hint)
+        if main.since is not None or main.never:
+            return Verdict("no" if main.never else "yes")
+        return Verdict("unknown", why=_MAIN_UNKNOWN)
+    kinds = releases.stable if channel == "tagged-release" else releases.preview | releases.nightly
+    by_then = releases.until(window.end)
+    if asked := kinds & by_then:
+        likeliest = (asked & releases.at_commit(placed.evidence.commit) or asked).last
+        if held := placed.at(likeliest).held or placed.presence(asked).held:
+            return Verdict("yes", held.first if releases[held.first].basis != "git" else None)
+    return _if_none(placed, kinds, by_then, window, Verdict("no"))
 
 
 def _already_shipped(releases: ReleaseList, held: ReleaseSet, window: Window) -> Verdict:

@@ -25,6 +25,10 @@ class ReceiptResult(NamedTuple):
     evidence: Evidence | None = None
     time: int | None = None
     """When the cited commit or release was made."""
+    sections: tuple[str, ...] | None = None
+    """For a receipt that cites a changelog, the released versions whose section it is."""
+    why_no_section: str | None = None
+    """Why that can't be told. With neither, it cites what was unreleased, or the file as such."""
 
     def by_changelog(self) -> "ReceiptResult":
         """The same, resting on upstream's word."""
@@ -45,6 +49,14 @@ class ReceiptCheck:
     @property
     def quote(self) -> str | None:
         return self.citation.receipt.quote
+
+    @property
+    def versions(self) -> tuple[str, ...]:
+        """Those that it is cited for: its own, or else the record's."""
+        if self.citation.receipt.versions is not None:
+            return self.citation.receipt.versions
+        is_evidence = self.link.source == self.record.source and not self.is_context
+        return self.record.meta.versions if is_evidence else ()
 
     @property
     def is_context(self) -> bool:

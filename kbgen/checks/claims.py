@@ -7,11 +7,15 @@ from functools import reduce
 from operator import and_
 from typing import Literal, NamedTuple
 
+from kbgen import limits
 from kbgen.checks.check_result import CheckResult, ReceiptResult
+from kbgen.checks.search_presence import search_on_main, search_presence
 from kbgen.evidence.git.batching import gather
+from kbgen.phrasing import shorten
 from kbgen.records.dates import spell
 from kbgen.records.diagnostics import Diagnostic, Severity
 from kbgen.records.record import Record
+from kbgen.releases.default_branch import OnMain, on_main
 from kbgen.releases.presence import Evidence, Presence, presence, within_reach
 from kbgen.releases.release_list import ReleaseList, day_of
 from kbgen.releases.release_set import ReleaseSet
@@ -19,7 +23,7 @@ from kbgen.releases.source_index import SourceIndex
 from kbgen.results import Basis, Check, CheckStatus
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class PlacedReceipt:
     """A receipt that release checks judge."""
 
@@ -36,6 +40,18 @@ class PlacedReceipt:
         return self.evidence.kind != "unread"
 
     @property
+    def is_context(self) -> bool:
+        citation = self.outcome.check.citation
+        return bool(citation and citation.receipt.role == "context")
+
+    @property
+    def is_whole_changelog(self) -> bool:
+        """It stands for the sections that `versions` names, and cites no entry in them."""
+        excerpt = self.outcome.check.excerpt
+        is_entry = self.outcome.check.kind == "lines" or (excerpt and excerpt.quote)
+        return bool(self.outcome.sections) and not is_entry
+
+    @property
     def is_faulty(self) -> bool:
         """Whether an answer so far met something that should have been readable and was not."""
         return self.evidence in self.index.partly_read
@@ -45,9 +61,42 @@ class PlacedReceipt:
         assert self.outcome.check.citation
         return self.outcome.check.citation.link.label
 
+    def at(self, release: int) -> Presence:
+        """For a release that a claim names."""
+        return presence(self.index, self.evidence, ReleaseSet.of(release))
+
     def presence(self, among: ReleaseSet) -> Presence:
         """For releases that no claim names, of which only those within reach are looked at."""
         return presence(self.index, self.evidence, among & within_reach(self.index, self.evidence))
+
+    def on_main(self, start: int, end: int) -> OnMain:
+        """Raises UnavailableError."""
+        return on_main(self.index, self.evidence, start, end)
+
+
+class PlacedSearch(PlacedReceipt):
+    """A search that didn't fail at its own pin. A release holds it if the result is the same."""
+
+    @property
+    def name(self) -> str:
+        return f'the search for "{shorten(self.outcome.check.target, 40)}"'
+
+    def at(self, release: int) -> Presence:
+        return self._run(ReleaseSet.of(release))
+
+    def presence(self, among: ReleaseSet) -> Presence:
+        releases = self.index.releases
+        packages = list(among - releases.tagged)[-limits.PACKAGES_EACH_WAY :]
+        return self._run((among & releases.tagged) | ReleaseSet.of(*packages))
+
+    def on_main(self, start: int, end: int) -> OnMain:
+        run = self.outcome.check.search
+        return search_on_main(run, self.index, start, end) if run and self.is_read else OnMain(None)
+
+    def _run(self, among: ReleaseSet) -> Presence:
+        if not (self.is_read and (run := self.outcome.check.search)):
+            return presence(self.index, self.evidence, among)
+        return search_presence(run, self.index, among).presence
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,32 +119,36 @@ class Verdict(NamedTuple):
 
 
 Answers = list[tuple[PlacedReceipt, Verdict]]
+_GOING_BY: dict[Basis, str] = {
+    "changelog": ", going by upstream's changelog",
+    "package": ", going by the published packages",
+}
 UNREAD = Verdict("unknown", why="its receipt is unchecked")
 
 
 def claims_of(record: Record, receipts: Sequence[PlacedReceipt]) -> list[Claim]:
     """Each version and channel that the record or one of its receipts states."""
     meta, lines = record.meta, record.lines
-    claims: dict[tuple[str, str, str], Claim] = {}
+    claims: dict[tuple[object, ...], Claim] = {}
     for placed in receipts:
-        citation, source = placed.outcome.check.citation, placed.index.name
-        assert citation
-        own, receipt = source == record.source, citation.receipt
+        check, source = placed.outcome.check, placed.index.name
+        receipt = check.citation.receipt if check.citation else None
+        own = source == record.source and not placed.is_context
         stated: list[tuple[Literal["version", "channel"], str, int]] = []
-        if receipt.versions is not None:
-            stated += [("version", version, citation.line) for version in receipt.versions]
+        if receipt and receipt.versions is not None:
+            stated += [("version", version, check.line) for version in receipt.versions]
         elif own:
             stated += [("version", v, lines.of("versions", i)) for i, v in enumerate(meta.versions)]
-        if receipt.channel:
-            stated.append(("channel", receipt.channel, citation.line))
+        if receipt and receipt.channel:
+            stated.append(("channel", receipt.channel, check.line))
         elif own and meta.channel:
             stated.append(("channel", meta.channel, lines.of("channel")))
         for kind, value, line in dict.fromkeys(stated):
-            claim = claims.setdefault(
-                (source, kind, value), Claim(kind, value, line, placed.index, [])
-            )
+            # A receipt for context answers for itself alone.
+            key = (source, kind, value, placed.is_context and line)
+            claim = claims.setdefault(key, Claim(kind, value, line, placed.index, []))
             claim.receipts.append(placed)
-    return sorted(claims.values(), key=lambda claim: claim.kind == "channel")
+    return sorted(claims.values(), key=lambda c: (c.kind == "channel", c.receipts[0].is_context))
 
 
 def conclude(
@@ -124,6 +177,8 @@ def conclude(
         names = ", ".join(placed.name for placed in against[:3])
         message = f"only some of the evidence is {right}: {names} is {wrong(against)}"
         hint = f"give that receipt its own {field}, or `role: context`"
+        if isinstance(against[0], PlacedSearch):
+            hint = f"correct {field}, or the search's `paths` or `expect`"
         check = _check(record, claim, "verified", message, hint, answers, partial=True)
         return CheckResult(check, (problem("partial", message, hint),))
     if unknown:
@@ -158,9 +213,9 @@ def routes(receipts: Sequence[PlacedReceipt], release: int) -> str:
     """What proved that a release holds them."""
 
     def route(placed: PlacedReceipt) -> str:
-        if placed.tag:
-            return "the cited tag"
-        return presence(placed.index, placed.evidence, ReleaseSet.of(release)).reason(release).text
+        if placed.is_whole_changelog:
+            return "the changelog has a section for it, and no entry is cited"
+        return "the cited tag" if placed.tag else placed.at(release).reason(release).text
 
     return "; ".join(dict.fromkeys(gather(route, receipts)))
 
@@ -180,7 +235,9 @@ def not_ruled_out(receipts: Sequence[PlacedReceipt], among: ReleaseSet) -> Relea
 
 
 def basis_of(receipts: Sequence[PlacedReceipt], releases: ReleaseList, index: int | None) -> Basis:
-    """`package` if any step of the proof rests on one."""
+    """The weakest that any step of the proof rests on."""
+    if any(placed.outcome.sections for placed in receipts):
+        return "changelog"
     listed = releases[index].basis if index is not None else "git"
     weak = releases.fault or listed == "package"
     return "package" if weak or any(w.outcome.check.package for w in receipts) else "git"
@@ -234,9 +291,8 @@ def _check(
     }
     basis: Basis | None = None
     if status != "unchecked":
-        basis = "package" if "package" in bases else "git"
-    if basis == "package":
-        message += ", going by the published packages"
+        basis = next((weak for weak in _GOING_BY if weak in bases), "git")
+        message += _GOING_BY.get(basis, "")
     return Check(
         finding=record.id,
         kind=claim.kind,

@@ -1,8 +1,10 @@
 """Checking a receipt of any kind."""
 
+import contextlib
 from collections.abc import Iterable, Iterator, Mapping
 
 from kbgen.checks import ref_receipts
+from kbgen.checks.changelog_receipts import add_sections, check_latest, cites_changelog
 from kbgen.checks.check_result import ReceiptCheck, ReceiptResult
 from kbgen.checks.file_receipts import check_file
 from kbgen.checks.searches import searched_commit
@@ -14,7 +16,7 @@ from kbgen.releases.source_index import SourceIndex
 
 def check_receipt(case: ReceiptCheck, sources: Mapping[str, SourceIndex]) -> ReceiptResult:
     link = case.link
-    if link.kind == "link":
+    if link.kind == "link" and not (link.source and (case.versions or case.quote)):
         return case.listed("a web page, which git can't check")
     try:
         if link.source is None:
@@ -23,6 +25,10 @@ def check_receipt(case: ReceiptCheck, sources: Mapping[str, SourceIndex]) -> Rec
                 "add it to `sources` in kbgen.yml, or to a source's `aliases` if it was renamed",
             )
         source_index = sources[link.source]
+        if link.kind == "link":
+            return check_latest(case, source_index)
+        if cites_changelog(link, source_index.source):
+            return _check_changelog(case, source_index)
         if link.kind in ("lines", "file", "tree"):
             return check_file(case, source_index)
         if link.kind == "commit":
@@ -39,6 +45,15 @@ def check_receipt(case: ReceiptCheck, sources: Mapping[str, SourceIndex]) -> Rec
     except UnavailableError as fault:
         unchecked = case.unchecked(fault)
         return unchecked._replace(evidence=None) if link.kind == "compare" else unchecked
+
+
+def _check_changelog(case: ReceiptCheck, source_index: SourceIndex) -> ReceiptResult:
+    if case.link.unpinned and case.link.kind == "file" and (case.versions or case.quote):
+        with contextlib.suppress(UnavailableError):
+            if (latest := check_latest(case, source_index)).sections:
+                return latest
+    outcome = check_file(case, source_index)
+    return add_sections(case, source_index, outcome) if outcome.check.proof else outcome
 
 
 def commits_cited(records: Iterable[Record], source_index: SourceIndex) -> Iterator[str]:

@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 
 from kbgen.checks.channel_claims import Window
-from kbgen.checks.check_result import CheckResult, ReceiptResult
+from kbgen.checks.check_result import CheckResult, ReceiptCheck, ReceiptResult
 from kbgen.checks.claims import (
     Answers,
     Claim,
     PlacedReceipt,
+    PlacedSearch,
     Verdict,
     conclude,
     postdates,
@@ -15,10 +16,9 @@ from kbgen.checks.claims import (
     where_it_is,
 )
 from kbgen.evidence.git.batching import gather
-from kbgen.phrasing import did_you_mean
+from kbgen.phrasing import did_you_mean, series
 from kbgen.records.record import Record
-from kbgen.releases.presence import presence
-from kbgen.releases.release_set import ReleaseSet
+from kbgen.releases.changelog_presence import is_same_release
 from kbgen.results import Check
 
 _SETTLE = "cite the lines as they are in that release, or give the receipt its own `versions`"
@@ -27,8 +27,14 @@ _SETTLE = "cite the lines as they are in that release, or give the receipt its o
 def check_version(record: Record, claim: Claim) -> CheckResult:
     releases = claim.index.releases
     named = releases.named(claim.value)
-    cited_tags = {placed.tag for placed in claim.receipts}
+    cited_tags = {name for p in claim.receipts for name in (p.tag, *(p.outcome.sections or ()))}
     named = tuple(i for i in named if releases[i].name in cited_tags) or named
+    silent = [_why_silent(record, placed, claim.value) for placed in claim.receipts]
+    speaking = [placed for placed, why in zip(claim.receipts, silent, strict=True) if not why]
+    if not named and speaking and all(_announces(placed, claim.value) for placed in speaking):
+        answers = [(placed, Verdict("yes")) for placed in speaking]
+        right = f"in {claim.value}, which has no tag at hand"
+        return conclude(record, claim, answers, right, lambda _: "")
     if not named:
         fault = releases.fault or claim.index.upstream.why_unsure
         if releases.fault or releases.why_incomplete(2**62):
@@ -39,18 +45,22 @@ def check_version(record: Record, claim: Claim) -> CheckResult:
         hint = near or "if its tag has an unusual name, add a `tags` rule"
         return unchecked(record, claim, f"no tag and no package is named {claim.value}", hint)
 
+    if not speaking:
+        hint = "correct `versions`, or cite that version's own entry, a commit or lines"
+        return unchecked(record, claim, silent[0] or "", hint)
+
     def answer_of(index: int) -> Answers:
         def one(placed: PlacedReceipt) -> tuple[PlacedReceipt, Verdict]:
             if placed.tag:
                 return placed, Verdict("yes", index)
-            found = presence(placed.index, placed.evidence, ReleaseSet.of(index))
+            found = placed.at(index)
             if found.held or found.absent:
                 return placed, Verdict("yes" if found.held else "no", index)
             reason = found.reason(index)
             return placed, Verdict("unknown", why=reason.text, hint=reason.hint or _SETTLE)
 
         name = releases[index].name
-        return gather(one, [w for w in claim.receipts if w.tag in (None, name)])
+        return gather(one, [placed for placed in speaking if placed.tag in (None, name)])
 
     answers_by_release = gather(answer_of, named)
     if len({tuple(verdict.answer for _, verdict in answers) for answers in answers_by_release}) > 1:
@@ -61,17 +71,41 @@ def check_version(record: Record, claim: Claim) -> CheckResult:
     label = releases.label(index)
 
     def wrong(receipts: list[PlacedReceipt]) -> str:
-        reasons = (
-            presence(p.index, p.evidence, ReleaseSet.of(index)).reason(index) for p in receipts
-        )
+        reasons = [placed.at(index).reason(index) for placed in receipts]
+        if isinstance(receipts[0], PlacedSearch):
+            return f"not borne out in {label}: {reasons[0].text}"
         reason = next((f" ({r.text})" for r in reasons if r.kind in ("reverted", "dropped")), "")
-        return f"not in {label}{reason}; {where_it_is(releases, receipts)}"
+        cited = [placed for placed in receipts if not isinstance(placed, PlacedSearch)]
+        return f"not in {label}{reason}; {where_it_is(releases, cited)}"
 
     check, found = conclude(record, claim, answers_by_release[0], f"in {label}", wrong)
-    time = releases[index].time
+    time = None if claim.receipts[0].is_context else releases[index].time
     if record.meta.date and time and time > Window.around(record.meta.date).end:
         found += (postdates(record, claim.line, label, time),)
     return CheckResult(check, found)
+
+
+def _announces(placed: PlacedReceipt, version: str) -> bool:
+    sections = placed.outcome.sections or ()
+    return any(is_same_release(placed.index.releases, version, each) for each in sections)
+
+
+def _why_silent(record: Record, placed: PlacedReceipt, version: str) -> str | None:
+    """Why a receipt that cites a changelog is no evidence for or against a version."""
+    outcome, releases = placed.outcome, placed.index.releases
+    if not outcome.sections or _announces(placed, version):
+        return outcome.why_no_section
+    if placed.is_whole_changelog:
+        return f"the changelog has no section for {version}"
+    assert outcome.check.citation
+    cited_for = ReceiptCheck(record, outcome.check.citation).versions
+    if any(_announces(placed, named) for named in cited_for):
+        return None
+    # A later release still has the lines, but they were written of another.
+    own = [index for each in outcome.sections for index in releases.named(each)]
+    if any(index < min(own, default=0) for index in releases.named(version)):
+        return None
+    return f"the cited entry stands under {series(outcome.sections)}, not {version}"
 
 
 def unsupported_versions(record: Record, outcomes: Sequence[ReceiptResult]) -> list[CheckResult]:

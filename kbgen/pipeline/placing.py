@@ -5,25 +5,26 @@ from collections.abc import Mapping, Sequence
 
 from kbgen.checks.channel_claims import check_channel
 from kbgen.checks.check_result import CheckResult, ReceiptResult
-from kbgen.checks.claims import Claim, PlacedReceipt, claims_of
+from kbgen.checks.claims import Claim, PlacedReceipt, PlacedSearch, claims_of
 from kbgen.checks.first_releases import likely_span
-from kbgen.checks.version_claims import check_version
+from kbgen.checks.version_claims import check_version, unsupported_versions
 from kbgen.evidence.git.batching import gather
 from kbgen.evidence.unavailable import UnavailableError
 from kbgen.pipeline.run import Run
 from kbgen.records.record import Record
+from kbgen.releases.presence import Evidence
+from kbgen.releases.source_index import SourceIndex
+from kbgen.results import Check
 
 
 def place_receipts(
     run: Run, outcomes: Mapping[Record, list[ReceiptResult]]
 ) -> dict[Record, list[PlacedReceipt]]:
     """The receipts that release checks judge, with most of what those will ask worked out."""
-    placed: dict[Record, list[PlacedReceipt]] = {record: [] for record in outcomes}
-    for record, mine in outcomes.items():
-        for outcome in mine:
-            source, citation = outcome.check.source, outcome.check.citation
-            if source and outcome.evidence and citation and citation.receipt.role != "context":
-                placed[record].append(PlacedReceipt(outcome, run.sources[source], outcome.evidence))
+    placed = {
+        record: [receipt for receipt in _placed(mine, run.sources) if not receipt.is_context]
+        for record, mine in outcomes.items()
+    }
     every = [receipt for mine in placed.values() for receipt in mine]
 
     def prepare(name: str) -> None:
@@ -43,10 +44,33 @@ def place_receipts(
     return placed
 
 
-def check_claims(record: Record, receipts: Sequence[PlacedReceipt]) -> list[CheckResult]:
+def check_claims(
+    record: Record,
+    outcomes: Sequence[ReceiptResult],
+    searches: Sequence[Check],
+    sources: Mapping[str, SourceIndex],
+) -> list[CheckResult]:
     """A check for each version and channel that the record or one of its receipts states."""
+    placed = _placed(outcomes, sources)
+    for search in searches:
+        if search.source and search.status != "failed":
+            evidence = Evidence("lines" if search.proof else "unread", search.commit)
+            placed.append(PlacedSearch(ReceiptResult(search), sources[search.source], evidence))
 
     def check(claim: Claim) -> CheckResult | None:
         return (check_version if claim.kind == "version" else check_channel)(record, claim)
 
-    return [result for result in gather(check, claims_of(record, receipts)) if result]
+    results = [result for result in gather(check, claims_of(record, placed)) if result]
+    if all(receipt.is_context for receipt in placed):
+        return [*unsupported_versions(record, outcomes), *results]
+    return results
+
+
+def _placed(
+    outcomes: Sequence[ReceiptResult], sources: Mapping[str, SourceIndex]
+) -> list[PlacedReceipt]:
+    return [
+        PlacedReceipt(outcome, sources[outcome.check.source], outcome.evidence)
+        for outcome in outcomes
+        if outcome.check.source and outcome.evidence
+    ]

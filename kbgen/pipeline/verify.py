@@ -9,7 +9,6 @@ from kbgen.checks.check_result import ReceiptResult
 from kbgen.checks.first_releases import first_releases, late_evidence
 from kbgen.checks.pins import check_pins, series_note
 from kbgen.checks.searches import check_search
-from kbgen.checks.version_claims import unsupported_versions
 from kbgen.evidence.options import Options
 from kbgen.pipeline import drift
 from kbgen.pipeline.placing import check_claims, place_receipts
@@ -123,7 +122,7 @@ def _settle(
     def settle(record: Record) -> RecordChecks:
         receipts, mine = outcomes[record], placed_receipts[record]
         ran = [searches[record, index] for index in range(len(record.meta.searches))]
-        claims = check_claims(record, mine) if mine else unsupported_versions(record, receipts)
+        claims = check_claims(record, receipts, searched[record], run.sources)
         stated = ranges.get(record)
         links = stated.links if stated else []
         parts = [*(outcome[:2] for outcome in (*receipts, *links)), *ran, *claims]

@@ -6,11 +6,13 @@ be read is unknown. A release's answer never depends on which others are asked a
 
 import contextlib
 from collections.abc import Iterator
+from functools import partial
 
 from kbgen import limits
 from kbgen.evidence.snapshot import Snapshot
 from kbgen.evidence.unavailable import NeedsFetch, UnavailableError
 from kbgen.releases.answers import Evidence, Presence, Reason, Ruling
+from kbgen.releases.changelog_presence import changelog_rulings
 from kbgen.releases.file_versions import FileVersions
 from kbgen.releases.release_set import NO_RELEASES, ReleaseSet
 from kbgen.releases.source_index import SourceIndex
@@ -114,6 +116,10 @@ def versions_of(
 
 
 def _rulings(index: SourceIndex, evidence: Evidence, among: ReleaseSet) -> Iterator[Ruling]:
+    if evidence.sections:
+        by_content = partial(presence, index, evidence._replace(sections=()))
+        yield from changelog_rulings(index.releases, evidence.sections, among, by_content)
+        return
     pinned = index.releases.at_commit(evidence.commit)
     try:
         if evidence.kind == "commit" and evidence.commit in index.upstream.history:

@@ -1,6 +1,7 @@
 """A source's changelog in one tree, and the entries in it."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property, lru_cache
 
@@ -17,6 +18,8 @@ _ENDINGS = (".md", ".rst", ".markdown", ".mdx", ".txt", "")
 _USUAL = [name + ending for name in _NAMES for ending in _ENDINGS]
 _SHOWN_LINES = 30
 """Of a section or an entry, beyond those that the quote is in."""
+_FEWEST_WORDS = 5
+"""A shorter entry, such as "Bug fixes", may well stand twice for two changes."""
 _ITEM = re.compile(r"\s{0,3}(?:[-*+]|\d+\.)\s|#+ ")
 
 
@@ -59,6 +62,22 @@ class ChangelogFile:
                 found.append((cuts_a_word(text, place), section, excerpt))
         whole = [(section, excerpt) for partial, section, excerpt in found if not partial]
         return whole or [(section, excerpt) for _, section, excerpt in found]
+
+    def repeating(self, lines: Iterable[str]) -> list[Section]:
+        """The released sections that have each of these lines, as a backport's often does."""
+        wanted = {" ".join(line.split()) for line in lines} - {""}
+        if sum(len(line.split()) for line in wanted) < _FEWEST_WORDS:
+            return []
+        having = set.intersection(*(self._sections_by_line.get(line, set()) for line in wanted))
+        return sorted(having, key=lambda section: section.start)
+
+    @cached_property
+    def _sections_by_line(self) -> dict[str, set[Section]]:
+        found: dict[str, set[Section]] = defaultdict(set)
+        for section in self.sections:
+            for line in self.lines[section.body - 1 : section.end] if section.released else ():
+                found[" ".join(line.split())].add(section)
+        return found
 
     def opening(self, section: Section) -> Excerpt:
         """A section's heading and first lines."""
