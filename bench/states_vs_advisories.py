@@ -80,7 +80,8 @@ def compare(report: kbgen.Report, listed: list[Advisory]) -> dict[str, Counter[s
                     continue
                 said = _SAYS_AFFECTED.get(part.state)
                 outcome = "unknown" if said is None else "agree" if said == expected else "differ"
-                totals[mode][outcome] += 1
+                # "Probably applies" can be wrong, but decides nothing.
+                totals[mode]["unknown" if part.state == "likely" and expected else outcome] += 1
                 differing += [release.version] * (outcome == "differ")
             if differing:
                 print(f"  {name}, {mode}: {part.state} ({part.message}): {' '.join(differing)}")

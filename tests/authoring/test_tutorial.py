@@ -10,16 +10,18 @@ from pathlib import Path
 README = Path(__file__).parents[2] / "README.md"
 
 
-def test_the_tutorial_ends_in_a_published_finding(upstream, tmp_path):
+def test_the_tutorial_ends_in_a_published_finding_with_its_fix(upstream, tmp_path):
     section = re.search(r"^## Tutorial\n(.*?)(?=^## |\Z)", README.read_text("utf-8"), re.M | re.S)
     script = "".join(re.findall(r"^```sh\n(.*?)^```", section[1], re.M | re.S))
     home, tag, phrase, name = (
         re.search(rf'--{flag} (?:"([^"]+)"|(\S+))', script).expand(r"\1\2")
-        for flag in ("source", "at", "quote", "id")
+        for flag in ("source", "version", "quote", "id")
     )
     commit = upstream.commit({"src/run.ts": f"// Tasks.\nif ({phrase}) stop();\n"}, on="2025-01-01")
-    upstream.tag(tag)
-    upstream.commit({"src/run.ts": "// Rewritten.\n"})
+    upstream.tag(f"v{tag}")
+    pull, fixed = re.search(r"--fixed '(#\d+)' --version (\S+)", script).groups()
+    upstream.commit({"src/run.ts": "// Rewritten.\n"}, f"Handle it ({pull})")
+    upstream.tag(f"v{fixed}")
     Path(os.environ["GIT_CONFIG_GLOBAL"]).write_text(
         f'[url "{upstream.url}"]\ninsteadOf = {home}\n'
     )
@@ -33,7 +35,8 @@ def test_the_tutorial_ends_in_a_published_finding(upstream, tmp_path):
 
     done = shell(script)
     assert done.returncode == 0, done.stdout + done.stderr
-    assert "0 errors, 0 warnings" in done.stdout and "2 verified, 0 failed" in done.stdout
+    assert "0 errors, 0 warnings" in done.stdout and "3 verified, 0 failed" in done.stdout
+    assert f"{tag}: applies. Fixed in {fixed}." in done.stdout
     (page,) = tmp_path.glob(f"*/build/findings/{name}/index.html")
     html = page.read_text("utf-8")
     assert f"{home}/blob/{commit}/src/run.ts#L2" in html

@@ -7,6 +7,7 @@ from kbgen.evidence.git.graph import CommitGraph
 from kbgen.phrasing import did_you_mean
 from kbgen.records.diagnostics import Diagnostic, Severity
 from kbgen.records.record import Record
+from kbgen.releases.presence import descending_from
 from kbgen.releases.release_set import NO_RELEASES, ReleaseSet
 from kbgen.releases.source_index import SourceIndex
 from kbgen.results import Check, CheckStatus
@@ -129,14 +130,9 @@ class _RangeClaims:
             return start.commit.id != fix.commit.id and history.descends(
                 start.commit.id, fix.commit.id
             )
-        # A pick of a fix may go to an older line that never had the defect. The commit can't.
-        own = self.versions.named(start.version or "")
-        older = self.stated.not_started & self.releases.stable & fix.commit.presence.held
-        return any(
-            history.descends(self.releases[position].commit or "", fix.commit.id)
-            and history.descends(self.releases[own.first].commit or "", fix.commit.id)
-            for position in (older if own else ())
-        )
+        # By ancestry alone, since a pick of a fix may go to a line that never had the defect.
+        own = self.versions.named(start.version or "") & fix.commit.presence.held
+        return bool(own & descending_from(self.index, fix.commit.id))
 
     def check_named_releases(self) -> None:
         """`versions`, reviews and `introduced` must name releases that can have that state."""

@@ -190,6 +190,8 @@ class _Table:
             inner = ReleaseSet.of(*order[places[0] : places[-1]])
             # Across several series, the order is only that of dates.
             inner &= self.versions.at_least(self.releases[order[places[0]]].version)
+            for commit in self.stated.fix_commits:
+                inner &= commit.presence.absent
             self.decide(
                 inner, "likely", "between", "it applies to an earlier and to a later release"
             )
@@ -222,6 +224,10 @@ class _Table:
         )
         for releases, why in self.likeness.doubts:
             self.decide(releases, "unknown", None, why)
+        for commit in stated.fix_commits:
+            for releases, reason in commit.presence.reasons:
+                why = f"it may or may not have the fix, {commit.id[:7]}: {reason.text}"
+                self.decide(releases - commit.presence.absent, "unknown", None, why)
         if not stated.introduced:
             earlier = stated.before_a_fix | ReleaseSet.union(
                 map(self.versions.below, stated.covered)
