@@ -17,8 +17,10 @@ from bench.measure import KBGEN, Row, measure, print_table, within
 PACKAGES, FINDINGS, SOURCES = 5000, 10_000, 200
 VERSIONS = [f"{major}.{minor}.0" for major in range(1, 6) for minor in range(10)]
 
+# Collecting garbage would double the baseline, and kbgen all but turns that off too.
 _PARSE = """
-import json, sys, tomllib
+import gc, json, sys, tomllib
+gc.disable()
 json.loads(open(sys.argv[1], "rb").read())
 (tomllib if sys.argv[2].endswith("uv.lock") else json).loads(open(sys.argv[2]).read())
 """

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from kbgen.lockfiles.audit_results import AuditedFinding, Upgrade, UpgradeChange, UpgradedFinding
 from kbgen.lockfiles.dependency import Dependency
-from kbgen.lockfiles.published import PublishedSite, SiteFinding, SiteSource
+from kbgen.lockfiles.published import PublishedSite, SiteFinding, SiteRange, SiteSource
 from kbgen.records.models import SEVERITIES
 from kbgen.records.purl import Package, packages_in
 from kbgen.records.version_order import VersionKey, order_key, version_line
@@ -14,7 +14,11 @@ from kbgen.releases.package_releases import releases_of
 from kbgen.releases.stated_fixes import covering_fix
 from kbgen.results import Ground, State
 
-LACKING: tuple[State, ...] = ("fixed", "not-yet")
+_LACKING: tuple[State, ...] = ("fixed", "not-yet")
+
+
+_Spans = list[tuple[range, SiteRange]]
+"""Each of a finding's ranges, with the indexes of its releases."""
 
 
 class _Answer(NamedTuple):
@@ -23,19 +27,16 @@ class _Answer(NamedTuple):
     message: str
 
 
-class _Span(NamedTuple):
-    indexes: range
-    answer: _Answer
-
-
 class PackageStates:
     """What one source of a site says about the versions of one of its packages."""
 
     def __init__(self, site: PublishedSite, source: SiteSource, package: Package) -> None:
         self.site, self.source, self.package = site, source, package
 
-    def findings_at(self, version: str, dependency: Dependency) -> Iterator[AuditedFinding]:
-        """Every current finding of the source, whatever its state."""
+    def findings_at(
+        self, version: str, dependency: Dependency, lacking_too: bool = False
+    ) -> Iterator[AuditedFinding]:
+        """The source's current findings, but for those that are fixed or not yet there."""
         named = self._named(version)
         offers = self._offers(version, named)
         purl = self.package.purl
@@ -44,9 +45,11 @@ class PackageStates:
             answer = (
                 self._answer(spans, named) if named else self._unlisted(finding, spans, version)
             )
-            fixed = [span.indexes for span in spans if span.answer.state == "fixed"]
+            if answer.state in _LACKING and not lacking_too:
+                continue
+            fixed = [indexes for indexes, part in spans if part.state == "fixed"]
             fixes = (index for index in offers for indexes in fixed if index in indexes)
-            fix = next(fixes, None) if fixed and answer.state not in LACKING else None
+            fix = next(fixes, None) if fixed and answer.state not in _LACKING else None
             yield AuditedFinding(
                 package=purl,
                 name=self.package.name,
@@ -67,7 +70,8 @@ class PackageStates:
             )
 
     def upgrade(self, version: str, target: str, dependency: Dependency) -> Upgrade:
-        pairs = zip(*(self.findings_at(v, dependency) for v in (version, target)), strict=True)
+        ends = (self.findings_at(end, dependency, lacking_too=True) for end in (version, target))
+        pairs = zip(*ends, strict=True)
         changed = [
             UpgradedFinding(change, before, after)
             for before, after in sorted(pairs, key=lambda pair: worst_first(pair[0]))
@@ -113,29 +117,24 @@ class PackageStates:
         usable = [i for i in later if releases[i].series in series and not releases[i].yanked]
         return sorted(usable, key=lambda index: releases[index].kind != "stable")
 
-    def _spans(self, finding: SiteFinding) -> list[_Span]:
+    def _spans(self, finding: SiteFinding) -> _Spans:
+        index = self._index_of
         try:
-            return [
-                _Span(
-                    range(self._index_of[part.first], self._index_of[part.last] + 1),
-                    _Answer(part.state, part.ground, part.message),
-                )
-                for part in finding.states
-            ]
+            return [(range(index[r.first], index[r.last] + 1), r) for r in finding.states]
         except KeyError as error:
             why = f"`{finding.id}` has a state for {error.args[0]}, which is not a release"
             raise self.site.damaged(why) from None
 
-    def _answer(self, spans: list[_Span], named: list[int]) -> _Answer:
-        answers = [span.answer for span in spans for index in named if index in span.indexes]
+    def _answer(self, spans: _Spans, named: list[int]) -> _Answer:
+        answers = [part for index in named for indexes, part in spans if index in indexes]
         if len(answers) < len(named):
             return _Answer("unknown", None, "the site gives no state for this version")
         if any(answer.state != answers[0].state for answer in answers):
             names = " and ".join(self.source.releases[index].name for index in named)
             return _Answer("unknown", None, f"this version has the tags {names}, which differ")
-        return answers[0]
+        return _Answer(answers[0].state, answers[0].ground, answers[0].message)
 
-    def _unlisted(self, finding: SiteFinding, spans: list[_Span], version: str) -> _Answer:
+    def _unlisted(self, finding: SiteFinding, spans: _Spans, version: str) -> _Answer:
         """A stated fix covers a version, unless the release just below that is not fixed."""
         fixed = finding.fixed_versions
         readable = all(map(self._order, (version, *fixed)))
@@ -152,9 +151,9 @@ class PackageStates:
 def _change(before: State, after: State) -> UpgradeChange | None:
     if "unknown" in (before, after):
         return "unknown"
-    if before in LACKING:
-        return None if after in LACKING else "arrives"
-    return "fixed" if after in LACKING else "stays"
+    if before in _LACKING:
+        return None if after in _LACKING else "arrives"
+    return "fixed" if after in _LACKING else "stays"
 
 
 def worst_first(found: AuditedFinding) -> tuple[bool, int, bool, str, str, str]:

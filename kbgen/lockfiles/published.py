@@ -1,10 +1,11 @@
 """The part of a site's `findings.json` that an audit reads."""
 
+import contextlib
 import datetime as dt
 import json
 from collections import defaultdict
 from dataclasses import dataclass
-from urllib.parse import urljoin
+from typing import Literal
 
 from pydantic import AwareDatetime, TypeAdapter, ValidationError
 
@@ -59,6 +60,7 @@ class SiteSource:
 
 @dataclass(slots=True)
 class _Content:
+    format: Literal[1]
     title: str
     checked_at: AwareDatetime
     sources: list[SiteSource]
@@ -88,13 +90,17 @@ class PublishedSite:
             return finding.url
         if finding.url.startswith("findings/"):
             return self.root + finding.url + "index.html" * self.root.startswith("file:")
-        return urljoin(self.root, "browse/")
+        return self.root
 
     def damaged(self, why: str) -> KbgenError:
         hint = "ask the site's author to build it again, or upgrade kbgen"
         return KbgenError(f"{self.place} can't be read: in its {FILE}, {why}", hint)
 
     def _parse(self, content: bytes) -> _Content:
+        reader = TypeAdapter(_Content)
+        with contextlib.suppress(ValidationError):
+            return reader.validate_json(content)
+        # The slower way tells what is wrong, and takes text that isn't valid Unicode.
         try:
             data = json.loads(content)
         except (ValueError, RecursionError):
@@ -107,7 +113,7 @@ class PublishedSite:
             why = "is not JSON" if data is None else "is of another kind"
             raise KbgenError(f"{self.place} is not a kbgen site: its {FILE} {why}", WHAT_TO_GIVE)
         try:
-            return TypeAdapter(_Content).validate_python(data)
+            return reader.validate_python(data)
         except ValidationError as error:
             fault = error.errors()[0]
             if fault["type"] == "missing" and fault["loc"][-1] == "packages":

@@ -7,7 +7,7 @@ from pathlib import Path
 from kbgen.errors import KbgenError
 from kbgen.lockfiles.audit_results import AuditedSite, AuditReport, SkippedPackage, Upgrade
 from kbgen.lockfiles.dependency import NO_VERSION, Dependency, locked
-from kbgen.lockfiles.matching import LACKING, PackageStates, worst_first
+from kbgen.lockfiles.matching import PackageStates, worst_first
 from kbgen.lockfiles.published import PublishedSite
 from kbgen.lockfiles.reader import lock_files, read_dependencies
 from kbgen.phrasing import did_you_mean
@@ -57,7 +57,6 @@ def audit(
         for (key, version), dependency in versions.items()
         for states in coverage.get(key, ())
         for found in states.findings_at(version, dependency)
-        if found.state not in LACKING
     ]
     return AuditReport(
         findings=tuple(sorted(findings, key=worst_first)),

@@ -459,7 +459,7 @@ def test_annotations_and_sarif_point_at_the_lock_file(site, audit, project, monk
 
 @pytest.mark.parametrize("format", ["text", "github"])
 def test_the_sites_text_stays_text(site, audit, format):
-    words = "a\x1b[2J\n::stop-commands::x\r##[error]\u202e"
+    words = "a\x1b[2J\n::stop-commands::x\r##[error]\u202e\udc80"
     site.data["title"] = words
     site.finding(words, "la", title="::warning::" + words, consequence=words)
     site.data["findings"][0]["states"][0]["message"] = words
