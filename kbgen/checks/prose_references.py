@@ -4,6 +4,7 @@ import re
 import shlex
 from collections.abc import Iterator
 
+from kbgen.checks.prose.spans import EXTENSIONS
 from kbgen.phrasing import shorten
 from kbgen.records.body import prose_lines
 from kbgen.records.diagnostics import Diagnostic
@@ -13,11 +14,6 @@ from kbgen.records.record import Record
 _FIELDS = ("consequence", "date_note", "channel_note", "half_note")
 _MAY_HOLD_ONE = re.compile(r"#L\d|\.\w{1,6}:\d|[Ll]ines?\s\d|git\sgrep")
 
-# `host.example:8080` has the same shape as `app.py:80`, so only the extension tells them apart.
-_EXTENSIONS = (
-    "py|pyi|js|jsx|mjs|cjs|ts|tsx|mts|go|rs|rb|java|kt|c|h|cpp|hpp|cs|php|swift|scala|lua|sql|"
-    "md|mdx|rst|txt|yml|yaml|toml|json|ini|cfg|html|css|vue|svelte|proto|tf"
-)
 _PATH = r"(?<![\w./@-])[\w./@-]++"
 _N = r"\d{1,7}"
 _RANGE = rf"(?P<start>{_N})(?:(?:[-\u2013]L?| to )(?P<end>{_N}))?(?![\w%]|[.,-]\d)"
@@ -27,7 +23,8 @@ _REFERENCES = [
     re.compile(rf"(?:(?P<path>{_PATH})`?,?\s)?(?<![\w-])[Ll]ines?\s{_RANGE}"),
 ]
 _AND = re.compile(r"`?,?(?:\sand)?\s`?")
-_IS_A_FILE = re.compile(rf"\w\.(?:{_EXTENSIONS})$")
+# `host.example:8080` has the same shape as `app.py:80`, so only the extension tells them apart.
+_IS_A_FILE = re.compile(rf"\w\.(?:{EXTENSIONS})$")
 _OTHER_LINE = re.compile(r"(?:command|release|product|status|stable|beta|one|a|per|\d\S*)$", re.I)
 _GREP = re.compile(
     r"""git\sgrep((?: -[\w=-]+)*+) (?:"([^"\n]{1,200})"|'([^'\n]{1,200})'|([^\s`)]{1,200}))"""

@@ -108,8 +108,8 @@ def _read(record: Record, own: set[str]) -> _Claims:
     spans = islice((code for passage in said for code in passage.code), _MOST)
     return _Claims(
         claimed_names(record, spans, own),
-        claimed_code(said)[:_MOST],
-        named_versions(said, own)[:_MOST],
+        list(islice(claimed_code(said), _MOST)),
+        list(islice(named_versions(said, own), _MOST)),
     )
 
 

@@ -87,6 +87,8 @@ CODE = [
     ("```py\nMAX_DEPTH = 8  # low\n```", "```py\nMAX_DEPTH = 40  # low\n```", ""),
     ("It reads:\n\n    MAX_DEPTH = 8", "Lower it:\n\n    MAX_DEPTH = 8", ""),
     ("It has `MAX_DEPTH = 4`.", "Set `MAX_DEPTH = 4`.", ""),
+    ("It defaults to `MAX_DEPTH = 4`.", "Raise the limit to `MAX_DEPTH = 400`.", ""),
+    ("When it starts, it has `MAX_DEPTH = 4`.", "When `MAX_DEPTH = 4`, it stops early.", ""),
     ("It has `TIMEOUT = 150`.", "It has `TIMEOUT = 1500`.", ""),
     ("It has `WINDOW = 6 * 60`.", "It has `WINDOW = 300`.", ""),
     ("It has `mode='flat'`.", "It has `mode='linear'`, or `mode=\"...\"`.", ""),

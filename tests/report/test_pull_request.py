@@ -36,6 +36,7 @@ def test_a_changed_claim_stands_beside_its_lines(kb, upstream, summary):
     )
     text = summary("--changed-since", "main")
     assert "#### The widget retries" in text and "**What to do:** Cap the retries." in text
+    assert "**Where it applies:** 1.0.0: applies." in text
     assert "… 41 lines above\n  42 line number 42\n" in text and "\n> 50 line number 50\n" in text
     assert "… 35 lines below" in text and "Mind." in text and "untouched" not in text
     assert "The widget retries" not in summary()

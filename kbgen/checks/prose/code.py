@@ -21,22 +21,32 @@ _TOKEN = re.compile(
 _ANNOTATION = re.compile(r"(?<=\w): ?[\w.\[\]<>|&' ]{1,60}?(?= ?=[^=>])")
 _COMMENT = re.compile(r"\s(?:#|//)\s.*")
 _ASSIGNMENT = re.compile(
-    r"""\b(?=\w*(?:_|[A-Z]{3}|[a-z][A-Z]))[^\W\d]\w* ?= ?(?:\d\w*(?:\.\d+)*|"[^"]*"|'[^']*')"""
+    r"\b(?=\w{0,99}?(?:_|[A-Z]{3}|[a-z][A-Z]))[^\W\d]\w*+ ?= ?"
+    r"""(?:\d\w*(?:\.\d+)*|"[^"]{0,300}"|'[^']{0,300}')"""
 )
 _STANDS_FOR_ANY = re.compile(r"\.\.\.|…|<.*>")
 # What the reader is told to write, or a caller may write, is not what the source says.
-_NOT_THE_SOURCE = re.compile(
-    r"(?:(?:^|[,:] |\b(?:and|or|then|so|to|you|can|should|must|please) )\W*"
+_ADVICE = (
+    r"(?:^|[,:] |\b(?:and|or|then|so|to|you|can|should|must|please) )\W*"
     r"(?:set|pass|use|add|put|write|give|try|run|call|change|lower|raise|reduce|increase|configure|"
     r"override|patch|replace|supply|specify|start|keep|prefer|cap|limit|edit|export)\b"
-    r"|(?:^\W*with|\b(?:setting|passing|calling|using|given|if|when|unless|suppose|"
+    r"|\b(?:workaround|mitigat\w+|example|instance)\b|\be\.g\."
+)
+_SUPPOSED = (
+    r"^\W*with\b|\b(?:setting|passing|calling|using|given|if|when|unless|suppose|should|would|could|"
     r"(?:caller|user|client|operator|attacker|probe)s?(?: \w+)? (?:set|pass|send|call|give)\w*|"
-    r"workaround|mitigat\w+|e\.g|example|instance|should|would|could|"
-    r"previously|formerly|used to|instead of|rather than|not))\b)"
-    rf"(?:(?!\bdefaults?\b).){{0,80}}$|\b(?:was|from|to|with|old):? $|{CODE} (?:→|->|or) $",
+    r"previously|formerly|used to)\b"
+)
+_NOT_THE_SOURCE = re.compile(
+    rf"(?:{_ADVICE}).{{0,80}}$|(?:{_SUPPOSED})[^,]{{0,40}}$"
+    rf"|(?:\b(?:was|from|to|with|old|not|instead of|rather than):?|{CODE} (?:→|->|or)) $",
     re.I,
 )
+_THE_SOURCE = re.compile(
+    r"\b(?:defaults to|default is|(?:ships|comes) with|hard-?cod\w+(?: to| as)?):? $", re.I
+)
 _LONGEST_LINE = 2000
+_MOST_WRONG = 10
 
 
 class _Token(NamedTuple):
@@ -50,32 +60,36 @@ class _Line(NamedTuple):
     text: str
 
 
-def claimed_code(passages: Iterable[Passage]) -> list[Code]:
-    """Code that has a name and a literal. A title may also hold `NAME = 8` without backticks."""
-    found = []
-    for passage in passages:
-        found += passage.code
-        for bare in _ASSIGNMENT.finditer(passage.text) if "=" in passage.text else ():
-            found.append(Code(bare[0], passage.line_of(bare[0]), *passage.around(*bare.span())))
-    return [
-        code
-        for code in found
-        if len(code.text) <= _LONGEST_LINE
-        and _can_differ(_tokens(_COMMENT.sub("", code.text)))
-        and not _NOT_THE_SOURCE.search(code.before)
-    ]
+def claimed_code(passages: Iterable[Passage]) -> Iterator[Code]:
+    """Code that has a name and a literal, and is given as what the source says."""
+    for code in (code for passage in passages for code in _code_in(passage)):
+        if (
+            len(code.text) <= _LONGEST_LINE
+            and _can_differ(_tokens(_COMMENT.sub("", code.text)))
+            and (_THE_SOURCE.search(code.before) or not _NOT_THE_SOURCE.search(code.before))
+        ):
+            yield code
+
+
+def _code_in(passage: Passage) -> Iterator[Code]:
+    yield from passage.code
+    # A title may well hold `NAME = 8` without backticks.
+    for bare in _ASSIGNMENT.finditer(passage.text) if "=" in passage.text else ():
+        yield Code(bare[0], passage.line_of(bare[0]), *passage.around(*bare.span()))
 
 
 def differing_code(record: Record, claimed: Sequence[Code], scope: Scope) -> Iterator[Diagnostic]:
     """Raises UnavailableError."""
     cited = _Stream(_cited_lines(scope))
-    said = [(code, _tokens(_COMMENT.sub("", code.text))) for code in claimed]
-    matches = [list(cited.shaped_like(tokens)) for _, tokens in said]
-    told_truly = {line for alike in matches for line, same in alike if same}
-    for (code, tokens), alike in zip(said, matches, strict=True):
-        if not alike or any(same for _, same in alike):
-            continue
-        line, uncited = alike[0][0], _uncited_lines(tokens, scope)
+    said = {code.text: _tokens(_COMMENT.sub("", code.text)) for code in claimed}
+    matches = {text: list(cited.shaped_like(tokens)) for text, tokens in said.items()}
+    told_truly = {line for alike in matches.values() for line, same in alike if same}
+    wrong = [text for text, alike in matches.items() if alike and not any(s for _, s in alike)]
+    wrong = wrong[:_MOST_WRONG]
+    elsewhere = gather(lambda text: _uncited_lines(said[text], scope), wrong)
+    for code in (code for code in claimed if code.text in wrong):
+        tokens, line = said[code.text], matches[code.text][0][0]
+        uncited = elsewhere[wrong.index(code.text)]
         # It is of another version of the file, or of a second place beside the cited one.
         if uncited and (line in told_truly or not all(is_cited for _, is_cited in uncited)):
             continue

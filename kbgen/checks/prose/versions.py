@@ -1,7 +1,7 @@
 """`prose-version`: a version that was never released, or a title that names the wrong release."""
 
 import re
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from datetime import UTC, datetime, time
 from itertools import zip_longest
 from typing import NamedTuple
@@ -65,17 +65,16 @@ class NamedVersion(NamedTuple):
     """The sentence takes it to have been released."""
 
 
-def named_versions(passages: Iterable[Passage], own_names: Container[str]) -> list[NamedVersion]:
+def named_versions(
+    passages: Iterable[Passage], own_names: Container[str]
+) -> Iterator[NamedVersion]:
     """The numbers in the prose that read as versions of the source, and not of other software."""
-    named = []
     for passage in passages:
         for found in _VERSION.finditer(passage.text):
             before, after = passage.around(*found.span())
             if _is_of_source(found[0], _JOINED.sub("", before[-150:]), after, own_names):
                 is_claimed = not _NOT_RELEASED.search(f"{before[-60:]} {after[:60]}")
-                line = passage.line_of(found[0])
-                named.append(NamedVersion(found[0], line, passage.field, is_claimed))
-    return named
+                yield NamedVersion(found[0], passage.line_of(found[0]), passage.field, is_claimed)
 
 
 def _is_of_source(version: str, before: str, after: str, own_names: Container[str]) -> bool:

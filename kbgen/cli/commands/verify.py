@@ -31,7 +31,7 @@ def run(args: argparse.Namespace) -> int:
         base = arguments.base_of(args)
         if args.changed_since is not None:
             base = changed_since(base, args.changed_since)
-        report = verify(base, options)
+        report = verify(base, options, states=for_reviewer)
     printing.print_report(report, args)
     if for_reviewer:
         from kbgen.report import pull_request
