@@ -60,7 +60,7 @@ def check_prose(
         cited = {record.source, *(outcome.check.source for outcome in outcomes[record])}
         for source in cited & wanted.keys():
             wanted[source].update(each for name in mine.names for each in spellings(name, own))
-    words = {name: WordSearch(i.store, run.cache, wanted[name]) for name, i in run.sources.items()}
+    words = {name: WordSearch(i.store, i.cache, wanted[name]) for name, i in run.sources.items()}
 
     def check(record: Record) -> ProseResult:
         names, code, versions = claims[record]
