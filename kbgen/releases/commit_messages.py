@@ -46,7 +46,10 @@ class CommitLinks:
         self.of: dict[str, Message] = history.messages
         self.titled: dict[str, list[str]] = defaultdict(list)
         """By title without pull request numbers, newest first."""
+        self.written_at: dict[int, list[str]] = defaultdict(list)
+        """By author date, which `git cherry-pick` keeps."""
         for commit, message in self.of.items():
+            self.written_at[message.authored].append(commit)
             self.titled[title_of(message.subject)].append(commit)
         self.pulls = self._pull_requests(forge, tips)
         """The commit that landed each pull request."""

@@ -16,7 +16,8 @@ from kbgen.releases.commit_messages import CommitLinks, is_revert, title_of
 
 _TELLING = 5
 """A patch of this many lines is taken for the same change even among other lines."""
-_COMMON_TITLE = 12
+_COMMON = 12
+"""A title or an author date that more commits share says nothing."""
 
 _PATCH = Namespace("patch", list[PatchId])
 
@@ -130,22 +131,23 @@ class RelatedFinder:
         return same
 
     def _add_namesakes(self, commit: str, family: RelatedCommits) -> None:
-        """Commits of the same title may be picks that had conflicts, or a second try."""
+        """Commits of its title or author date may be picks that had conflicts, or a second try."""
         history, message = self._history, self._messages.of[commit]
-        titled = self._messages.titled.get(title_of(message.subject), [])
-        if not (others := [other for other in titled if other not in family.carriers]):
+        titled = set(self._messages.titled.get(title_of(message.subject), ()))
+        dated = set(self._messages.written_at[message.authored])
+        if not (titled | dated) - family.carriers.keys():
             return
-        again = set().union(*(history.descendants_among(r, set(others)) for r in family.reverts))
-        likely = again.union(o for o in others if self._messages.of[o].authored == message.authored)
-        apart: set[str] = set()
-        if len(titled) <= _COMMON_TITLE:
-            later, earlier = history.at_or_after(commit), history.at_or_before(commit)
-            apart = {other for other in others if not later(other) and not earlier(other)}
-        asked = sorted(likely | apart)
+        again = set().union(*(history.descendants_among(r, titled) for r in family.reverts))
+        likely = again | (titled & dated)
+        later, earlier = history.at_or_after(commit), history.at_or_before(commit)
+        rare = (other for group in (titled, dated) if len(group) <= _COMMON for other in group)
+        apart = {other for other in rare if not later(other) and not earlier(other)}
+        asked = sorted((likely | apart) - family.carriers.keys())
         confirmed = gather(lambda other: self._content.repeats(commit, other, adapted=False), asked)
         for other in compress(asked, confirmed):
             how = "landed again" if other in again else "cherry-picked"
-            family.carriers[other] = f"{how} as {other[:10]}, known by its title and lines"
+            sign = "title" if other in titled else "author date"
+            family.carriers[other] = f"{how} as {other[:10]}, known by its {sign} and lines"
         family.maybe_carriers.update(likely)
 
     def _merge_of(self, commit: str) -> str | None:

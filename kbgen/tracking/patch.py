@@ -159,10 +159,12 @@ class FilePatch:
             return Showing(count, 0, 0, lines, 0)
         body, present, plain = _digest(_text(self._store, blob), self._comments)
         made = unmade = 0
+        is_mostly_there = _mostly(set().union(*(edit.added for edit in self.edits)), present)
         for edit in self.edits:
             before = bool(edit.before and edit.before in body)
-            most = len(edit.added) > 2 and 5 * len(edit.added & present) >= 4 * len(edit.added)
-            after = most or any(needle in body for needle in edit.after)
+            # Enough new lines vouch for each other, where a branch has other neighbours for them.
+            after = _mostly(edit.added, present) or any(needle in body for needle in edit.after)
+            after = after or (is_mostly_there and set() < edit.added <= present)
             made += after and not before
             unmade += before and not after
         return Showing(count, made, unmade, lines, len(self._added & plain))
@@ -225,6 +227,10 @@ def _edits(old: _Code, new: _Code, hunks: list[list[int]]) -> Iterator[_Edit]:
         replaces = any(_WORD.search(line) and b"\n%s\n" % line not in new.body for line in removed)
         routine = all(map(_ROUTINE.match, [*removed, *added]))
         yield _Edit(old.sign(here, new, 1, 1), after, fresh, replaces, routine)
+
+
+def _mostly(lines: set[bytes], present: set[bytes]) -> bool:
+    return len(lines) > 2 and 5 * len(lines & present) >= 4 * len(lines)
 
 
 def _is_kept(line: bytes, comments: bool) -> bool:
