@@ -34,6 +34,8 @@ class AuditedFinding:
     fixed_in: str | None
     """The lowest later release that is fixed and not yanked: a stable one, if there is one."""
     url: str
+    check_failed: bool
+    """The site was published although some of this finding's evidence failed its check."""
 
     @property
     def is_defect(self) -> bool:

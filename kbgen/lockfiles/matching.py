@@ -67,6 +67,7 @@ class PackageStates:
                 consequence=finding.consequence,
                 fixed_in=None if fix is None else self.source.releases[fix].version,
                 url=self.site.link(finding),
+                check_failed=finding.evidence == "failed",
             )
 
     def upgrade(self, version: str, target: str, dependency: Dependency) -> Upgrade:

@@ -47,6 +47,7 @@ class SiteFinding:
     half: Half | None
     consequence: str | None
     severity: FindingSeverity | None
+    evidence: str
     fixed_versions: list[str]
     states: list[SiteRange]
 

@@ -28,6 +28,7 @@ class AuditRow(TypedDict):
     title: str
     source: str
     message: str
+    check_failed: bool
     file: str | None
     line: int | None
 
@@ -109,6 +110,7 @@ def _row(found: AuditedFinding) -> AuditRow:
         title=found.title,
         source=found.source,
         message=found.message,
+        check_failed=found.check_failed,
         file=_path(found.file),
         line=found.line or None,
     )

@@ -59,7 +59,9 @@ def _kind(found: AuditedFinding) -> str:
 
 def verdict(found: AuditedFinding) -> str:
     """`high defect, probably applies`."""
-    return f"{_kind(found)}, {'may apply' if found.state == 'unknown' else _STATES[found.state]}"
+    state = "may apply" if found.state == "unknown" else _STATES[found.state]
+    caution = " (but some of its evidence failed the site's check)" if found.check_failed else ""
+    return f"{_kind(found)}, {state}{caution}"
 
 
 def _advice(found: AuditedFinding) -> list[str]:

@@ -62,7 +62,7 @@ def rows(result, *keys):
 
 def test_the_text_for_a_reader(site, audit):
     site.data["checked_at"] = str(dt.datetime.now(dt.UTC) - dt.timedelta(days=40))
-    site.finding("unrated", "aaaaaa")
+    site.finding("unrated", "aaaaaa", evidence="failed")
     site.finding("low", "alllff", severity="low", half="both")
     site.finding("high", "aaffff", severity="high", consequence="Cap the retries,\nand log them.")
     site.finding("open", "a?????", severity="critical")
@@ -95,7 +95,7 @@ acme-widget 1.1 (requirements.txt:1): low defect, probably applies
   Fixed in: 2.1.0
   Details: file:///site/findings/low/index.html
 
-acme-widget 1.1 (requirements.txt:1): defect, applies
+acme-widget 1.1 (requirements.txt:1): defect, applies (but some of its evidence failed the site's check)
   The title of unrated
   What to do: Cap the retries.
   Fixed in: no later release that the site knows of
@@ -158,6 +158,7 @@ def test_the_json(site, audit):
                     "title": "The title of one",
                     "source": "widget",
                     "message": "the reason for applies",
+                    "check_failed": False,
                     "file": "requirements.txt",
                     "line": 2,
                 }

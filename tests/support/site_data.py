@@ -57,6 +57,7 @@ class SiteFolder:
                 "half": "defect",
                 "consequence": "Cap the retries.",
                 "severity": None,
+                "evidence": "verified",
                 "fixed_versions": [],
                 "states": ranges,
             }
