@@ -58,6 +58,15 @@ def add(text: str, location: Location, value: Any, short_form: str | None = None
     return _checked(_extend(text, spot, value), data, spot.found, old | value)
 
 
+def extend(text: str, location: Location, fields: dict[str, Any]) -> str:
+    """Add new fields to a mapping, which may be absent, all in one step."""
+    data, spot = _find(text, location)
+    old = _get(data, spot.found)
+    if spot.rest or not old or not isinstance(old, dict):
+        return add(text, location, fields)
+    return _checked(_extend(text, spot, fields), data, spot.found, old | fields)
+
+
 def append(text: str, location: Location, item: Any) -> str:
     """Add an item to a list, which may be absent, or a single value that stands for a list."""
     data, spot = _find(text, location)

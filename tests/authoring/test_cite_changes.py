@@ -82,6 +82,7 @@ def test_introduced_is_set_and_then_replaced(kb, cite, fix):
 @pytest.mark.parametrize(
     ("args", "said"),
     [
+        (["--fixed", "#7", "--version", "1.0"], "doesn't have the fix"),
         (["--fixed", "1.2"], "upstream has no release 1.2"),
         (["--fixed", "f" * 40], "upstream has no commit"),
         (["--fixed", "main"], "is not a version, a commit or a pull request"),
@@ -114,6 +115,7 @@ def test_changes_and_releases_are_quoted(kb, cite, fix, upstream):
         ([fix[:7]], f"{HOME}/commit/{fix}", "range(MAX_TRIES)"),
         (["#7"], f"{HOME}/pull/7", "Stop retrying"),
         (["1.1"], f"{HOME}/releases/tag/v1.1", "Retries are capped"),
+        (["https://a.example/news", "--at", "1.1"], "https://a.example/news", "are capped"),
     ]:
         done = cite(*target, "--quote", quote, "--into", "one")
         assert (done.code, done.err) == (0, "")

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from typing import NamedTuple
 
+from kbgen.authoring.wording import some
 from kbgen.errors import KbgenError
 from kbgen.evidence.blob_text import BlobText, decode
 from kbgen.evidence.git import diffs, grep
@@ -12,8 +13,6 @@ from kbgen.evidence.snapshot import Snapshot
 from kbgen.phrasing import did_you_mean, shorten
 from kbgen.records.permalinks import place_label
 from kbgen.tracking.quotes import cuts_a_word, lines_of_quote
-
-_LISTED = 8
 
 
 class Wanted(NamedTuple):
@@ -63,7 +62,7 @@ def find_passage(store: Store, snapshot: Snapshot, wanted: Wanted, exact: bool) 
         where = f"lines {start}-{end} of {path} at {snapshot.label}"
         raise KbgenError(
             f'"{shorten(wanted.quote)}" is not in {where}',
-            f"it is at line {_some(elsewhere)}" if elsewhere else "it is nowhere in that file",
+            f"it is at line {some(elsewhere)}" if elsewhere else "it is nowhere in that file",
         )
     return Passage(path, text, start, end, " ".join(wanted.quote.split()))
 
@@ -74,7 +73,7 @@ def _full_path(store: Store, snapshot: Snapshot, path: str, exact: bool) -> str:
     if len(matches) == 1:
         return matches[0]
     if matches:
-        raise KbgenError(f"{path} could be {_some(matches)}", "give more of the path")
+        raise KbgenError(f"{path} could be {some(matches)}", "give more of the path")
     name = path.rpartition("/")[2].lower()
     namesakes = [file for file in files if file.rpartition("/")[2].lower() == name]
     hint = (
@@ -101,13 +100,9 @@ def _only(snapshot: Snapshot, phrase: str, texts: dict[str, BlobText], where: st
     if len(places) > 1:
         named = [place_label(*place) for place in places]
         message = f'"{shorten(phrase)}" is in more than one place at {snapshot.label}'
-        raise KbgenError(message, f"name one: {_some(named)}")
+        raise KbgenError(message, f"name one: {some(named)}")
     ((path, start, end),) = places
     return Passage(path, texts[path], start, end, " ".join(phrase.split()))
-
-
-def _some(names: list[str]) -> str:
-    return ", ".join(names[:_LISTED]) + (", …" if len(names) > _LISTED else "")
 
 
 _QUOTE_CHARS = 60

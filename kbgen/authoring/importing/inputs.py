@@ -1,5 +1,6 @@
 """Finding the files to import, and telling what each is."""
 
+import json
 import os
 import re
 from collections.abc import Iterable, Iterator
@@ -7,6 +8,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
+from kbgen import limits
+from kbgen.authoring.importing import formats
 from kbgen.authoring.importing.frontier.labels import labelled
 from kbgen.errors import KbgenError
 from kbgen.records.base import FINDINGS
@@ -16,7 +19,7 @@ from kbgen.records.frontmatter import read_text, split
 from kbgen.records.scalars import field_name, redact
 from kbgen.records.yaml_reader import Document, Lines, UnreadableError, parse_yaml
 
-Form = Literal["record", "text", "contract", "ledger"]
+Form = Literal["record", "text", "contract", "ledger", "osv"]
 
 _SCHEMA = re.compile(r"^schema[_ -]version: *['\"]?([\w.-]+)", re.I | re.M)
 _FORMS: dict[str, Form] = {
@@ -26,8 +29,23 @@ _FORMS: dict[str, Form] = {
 }
 _PROSE = (".md", ".markdown", ".txt")
 _SETTINGS = (".yml", ".yaml")
+_DATA = (*_SETTINGS, ".json")
+_CONTRACT_FIELDS = {
+    "label",
+    "repo",
+    "homepage",
+    "primary_surfaces",
+    "operator_questions",
+    "rejected_evidence",
+    "license",
+}
+# Enough to pick a folder's advisories, so that one which is damaged is reported and not skipped.
+_LIKE_OSV = re.compile(
+    r"^['\"]?(?:modified|affected)['\"]? *:|\"(?:modified|affected)\"\s*:", re.I | re.M
+)
 _ABOUT_THE_FOLDER = ("readme", "license", "licence", "changelog", "contributing")
 _FRONT_MATTER = re.compile(r"^---[ \t]*\n\s*+(?:#[^\n]*\n\s*+)*+[\w -]+:", re.M)
+_ADVISORY_ID = re.compile(r"(?:x_)?[A-Z]{2,}-\w{4}[-:]")
 _ID_LINE = re.compile(r"^(?=\d{4}-\d\d-\d\d-[^\s/]+[ \t]*$)", re.M)
 
 
@@ -65,6 +83,7 @@ def scan(paths: Iterable[Path], root: Path) -> Scan:
             try:
                 if real.is_relative_to(root / FINDINGS):
                     raise UnreadableError(1, "this is in the base already", "move it out first")
+                formats.refuse_suffix(path)
                 found.inputs += _read(path, redact(read_text(path)), found)
             except UnreadableError as error:
                 found.problems.append(unreadable(path, error))
@@ -76,13 +95,13 @@ def unreadable(path: Path, error: UnreadableError) -> Diagnostic:
 
 
 def _wanted(folder: Path, root: Path, found: Scan) -> list[Path]:
-    """In a publication, its findings, contracts and corrections; elsewhere, any prose too."""
+    """In a publication or a database, only what it says is a part; elsewhere, any prose too."""
     sure: list[Path] = []
     prose: list[Path] = []
     is_publication = False
     for path in _files(folder, root, found):
         suffix = path.suffix.lower()
-        if suffix not in _PROSE + _SETTINGS or path.stem.lower() in _ABOUT_THE_FOLDER:
+        if suffix not in _PROSE + _DATA or path.stem.lower() in _ABOUT_THE_FOLDER:
             found.skipped.append(path)
             continue
         try:
@@ -90,10 +109,13 @@ def _wanted(folder: Path, root: Path, found: Scan) -> list[Path]:
         except UnreadableError:
             text = ""
         schema = _schema(path, text)
-        is_publication |= schema in _FORMS
-        if schema in _FORMS or (not text and path.parent.name == "sources"):
+        is_known = schema in _FORMS or bool(suffix in _DATA and _LIKE_OSV.search(text))
+        is_publication |= is_known
+        # What can't be read may be a contract or an advisory, and so gets its error.
+        is_missed = not text and (path.parent.name == "sources" or _ADVISORY_ID.match(path.name))
+        if is_known or is_missed:
             sure.append(path)
-        elif schema or suffix in _SETTINGS:
+        elif schema or suffix in _DATA:
             found.skipped.append(path)
         elif path.parent.name == FINDINGS or (suffix == ".txt" and _is_note(text)):
             sure.append(path)
@@ -128,13 +150,15 @@ def _files(folder: Path, root: Path, found: Scan) -> Iterator[Path]:
 
 def _schema(path: Path, text: str) -> str | None:
     """The format that the file says it has, less its version."""
-    if path.suffix.lower() not in _SETTINGS:
+    if path.suffix.lower() not in _DATA:
         opening = _FRONT_MATTER.search(text)
         if not opening or text.count("\n", 0, opening.start()) > 20:
             return None
         text = text[opening.start() :].partition("\n---")[0]
     match = _SCHEMA.search(text)
-    return match and re.sub(r"\.v\d+$", "", match[1].lower())
+    # OSV has a field of the same name, which holds only a number.
+    is_named = match and not match[1][0].isdigit()
+    return re.sub(r"\.v\d+$", "", match[1].lower()) if match and is_named else None
 
 
 def _is_note(text: str) -> bool:
@@ -153,8 +177,11 @@ def _read(path: Path, text: str, found: Scan) -> list[Input]:
         raise UnreadableError(1, message, "leave it out")
     if is_settings:
         document = parse_yaml(text)
-        form = _FORMS[schema] if schema else "contract"
+        form = _FORMS[schema] if schema else _form_of(document.data, may_be_contract=True)
         return [_with_fields(Input(path, form), document, found)]
+    if path.suffix.lower() == ".json":
+        return [Input(path, _form_of(fields), tidy_keys(fields)) for fields in _json_objects(text)]
+    formats.refuse_text(path, text)
     if not schema and not _FRONT_MATTER.match(text.lstrip()):
         return _notes(path, text)
     parts = split(text)
@@ -163,6 +190,49 @@ def _read(path: Path, text: str, found: Scan) -> list[Input]:
     item = Input(path, _FORMS.get(schema or "", "record"), body_line=parts.body_line - bool(above))
     item.body = f"{above}\n{parts.body}" if above else parts.body
     return [_with_fields(item, parse_yaml(parts.front, parts.front_line), found)]
+
+
+def _form_of(fields: dict[str, Any], may_be_contract: bool = False) -> Form:
+    """What a JSON or YAML document that names no format is, by its fields."""
+    names = set(map(field_name, fields))
+    if "affected" in names or names >= {"id", "modified"}:
+        return "osv"
+    if error := formats.foreign_document(fields):
+        raise error
+    if may_be_contract and (names & _CONTRACT_FIELDS or names <= {"id"}):
+        return "contract"
+    raise formats.refusal(
+        "YAML of an unknown format" if may_be_contract else "JSON that is not OSV"
+    )
+
+
+def _json_objects(text: str) -> list[dict[str, Any]]:
+    """One object, a list of them, or the `vulns` in an answer of OSV's API."""
+    try:
+        data = _as_yaml_reads(json.loads(text, parse_int=str, parse_float=str), limits.NESTING)
+    except json.JSONDecodeError as error:
+        raise UnreadableError(
+            error.lineno, f"this is not JSON: {error.msg}", "correct it"
+        ) from None
+    except RecursionError:
+        message = f"values are nested more than {limits.NESTING} deep"
+        raise UnreadableError(1, message, "flatten them") from None
+    data = data.get("vulns", [data]) if isinstance(data, dict) else data
+    if not (data and isinstance(data, list) and all(isinstance(each, dict) for each in data)):
+        raise formats.refusal("JSON that is not OSV")
+    return data
+
+
+def _as_yaml_reads(value: Any, depth: int) -> Any:
+    """Only text, lists and mappings, so that a record is the same in either notation."""
+    if depth < 0:
+        raise RecursionError
+    if isinstance(value, dict):
+        return {_as_yaml_reads(k, 0): _as_yaml_reads(v, depth - 1) for k, v in value.items()}
+    if isinstance(value, list):
+        return [_as_yaml_reads(item, depth - 1) for item in value]
+    text = value if isinstance(value, str) else json.dumps(value)
+    return text.encode(errors="replace").decode()
 
 
 def _with_fields(item: Input, document: Document, found: Scan) -> Input:

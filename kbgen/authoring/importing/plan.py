@@ -1,7 +1,6 @@
 """What an import will write, worked out in full before anything is written."""
 
 import itertools
-import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
@@ -11,11 +10,15 @@ from typing import Any
 
 from kbgen.authoring import yaml_edit
 from kbgen.authoring.config_access import require_settings
-from kbgen.authoring.edits import Edit
+from kbgen.authoring.edits import Edit, FileChangedError
+from kbgen.authoring.importing.converted import Converted
 from kbgen.authoring.importing.frontier import ledger
-from kbgen.authoring.importing.frontier.contracts import Sources, read_contract
-from kbgen.authoring.importing.frontier.convert import Converted, convert, title_of_id
-from kbgen.authoring.importing.inputs import Input, scan, unreadable
+from kbgen.authoring.importing.frontier.contracts import place_findings, read_contract
+from kbgen.authoring.importing.frontier.convert import convert, title_of_id
+from kbgen.authoring.importing.inputs import scan, unreadable
+from kbgen.authoring.importing.osv.convert import convert_advisories
+from kbgen.authoring.importing.sources import Sources
+from kbgen.authoring.importing.stamps import Stamp, stamped, stamps_in
 from kbgen.authoring.yaml_writer import as_read, block
 from kbgen.errors import KbgenError
 from kbgen.records.base import FINDINGS, Base, id_key, read_config
@@ -26,10 +29,6 @@ from kbgen.records.models import REQUIRED, Correction, FrontMatter
 from kbgen.records.permalinks import declared_repos
 from kbgen.records.record import Record, read_record
 from kbgen.records.yaml_reader import UnreadableError, parse_yaml
-
-# A comment, so that it is no part of the record's data, and survives edits and a new file name.
-_STAMP = "# kbgen import {}: keep this line, and importing the same text again adds nothing.\n"
-_STAMPED = re.compile(r"^# kbgen import ([0-9a-f]{16})\b", re.M)
 
 
 @dataclass(slots=True)
@@ -43,6 +42,10 @@ class ImportPlan:
     extended: int = 0
     """Sources that kbgen.yml had, and that gained settings."""
     present: int = 0
+    revised: int = 0
+    """Records that were replaced by a later revision of their original."""
+    incomplete: dict[str, list[str]] = field(default_factory=dict)
+    """The ids of the findings that say less than their original, by the reason."""
     skipped: list[Path] = field(default_factory=list)
     lacking: Counter[str] = field(default_factory=Counter)
     """How many of the new findings lack each required field."""
@@ -62,12 +65,21 @@ def plan_import(
             raise KbgenError(f"{FINDINGS}: {problem.message}", problem.hint)
     found = scan(paths, base.root)
     if not found.inputs and not found.problems:
-        hint = "it takes findings as .md or .txt files, source contracts and a corrections ledger"
+        hint = "it takes OSV advisories, findings as .md or .txt, source contracts and a ledger"
         raise KbgenError("there is nothing to import there", hint)
     plan = ImportPlan(problems=found.problems, skipped=found.skipped)
-    converted = [convert(item) for item in found.inputs if item.form != "contract"]
-    config = _add_sources(plan, base, found.inputs, converted)
-    writer = _Writer(plan, base, config, credit)
+    sources = Sources(base.config)
+    for item in found.inputs:
+        if item.form == "contract":
+            try:
+                sources.declare(*read_contract(item))
+            except UnreadableError as error:
+                plan.problems.append(unreadable(item.path, error))
+    converted = [convert(item) for item in found.inputs if item.form not in ("contract", "osv")]
+    place_findings(sources, converted)
+    advisories = (item for item in found.inputs if item.form == "osv")
+    converted += convert_advisories(advisories, sources, plan.problems)
+    writer = _Writer(plan, base, _add_sources(plan, base, sources), credit)
     for finding in converted:
         writer.add(finding)
     for item in found.inputs:
@@ -78,17 +90,7 @@ def plan_import(
     return plan
 
 
-def _add_sources(
-    plan: ImportPlan, base: Base, inputs: list[Input], findings: list[Converted]
-) -> Config:
-    sources = Sources(base.config)
-    for item in inputs:
-        if item.form == "contract":
-            try:
-                sources.declare(*read_contract(item))
-            except UnreadableError as error:
-                plan.problems.append(unreadable(item.path, error))
-    sources.place(findings)
+def _add_sources(plan: ImportPlan, base: Base, sources: Sources) -> Config:
     edit = Edit.of(base.root, CONFIG_NAME)
     try:
         edit = edit.to(sources.write_into(edit.text))
@@ -115,29 +117,40 @@ class _Writer:
         self.files = {name: files[0] for name, files in base.files.items()}
         self.stated: dict[str, set[str]] = {}
         """The files of this import's findings, by the id that each had in its original."""
-        self.digests: dict[str, str] = {}
+        self.stamps: dict[str, tuple[str, Stamp]] = {}
+        """The file and the stamp of each record that was imported, by its original's digest."""
         for file in base.selected:
             with suppress(UnreadableError):
-                self.digests |= dict.fromkeys(_STAMPED.findall(read_text(base.root / file)), file)
+                self.stamps |= {s.digest: (file, s) for s in stamps_in(read_text(base.root / file))}
 
     def add(self, finding: Converted) -> None:
-        file = self.digests.get(finding.digest)
-        if file:
-            self.plan.present += 1
-        else:
-            try:
-                file = self.write(finding)
-            except UnreadableError as error:
-                error.line = 1
-                self.plan.problems.append(unreadable(finding.origin.path, error))
-                return
+        file, stamp = self.stamps.get(finding.digest, (None, None))
+        is_revised = stamp and (finding.revision or "") > (stamp.revision or "")
+        try:
+            if not file or not stamp or (is_revised and stamp.is_untouched):
+                file = self.write(finding, file)
+            elif is_revised:
+                self.plan.advice.append(
+                    f"{finding.origin.path} has been revised, and {file} has been edited: bring "
+                    "the change in by hand, or delete the record and import it again."
+                )
+            else:
+                self.plan.present += 1
+        except UnreadableError as error:
+            error.line = 1
+            self.plan.problems.append(unreadable(finding.origin.path, error))
+            return
         self.stated.setdefault(id_key(finding.stated_id), set()).add(file)
 
-    def write(self, finding: Converted) -> str:
-        name = self.free_id(finding)
-        file = f"{FINDINGS}/{name}.md"
+    def write(self, finding: Converted, replaced: str | None) -> str:
+        name = Path(replaced).stem if replaced else self.free_id(finding)
+        file = replaced or f"{FINDINGS}/{name}.md"
         fields = dict(finding.fields)
-        if finding.untitled and (source := self.config.sources.get(fields.get("source", ""))):
+        if (
+            finding.untitled
+            and finding.origin.form != "osv"
+            and (source := self.config.sources.get(fields.get("source", "")))
+        ):
             fields["title"] = title_of_id(finding.id, fields["source"], source.label)
         if self.credit and "credit" in fields:
             finding.extra["credit"] = fields["credit"]
@@ -149,20 +162,31 @@ class _Writer:
             )
         if finding.extra:
             fields["extra"] = finding.extra
-        record, problems = self.read(file, _text(finding, fields))
+        record, problems = self.read(file, text := _text(finding, fields))
         lacking = [f for f in REQUIRED[record.meta.kind] if getattr(record.meta, f) is None]
-        if record.meta.kind == "finding" and not record.citations:
+        if record.meta.kind == "finding" and not (record.citations or record.range_citations):
             lacking.append("receipts")
         unpinned = sum(citation.link.unpinned for citation in record.citations)
-        if lacking or unpinned or problems or finding.untitled:
-            fields.setdefault("status", "imported")
+        if (lacking or unpinned or problems or finding.untitled) and "status" not in fields:
+            fields["status"] = "imported"
+            text = _text(finding, fields)
+        root = self.base.root
+        edit = Edit.of(root, file) if replaced else Edit(root, file, None, "")
+        if replaced and not all(stamp.is_untouched for stamp in stamps_in(edit.text)):
+            raise FileChangedError(file)
         try:
-            self.edits[file] = Edit(self.base.root, file, None, "").to(_text(finding, fields))
+            self.edits[file] = edit.to(text)
         except KbgenError as error:
             raise UnreadableError(1, error.message, "split it") from None
-        self.files[id_key(name)] = self.digests[finding.digest] = file
+        self.files[id_key(name)] = file
+        self.stamps[finding.digest] = (file, Stamp(finding.digest, finding.revision))
 
         plan = self.plan
+        for reason in finding.advice:
+            plan.incomplete.setdefault(reason, []).append(name)
+        if replaced:
+            plan.revised += 1
+            return file
         plan.added.update({record.meta.kind: 1, "receipt": len(record.citations)})
         if record.meta.kind == "finding":
             plan.statuses[fields.get("status", "published")] += 1
@@ -222,7 +246,7 @@ def _same(one: Correction, other: Correction) -> bool:
 
 def _text(finding: Converted, fields: dict[str, Any]) -> str:
     ordered = {name: fields[name] for name in FrontMatter.model_fields if name in fields}
-    text = f"---\n{_STAMP.format(finding.digest)}{block(ordered)}---\n{finding.body}"
+    text = stamped(f"{block(ordered)}---\n{finding.body}", finding.digest, finding.revision)
     parts = split(text)
     if parse_yaml(parts.front).data != as_read(ordered) or parts.body != finding.body:
         raise UnreadableError(1, "its fields don't read back as written", "copy it in by hand")

@@ -8,6 +8,7 @@ from pydantic import ValidationError
 
 from kbgen.authoring.edits import apply_all, exclusively
 from kbgen.authoring.importing.plan import ImportPlan, plan_import
+from kbgen.authoring.wording import some
 from kbgen.cli import arguments, printing
 from kbgen.cli.arguments import add_dry_run
 from kbgen.cli.editing import say_waiting
@@ -24,14 +25,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="PATH",
         nargs="+",
         type=Path,
-        help="findings as Markdown or plain text, source contracts, a ledger, or folders of them",
+        help="OSV advisories, findings as Markdown or plain text, source contracts, a ledger, "
+        "or folders of them",
     )
     parser.add_argument("--credit", metavar="NAME", help="whose work the findings are")
     parser.add_argument("--credit-url", metavar="URL", help="where they were published")
     parser.add_argument("--credit-license", metavar="NAME", help="under which licence")
     parser.add_argument("-v", "--verbose", action="store_true", help="list every file")
     add_dry_run(parser)
-    parser.epilog = 'example:\n  kbgen import ../frontier --credit "Bitter Frontier"'
+    parser.epilog = (
+        "examples:\n  kbgen import ../advisory-database/vulns/urllib3\n"
+        '  kbgen import ../frontier --credit "Bitter Frontier"'
+    )
 
 
 def run(args: argparse.Namespace) -> int:
@@ -53,7 +58,7 @@ def run(args: argparse.Namespace) -> int:
         verb = "Would write" if args.dry_run else "Wrote"
         say(*(f"{verb} {edit.file}" for edit in plan.edits))
     say(*_came_in(plan, "Would import" if args.dry_run else "Imported"))
-    if needs := list(_needs(plan)):
+    if needs := list(_needs(plan, args.verbose)):
         say("", "Needs a person:", *(f"  - {need}" for need in needs))
     return int(any(problem.severity == "error" for problem in plan.problems))
 
@@ -77,13 +82,15 @@ def _came_in(plan: ImportPlan, verb: str) -> Iterator[str]:
     if plan.statuses:
         statuses = (f"{number:,} {status}" for status, number in plan.statuses.most_common())
         yield f"Findings by status: {', '.join(statuses)}."
+    if plan.revised:
+        yield f"Replaced by a later revision of the advisory: {count(plan.revised, 'record')}."
     if plan.present:
         yield f"Already in the base, and left alone: {count(plan.present, 'record')}."
     if plan.skipped:
         yield f"Skipped {count(len(plan.skipped), 'other file')} (--verbose lists them)."
 
 
-def _needs(plan: ImportPlan) -> Iterator[str]:
+def _needs(plan: ImportPlan, verbose: bool) -> Iterator[str]:
     if failed := {problem.file for problem in plan.problems if problem.severity == "error"}:
         yield f"{count(len(failed), 'file')} could not be read: see the errors above."
     if doubts := sum(problem.severity == "warning" for problem in plan.problems):
@@ -99,4 +106,7 @@ def _needs(plan: ImportPlan) -> Iterator[str]:
     if plan.unattached:
         entries = count(plan.unattached, "correction")
         yield f"{entries} about no finding here: kept in the ledger, which is a guide in draft."
+    for reason, names in plan.incomplete.items():
+        listed = ", ".join(names) if verbose else some(names)
+        yield f"{count(len(names), 'finding')} {reason}; `extra` has the whole ({listed})."
     yield from plan.advice

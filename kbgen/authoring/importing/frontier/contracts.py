@@ -1,21 +1,19 @@
 """Source contracts, and the sources that findings name, as entries of kbgen.yml."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable
 from typing import Any
 
 from pydantic import ValidationError
 
-from kbgen.authoring import yaml_edit
 from kbgen.authoring.ids import source_key
-from kbgen.authoring.importing.frontier.convert import Converted
+from kbgen.authoring.importing.converted import Converted
 from kbgen.authoring.importing.inputs import Input, tidy_keys
-from kbgen.records.config import Config, Source, web_address
+from kbgen.authoring.importing.sources import UNWORDED, Sources
+from kbgen.records.config import Source, web_address
 from kbgen.records.forges import BY_HOST
-from kbgen.records.permalinks import declared_repos, repo_key
+from kbgen.records.permalinks import repo_key
 from kbgen.records.yaml_reader import UnreadableError
-
-_UNWORDED = "Operator question {}"
 
 
 def read_contract(item: Input) -> tuple[str, dict[str, Any]]:
@@ -75,94 +73,47 @@ def cited_repositories(findings: Iterable[Converted]) -> list[str]:
     return [home for home, _ in counts.most_common()]
 
 
-class Sources:
-    """The sources that kbgen.yml has, and those that the import brings."""
-
-    def __init__(self, config: Config) -> None:
-        self.config = config
-        self.wanted: dict[str, dict[str, Any]] = {}
-        self.repos = declared_repos(config)
-        self.advice: list[str] = []
-
-    def key(self, name: str) -> str:
-        return self.config.source_id(name) or name
-
-    def declare(self, name: str, settings: Mapping[str, Any]) -> None:
-        key = self.key(name)
-        known = self.wanted.setdefault(key, {})
-        for field, value in settings.items():
-            if known.setdefault(field, value) != value:
-                self.advice.append(f"Two contracts for `{key}` differ in `{field}`: the first won.")
-        if home := web_address(settings.get("repo", "")):
-            self.repos.setdefault(repo_key(home), key)
-
-    def place(self, findings: list[Converted]) -> None:
-        """Give each finding its source's key, and declare the sources and questions named."""
-        by_source: dict[str, list[Converted]] = {}
-        for finding in findings:
-            if finding.fields.get("kind") == "guide" and "source" not in finding.fields:
-                finding.fields.pop("questions", None)
-            elif name := finding.fields.get("source") or self._only_cited(finding):
-                finding.fields["source"] = self.key(name)
-                by_source.setdefault(self.key(name), []).append(finding)
-        for key, own in by_source.items():
-            known = self.config.sources.get(key, Source())
-            wanted = self.wanted.setdefault(key, {})
-            if not known.repo and "repo" not in wanted:
-                self._find_repository(key, cited_repositories(own))
-            for question in (q for finding in own for q in finding.fields.get("questions", ())):
-                if question not in known.questions and question not in wanted.get("questions", {}):
-                    wanted.setdefault("questions", {})[question] = _UNWORDED.format(question)
-                    self.advice.append(f"Question {question} of `{key}` needs its wording.")
-
-    def _only_cited(self, finding: Converted) -> str | None:
-        """The source of a finding that names none, if all that it cites is in one repository."""
-        cited = cited_repositories([finding])
-        keys = {self.repos.get(repo_key(home)) for home in cited}
-        if len(keys) == 1 and None not in keys:
-            return keys.pop()
-        if len(cited) != 1 or not (key := source_key(cited[0].rpartition("/")[2])):
-            return None
-        known = self.config.sources.get(self.key(key), Source())
-        if known.repo or "repo" in self.wanted.get(self.key(key), {}):
-            return None  # The name is that of a source with another repository.
-        self.declare(key, {"repo": cited[0]})
-        return key
-
-    def _find_repository(self, key: str, cited: list[str]) -> None:
-        is_new = key not in self.config.sources
-        if is_new and len(cited) == 1 and cited[0].lower().endswith(f"/{key.lower()}"):
-            self.declare(key, {"repo": cited[0]})
-        elif cited:
-            self.advice.append(
-                f"`{key}` has no `repo`, so its links can't be checked. Its findings cite "
-                f"{', '.join(cited[:3])}; a former address goes in `aliases`."
-            )
-
-    def write_into(self, text: str) -> str:
-        """kbgen.yml with what it lacked. No value that it has is replaced."""
-        for key, settings in self.wanted.items():
-            if key not in self.config.sources:
-                text = yaml_edit.add(text, ("sources", key), settings)
-                continue
-            known = self.config.sources[key]
-            for at, value, old in _each_setting(known, settings):
-                if not old:
-                    text = yaml_edit.add(text, ("sources", key, *at), value)
-                elif at[0] == "questions" and old == _UNWORDED.format(at[-1]):
-                    text = yaml_edit.replace(text, {("sources", key, *at): value})
-                elif at == ("repo",) and repo_key(known.home or "") != repo_key(value):
-                    self.advice.append(f"`{key}` keeps its `repo`; its contract gives {value}.")
-        return text
+def place_findings(sources: Sources, findings: list[Converted]) -> None:
+    """Give each finding its source's key, and declare the sources and questions named."""
+    by_source: dict[str, list[Converted]] = {}
+    for finding in findings:
+        if finding.fields.get("kind") == "guide" and "source" not in finding.fields:
+            finding.fields.pop("questions", None)
+        elif name := finding.fields.get("source") or _only_cited(sources, finding):
+            finding.fields["source"] = sources.key(name)
+            by_source.setdefault(sources.key(name), []).append(finding)
+    for key, own in by_source.items():
+        known = sources.config.sources.get(key, Source())
+        wanted = sources.wanted.setdefault(key, {})
+        if not known.repo and "repo" not in wanted:
+            _find_repository(sources, key, cited_repositories(own))
+        for question in (q for finding in own for q in finding.fields.get("questions", ())):
+            if question not in known.questions and question not in wanted.get("questions", {}):
+                wanted.setdefault("questions", {})[question] = UNWORDED.format(question)
+                sources.advice.append(f"Question {question} of `{key}` needs its wording.")
 
 
-def _each_setting(
-    known: Source, settings: Mapping[str, Any]
-) -> Iterator[tuple[tuple[str, ...], Any, Any]]:
-    """Each setting's place, its new value and its present one."""
-    for name, value in settings.items():
-        old = getattr(known, name)
-        if name == "questions" and old:
-            yield from (((name, key), text, old.get(key)) for key, text in value.items())
-        else:
-            yield (name,), value, old
+def _only_cited(sources: Sources, finding: Converted) -> str | None:
+    """The source of a finding that names none, if all that it cites is in one repository."""
+    cited = cited_repositories([finding])
+    keys = {sources.repos.get(repo_key(home)) for home in cited}
+    if len(keys) == 1 and None not in keys:
+        return keys.pop()
+    if len(cited) != 1 or not (key := source_key(cited[0].rpartition("/")[2])):
+        return None
+    known = sources.config.sources.get(sources.key(key), Source())
+    if known.repo or "repo" in sources.wanted.get(sources.key(key), {}):
+        return None  # The name is that of a source with another repository.
+    sources.declare(key, {"repo": cited[0]})
+    return key
+
+
+def _find_repository(sources: Sources, key: str, cited: list[str]) -> None:
+    is_new = key not in sources.config.sources
+    if is_new and len(cited) == 1 and cited[0].lower().endswith(f"/{key.lower()}"):
+        sources.declare(key, {"repo": cited[0]})
+    elif cited:
+        sources.advice.append(
+            f"`{key}` has no `repo`, so its links can't be checked. Its findings cite "
+            f"{', '.join(cited[:3])}; a former address goes in `aliases`."
+        )

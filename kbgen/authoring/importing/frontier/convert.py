@@ -5,22 +5,19 @@ import hashlib
 import json
 import re
 import unicodedata
-from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
 from typing import Any, get_args
 
 from pydantic import ValidationError
 
 from kbgen.authoring.ids import record_id, source_key
+from kbgen.authoring.importing.converted import Converted
 from kbgen.authoring.importing.frontier import labels, values
 from kbgen.authoring.importing.inputs import Input, tidy_keys
 from kbgen.phrasing import shorten
-from kbgen.records.body import body_urls, prose_lines
+from kbgen.records.body import prose_lines
 from kbgen.records.dates import parse_date
-from kbgen.records.diagnostics import Diagnostic
 from kbgen.records.models import Channel, FrontMatter, Half, Receipt
-from kbgen.records.permalinks import BadLinkError, Link, parse_link
 
 _SLUG = re.compile(r"[\w.@+]+(?:-[\w.@+]*){2,}")
 _DATED = re.compile(r"(\d{4}-\d\d-\d\d)(?:[-_]|$)")
@@ -33,28 +30,6 @@ _WORD = re.compile(r"cve-\d{4}-\d+|[^_-]+(?:(?<=\d)-(?:alpha|beta|rc)\.\d+)?", r
 _CAPITALS = re.compile(r"cve(?:-[\d-]+)?|ai|api|cli|csrf|http|jwt|llm|mcp|sdk|ui|url")
 # Fields that mean here what they mean in a record, and need only be valid.
 _AS_THEY_ARE = ("not_reached", "rejected_evidence", "tags", "credit", "corrections")
-
-
-@dataclass(slots=True)
-class Converted:
-    origin: Input
-    id: str = ""
-    stated_id: str = ""
-    fields: dict[str, Any] = field(default_factory=dict)
-    extra: dict[str, Any] = field(default_factory=dict)
-    body: str = ""
-    digest: str = ""
-    """The same for the same input, however it was saved and whatever became of the record."""
-    untitled: bool = False
-    problems: list[Diagnostic] = field(default_factory=list)
-
-    def links(self) -> Iterator[Link]:
-        """What it cites in repositories."""
-        listed = [r if isinstance(r, str) else r["url"] for r in self.fields.get("receipts", ())]
-        for url in (*listed, *(url for _, url in body_urls(self.body, 1))):
-            with suppress(BadLinkError):
-                if (link := parse_link(url)).home:
-                    yield link
 
 
 def convert(item: Input) -> Converted:
@@ -159,6 +134,10 @@ class _Converter:
                 f'the status "{shorten(word, 40)}" may not be for publishing, so it is a draft'
             )
             self.warn(self.item.lines.of("status"), message, "set the record's `status`")
+        # As Hugo and Jekyll mark a page that is not to be published.
+        marks = [str(self.extra.get(name)).lower() for name in ("draft", "published")]
+        if not word and (marks[0] == "true" or marks[1] == "false"):
+            self.fields["status"] = "draft"
         if str(self.extra.get("kind")).lower() in ("finding", "guide"):
             self.fields["kind"] = self.extra.pop("kind").lower()
 

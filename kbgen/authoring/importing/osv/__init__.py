@@ -1,0 +1,1 @@
+"""Advisories in the Open Source Vulnerability format, as findings."""

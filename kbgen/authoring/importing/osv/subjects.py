@@ -1,0 +1,193 @@
+"""What advisories are about, as sources: a package, and the repository that they say it is from."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from pydantic import ValidationError
+
+from kbgen.authoring.ids import source_key
+from kbgen.authoring.importing.osv.advisory import (
+    Advisory,
+    Affected,
+    AffectedPackage,
+    Range,
+    ranges_of,
+)
+from kbgen.authoring.importing.sources import Sources
+from kbgen.records.config import Source, web_address
+from kbgen.records.forges import BY_HOST, GITLAB
+from kbgen.records.permalinks import repo_key
+from kbgen.records.purl import Package, packages_in
+
+# OSV's names for the registries whose versions are upstream's own, unlike a distribution's.
+_PURL_TYPES = {
+    "pypi": "pypi",
+    "npm": "npm",
+    "crates.io": "cargo",
+    "go": "golang",
+    "maven": "maven",
+    "rubygems": "gem",
+    "packagist": "composer",
+    "nuget": "nuget",
+    "hex": "hex",
+    "pub": "pub",
+    "hackage": "hackage",
+    "cran": "cran",
+}
+_NOT_OWNERS = ("advisories", "orgs", "sponsors", "users", "user-attachments")
+
+
+class Subject(NamedTuple):
+    """A package on a registry; or with no `type`, a repository, by its `repo_key`."""
+
+    type: str
+    name: str
+
+    @property
+    def package(self) -> Package | None:
+        return Package(self.type, self.name) if self.type else None
+
+
+def subjects_of(advisory: Advisory) -> dict[Subject, list[Affected]]:
+    """A distribution numbers its own builds, so of its packages only the commits are taken."""
+    found: dict[Subject, list[Affected]] = {}
+    for entry in advisory.affected:
+        if package := entry.package and _on_a_registry(entry.package):
+            found.setdefault(Subject(*package), []).append(entry)
+            continue
+        by_repo: dict[str, list[Range]] = {}
+        for each in ranges_of([entry], "GIT"):
+            if home := web_address(each.repo):
+                by_repo.setdefault(repo_key(home), []).append(each)
+        is_upstreams = not entry.package and len(by_repo) == 1
+        for name, ranges in by_repo.items():
+            own = entry if is_upstreams else entry.model_copy(update={"ranges": tuple(ranges)})
+            found.setdefault(Subject("", name), []).append(own)
+    return found
+
+
+def _on_a_registry(package: AffectedPackage) -> Package | None:
+    stated = (each.type for each in packages_in([package.purl]) if not package.ecosystem)
+    kind = _PURL_TYPES.get(package.ecosystem.lower()) or next(stated, None)
+    is_known = kind and kind in _PURL_TYPES.values()
+    return Package.named(kind, package.name.replace(":", "/")) if kind and is_known else None
+
+
+class SourceFinder:
+    """Gives each subject the key of a source, which it declares if the base has none."""
+
+    def __init__(self, sources: Sources) -> None:
+        self._sources = sources
+        self._by_package = {
+            package: key
+            for key, source in reversed(sources.config.sources.items())
+            for package in packages_in(source.packages)
+        }
+        self._taken = {key.casefold() for key in (*sources.config.sources, *sources.wanted)}
+        self.unlike: list[str] = []
+        """New sources whose repository is not named as their package is."""
+
+    def place(self, subject: Subject, told: Sequence[tuple[Advisory, list[Affected]]]) -> str:
+        sources, package = self._sources, subject.package
+        homes = _repositories(subject, told)
+        key = self._by_package.get(package) if package else None
+        if not (key := key or self._undescribed(subject, homes)):
+            key = self._free_key(subject)
+            if package and homes and not _are_akin(subject.name, homes[0]):
+                self.unlike.append(key)
+        known = sources.config.sources.get(key, Source())
+        settings: dict[str, Any] = {}
+        if homes and not known.repo:
+            settings["repo"] = homes[0]
+        if home := known.home or settings.get("repo"):
+            # A repository of the same name is the same one before it moved, or a fork of it.
+            others = (other for other in homes if repo_key(other) not in sources.repos)
+            aliases = [
+                o for o in others if _bare(o) == _bare(home) and repo_key(o) != repo_key(home)
+            ]
+            settings |= {"aliases": aliases} if aliases and not known.aliases else {}
+        if package and _is_valid(package=package.purl):
+            settings["package"] = package.purl
+            if key not in sources.config.sources and key != package.name:
+                settings["label"] = package.name
+        sources.declare(key, settings)
+        return key
+
+    def _undescribed(self, subject: Subject, homes: list[str]) -> str | None:
+        """A source of the base that is this subject, though its `package` doesn't say so."""
+        sources = self._sources
+        if not subject.package:
+            return sources.repos.get(subject.name)
+        known = {k: source for k, source in sources.config.sources.items() if not source.packages}
+        own = [sources.repos.get(repo_key(h)) for h in homes if _are_akin(subject.name, h)]
+        named = sources.config.source_id(source_key(subject.name))
+        # A source of the same name with another repository may be other software.
+        own += [named] if named in known and not (homes and known[named].repo) else []
+        free = (k for k in own if k in known and "package" not in sources.wanted.get(k, {}))
+        return next(free, None)
+
+    def _free_key(self, subject: Subject) -> str:
+        name = subject.name if subject.package else subject.name.rpartition("/")[2]
+        key = stem = source_key(name)[:60] or "source"
+        for number in range(1, len(self._taken) + 2):
+            if key not in self._taken:
+                break
+            key = source_key(f"{stem}-{subject.type or 'git'}-{number if number > 1 else ''}")
+        self._taken.add(key)
+        return key
+
+
+def _is_valid(**settings: str) -> bool:
+    try:
+        return bool(Source.model_validate(settings))
+    except ValidationError:
+        return False
+
+
+def _repositories(subject: Subject, told: Sequence[tuple[Advisory, list[Affected]]]) -> list[str]:
+    """The likeliest first. An advisory may give a bundled library's, or an address since left."""
+    newest_first = sorted(told, key=lambda pair: pair[0].published or pair[0].modified)[::-1]
+    stated = [
+        home
+        for _, entries in newest_first
+        for each in ranges_of(entries, "GIT")
+        if (home := web_address(each.repo))
+    ]
+    linked = Counter(
+        home
+        for advisory, _ in newest_first
+        for home in _linked(advisory)
+        if _are_akin(subject.name, home)
+    )
+    akin = [home for home in stated if _are_akin(subject.name, home)]
+    # Anyone may fork a repository to show an exploit, so of those only linked to, one is taken.
+    first: dict[str, str] = {}
+    for home in (*(akin or [home for home, _ in linked.most_common(1)]), *stated):
+        first.setdefault(repo_key(home), home)
+    return list(first.values())
+
+
+def _linked(advisory: Advisory) -> Iterator[str]:
+    for reference in advisory.references:
+        address = web_address(re.split("[?#]|/-/", reference.url)[0]) or "///"
+        steps = address.split("/")
+        if (forge := BY_HOST.get(steps[2])) and len(steps) > 4 and steps[3] not in _NOT_OWNERS:
+            is_whole = forge is GITLAB and "/-/" in reference.url
+            yield address if is_whole else "/".join(steps[:5]).removesuffix(".git")
+
+
+def _bare(name: str) -> str:
+    """A project's name without what is often added to it: `python-jinja2.js` is `jinja`."""
+    last = re.split("[/:]", name.lower())[-1]
+    return re.sub(r"^(?:python|node|py)(?=.)|[._-](?:js|py|python|rs|go)$|\d+$|[\W_]", "", last)
+
+
+def _are_akin(name: str, home: str) -> bool:
+    """Whether a repository is named for the package, with its owner's name or without."""
+    *_, owner, repo = home.split("/")
+    plain = re.sub(r"^@|/(?=[^/]*$)", "-", name).strip("-")
+    return bool(_bare(repo)) and (
+        _bare(repo) == _bare(name) or _bare(plain) in (_bare(repo), _bare(f"{owner}-{repo}"))
+    )

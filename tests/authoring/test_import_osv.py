@@ -1,0 +1,314 @@
+"""Importing OSV advisories, and refusing other formats by name."""
+
+import json
+
+import pytest
+import yaml
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from packaging.version import Version
+
+from bench.osv_import import evaluator, stated
+from kbgen.authoring.importing.osv.advisory import Range
+from kbgen.authoring.importing.osv.ranges import Versions, carry
+from kbgen.records.base import load_base
+from kbgen.records.models import FrontMatter
+from tests.authoring.samples import contents, write
+from tests.support.upstream import HOME
+
+FIX, OTHER = "a" * 40, "b" * 40
+KINDS = {"i": "introduced", "f": "fixed", "l": "last_affected", "x": "limit"}
+
+
+def events(text, type="ECOSYSTEM", **more):
+    """`i0 f1.2` is a range from the beginning to 1.2."""
+    return {"type": type, "events": [{KINDS[word[0]]: word[1:]} for word in text.split()], **more}
+
+
+def affected(*ranges, name="Widget", ecosystem="PyPI", **more):
+    return {"package": {"ecosystem": ecosystem, "name": name}, "ranges": list(ranges), **more}
+
+
+def advisory(*entries, **fields):
+    usual = affected(events(f"i0 f{FIX}", "GIT", repo=HOME), events("i1.0 f1.1"))
+    return {
+        "schema_version": "1.6.0",
+        "id": "PYSEC-2026-1",
+        "modified": "2026-03-02T00:00:00Z",
+        "published": "2026-03-01T10:00:00Z",
+        "aliases": ["CVE-2026-1"],
+        "details": "Widget is a job queue. A failed job is retried for ever.\n\nMore words.",
+        "affected": list(entries) or [usual],
+        **fields,
+    }
+
+
+@pytest.fixture
+def bring(kb, tmp_path):
+    kb.write("kbgen.yml", "")
+
+    def run(*advisories):
+        (path := tmp_path / "in.json").write_text(json.dumps(advisories))
+        return kb.run("import", path)
+
+    return run
+
+
+def records(kb):
+    return {record.id: record.meta for record in load_base(kb.root).records}
+
+
+def test_an_advisory_becomes_a_finding_and_a_source(kb, bring):
+    references = [
+        {"type": "WEB", "url": url} for url in (f"{HOME}/pull/3", f"{HOME}/blob/main/a.py")
+    ]
+    score = {"type": "CVSS_V3", "score": "CVSS:3.1/AV:N/AC:L/PR:N/UI:N/S:U/C:N/I:N/A:H"}
+    assert (
+        bring(
+            advisory(references=references, severity=[score], credits=[{"name": "A. Finder"}])
+        ).code
+        == 0
+    )
+    meta = records(kb)["PYSEC-2026-1"]
+    original = "https://osv.dev/vulnerability/PYSEC-2026-1"
+    assert meta.model_dump(mode="json", exclude_defaults=True, exclude={"extra"}) == {
+        "title": "A failed job is retried for ever",
+        "source": "widget",
+        "date": "2026-03-01",
+        "channel": "tagged-release",
+        "half": "defect",
+        "consequence": "Upgrade to 1.1 or later.",
+        "severity": "high",
+        "introduced": "1.0",
+        "fixed": [{"url": f"{HOME}/commit/{FIX}"}, {"version": "1.1"}],
+        "receipts": [{"url": original}, {"url": f"{HOME}/pull/3", "role": "context"}],
+        "aliases": ["PYSEC-2026-1", "CVE-2026-1"],
+        "credit": {
+            "name": "Python Packaging Advisory Database, PYSEC-2026-1, which credits A. Finder",
+            "url": original,
+            "license": "CC BY 4.0",
+        },
+    }
+    assert meta.extra["osv"]["references"] == [f"{HOME}/blob/main/a.py"]
+    assert meta.extra["osv"]["affected"][0]["ranges"] == advisory()["affected"][0]["ranges"]
+    source = load_base(kb.root).config.sources["widget"]
+    assert (source.repo, source.package) == (HOME, "pkg:pypi/widget")
+    assert kb.run("validate", "--format", "json").rules == []
+
+
+def test_json_yaml_and_a_folder_are_one_record(kb, bring, tmp_path):
+    bring(advisory())
+    before = contents(kb.root)
+    as_yaml = "\ufeff" + yaml.safe_dump(advisory()).replace("\n", "\r\n")
+    files = {
+        "a/x.YAML": as_yaml,
+        "b.json": json.dumps({"vulns": [advisory()]}),
+        "notes.md": "Hi",
+        "package.json": "{}",
+    }
+    done = kb.run("import", write(tmp_path / "db", files))
+    assert done.code == 0 and "Imported nothing new" in done.out and "Skipped 2" in done.out
+    assert contents(kb.root) == before
+
+
+@pytest.mark.parametrize(
+    ("ranges", "listed", "introduced", "fixed", "versions", "lost"),
+    [
+        ("i2.0.0 f2.0.6 i0 f1.26.17", "", "0", "1.26.17 2.0.6", "", ""),
+        ("f1.2 i1.0", "", "1.0", "1.2", "", ""),
+        ("i1.0 f1.2 i1.2 f1.3 x*", "", "1.0", "1.3", "", ""),
+        ("i1.0 l1.4", "", "1.0", "", "1.4", ""),
+        ("i1.0", "1.0 1.10 1.9 2.0rc1", "1.0", "", "1.10", ""),
+        ("", "1.1 1.0", None, "", "1.0 1.1", ""),
+        # 3.0 and 3.1 are not affected, nor is 2.3.0, and `introduced` would say that they are.
+        ("i2.2 f2.2.28 i3.2 f3.2.13", "", None, "2.2.28 3.2.13", "", "gap"),
+        ("i2.2 f2.2.5 i2.3.1 f2.3.2", "", None, "2.2.5 2.3.2", "", "gap"),
+        ("i0 f2.1.4 i0 f2.2.3", "", None, "2.2.3", "", "gap"),
+        # The first fix would clear what is affected after it.
+        ("i1.0 f1.0.3 i1.0.5 f1.0.7", "", None, "1.0.7", "", "gap returns"),
+        ("i1.0 f1.1 i2.0", "1.0.2 2.0", "1.0", "", "1.0.2", "returns"),
+        ("i1.0 f1.1 i2.0 l2.4", "", "1.0", "", "", "returns"),
+        ("i1.0 f1.1", "1.0 1.5", "1.0", "", "1.0", "returns"),
+        ("i1.0 fnext", "", None, "", "", "unordered"),
+        ("i1.0 x2.0", "", None, "", "", "unordered"),
+    ],
+)
+def test_only_what_stays_true_is_carried(ranges, listed, introduced, fixed, versions, lost):
+    got = carry([Range(**events(ranges))] if ranges else [], listed.split(), Versions("pypi", ()))
+    assert (got.introduced, got.fixed, got.versions) == (
+        introduced,
+        fixed.split(),
+        versions.split(),
+    )
+    assert got.losses == set(lost.split())
+
+
+def test_another_advisory_may_show_a_release_between_the_ranges(kb, bring):
+    split = advisory(affected(events("i0 f1.8.2 i2.0 f2.0.1")))
+    bring(split, advisory(affected(events("i0 f3.0"), versions=["1.9"]), id="PYSEC-2026-2"))
+    meta = records(kb)["PYSEC-2026-1"]
+    assert meta.introduced is None and "several ranges" in meta.not_reached[0]
+
+
+RELEASES = [
+    f"{major}.{minor}.{patch}" for major in (1, 2) for minor in range(3) for patch in range(3)
+]
+
+
+@st.composite
+def some_range(draw):
+    points = sorted(draw(st.sets(st.sampled_from(RELEASES), min_size=1, max_size=6)))
+    words = [f"{draw(st.sampled_from('ffl')) if n % 2 else 'i'}{at}" for n, at in enumerate(points)]
+    return events(" ".join(draw(st.permutations(words))))
+
+
+@settings(max_examples=300)
+@given(
+    st.lists(some_range(), min_size=1, max_size=2), st.lists(st.sampled_from(RELEASES), max_size=2)
+)
+def test_a_record_never_contradicts_its_advisory(ranges, listed):
+    got = carry([Range(**each) for each in ranges], listed, Versions("pypi", RELEASES))
+    meta = FrontMatter(introduced=got.introduced, fixed=got.fixed, versions=got.versions)
+    is_affected = evaluator({"ranges": ranges, "versions": listed})
+    for version in map(Version, RELEASES):
+        state = stated(meta, version)
+        assert state == "unknown" or (state == "applies") == is_affected(version), version
+
+
+@pytest.mark.parametrize(
+    ("ranges", "introduced", "commits"),
+    [
+        ([events(f"i{OTHER} f{FIX}", "GIT", repo=HOME)], f"{HOME}/commit/{OTHER}", 1),
+        ([events(f"i0 f{FIX} i{OTHER}", "GIT", repo=HOME)], None, 0),
+        ([events(f"i0 f{FIX}", "GIT", repo=HOME), events("i0 f1.1 i1.3")], "0", 0),
+        ([events(f"i0 f{FIX}", "GIT", repo="https://code.example.org/a/widget")], "0", 0),
+    ],
+)
+def test_a_commit_is_a_fix_only_if_nothing_after_it_is_affected(
+    kb, bring, ranges, introduced, commits
+):
+    done = bring(advisory(affected(*ranges)))
+    meta = records(kb)["PYSEC-2026-1"]
+    assert (meta.introduced, len(meta.fixed)) == (introduced, commits)
+    assert ("left out" in done.out) == bool(meta.not_reached) == (not commits)
+
+
+def test_each_package_has_its_own_finding(kb, bring):
+    kb.write("kbgen.yml", f"sources:\n  mine:\n    repo: {HOME}\n")
+    library = events(f"i0 f{OTHER}", "GIT", repo="https://github.com/other/libjobs")
+    entries = [
+        affected(
+            events("i0 f1.1"),
+            library,
+            events(f"i0 f{FIX}", "GIT", repo="https://github.com/old/widget"),
+        ),
+        affected(events("i1.2 f1.2.1"), events("i0", "GIT", repo=HOME), name="widget"),
+        affected(
+            events("i0 f1.0.0-1", "SEMVER"),
+            name="@acme/ui",
+            ecosystem="npm",
+            database_specific={"severity": "MODERATE"},
+        ),
+        affected(events("i0 f1.1-3"), name="widget", ecosystem="Debian:12"),
+    ]
+    done = bring(advisory(*entries, database_specific={"severity": "LOW"}))
+    assert done.code == 0 and "packages of Debian are left out" in done.out
+    found = {
+        name: ([f.version or f.url for f in m.fixed], m.severity) for name, m in records(kb).items()
+    }
+    assert found == {
+        "PYSEC-2026-1-acme-ui": (["1.0.0-1"], "medium"),
+        "PYSEC-2026-1-mine": (
+            [f"https://github.com/old/widget/commit/{FIX}", "1.1", "1.2.1"],
+            "low",
+        ),
+    }
+    sources = load_base(kb.root).config.sources
+    assert [s.package for s in sources.values()] == ["pkg:pypi/widget", "pkg:npm/%40acme/ui"]
+
+
+def test_a_revision_replaces_only_an_untouched_record(kb, bring):
+    bring(advisory(), advisory(id="PYSEC-2026-2"))
+    (kb.root / "findings/PYSEC-2026-1.md").rename(kb.root / "findings/renamed.md")
+    with (kb.root / "findings/PYSEC-2026-2.md").open("a") as file:
+        file.write("My own words.\n")
+    later = {"modified": "2026-04-01T00:00:00.5Z", "withdrawn": "2026-04-01T00:00:00Z"}
+    done = bring(advisory(**later), advisory(id="PYSEC-2026-2", **later))
+    assert (
+        "Replaced by a later revision" in done.out and "PYSEC-2026-2.md has been edited" in done.out
+    )
+    bring(advisory())
+    assert {name: m.status for name, m in records(kb).items()} == {
+        "renamed": "withdrawn",
+        "PYSEC-2026-2": "published",
+    }
+
+
+def test_verify_holds_the_versions_against_the_commit(kb, bring, upstream):
+    for version in ("1.0", "1.1"):
+        upstream.commit({"a.py": f"old = {version}\n"})
+        upstream.tag(version)
+    fix = upstream.commit({"b.py": "fixed = True\n"})
+    upstream.tag("1.2")
+    commit = events(f"i0 f{fix}", "GIT", repo=HOME)
+    bring(
+        *(advisory(affected(commit, events(f"i0 f{v}")), id=f"PYSEC-{v}") for v in ("1.1", "1.2"))
+    )
+    kb.configure()
+    (found,) = kb.verify(upstream).json["diagnostics"]
+    assert (found["rule"], found["finding"]) == ("fix-mismatch", "PYSEC-1.1")
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "said"),
+    [
+        ("post.md", '\ufeff+++\r\ntitle = "T"\r\n+++\r\nWords.', "a Hugo or Zola page"),
+        (
+            "RUSTSEC-2026-0001.md",
+            '```toml\n[advisory]\nid = "R"\n```\n# Title\n',
+            "a RustSec advisory",
+        ),
+        ("old.toml", '# Note\n[advisory]\nid = "R"\n', "a RustSec advisory"),
+        ("post.md", '{\n"title": "T"\n}\nWords.', "JSON front matter"),
+        ("page.txt", "<!DOCTYPE html><p>Hi", "HTML"),
+        ("cve.json", '{"dataType": "CVE_RECORD", "cveMetadata": {}}', "a CVE record"),
+        ("gem.yml", "gem: rack\ntitle: T\n", "a Ruby advisory"),
+        ("scan.yaml", "id: x\ninfo: {name: T}\n", "a Nuclei template"),
+        ("other.yml", "id: x\nsteps: []\n", "YAML of an unknown format"),
+        ("list.json", "[1]", "JSON that is not OSV"),
+        ("all.zip", "PK", "an archive"),
+        ("sheet.CSV", "title,date\n", "a spreadsheet"),
+        (
+            "cut.json",
+            '{"id": "A-1",\n"affected": [',
+            "cut.json:2: error[record-syntax]: this is not JSON",
+        ),
+        ("deep.json", "[" * 5000, "nested more than"),
+        (
+            "a.yaml",
+            "id: A-1\naffected:\n- ranges:\n  - type: GIT\n    events:\n    - fix: 1\n",
+            "a.yaml:6: error",
+        ),
+        ("a.yaml", "id: A-1\nmodified: 2026-01-01\n", "names no package"),
+        (
+            "dsa.json",
+            json.dumps(advisory(affected(ecosystem="Debian:12"))),
+            "only about packages of Debian",
+        ),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_another_format_is_refused_by_name(kb, tmp_path, name, text, said):
+    before = contents(kb.root)
+    done = kb.run("import", write(tmp_path / "in", {name: text}) / name)
+    assert done.code == 1 and said in done.out
+    assert contents(kb.root) == before
+
+
+@pytest.mark.parametrize(
+    ("mark", "status"),
+    [("draft: true", "draft"), ("published: false", "draft"), ("draft: false", "imported")],
+)
+def test_a_blogs_draft_stays_a_draft(kb, tmp_path, mark, status):
+    kb.run("import", write(tmp_path / "in", {"post.md": f"---\ntitle: T\n{mark}\n---\nWords.\n"}))
+    assert records(kb)["post"].status == status
