@@ -10,6 +10,9 @@ from collections.abc import Iterator
 from typing import Any
 from urllib.parse import quote
 
+from markdown_it.common.utils import unescapeAll
+
+from kbgen.records.body import parser
 from kbgen.records.config import Config
 from kbgen.records.purl import ECOSYSTEMS
 from kbgen.records.record import Record
@@ -18,6 +21,12 @@ from kbgen.results import RecordResult, Report
 
 SCHEMA_VERSION = "1.7.5"
 _NO_DATE = dt.date(1970, 1, 1)
+_WEB = re.compile("https?://", re.I)
+_INLINE_LINK = re.compile(
+    r"(?:!?\[(?P<text>[^\[\]]*+))?\]\(\s*+"
+    r"(?:<(?P<bracketed>[^<>\n]*+)>|(?P<bare>(?:\\.|[^\s()]|\([^\s()]*+\))++))"
+    r"""(?:\s++(?:"[^"]*+"|'[^']*+'|\([^()]*+\)))?\s*+\)"""
+)
 
 
 def files(report: Report, url: str | None) -> Iterator[tuple[str, bytes]]:
@@ -31,9 +40,11 @@ def files(report: Report, url: str | None) -> Iterator[tuple[str, bytes]]:
     archives: dict[str, dict[str, bytes]] = {
         ECOSYSTEMS[package.type]: {} for source in sources.values() for package in source.packages
     }
-    for result in _defects(report):
+    defects = _defects(report)
+    for result in defects.values():
         source = sources.get(result.record.source or "")
-        document = _document(result, source, config, url)
+        successor = defects.get((result.record.meta.superseded_by or "").casefold())
+        document = _document(result, successor, source, config, url)
         name, content = f"{document['id']}.json", _encoded(document)
         yield f"osv/{name}", content
         for package in source.packages if source else ():
@@ -50,21 +61,25 @@ def osv_id(config: Config, finding: str) -> str:
     return f"x_{base or 'KBGEN'}-{finding}"
 
 
-def _defects(report: Report) -> list[RecordResult]:
-    """Of two records with one id, the first is published, as on the site."""
+def _defects(report: Report) -> dict[str, RecordResult]:
+    """By folded id. Of two records with one id, the first is published, as on the site."""
     published: dict[str, RecordResult] = {}
     for result in report.results:
         if result.record.meta.status != "draft":
             published.setdefault(result.record.id.casefold(), result)
-    return [
-        result
-        for result in published.values()
+    return {
+        key: result
+        for key, result in published.items()
         if result.record.meta.kind == "finding" and result.record.meta.half in ("defect", "both")
-    ]
+    }
 
 
 def _document(
-    result: RecordResult, source: AffectedVersions | None, config: Config, url: str | None
+    result: RecordResult,
+    successor: RecordResult | None,
+    source: AffectedVersions | None,
+    config: Config,
+    url: str | None,
 ) -> dict[str, Any]:
     record, meta = result.record, result.record.meta
     retired = meta.status in ("withdrawn", "superseded")
@@ -78,7 +93,7 @@ def _document(
         # A second later, so that it replaces what was published with the same date.
         "withdrawn": retired and f"{day}T00:00:01Z",
         "aliases": list(dict.fromkeys(meta.aliases)),
-        "related": meta.superseded_by and [osv_id(config, meta.superseded_by)],
+        "related": successor and [osv_id(config, successor.record.id)],
         "summary": " ".join((meta.title or record.id).split()),
         "details": _details(record, retired),
         "affected": source.unaffected() if source and retired else affected,
@@ -107,7 +122,30 @@ def _details(record: Record, retired: bool) -> str:
     if retired:
         return f"This finding is {meta.status}. {meta.status_note or ''}".strip()
     advice = meta.consequence and f"What to do: {meta.consequence}"
-    return "\n\n".join(filter(None, (advice, record.body.strip())))
+    return "\n\n".join(filter(None, (advice, _without_local_links(record.body).strip())))
+
+
+def _without_local_links(body: str) -> str:
+    """A link to another record is dead outside the site, and may give away a draft's name."""
+    if not re.search(r"\][(:](?!\s*<?https?://)", body):
+        return body
+    found: dict[str, Any] = {}
+    tokens = (token for block in parser().parse(body, found) for token in block.children or ())
+    targets = {token.attrs.get("href") or token.attrs.get("src") for token in tokens}
+    local = {str(target) for target in targets if target and not _WEB.match(str(target))}
+    rows = body.split("\n")
+    for definition in (*found.get("references", {}).values(), *found.get("duplicate_refs", ())):
+        if not _WEB.match(definition["href"]):
+            for row in range(*definition["map"]):
+                rows[row] = ""
+
+    def unlinked(link: re.Match[str]) -> str:
+        # Only what the parser took for a link is one: `handlers[0](event)` is code.
+        if unescapeAll(link["bracketed"] or link["bare"] or "") not in local:
+            return link[0]
+        return "]" if link["text"] is None else link["text"]
+
+    return _INLINE_LINK.sub(unlinked, "\n".join(rows))
 
 
 def _references(record: Record, page: str | None) -> list[dict[str, str]]:

@@ -193,6 +193,22 @@ def test_only_defects_are_exported(export, fields):
     assert (path, zipfile.ZipFile(io.BytesIO(content)).namelist()) == ("osv/PyPI/all.zip", [])
 
 
+def test_no_draft_is_named(kb, export):
+    kb.finding(COMMIT, id="secret", status="draft")
+    body = (
+        "[One](secret.md), ![two](<a secret.png> 'Title'), [`a[0]`](secret\\_(1).md#b) and [four].\n"
+        "[Kept](https://example.org/), `handlers[0](event)`.\n\n[four]:\n  secret.md\n"
+    )
+    assert only(export("a", body=body))["details"].split("\n")[2:] == [
+        "One, two, [`a[0]`] and [four].",
+        "[Kept](https://example.org/), `handlers[0](event)`.",
+    ]
+    assert "related" not in only(export("", status="superseded", superseded_by="secret"))
+    kb.finding(COMMIT, id="secret")
+    files = export("", status="superseded", superseded_by="Secret")
+    assert json.loads(files["osv/x_KBGEN-one.json"])["related"] == ["x_KBGEN-secret"]
+
+
 def test_each_package_has_its_entry_and_archive(kb, export):
     kb.configure({"id": "acme"}, package=["pkg:pypi/widget", "pkg:npm/@acme/Widget"])
     files = export("af", [release("1.0.0-rc.1"), release("1.0.0")])
