@@ -1,6 +1,6 @@
 """Holding a commit's edits against other commits and releases, to confirm what history suggests."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from posixpath import basename
 from typing import Literal, NamedTuple
@@ -14,7 +14,7 @@ from kbgen.releases.file_versions import FileVersions
 from kbgen.releases.release_set import NO_RELEASES, ReleaseSet
 from kbgen.tracking.facts import Facts
 from kbgen.tracking.follow import Follower
-from kbgen.tracking.patch import Patch, Showing, line_changes
+from kbgen.tracking.patch import Patch, Showing, edit_marks, line_changes
 from kbgen.tracking.path_roles import role_of
 
 Degree = Literal["yes", "maybe", "no"]
@@ -32,6 +32,7 @@ class Outline(NamedTuple):
 _OUTLINES = Namespace("outline", Outline)
 _SHOWINGS = Namespace("showings", dict[str, Showing])
 _REPEATS = Namespace("repeats", dict[str, bool])
+_MARKS = Namespace("marks", dict[str, frozenset[int]])
 _DEGREES = Namespace("degrees", dict[str, Degree])
 
 
@@ -46,6 +47,7 @@ class CommitContent:
         self._showings = Facts(cache, _SHOWINGS)
         self._repeats = Facts(cache, _REPEATS)
         self._degrees = Facts(cache, _DEGREES)
+        self._marks = Facts(cache, _MARKS)
         self._patch = lru_cache(256)(lambda commit: Patch(store, self._changes(commit)))
         self.outline = lru_cache(None)(self._outline)
 
@@ -82,16 +84,18 @@ class CommitContent:
             return False
         return self._repeats.about((self._key(commit), inverted, adapted), [other], find)[other]
 
-    def brought_by(self, commit: str, others: Mapping[str, tuple[int, str]]) -> dict[str, Degree]:
-        """Whether each of `others` brings the commit's edits to a branch that lacked them.
+    def brought_by(
+        self, commit: str, number: int, others: Mapping[str, Sequence[str]]
+    ) -> dict[str, Degree]:
+        """Whether other commits bring the commit's edits to a branch that lacked them.
 
-        Each comes with one of the outline's files that it changes, by number, and its path there.
+        `others` has, for each path that the outline's file `number` may have, commits that edit it.
         """
 
         def find(name: str) -> Degree:
-            other, number, path = name.split(" ", 2)
+            other, path = name.split(" ", 1)
             parents = self._history.parents[other]
-            file = self._patch(commit).files[int(number)]
+            file = self._patch(commit).files[number]
             blobs = [self._blob(self._tree(each), path) for each in (other, *parents)]
             self._store.require(filter(None, blobs))
             now = file.showing(blobs[0])
@@ -104,9 +108,19 @@ class CommitContent:
                 return "yes" if not any(each.is_whole for each in before) else "no"
             return "maybe" if now.is_partial else "no"
 
-        names = {f"{other} {number} {path}": other for other, (number, path) in others.items()}
-        degrees = self._degrees.about((self._key(commit), "brought"), names, find)
-        return {names[name]: degree for name, degree in degrees.items()}
+        if not any(others.values()):
+            return {}
+        own = self.outline(commit).files[number].path
+        asked = [(own, [commit]), *others.items()]
+        ours, *theirs = gather(lambda pair: self._marks_in(*pair), asked)
+        names = {
+            f"{other} {path}": other
+            for path, marks in zip(others, theirs, strict=True)
+            for other in marks
+            if not ours[commit].isdisjoint(marks[other])
+        }
+        degrees = self._degrees.about((self._key(commit), number), names, find)
+        return {names[name]: degree for name, degree in degrees.items() if degree != "no"}
 
     def dropped_by(self, commit: str, merges: Mapping[str, str]) -> dict[str, Degree]:
         """Whether each merge left out the commit's edits. Each maps to its parent that has it."""
@@ -163,6 +177,15 @@ class CommitContent:
         paths = [file.path for file in self.outline(commit).files]
         renames = gather(lambda tree: self._follower.renames(self._tree(commit), tree), trees)
         return {path: {moves[path] for moves in renames if path in moves} for path in paths}
+
+    def _marks_in(self, path: str, commits: Sequence[str]) -> dict[str, frozenset[int]]:
+        """The `edit_marks` of one file in each commit, which all questions about the file share."""
+
+        def find(commit: str) -> frozenset[int]:
+            trees = map(self._tree, (self._history.parents[commit][0], commit))
+            return edit_marks(self._store, *(self._blob(tree, path) for tree in trees))
+
+        return self._marks.about((path,), commits, find)
 
     def _in(self, commit: str, other: str, moves: Mapping[str, str] | None = None) -> Showing:
         """How far the tree of `other` shows the commit's edits. `moves` are known renames."""

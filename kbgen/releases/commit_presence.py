@@ -1,5 +1,6 @@
 """Which releases hold a commit's change, through ancestry, cherry-picks, reverts and merges."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property, lru_cache, reduce
 from operator import and_
@@ -150,20 +151,18 @@ class CommitTracer:
         def search(number: int) -> dict[str, Degree]:
             own, is_new = files[number].path, not files[number].old
             paths = {own, *renamed.get(own, ())}
-            others = {
-                other: (number, path)
-                for name in sorted(set(map(basename, paths)))
-                for other, path in self._paths.changing(name)
-                if is_new or path in paths
-                if not (other in carriers or later(other) or earlier(other))
-            }
-            return self._content.brought_by(commit, others)
+            others = defaultdict(list)
+            for name in sorted(set(map(basename, paths))):
+                for other, path in self._paths.changing(name):
+                    if (is_new or path in paths) and not (later(other) or earlier(other)):
+                        others[path].append(other)
+            return self._content.brought_by(commit, number, others)
 
         for degrees in gather(search, range(len(files))):
             for other, degree in degrees.items():
                 if degree == "yes":
-                    carriers[other] = f"made again by {other[:10]}, known by its lines"
-                elif degree == "maybe":
+                    carriers.setdefault(other, f"made again by {other[:10]}, known by its lines")
+                else:
                     maybe.add(other)
         return family._replace(carriers=carriers, maybe_carriers=maybe)
 

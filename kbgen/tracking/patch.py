@@ -2,8 +2,10 @@
 
 import bisect
 import re
+import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache
+from itertools import filterfalse
 from typing import NamedTuple
 
 from kbgen.evidence.blob_text import BlobText, needle_of
@@ -68,14 +70,14 @@ class _Code:
     @cached_property
     def numbers(self) -> list[int]:
         """Where each of `lines` stands in the file."""
-        numbered = enumerate(self.text.lines, 1)
-        kept = [n for n, line in numbered if _is_kept(line, self._comments)]
-        return [0, *kept, len(self.text.lines) + 2]
+        kept = set(self.lines[1:-1])
+        numbered = enumerate(map(bytes.rstrip, self.text.lines), 1)
+        return [0, *(n for n, line in numbered if line in kept), len(self.text.lines) + 2]
 
     @cached_property
     def lines(self) -> list[bytes]:
-        lines = self.text.lines
-        return [_EDGE, *(lines[n - 1].rstrip() for n in self.numbers[1:-1]), _EDGE]
+        lines = filter(None, map(bytes.rstrip, self.text.lines))
+        return [_EDGE, *(lines if self._comments else filterfalse(_COMMENT.match, lines)), _EDGE]
 
     @cached_property
     def body(self) -> bytes:
@@ -124,6 +126,7 @@ class FilePatch:
         self.edits = list(_edits(old, new, hunks))
         self._old_lines = plain_lines(old.text)
         self._new_lines = plain_lines(new.text)
+        self._old_code = {line.translate(None, _STYLE) for line in old.lines}
         self._added: set[bytes] = set()
         self.showing = lru_cache(None)(self._showing)
 
@@ -142,8 +145,8 @@ class FilePatch:
 
     @property
     def removed(self) -> set[bytes]:
-        gone = self._old_lines - self._new_lines
-        return {line for line in gone if len(line) >= _SHORTEST and _is_kept(line, self._comments)}
+        gone = {line for line in self._old_lines - self._new_lines if len(line) >= _SHORTEST}
+        return gone if self._comments else {line for line in gone if line in self._old_code}
 
     @property
     def added(self) -> set[bytes]:
@@ -201,6 +204,12 @@ def plain_lines(text: BlobText) -> set[bytes]:
     return set(text.data.translate(None, _STYLE).split(b"\n"))
 
 
+def edit_marks(store: Store, old: str | None, new: str | None) -> frozenset[int]:
+    """A number for each line added or removed. Two edits that share none have nothing in common."""
+    lines = {line.translate(None, _STYLE) for line in diffs.edited_lines(store, old, new)}
+    return frozenset(map(zlib.crc32, {line for line in lines if len(line) > _SHORTEST} or lines))
+
+
 def line_changes(store: Store, changes: Sequence[diffs.Change]) -> tuple[set[bytes], set[bytes]]:
     """The `plain_lines` that some file gained, and those that some file lost."""
     store.require(blob for change in changes for blob in change[1:] if blob)
@@ -231,10 +240,6 @@ def _edits(old: _Code, new: _Code, hunks: list[list[int]]) -> Iterator[_Edit]:
 
 def _mostly(lines: set[bytes], present: set[bytes]) -> bool:
     return len(lines) > 2 and 5 * len(lines & present) >= 4 * len(lines)
-
-
-def _is_kept(line: bytes, comments: bool) -> bool:
-    return bool(line.strip()) and (comments or not _COMMENT.match(line))
 
 
 def _text(store: Store, blob: str | None) -> BlobText:

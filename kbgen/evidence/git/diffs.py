@@ -10,6 +10,7 @@ from kbgen.evidence.unavailable import UnavailableError
 
 PLAIN_DIFF = ("--no-ext-diff", "--no-textconv", "--no-color", "--diff-algorithm=myers")
 _HUNK = re.compile(rb"^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@", re.M)
+_EDITED = re.compile(rb"^[-+].*", re.M)
 _RAW = re.compile(rb":(\d+) (\d+) ([0-9a-f]+) ([0-9a-f]+) \w\0([^\0]+)\0")
 _RENAME = re.compile(rb"R\d+\0([^\0]+)\0([^\0]+)\0")
 
@@ -67,13 +68,23 @@ def hunks(store: Store, old: str, new: str) -> list[list[int]]:
 
     Lines count from 1. With a count of 0, the start is the line that follows the edit.
     """
-    store.require([old, new])
-    flags = ("-p", "-U0", "--inter-hunk-context=0", "-a", "--ignore-cr-at-eol", *PLAIN_DIFF)
     edits = []
-    for row in _HUNK.findall(store.compare(store.tree_of(old), store.tree_of(new), *flags)):
+    for row in _HUNK.findall(_unified(store, old, new)):
         start, count, new_start, new_count = (int(number or 1) for number in row)
         edits.append([start + (not count), count, new_start + (not new_count), new_count])
     return edits
+
+
+def edited_lines(store: Store, old: str | None, new: str | None) -> list[bytes]:
+    """The lines that differ between two blobs, each after its `-` or `+`. None is no file."""
+    return _EDITED.findall(_unified(store, old, new).partition(b"\n@@ ")[2])
+
+
+def _unified(store: Store, old: str | None, new: str | None) -> bytes:
+    store.require(filter(None, (old, new)))
+    flags = ("-p", "-U0", "--inter-hunk-context=0", "-a", "--ignore-cr-at-eol", *PLAIN_DIFF)
+    before, after = (store.tree_of(blob) if blob else store.empty_tree for blob in (old, new))
+    return store.compare(before, after, *flags)
 
 
 def read(store: Store, *args: str, stdin: bytes = b"") -> bytes:

@@ -2,7 +2,7 @@
 
 import bisect
 from collections.abc import Callable, Iterable, Mapping, Set
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from kbgen.evidence.git import process
@@ -24,6 +24,8 @@ class CommitGraph:
         self.parents: dict[str, list[str]] = {}
         """Children come before their parents."""
         self.time: dict[str, int] = {}
+        self.at_or_after = lru_cache(64)(self._at_or_after)
+        self.at_or_before = lru_cache(64)(self._at_or_before)
         for line in self._walk("rev-list", "--topo-order", "--parents", "--timestamp").splitlines():
             stamp, commit, *parents = line.split()
             self.parents[commit] = parents
@@ -60,18 +62,6 @@ class CommitGraph:
                     seen.add(parent)
                     todo.append(parent)
         return ancestor in seen
-
-    def at_or_after(self, commit: str) -> Callable[[str], bool]:
-        """A test for `commit` and its descendants. It walks only until the default branch."""
-        forked, landed = self.forked, self.landed.get(commit, len(self.mainline))
-        near = _reach(commit, self.children, lambda other: forked[other] < landed)
-        return lambda other: forked[other] >= landed or other in near
-
-    def at_or_before(self, commit: str) -> Callable[[str], bool]:
-        """The same for `commit` and its ancestors."""
-        landed, forked, never = self.landed, self.forked[commit], len(self.mainline)
-        near = _reach(commit, self.parents, lambda other: landed.get(other, never) > forked)
-        return lambda other: landed.get(other, never) <= forked or other in near
 
     def descendants_among(self, ancestor: str, others: Set[str]) -> set[str]:
         """Those of `others` that `ancestor` is behind."""
@@ -162,6 +152,18 @@ class CommitGraph:
     @cached_property
     def _sorted(self) -> list[str]:
         return sorted(self.parents)
+
+    def _at_or_after(self, commit: str) -> Callable[[str], bool]:
+        """A test for `commit` and its descendants. It walks only until the default branch."""
+        forked, landed = self.forked, self.landed.get(commit, len(self.mainline))
+        near = _reach(commit, self.children, lambda other: forked[other] < landed)
+        return lambda other: forked[other] >= landed or other in near
+
+    def _at_or_before(self, commit: str) -> Callable[[str], bool]:
+        """The same for `commit` and its ancestors."""
+        landed, forked, never = self.landed, self.forked[commit], len(self.mainline)
+        near = _reach(commit, self.parents, lambda other: landed.get(other, never) > forked)
+        return lambda other: landed.get(other, never) <= forked or other in near
 
     def _walk(self, *args: str) -> str:
         if not self._tips:
