@@ -171,6 +171,8 @@ def _follow(blank: Drift, source_index: SourceIndex, to: Target, outcome: Receip
     cited, read = evidence.cited, to.snapshot(source_index)
     followed = source_index.follower.follow(cited, read)
     if followed.state == "unchecked":
+        if source_index.store.lookup(read.tree, cited.path) or not read.package:
+            raise UnavailableError("a package's build may have rewritten this file")
         raise UnavailableError(f"{read.label} doesn't ship this file")
     place, quote = followed.place, check.citation.receipt.quote
     permalink = diff = survives = None

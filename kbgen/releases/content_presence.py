@@ -1,7 +1,6 @@
 """Which releases hold cited lines, a file or a folder."""
 
 from collections.abc import Callable, Iterator
-from functools import lru_cache
 from itertools import compress
 from posixpath import splitext
 from typing import Literal
@@ -18,7 +17,7 @@ from kbgen.releases.release_set import NO_RELEASES, ReleaseSet
 from kbgen.tracking.facts import Facts
 from kbgen.tracking.follow import CitedText, Follower
 from kbgen.tracking.line_map import has_its_neighbours, is_distinctive
-from kbgen.tracking.line_search import LineSearch, Match, Query, query_for, squeezed
+from kbgen.tracking.line_search import Match, Query
 from kbgen.tracking.path_roles import role_of
 
 _Fate = Literal["same", "changed", "deleted"]
@@ -36,9 +35,7 @@ _TOO_MANY = Reason(
 class ContentFinder:
     def __init__(self, store: Store, cache: Cache, follower: Follower) -> None:
         self._store, self._follower = store, follower
-        self._search = LineSearch(store, cache)
         self._fates = Facts(cache, _FATES)
-        self._query = lru_cache(None)(self._make_query)
 
     def rulings(
         self,
@@ -89,7 +86,7 @@ class ContentFinder:
         versions = {(cited.path, b): some for b, some in files.blobs(cited.path, among).items()}
         nameless = among - ReleaseSet.union(versions.values())
         if nameless and (nameless := nameless & (searchable() if searchable else nameless)):
-            query = self._query(cited[1:])
+            query = self._follower.query(cited)
             renamed = self._renamed(cited, query, self._matches(query, files, nameless)[0])
             versions |= {match[:2]: some for match, some in _surely(query, renamed).items()}
         return versions
@@ -145,13 +142,13 @@ class ContentFinder:
         changed: Reason,
     ) -> list[Ruling]:
         """Search the releases that lack `cited` at its path, or (`nameless`) the path."""
-        query = self._query(cited[1:])
+        query = self._follower.query(cited)
         if not (query.cited if cited.start else query.sample):
             # Nothing but punctuation, which could be anywhere. An empty file can't be anywhere.
             return [(among, changed)] if self._store.text(cited.blob).data else []
         matches, rulings = self._matches(query, files, among)
         renamed = self._renamed(cited, query, {m: some & nameless for m, some in matches.items()})
-        likeness = gather(lambda match: self._is_new_likeness(cited, query, match), matches)
+        likeness = gather(lambda match: self._follower.is_likeness(cited, match), matches)
         alike = dict(compress(matches.items(), likeness))
         versions: dict[str, ReleaseSet] = {}
         for match, some in renamed.items():
@@ -180,7 +177,8 @@ class ContentFinder:
         chosen = list(inside.items())[:: max(len(inside) // _FOLDER_FILES, 1)]
         self._store.require(blob for _, blob in chosen)
         for name, blob in chosen:
-            matches, unread = self._matches(self._query((name, blob, None, None)), files, among)
+            query = self._follower.query(cited._replace(path=name, blob=blob))
+            matches, unread = self._matches(query, files, among)
             yield from unread
             for match, some in matches.items():
                 if not self._store.lookup(cited.snapshot.tree, match.path):
@@ -190,22 +188,12 @@ class ContentFinder:
         self, query: Query, files: FileVersions, among: ReleaseSet
     ) -> tuple[dict[Match, ReleaseSet], list[Ruling]]:
         """The releases that have each matching file, and those that could not be searched."""
-        found = self._search.find(query, [files.trees[release] for release in among])
+        found = self._follower.search.find(query, [files.trees[release] for release in among])
         faults = ((release, found.unread.get(files.trees[release])) for release in among)
         unread = [(ReleaseSet.of(i), Reason.unreadable(fault)) for i, fault in faults if fault]
         versions = {path: files.blobs(path, among) for path in {m.path for m in found.matches}}
         having = ((match, versions[match.path].get(match.blob)) for match in found.matches)
         return {match: some for match, some in having if some}, unread
-
-    def _is_new_likeness(self, cited: CitedText, query: Query, match: Match) -> bool:
-        """Whether a file has all the cited lines, or more of them than it had at the pin."""
-        if 2 * match.cited < max(len(query.cited), 1) or match.cited == len(query.cited):
-            return match.cited == len(query.cited) > 0
-        pinned = self._store.lookup(cited.snapshot.tree, match.path)
-        if pinned and pinned.oid == match.blob:
-            return False
-        before = squeezed(self._store.text(pinned.oid).data) if pinned and pinned.is_file else []
-        return match.cited > len(set(query.cited).intersection(before))
 
     def _has_moved(self, cited: CitedText, query: Query, match: Match) -> bool:
         """Whether the only copy in a release is the cited block, of which the pin had no other."""
@@ -222,10 +210,6 @@ class ContentFinder:
             query, FileVersions(self._store, {0: cited.snapshot.tree}), pin
         )
         return not unread and sum(other.cited == len(query.cited) for other in at_pin) == 1
-
-    def _make_query(self, place: tuple[str, str, int | None, int | None]) -> Query:
-        path, blob, start, end = place
-        return query_for(self._store.text(blob), path, start, end)
 
 
 def _surely(query: Query, renamed: dict[Match, ReleaseSet]) -> dict[Match, ReleaseSet]:

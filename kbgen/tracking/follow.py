@@ -1,11 +1,13 @@
 """Following cited lines, or a file, from its pin into another tree. Drift and releases share it."""
 
 from functools import lru_cache, partial
+from itertools import compress
 from typing import NamedTuple
 
 from kbgen.cache import Cache, Namespace
 from kbgen.evidence.blob_text import needle_of
 from kbgen.evidence.git import diffs
+from kbgen.evidence.git.batching import gather
 from kbgen.evidence.git.store import Store, TooLargeError
 from kbgen.evidence.snapshot import Snapshot
 from kbgen.results import DriftState, Place
@@ -15,9 +17,11 @@ from kbgen.tracking.line_map import (
     LineMatch,
     alike,
     is_anchored,
+    is_distinctive,
     map_lines,
     unified_diff,
 )
+from kbgen.tracking.line_search import LineSearch, Match, Query, query_for, squeezed
 
 _CANDIDATES = 20
 
@@ -49,7 +53,8 @@ class Follower:
     def __init__(self, store: Store, cache: Cache) -> None:
         self._store = store
         self._cache = cache
-        self._changes = lru_cache(128)(lambda old, new: diffs.changes(store, old, new))
+        self.search = LineSearch(store, cache)
+        self._queries: dict[tuple[object, ...], Query] = {}
         self.files = lru_cache(64)(partial(diffs.files, store))
         self.renames = lru_cache(256)(self._renames)
         self._hunks = lru_cache(256)(self._diff)
@@ -60,8 +65,9 @@ class Follower:
         if entry and entry.is_file and entry.oid == cited.blob:
             return FollowResult("unchanged", Place(cited.path, cited.start, cited.end), (), True)
 
-        key = (cited.snapshot.tree, *cited[1:], target.tree, target.basis)
-        return self._cache.get(_FOLLOWED, key, lambda: self._follow(cited, target))
+        is_faithful = target.is_faithful(cited.path) and cited.snapshot.is_faithful(cited.path)
+        key = (cited.snapshot.tree, *cited[1:], target.tree, target.basis, is_faithful)
+        return self._cache.get(_FOLLOWED, key, lambda: self._follow(cited, target, is_faithful))
 
     def within(self, cited: CitedText, blob: str) -> LineMatch:
         """Where the cited lines are in another version of their file."""
@@ -83,7 +89,24 @@ class Follower:
         to = LineMatch("changed", place.start, place.end)
         return unified_diff(old, new, cited.start, cited.end, to, self._hunks(cited.blob, blob))
 
-    def _follow(self, cited: CitedText, target: Snapshot) -> FollowResult:
+    def query(self, cited: CitedText) -> Query:
+        """What to search whole trees for, to find the cited lines or their file."""
+        if (key := cited[1:]) not in self._queries:
+            self._queries[key] = query_for(self._store.text(cited.blob), cited.path, *cited[3:])
+        return self._queries[key]
+
+    def is_likeness(self, cited: CitedText, match: Match) -> bool:
+        """Whether a file has all the cited lines, or half and more of them than at the pin."""
+        wanted = self.query(cited).cited
+        if 2 * match.cited < max(len(wanted), 1) or match.cited == len(wanted):
+            return match.cited == len(wanted) > 0
+        pinned = self._store.lookup(cited.snapshot.tree, match.path)
+        if pinned and pinned.oid == match.blob:
+            return False
+        before = squeezed(self._store.text(pinned.oid).data) if pinned and pinned.is_file else []
+        return match.cited > len(set(wanted).intersection(before))
+
+    def _follow(self, cited: CitedText, target: Snapshot, is_faithful: bool) -> FollowResult:
         path = cited.path
         entry = self._store.lookup(target.tree, path)
         if not (entry and entry.is_file):
@@ -92,7 +115,7 @@ class Follower:
         blob = entry.oid if entry and entry.is_file else None
         if blob and self._store.text(blob).not_text:
             return FollowResult("changed", Place(path), (), True)
-        absent: DriftState = "unchecked" if target.package and not blob else "gone"
+        absent: DriftState = "gone" if is_faithful and (blob or not target.package) else "unchecked"
         if cited.start is None or cited.end is None:
             if not blob:
                 return FollowResult(absent)
@@ -124,8 +147,29 @@ class Follower:
                 return FollowResult(absent)
             candidates = arrived or candidates or self._copies(cited, target)
         if not candidates:
-            return FollowResult(absent)
+            return self._resembling(cited, target) or FollowResult(absent)
         return FollowResult("ambiguous", None, tuple(candidates[:_CANDIDATES]))
+
+    def _resembling(self, cited: CitedText, target: Snapshot) -> FollowResult | None:
+        """Lines that were indented or edited as they moved are not gone."""
+        assert cited.start and cited.end
+        wanted, matches = set(self.query(cited).cited), self._matches(cited, target.tree)
+        alike = list(compress(matches, gather(partial(self.is_likeness, cited), matches)))
+        whole = squeezed(b"\n".join(self._store.text(cited.blob).cut(cited.start, cited.end)))
+        places = []
+        for match in alike[:_CANDIDATES]:
+            lines = squeezed(self._store.text(match.blob).data)
+            at = [number for number, line in enumerate(lines, 1) if line in wanted]
+            # The stretch that has most of them, with room for the shorter lines at each end.
+            near = max(
+                ([n for n in at if 0 <= n - top < 2 * len(whole)] for top in at[:100]), key=len
+            )
+            above, below = whole.index(lines[near[0] - 1]), whole[::-1].index(lines[near[-1] - 1])
+            last = len(self._store.text(match.blob).lines)
+            places.append(Place(match.path, max(near[0] - above, 1), min(near[-1] + below, last)))
+        if len(places) == 1 and is_distinctive(whole):
+            return FollowResult("changed", places[0])
+        return FollowResult("ambiguous", None, tuple(places)) if places else None
 
     def _is_anchored(self, cited: CitedText, target: Snapshot, place: Place) -> bool:
         entry = self._store.lookup(target.tree, place.path)
@@ -147,13 +191,16 @@ class Follower:
 
     def _arrivals(self, cited: CitedText, target: Snapshot, own: str) -> tuple[list[Place], bool]:
         """Places in other files where the text is new, and whether another copy left its place."""
-        changes = self._changes(cited.snapshot.tree, target.tree)
-        self._store.require(blob for change in changes for blob in change[1:] if blob)
-        old = {c.path: c.old for c in changes if c.old and c.path != cited.path}
-        new = {c.path: c.new for c in changes if c.new and c.path != own}
+
+        def differing(tree: str, other: str, but: str) -> dict[str, str]:
+            files = self._suspects(cited, tree).items()
+            return {p: blob for p, blob in files if p != but and blob != self._blob(other, p)}
+
+        new = differing(target.tree, cited.snapshot.tree, own)
         now = self._holding(cited, new)
         if not now:
             return [], False
+        old = differing(cited.snapshot.tree, target.tree, cited.path)
         before = self._holding(cited, old)
         renamed = self.renames(cited.snapshot.tree, target.tree) if before else {}
         assert cited.start and cited.end
@@ -177,9 +224,26 @@ class Follower:
     def _copies(self, cited: CitedText, target: Snapshot) -> list[Place]:
         """Every place in `target` that holds the text."""
         assert cited.start and cited.end
-        files = self.files(target.tree, ())
+        holding = self._holding(cited, self._suspects(cited, target.tree))
+        return self._places(holding, cited.end - cited.start)
+
+    def _suspects(self, cited: CitedText, tree: str) -> dict[str, str]:
+        """The blob of each file in `tree` that may hold the text, by path."""
+        if wanted := self.query(cited).cited:
+            return {m.path: m.blob for m in self._matches(cited, tree) if m.cited == len(wanted)}
+        files = self.files(tree, ())
         self._store.require(files.values())
-        return self._places(self._holding(cited, files), cited.end - cited.start)
+        return files
+
+    def _matches(self, cited: CitedText, tree: str) -> list[Match]:
+        found = self.search.find(self.query(cited), [tree])
+        if fault := found.unread.get(tree):
+            raise fault.with_traceback(None)
+        return [match for match in found.matches if self._blob(tree, match.path) == match.blob]
+
+    def _blob(self, tree: str, path: str) -> str | None:
+        entry = self._store.lookup(tree, path)
+        return entry.oid if entry and entry.is_file else None
 
     def _holding(self, cited: CitedText, files: dict[str, str]) -> dict[str, list[int]]:
         assert cited.start and cited.end
@@ -201,7 +265,7 @@ class Follower:
 
     def _renames(self, old: str, new: str) -> dict[str, str]:
         def compute() -> dict[str, str]:
-            return diffs.renames(self._store, old, new, self._changes(old, new))
+            return diffs.renames(self._store, old, new, diffs.changes(self._store, old, new))
 
         return self._cache.get(_RENAMES, (old, new), compute)
 

@@ -14,6 +14,7 @@ _WORD = re.compile(rb"[0-9A-Za-z\x80-\xff]")
 _CONTEXT = 40
 """How many lines on each side may tell one occurrence of a text from another."""
 _RIVALS = 8
+_COPIES = 200
 _ANCHOR = 100
 """What a neighbour counts for if it stands only once in the file. Any other counts for one."""
 _ALIKE = 0.6
@@ -77,7 +78,27 @@ def map_lines(
         found = [n for n in found if n == kept or not _was_another(old, new, back, n, start, end)]
     if not found:
         return _edited(old, new, start, end, lines)
+    if max(len(found), len(twins)) > _COPIES:
+        return _among_many(old, new, start, end, lines, found)
     return _Repeats(old, new, start, end, lines, found, twins).choose()
+
+
+def _among_many(
+    old: BlobText, new: BlobText, start: int, end: int, lines: LineMap, found: list[int]
+) -> LineMatch:
+    """Too many copies to weigh each. One counts only beside a line that is unique in both files."""
+    among, length = set(found), end - start + 1
+    around = range(max(start - _CONTEXT, 1), min(end + _CONTEXT, len(old.lines)) + 1)
+    unique = (
+        n for n in around if old.counts[old.lines[n - 1]] == new.counts[old.lines[n - 1]] == 1
+    )
+    places = {start + there - n for n in unique if (there := lines.to(n))} & among
+    anchored = [line for line in places if _agreement(old, new, start, line, length) >= _ANCHOR]
+    if len(anchored) == 1:
+        return LineMatch("same", anchored[0], anchored[0] + length - 1)
+    if lines.whole(start, length, among) is None:
+        return _edited(old, new, start, end, lines)._replace(candidates=tuple(found[:_COPIES]))
+    return LineMatch("ambiguous", candidates=tuple(found[:_COPIES]))
 
 
 class _Repeats:
