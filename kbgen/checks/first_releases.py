@@ -85,6 +85,11 @@ def late_evidence(record: Record, receipts: Sequence[PlacedReceipt]) -> Iterator
         check, time = receipt.outcome.check, receipt.outcome.time
         if check.package and (pinned := receipt.index.releases.at_commit(receipt.evidence.commit)):
             time = receipt.index.releases[pinned.first].time
+        # A changelog may be read later than the release that its entry describes.
+        releases = receipt.index.releases
+        announcing = [i for each in receipt.evidence.sections for i in releases.named(each)]
+        if any(index in releases.until(end) for index in announcing):
+            continue
         what = f"commit {(check.commit or '')[:7]}"
         what = f"package {check.package}" if check.package else receipt.tag or what
         if time and time > end and what not in seen:

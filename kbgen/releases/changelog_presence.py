@@ -59,7 +59,11 @@ def _by_section(releases: ReleaseList, version: str) -> tuple[ReleaseSet, Releas
     if last is None:
         return held | ReleaseSet.of(own), NO_RELEASES
     _, after_last = _sides(releases, releases[last].name, last)
-    return held | ReleaseSet.of(own), ((lower - after_last) | releases.nightly).before(last + 1)
+    earlier = ((lower - after_last) | releases.nightly).before(last + 1)
+    # An old release may have been given a second tag since.
+    old = {releases[index].commit for index in earlier} - {None}
+    retagged = (index for index in lower - earlier if releases[index].commit in old)
+    return held | ReleaseSet.of(own), earlier | ReleaseSet.of(*retagged)
 
 
 def _sides(releases: ReleaseList, version: str, own: int | None) -> tuple[ReleaseSet, ReleaseSet]:

@@ -44,10 +44,8 @@ class ChangelogFile:
 
     def sections_for(self, name: str) -> list[Section]:
         """Those of a version, which may be given as a tag's name."""
-        keys = {version_key(name), version_key(version_in(name))}
-        return [
-            each for each in self.sections if each.version and version_key(each.version) in keys
-        ]
+        spellings = (self._by_version.get(version_key(each)) for each in (name, version_in(name)))
+        return next(filter(None, spellings), [])
 
     def find(self, quote: str, sections: Iterable[Section]) -> list[tuple[Section, Excerpt]]:
         """The entry that has the quote, in each of the sections that has one."""
@@ -70,6 +68,14 @@ class ChangelogFile:
             return []
         having = set.intersection(*(self._sections_by_line.get(line, set()) for line in wanted))
         return sorted(having, key=lambda section: section.start)
+
+    @cached_property
+    def _by_version(self) -> dict[object, list[Section]]:
+        found: dict[object, list[Section]] = defaultdict(list)
+        for section in self.sections:
+            if section.version:
+                found[version_key(section.version)].append(section)
+        return found
 
     @cached_property
     def _sections_by_line(self) -> dict[str, set[Section]]:

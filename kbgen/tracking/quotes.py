@@ -10,6 +10,7 @@ from kbgen.evidence.unavailable import UnavailableError
 Span = tuple[int, int]
 
 _MOST_TRIED = 10_000
+_LONGEST_WORD = 40
 _MARKUP = re.compile(
     r"\]\([^()\s]{0,2000}\)|\]\[[^\][]{0,99}\]|\s<[^<>\s]{1,2000}>`__?|:[\w:]{1,30}:`~?"
     r"|[\[\]*`\\]|(?<!\w)_+|(?<!_)_++(?!\w)|^[ \t]*+[-+\u2022](?= )",
@@ -61,9 +62,9 @@ def cuts_a_word(text: str, place: Span) -> bool:
 def widened(text: str, place: Span) -> str:
     """The slice, with the rest of the words or numbers that it cuts."""
     start, end = place
-    while _is_inside_a_word(text, start):
+    while start > place[0] - _LONGEST_WORD and _is_inside_a_word(text, start):
         start -= 1
-    while _is_inside_a_word(text, end):
+    while end < place[1] + _LONGEST_WORD and _is_inside_a_word(text, end):
         end += 1
     return text[start:end]
 

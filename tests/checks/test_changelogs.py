@@ -148,3 +148,9 @@ def test_a_backport_speaks_for_its_own_line(claims, upstream):
     assert claims(both, "1.0.1") == ([], ["verified"])
     statuses = claims(own, "1.0.0", "1.0.1", "1.0.2", "2.0.1")[1]
     assert statuses == ["failed", "verified", "verified", "unchecked"]
+
+
+@pytest.mark.parametrize(("line", "rules"), [(OLD_LINE, []), (NEW_LINE, ["evidence-postdates"])])
+def test_an_entry_is_as_old_as_its_release(kb, upstream, history, line, rules):
+    kb.finding(upstream.link(upstream.head, "CHANGELOG.md", line), date="2026-01-15")
+    assert kb.verify(upstream).rules == rules

@@ -44,3 +44,21 @@ def test_together_or_alone(kb, upstream, search):
         assert ReleaseSet.union(together.differing) == together.differs
 
     with_sources(load_base(kb.root), Options(repos={"widget": upstream.url}), compare)
+
+
+def test_a_file_that_cannot_be_read_spoils_only_its_own_releases(kb, upstream):
+    search = {"pattern": "retry", "expect": "none", "at": upstream.commit({"a.py": "plain\n"})}
+    kb.finding(searches=[search])
+    for minor in range(5):
+        upstream.commit({"a.py": f"plain {minor}\n"})
+        upstream.tag(f"v1.{minor}.0")
+    blob = upstream.git("rev-parse", "v1.2.0:a.py")
+    (upstream.path / ".git" / "objects" / blob[:2] / blob[2:]).unlink()
+
+    def holding(run):
+        index = run.sources["widget"]
+        pinned = check_search(run.records[0], 0, run.sources).check.search
+        return list(search_presence(pinned, index, index.releases.all).holds)
+
+    options = Options(repos={"widget": str(upstream.path)})
+    assert with_sources(load_base(kb.root), options, holding) == [0, 1, 3, 4]
