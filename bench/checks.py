@@ -9,8 +9,8 @@ import sys
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from bench.corpus import Corpus
-from bench.measure import KBGEN, Row, faster, git, measure, within
+from bench.corpus import Corpus, push
+from bench.measure import KBGEN, Row, faster, measure, within
 from tests.support.servers import GitServer
 
 _IMPORTS = "import yaml; from pydantic import BaseModel"
@@ -44,13 +44,10 @@ def rows(corpora: Mapping[int, Corpus], scratch: Path) -> Iterator[Row]:
             target = f"{row.target}, under 500 MB"
             row = row._replace(target=target, met=row.met and warm.megabytes < 500)
         yield row
-        # A new branch is the least that upstream can do, and voids every remembered record.
-        git(corpus.upstream, "branch", "pushed", "HEAD")
+        push(corpus.upstream)
         after = measure(verify, env)
-        row = faster(
-            f"`verify`, warm, {size:,} findings, after a push upstream", after, baseline, 1
-        )
-        row = row._replace(target="")
+        work = f"`verify`, warm, {size:,} findings, after a new commit and release upstream"
+        row = faster(work, after, baseline, 6 if size < 10_000 else 15)
         _confirm([*verify, "--format", "json"], env, size)
         server.stop()
         yield row

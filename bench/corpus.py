@@ -53,6 +53,16 @@ def make_corpus(folder: Path, findings: int) -> Corpus:
     return Corpus(base, upstream, receipts)
 
 
+def push(upstream: Path) -> None:
+    """Add a commit to the default branch, and release it."""
+    number = len(git(upstream, "tag").split())
+    who = f"Bench <bench@example.org> {_START + (COMMITS * 6 + number * 24) * 3600} +0000"
+    stream = [f"commit refs/heads/main\nmark :1\ncommitter {who}\ndata <<END\nPushed\nEND"]
+    stream += ["from refs/heads/main^0", f"M 100644 inline NEWS\ndata <<END\n{number}\nEND"]
+    stream += [f"tag v1.{number}.0\nfrom :1\ntagger {who}\ndata <<END\nPushed\nEND\n"]
+    git(upstream, "fast-import", "--quiet", stdin="\n".join(stream).encode())
+
+
 def _finding(dice: random.Random, number: int, release: _Release, at: str, paths: list[str]) -> str:
     rows = [
         "---",

@@ -105,9 +105,7 @@ def main() -> None:
             table.append((package, len(listed), totals))
             for mode in _MODES:
                 overall[mode] += totals[mode]
-    print(
-        "| Project | Advisories | Pairs | Commits: decided | Differ | Versions too: decided | Differ |"
-    )
+    print("| Project | Advisories | Pairs | Commits | Differ | With versions | Differ |")
     print("|---" * 7 + "|")
     for name, number, totals in [*table, ("All", sum(row[1] for row in table), overall)]:
         pairs = totals["commits"].total()

@@ -1,7 +1,7 @@
-"""The results of records that passed, for as long as neither they nor their upstreams change.
+"""The results of records that passed, for as long as nothing that they rest on changes.
 
-A key holds the record's text, and the settings and every ref of each source that it cites. Commit
-ids stand for all that is behind them, so nothing else can bear on such a result.
+A key holds the record's text and the settings of each source that it cites. The value says where
+those sources' refs stood, so that `upstream_changes` can tell whether a later push matters.
 """
 
 import hashlib
@@ -12,6 +12,7 @@ from typing import NamedTuple
 from kbgen.cache import Cache, Namespace
 from kbgen.checks.claims import PlacedReceipt
 from kbgen.checks.first_releases import Firsts
+from kbgen.pipeline.upstream_changes import Moment, UpstreamChanges
 from kbgen.records.diagnostics import Diagnostic
 from kbgen.records.record import Record
 from kbgen.releases.source_index import SourceIndex
@@ -35,6 +36,7 @@ class _Stored(NamedTuple):
     runs: list[tuple[str, str | None, int | None, int | None, tuple[Hit, ...]]]
     firsts: Firsts
     placed: list[str]
+    moments: dict[str, Moment]
 
 
 _RECORDS = Namespace("record", _Stored)
@@ -44,6 +46,8 @@ class RecordCache:
     def __init__(self, cache: Cache, sources: Mapping[str, SourceIndex]) -> None:
         self._cache, self._source_indexes = cache, sources
         self._states = {name: _state(source_index) for name, source_index in sources.items()}
+        usable = (name for name, state in self._states.items() if state)
+        self._changes = {name: UpstreamChanges(sources[name]) for name in usable}
 
     def recall(self, record: Record) -> RecordChecks | None:
         key = self._key(record)
@@ -60,6 +64,14 @@ class RecordCache:
                 checks.append(replace(check, search=SearchRun(search, *run)))
             else:
                 checks.append(replace(check, citation=next(citations, None)))
+        for name, then in stored.moments.items():
+            mine = [
+                check
+                for check in checks
+                if check.source == name and (check.basis or check.kind != "link")
+            ]
+            if self._changes[name].bear_on(then, record, mine, stored.firsts):
+                return None
         return RecordChecks(tuple(checks), (), stored.firsts, stored.placed)
 
     def keep(
@@ -73,7 +85,11 @@ class RecordCache:
             checks = [replace(check, citation=None, search=None) for check in settled.checks]
             ran = (check.search for check in settled.checks if check.search)
             runs = [(run.command, run.commit, run.files, run.count, run.hits) for run in ran]
-            self._cache.put(_RECORDS, key, _Stored(checks, runs, settled.firsts, settled.placed))
+            names = {record.source, *(check.source for check in checks)}
+            moments = {name: each.now for name, each in self._changes.items() if name in names}
+            self._cache.put(
+                _RECORDS, key, _Stored(checks, runs, settled.firsts, settled.placed, moments)
+            )
 
     def _is_lasting(self, check: Check) -> bool:
         if check.status != "verified":
@@ -100,6 +116,5 @@ def _state(source_index: SourceIndex) -> str | None:
         source_index.source.model_dump(),
         upstream.access,
         upstream.has_all_tags,
-        upstream.refs,
     )
     return hashlib.sha256(ascii(facts).encode()).hexdigest()[:32]

@@ -89,7 +89,7 @@ def _item(result: RecordResult, receipts: Sequence[ReceiptResult], index: Source
     )
     old = index.releases.index_of[since.name] if since else None
     new = index.releases.index_of[last.releases[-1].name]
-    own = [r for r in receipts if r.check.source == index.name and r.check.basis != "changelog"]
+    own = [r for r in receipts if r.check.source == index.name and r.sections is None]
     searches = [check for check in result.checks if check.kind == "search"]
     found = gather(lambda receipt: _of_receipt(receipt, index, old, new), own)
     found += gather(lambda check: _of_search(check, index, old, new), searches)
