@@ -64,7 +64,7 @@ def finding_evidence(
         if check.source != index.name or not citation or citation.receipt.role == "context":
             continue
         own.append(check)
-        is_entry = check.basis == "changelog" or bool(evidence and evidence.sections)
+        is_entry = receipt.sections is not None
         is_code = check.kind in _CODE and not is_entry and bool(citation.link.path)
         cites_code |= is_code
         if check.status != "verified" or not evidence:

@@ -9,7 +9,7 @@ from kbgen.checks.states import cited_changes
 from kbgen.checks.states.finding_evidence import FindingEvidence
 from kbgen.checks.states.range_claims import RangeVerdict
 from kbgen.checks.states.same_code import Likeness
-from kbgen.checks.states.stated_range import StatedRange
+from kbgen.checks.states.stated_range import PlacedCommit, StatedRange
 from kbgen.evidence.git.batching import gather
 from kbgen.evidence.unavailable import UnavailableError
 from kbgen.phrasing import count, series
@@ -37,6 +37,7 @@ def states_of(
     table.not_yet()
     table.probes()
     table.within_range()
+    table.perhaps_fixed()
     table.code()
     table.between()
     table.changes()
@@ -149,6 +150,18 @@ class _Table:
         message = "it still has the code that the fix replaced"
         self.decide(stated.started & self.replaced, "applies", "commit", message)
 
+    def perhaps_fixed(self) -> None:
+        """A fix may be elsewhere than in the cited code, so that being the same proves nothing."""
+        for commit in self.stated.fix_commits:
+            held = [
+                self.releases[p].version
+                for p in self.releases.by_version
+                if p in commit.presence.held
+            ]
+            suspected = commit.presence.because("maybe-picked")
+            suspected |= self.versions.at_least(held[0]) if held else NO_RELEASES
+            self._doubt_fix(commit, suspected - self.replaced)
+
     def code(self) -> None:
         evidence, code = self.evidence, self.evidence.code
         what = "the cited code is" if code.passages else "the searches give"
@@ -225,9 +238,7 @@ class _Table:
         for releases, why in self.likeness.doubts:
             self.decide(releases, "unknown", None, why)
         for commit in stated.fix_commits:
-            for releases, reason in commit.presence.reasons:
-                why = f"it may or may not have the fix, {commit.id[:7]}: {reason.text}"
-                self.decide(releases - commit.presence.absent, "unknown", None, why)
+            self._doubt_fix(commit, self.open)
         if not stated.introduced:
             earlier = stated.before_a_fix | ReleaseSet.union(
                 map(self.versions.below, stated.covered)
@@ -237,6 +248,11 @@ class _Table:
         if stated.fix_commits and not self.evidence.cites_code:
             self.why_unknown = "neither the fix nor the code that it replaced was found there"
         self.decide(self.open, "unknown", None, self.why_unknown)
+
+    def _doubt_fix(self, commit: PlacedCommit, among: ReleaseSet) -> None:
+        for releases, reason in commit.presence.reasons:
+            why = f"it may or may not have the fix, {commit.id[:7]}: {reason.text}"
+            self.decide(releases & among - commit.presence.absent, "unknown", None, why)
 
     def _applying_reviews(self) -> dict[int, Review]:
         reviews = self.stated.reviewed.items()

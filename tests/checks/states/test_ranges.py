@@ -98,6 +98,17 @@ def test_lacking_the_fix_is_not_enough_to_apply(states, upstream, history):
     assert (found["1.2.0"], states.rules) == ("fixed/stated", [])
 
 
+def test_unchanged_code_does_not_overrule_a_fix_that_a_release_may_have(
+    kb, states, upstream, history, index
+):
+    index.publish("3.0.0", {"client.py": CLEAN}, on="2026-05-01")
+    kb.configure(package="pkg:pypi/widget")
+    lines = upstream.link(upstream.git("rev-parse", "v2.0.0^{}"), "client.py", 1, 5)
+    assert states(lines)["3.0.0"] == "applies/code"
+    found = states(lines, fixed=history.fix)
+    assert (found["2.0.0"], found["3.0.0"]) == ("applies/code", "unknown")
+
+
 def test_a_fixed_version_must_have_its_commit(kb, states, upstream, history):
     found = states(introduced="1.1.0", fixed={"url": history.fix, "version": "2.0.0"})
     assert (states.result.code, states.rules) == (1, [("fix-mismatch", "error")])
