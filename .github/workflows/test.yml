@@ -6,11 +6,15 @@ permissions:
   contents: read
 jobs:
   test:
-    runs-on: ubuntu-latest
+    runs-on: ${{ matrix.os }}
     timeout-minutes: 30
     strategy:
+      fail-fast: false
       matrix:
+        os: [ubuntu-latest]
         python: ["3.11", "3.13"]
+        include:
+          - {os: macos-latest, python: "3.12"}
     steps:
       - uses: actions/checkout@v5
         with:
@@ -19,6 +23,25 @@ jobs:
         with:
           python-version: ${{ matrix.python }}
       - run: make test
+
+  # The other tests need signals, terminals or a POSIX shell.
+  windows:
+    runs-on: windows-latest
+    timeout-minutes: 30
+    steps:
+      - run: git config --global core.autocrlf false
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.12"
+      - run: pip install -r requirements/dev.txt .
+      - run: >-
+          pytest -q -rs -n auto tests/records tests/releases tests/tracking tests/report
+          tests/evidence/test_remote.py tests/site/test_pages.py
+        env:
+          PYTHONUTF8: "1"
 
   probes:
     runs-on: ubuntu-latest

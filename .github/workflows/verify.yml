@@ -23,11 +23,28 @@ jobs:
           cache-dependency-path: requirements/runtime.txt
       - name: Install kbgen
         run: pip install -r requirements/runtime.txt .
+      - uses: actions/cache/restore@v5
+        with:
+          path: ~/.cache/kbgen
+          key: kbgen-${{ github.run_id }}-${{ github.run_attempt }}
+          restore-keys: kbgen-
       - name: Verify every receipt
+        env:
+          KBGEN_TOKEN: ${{ github.token }}
+          KBGEN_TOKEN_URL: ${{ github.server_url }}
         run: kbgen verify --format github
-      - name: Report drift in the newest releases
+      - name: List the findings that need a review in the newest release
         if: ${{ !cancelled() && github.event_name == 'schedule' }}
-        run: kbgen drift --format github
+        env:
+          KBGEN_TOKEN: ${{ github.token }}
+          KBGEN_TOKEN_URL: ${{ github.server_url }}
+        run: kbgen review --check --format github
+      # A pull request reads the cache, and never saves it.
+      - uses: actions/cache/save@v5
+        if: ${{ !cancelled() && github.event_name != 'pull_request' }}
+        with:
+          path: ~/.cache/kbgen
+          key: kbgen-${{ github.run_id }}-${{ github.run_attempt }}
 
   # The same results as code scanning alerts, which stay open until they are mended.
   alerts:
@@ -35,6 +52,7 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: 20
     permissions:
+      actions: read
       contents: read
       security-events: write
     steps:
@@ -46,7 +64,15 @@ jobs:
           python-version: "3.12"
       - name: Install kbgen
         run: pip install -r requirements/runtime.txt .
+      - uses: actions/cache/restore@v5
+        with:
+          path: ~/.cache/kbgen
+          key: kbgen-${{ github.run_id }}-${{ github.run_attempt }}
+          restore-keys: kbgen-
       - name: Verify
+        env:
+          KBGEN_TOKEN: ${{ github.token }}
+          KBGEN_TOKEN_URL: ${{ github.server_url }}
         run: kbgen verify --format sarif --allow-unchecked > kbgen.sarif || [ $? -eq 1 ]
       - uses: github/codeql-action/upload-sarif@v4
         with:

@@ -29,6 +29,17 @@ def test_it_proves_lines_with_no_upstream_and_nothing_else(kb, upstream, archive
     assert "number 2" in (kb.root / "build/findings/one/index.html").read_text()
 
 
+@pytest.mark.parametrize("lacking", ["archive", "partial clone"])
+def test_a_warm_cache_adds_nothing_to_it(kb, upstream, archive, cache, tmp_path, lacking):
+    clone = upstream.clone(tmp_path / "clone", "--filter=blob:none", "--no-checkout")
+    flags = ["--archive", archive] if lacking == "archive" else [f"--repo=widget={clone}"]
+    shutil.rmtree(cache)
+    cold = kb.run("verify", "--format=json", *flags)
+    assert (kb.verify(upstream).code, kb.verify(upstream.path).code) == (0, 0)
+    assert cold.statuses("search") == ["unchecked"]
+    assert kb.run("verify", "--format=json", *flags).checks() == cold.checks()
+
+
 def test_it_proves_mistakes_too_but_not_by_what_it_leaves_out(kb, upstream, archive):
     places = [("src/f", 99), ("src/none", 1), ("other/g", 1), ("other/none", 1)]
     kb.finding(*(upstream.link(upstream.head, *at) for at in places), upstream.link("1" * 40, "f"))

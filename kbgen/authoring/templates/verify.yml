@@ -16,5 +16,14 @@ jobs:
         with:
           python-version: "3.12"
 <<install>>
+      # A pull request reads the cache, and never saves it.
+      - uses: actions/cache/restore@v5
+        with:
+          path: ~/.cache/kbgen
+          key: kbgen-${{ github.run_id }}-${{ github.run_attempt }}
+          restore-keys: kbgen-
       - name: Verify what the pull request changes
+        env:
+          KBGEN_TOKEN: ${{ github.token }}
+          KBGEN_TOKEN_URL: ${{ github.server_url }}
         run: kbgen verify --format github --changed-since "origin/$GITHUB_BASE_REF"

@@ -18,8 +18,24 @@ jobs:
         with:
           python-version: "3.12"
 <<install>>
+      - uses: actions/cache/restore@v5
+        with:
+          path: ~/.cache/kbgen
+          key: kbgen-${{ github.run_id }}-${{ github.run_attempt }}
+          restore-keys: kbgen-
       - name: Verify every receipt again
+        env:
+          KBGEN_TOKEN: ${{ github.token }}
+          KBGEN_TOKEN_URL: ${{ github.server_url }}
         run: kbgen verify --format github
-      - name: Report drift in the newest releases
+      - name: List the findings that need a review in the newest release
         if: ${{ !cancelled() }}
-        run: kbgen drift --format github
+        env:
+          KBGEN_TOKEN: ${{ github.token }}
+          KBGEN_TOKEN_URL: ${{ github.server_url }}
+        run: kbgen review --check --format github
+      - uses: actions/cache/save@v5
+        if: ${{ !cancelled() }}
+        with:
+          path: ~/.cache/kbgen
+          key: kbgen-${{ github.run_id }}-${{ github.run_attempt }}

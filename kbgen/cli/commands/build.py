@@ -21,6 +21,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="publish nothing, and exit 3, if anything is unchecked",
     )
     parser.add_argument(
+        "--require-upstream",
+        action="store_true",
+        help="publish nothing, and exit 3, if a source's repository or registry doesn't answer",
+    )
+    parser.add_argument(
+        "--allow-outage",
+        metavar="SOURCE",
+        action="append",
+        default=[],
+        help="with --require-upstream, a source that may be down (repeatable)",
+    )
+    parser.add_argument(
         "--url", type=_address, help="the site's public address, in place of kbgen.yml's `url`"
     )
     parser.add_argument("-v", "--verbose", action="store_true", help="list every warning and check")
@@ -45,22 +57,26 @@ def run(args: argparse.Namespace) -> int:
     from kbgen.pipeline.verify import verify
     from kbgen.site.build import build_site
     from kbgen.site.publish.output import claim
-    from kbgen.site.publish.policy import refusal
+    from kbgen.site.publish.policy import refusal, sources_except
 
     root = arguments.root_of(args)
     out = claim(args.out or root / "build", root)
+    base = arguments.base_of(args)
+    required: set[str] = set()
+    if args.require_upstream and base.config_ok:
+        required = sources_except(base.config, args.allow_outage)
     with arguments.upstream_options(args) as options:
-        report = verify(arguments.base_of(args), options, compare=True)
+        report = verify(base, options, compare=True)
     printing.print_report(report, args)
     sys.stdout.flush()
-    if reason := refusal(report, args.keep_going, args.strict):
-        forced = not args.keep_going and not refusal(report, True, args.strict)
+    if reason := refusal(report, args.keep_going, args.strict, required):
+        forced = not args.keep_going and not refusal(report, True, args.strict, required)
         advice = " --keep-going publishes errors as failures." if forced else ""
         announce(f"The site was not built: {reason}.{advice}", args)
-    else:
-        with printing.progress() as progress:
-            built = build_site(report, out, progress, url=args.url)
-        warn(built.warnings)
-        where = os.path.relpath(out) if out.is_relative_to(Path.cwd()) else out
-        announce(f"Wrote {count(built.pages, 'page')} to {where}.", args)
+        return report.exit_code() or 3
+    with printing.progress() as progress:
+        built = build_site(report, out, progress, url=args.url)
+    warn(built.warnings)
+    where = os.path.relpath(out) if out.is_relative_to(Path.cwd()) else out
+    announce(f"Wrote {count(built.pages, 'page')} to {where}.", args)
     return report.exit_code(allow_unchecked=not args.strict)
