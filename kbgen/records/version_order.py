@@ -38,6 +38,11 @@ class VersionKey(NamedTuple):
     """Orders the versions of one phase. Its first item keeps the two libraries' types apart."""
     build: tuple[str, ...] = ()
 
+    @property
+    def line(self) -> tuple[int, int]:
+        major, minor, *_ = *self.numbers, 0, 0
+        return major, minor
+
 
 @lru_cache(8192)
 def order_key(
@@ -60,10 +65,8 @@ def order_key(
 
 def version_line(version: str) -> tuple[int, int] | None:
     """Its major and minor numbers."""
-    if not (key := order_key(version, "pypi")):
-        return None
-    major, minor, *_ = *key.numbers, 0, 0
-    return major, minor
+    key = order_key(version, "pypi")
+    return key and key.line
 
 
 def ambiguity(version: str) -> Ambiguity | None:

@@ -13,7 +13,7 @@ from kbgen.evidence.snapshot import Snapshot
 from kbgen.evidence.unavailable import UnavailableError
 from kbgen.evidence.upstream import Upstream
 from kbgen.records.version_names import VersionNames, version_key
-from kbgen.records.version_order import VersionKey, order_key, version_line
+from kbgen.records.version_order import VersionKey, order_key
 from kbgen.releases.release_set import NO_RELEASES, ReleaseSet
 from kbgen.releases.source_tags import SourceTags
 from kbgen.releases.versions import class_of, first_rule, loose_key, rule_for, series_name
@@ -124,7 +124,11 @@ class ReleaseList:
             return UnavailableError(reason, "use a full clone, or leave out --repo")
         if not upstream.has_all_tags:
             reason = "the checkout may lack some of upstream's tags"
-            return UnavailableError(reason, "run `git fetch --tags` in it, or leave out --repo")
+            hint = (
+                "run `git config remote.origin.tagOpt --tags` and `git fetch --tags` in it, "
+                "or leave out --repo"
+            )
+            return UnavailableError(reason, hint)
         if self.tagged - self.until(day_ends):
             return None
         reason = (
@@ -160,17 +164,13 @@ class ReleaseList:
 
         None if it can't be read, or if there are several series, whose numbers don't compare.
         """
-        if len(self.series) > 1:
-            return None
-        found = [self.index_of[name] for name in self._names.find(version)]
-        known = [self._key(self[index]) for index in found if index in self.counted]
-        key = known[0] if known else self._tags.key(version)
+        key = self._key_named(version) if len(self.series) < 2 else None
         return key and self._order(key)
 
     def line_of(self, version: str) -> tuple[int, int] | None:
         """The major and minor numbers of a version or a tag's name."""
-        index = self.index_of.get(version)
-        return version_line(version if index is None else self[index].version)
+        key = self._key_named(version)
+        return key and key.line
 
     def newest(self, count: int) -> list[int]:
         """The releases that a reader is likeliest to run: previews only since the last stable."""
@@ -215,6 +215,11 @@ class ReleaseList:
 
     def _key(self, release: Release) -> VersionKey:
         return self._tags.key(release.version) or loose_key(release.version, release.kind)
+
+    def _key_named(self, version: str) -> VersionKey | None:
+        found = (self.index_of[name] for name in self._names.find(version))
+        known = next((index for index in found if index in self.counted), None)
+        return self._tags.key(version) if known is None else self._key(self[known])
 
     def _order(self, key: VersionKey) -> Order:
         scheme = _scheme(key)

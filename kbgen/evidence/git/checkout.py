@@ -78,16 +78,15 @@ def _has_all_tags(git_dir: Path, common_dir: Path, tags: Set[str]) -> bool:
     remotes = {remote for remote, _ in settings}
     if remotes == {remote for remote, value in settings if value in _EVERY_TAG}:
         return True
-    if b"--no-tags" in listing or b"*" not in listing:
-        return False
     logs = [*common_dir.glob("FETCH_HEAD"), *common_dir.glob("worktrees/*/FETCH_HEAD")]
     packed = _names(common_dir / "packed-refs", rb" refs/tags/(.*)")
+    takes_no_tags = b"--no-tags" in listing
     if not logs:
-        return tags <= packed
+        return not takes_no_tags and b"*" in listing and tags <= packed
     # `git fetch --tags` logs every tag, and a plain fetch only the new ones, which it doesn't pack.
     log = max(logs, key=lambda each: each.stat().st_mtime_ns)
     fetched = _names(log, rb"\ttag '(.*?)' of ")
-    return tags <= fetched and bool(fetched & packed)
+    return tags <= fetched and bool(fetched if takes_no_tags else fetched & packed)
 
 
 def _names(file: Path, pattern: bytes) -> set[str]:
