@@ -53,15 +53,18 @@ class Cache:
 
     `versions` are those of the outside programs that the results depend on. With `prune`, only what
     this run used is kept. A file that is damaged, locked or read-only costs time and nothing else.
+    With no `path`, results last only as long as this object.
     """
 
-    def __init__(self, path: Path, versions: Key = (), prune: bool = False) -> None:
+    def __init__(self, path: Path | None, versions: Key = (), prune: bool = False) -> None:
         self._path = path
         self._salt = hashlib.sha256(ascii((__version__, code_hash(), versions)).encode()).digest()
         self._new: dict[bytes, bytes] = {}
         self._used: set[bytes] | None = set() if prune else None
         self._damaged = False
         self._database: sqlite3.Connection | None = None
+        if not path:
+            return
         with contextlib.suppress(OSError, sqlite3.Error):
             path.parent.mkdir(parents=True, exist_ok=True)
             self._database = sqlite3.connect(path, timeout=2)
@@ -96,7 +99,7 @@ class Cache:
         self._new[digest] = zlib.compress(digest + text.encode(), 1)
 
     def close(self) -> None:
-        if not (database := self._database):
+        if not (database := self._database) or not self._path:
             return
         with contextlib.suppress(sqlite3.Error), database:
             database.rollback()

@@ -289,6 +289,8 @@ class Report:
     sources: Mapping[str, SourceResult] = field(default_factory=dict)
     receipts_checked: bool = False
     """False for `validate`, and when errors in kbgen.yml stopped `verify`."""
+    outages: Mapping[str, str] = field(default_factory=dict)
+    """By source: why its repository or its registry didn't answer in this run."""
 
     @property
     def checks(self) -> Iterator[Check]:

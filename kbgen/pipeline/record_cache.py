@@ -110,7 +110,7 @@ def _state(source_index: SourceIndex) -> str | None:
     upstream = source_index.upstream
     if not upstream.has_live_refs or upstream.packages or upstream.shallow:
         return None
-    if source_index.releases.fault:
+    if source_index.releases.fault or not upstream.may_use_cache:
         return None
     facts = (
         source_index.source.model_dump(),

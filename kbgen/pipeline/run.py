@@ -104,7 +104,10 @@ def with_sources(base: Base, options: Options, work: Callable[[Run], R], states:
             open_upstreams(base.config, filter(None, names), options) as upstreams,
             contextlib.closing(Cache(cache_dir() / "results" / "all.sqlite", version())) as cache,
         ):
-            sources = {name: SourceIndex(upstream, cache) for name, upstream in upstreams.items()}
+            sources = {
+                name: SourceIndex(upstream, cache if upstream.may_use_cache else Cache(None))
+                for name, upstream in upstreams.items()
+            }
             result = work(Run(records, sources, cache, options))
             if last_try or not any(upstream.can_mend for upstream in upstreams.values()):
                 break

@@ -40,7 +40,9 @@ def verify(
 
     def work(run: Run) -> Report:
         checked = check_records(report, run, states or compare)
-        return _with_drift(run, *checked) if compare else checked.report
+        done = _with_drift(run, *checked) if compare else checked.report
+        faults = {name: index.upstream.outage for name, index in run.sources.items()}
+        return replace(done, outages={name: why.reason for name, why in faults.items() if why})
 
     return with_sources(base, options or Options(), work, states or compare)
 

@@ -50,7 +50,7 @@ def test_spellings(ecosystem, one, other, same):
 
 
 @pytest.mark.parametrize(
-    "text", ["", "main", "1.x", "1.2.0.Foo", "^1.2", "1.0-", "١.٢", "9" * 5000]
+    "text", ["", "main", "1.x", "1.2.0.Foo", "^1.2", "1.0-", "\u0661.\u0662", "9" * 5000]
 )
 def test_what_is_no_version(text):
     assert (order_key(text), version_line(text)) == (None, None)
