@@ -228,7 +228,8 @@ class ReleaseList:
     @cached_property
     def _schemes(self) -> dict[int, int]:
         """Where a project moved from dates to version numbers or back, the later is last."""
-        ranked = sorted(self.stable | self.preview, key=lambda index: self._key(self[index]))
+        dated = (self.stable | self.preview) - self.undated
+        ranked = sorted(dated, key=lambda index: self._key(self[index]))
         schemes = {_scheme(self._key(self[index])): index + 1 for index in ranked}
         return schemes | {-1: -1}
 
