@@ -62,6 +62,10 @@ def test_a_pull_request_builds_nothing_and_saves_no_cache(workflows):
         assert "github.event_name != 'pull_request'" in step["if"]
 
 
+def test_this_repository_is_verified_on_every_change():
+    assert {"push", "pull_request", "schedule"} <= set(workflows_in(PROJECT)["verify"]["on"])
+
+
 def test_the_weekly_run_checks_the_list_of_reviews(workflows):
     (weekly,) = [workflow for workflow in workflows.values() if "schedule" in workflow["on"]]
     scripts = [step["run"] for step in commands(weekly)]

@@ -1,6 +1,7 @@
 """Whether a source's pins still describe its tags and archives."""
 
 from collections.abc import Iterator
+from weakref import WeakKeyDictionary
 
 from kbgen.evidence.git.store import Peeled
 from kbgen.evidence.unavailable import UnavailableError
@@ -11,6 +12,8 @@ from kbgen.records.diagnostics import Diagnostic, Severity
 from kbgen.releases.source_index import SourceIndex
 from kbgen.releases.source_tags import SourceTags
 from kbgen.releases.versions import series_name
+
+_READ: WeakKeyDictionary[Upstream, SourceTags] = WeakKeyDictionary()
 
 
 def check_pins(base: Base, source_index: SourceIndex) -> Iterator[Diagnostic]:
@@ -92,5 +95,6 @@ def _precedes(upstream: Upstream, tag: Peeled, pinned: Peeled) -> bool:
 
 def tags_named(upstream: Upstream, version: str) -> dict[str, Peeled]:
     """The tags that a pin's name may mean. Raises UnavailableError."""
-    tags = SourceTags(upstream.name, upstream.source, upstream.tags)
-    return {name: upstream.tags[name] for name in tags.named(version)}
+    if upstream not in _READ:
+        _READ[upstream] = SourceTags(upstream.name, upstream.source, upstream.tags)
+    return {name: upstream.tags[name] for name in _READ[upstream].named(version)}

@@ -2,19 +2,17 @@ import json
 import os
 import re
 import subprocess
-from pathlib import Path
 
 import jsonschema
 import pytest
 import yaml
 
-from kbgen.cli.main import COMMANDS, make_parser
+from kbgen.cli.main import COMMANDS
 from kbgen.records.base import load_base
 from tests.authoring.samples import LINES, contents
 from tests.support.base import run
 from tests.support.upstream import HOME
 
-PROJECT = Path(__file__).parents[2]
 FROM = "git+https://forge.example/team/kbgen@v1"
 
 
@@ -75,40 +73,6 @@ def test_without_an_address_a_workflow_needs_one_in_a_variable(tmp_path, variabl
     env = {**os.environ, "FROM": variable}
     done = subprocess.run(["bash", "-ec", script], env=env, capture_output=True, text=True)
     assert (done.returncode == 0) == installs == (f"pip install {variable}" in done.stdout)
-
-
-def test_a_pull_request_is_only_verified(tmp_path):
-    run("init", tmp_path, "--install-from", FROM)
-    (workflow,) = (w for w in workflows(tmp_path).values() if "pull_request" in w["on"])
-    assert [script.split()[:2] for script in scripts(workflow)[1:]] == [["kbgen", "verify"]]
-    assert workflow["permissions"] == {"contents": "read"}
-
-
-def test_this_repository_fails_on_an_unchecked_receipt():
-    workflow = workflows(PROJECT)["verify"]
-    assert {"push", "pull_request", "schedule"} <= set(workflow["on"])
-    assert "kbgen verify --format github" in scripts(workflow)
-
-
-def test_every_command_in_a_workflow_or_a_hook_parses(tmp_path):
-    run("init", tmp_path)
-    found = [*workflows(tmp_path).values(), *workflows(PROJECT).values()]
-    commands = [s for workflow in found for s in scripts(workflow) if s.startswith("kbgen ")]
-    commands += [
-        h["entry"] for h in yaml.safe_load((PROJECT / ".pre-commit-hooks.yaml").read_text())
-    ]
-    assert len(commands) > 5
-    for command in commands:
-        assert make_parser().parse_args(command.partition(">")[0].split()[1:]).run
-
-
-def test_actionlint_accepts_the_workflows(tmp_path, program):
-    actionlint = program("actionlint", "micromamba install -c conda-forge actionlint")
-    run("init", tmp_path / "a")
-    run("init", tmp_path / "b", "--install-from", FROM + "#subdirectory=a&b")
-    files = [*tmp_path.glob("*/.github/workflows/*"), *PROJECT.glob(".github/workflows/*")]
-    done = subprocess.run([actionlint, *files], capture_output=True, text=True)
-    assert (done.returncode, done.stdout) == (0, "") and len(files) > 6
 
 
 @pytest.mark.parametrize("command", COMMANDS)

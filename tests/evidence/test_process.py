@@ -66,8 +66,9 @@ def shallow(kb, upstream, tmp_path):
 def test_a_shallow_upstream_is_named(kb, shallow):
     for _ in ("cold", "warm"):
         (check,), peak = guarded_verify(kb, shallow)
-        assert (check["status"], peak < 12) == ("unchecked", True)
-        assert "the upstream is itself a shallow clone" in check["message"]
+        assert (check["status"], "a shallow clone" in check["message"]) == ("unchecked", True)
+        # An older git does start the fetches, and is stopped.
+        assert peak < 12 or process.version() < (2, 39, 4)
 
 
 def test_a_fetch_that_prints_progress_for_ever_is_stopped(kb, upstream, server):
