@@ -55,19 +55,17 @@ def check_latest(case: ReceiptCheck, source_index: SourceIndex) -> ReceiptResult
             result = case.verified(message, Evidence("file"), excerpt=changelog.opening(named[0]))
             return _standing_for(named, changelog, source_index.releases, result.by_changelog())
 
-    told = [each for each in changelogs if any(map(each.sections_for, versions))]
-    if quote and changelogs and not told and (versions or not upstream.can_prove_absence):
-        raise UnavailableError(
-            f"the quote is not in the changelog at {label}, which may be behind the page",
-            "check the quote and `versions`",
-        )
-    for changelog in [each for each in told or changelogs if each.sections][:1] if quote else ():
-        assert quote
-        if fault := undecodable(quote, "".join(changelog.lines)):
+    # The page may be ahead of git, unless git has the named version or is known to be up to date.
+    current = [
+        each
+        for each in changelogs
+        if (any(map(each.sections_for, versions)) if versions else upstream.can_prove_absence)
+    ]
+    if quote and current and not any(each.mentions(quote) for each in changelogs):
+        if fault := undecodable(quote, "".join(current[0].lines)):
             raise fault
-        if not changelog.find(quote, [Section(None, 1, 1, len(changelog.lines))]):
-            message = f'"{shorten(quote)}" is not in {changelog.path} at {label}'
-            return case.failed("quote-missing", message, "copy the words again").by_changelog()
+        message = f'"{shorten(quote)}" is not in {current[0].path} at {label}'
+        return case.failed("quote-missing", message, "copy the words again").by_changelog()
     wanted = "that has the quote" if quote else f"for {series(versions)}"
     raise UnavailableError(
         f"no changelog section {wanted} was found at {label}",
@@ -91,11 +89,18 @@ def add_sections(
             result = result._replace(check=replace(result.check, excerpt=excerpt))
     if excerpt:
         return _as_entry(case, source_index, changelog, excerpt, result)
+    message = f"{result.check.message}, and has a section for"
+    unreleased = [s for s in changelog.sections if not s.released and s.body <= s.end]
+    shown = [changelog.opening(section) for section in (*named, *unreleased)[:1]]
+    if case.versions and unreleased and not named:
+        changelog, since = _added_since(source_index.upstream, changelog)
+        named = _named_sections(changelog, case.versions, source_index.releases)
+        named = [section for section in named if section in since[-1:]]
+        message += " unreleased changes, whose next release was"
     if not named:
         why = f"{cited.path} has no section for that version" if case.versions else None
         return result._replace(sections=(), why_no_section=why)
-    message = f"{result.check.message}, and has a section for {_listed(named)}"
-    check = replace(result.check, message=message, excerpt=changelog.opening(named[0]))
+    check = replace(result.check, message=f"{message} {_listed(named)}", excerpt=shown[0])
     return _standing_for(named, changelog, source_index.releases, result._replace(check=check))
 
 
@@ -124,7 +129,8 @@ def _as_entry(
         return result._replace(sections=(), why_no_section="the entry is not yet released")
     else:
         # Such lines arrive with their change, so they stay evidence as any lines are.
-        changelog, sections = _released_since(source_index.upstream, changelog, entry)
+        changelog, since = _added_since(source_index.upstream, changelog)
+        sections = [section for section in changelog.repeating(entry) if section in since]
         result = result._replace(sections=_release_names(sections, changelog, releases))
         # A preview may be tagged while its entries are still under "Unreleased".
         later = descending_from(source_index, case.link.commit) - releases.stable
@@ -143,14 +149,14 @@ def _names_one_of(versions: Sequence[str], others: Sequence[str], releases: Rele
     return any(is_same_release(releases, one, other) for one in versions for other in others)
 
 
-def _released_since(
-    upstream: Upstream, changelog: ChangelogFile, entry: Sequence[str]
+def _added_since(
+    upstream: Upstream, changelog: ChangelogFile
 ) -> tuple[ChangelogFile, list[Section]]:
-    """Where the default branch now has an entry that was unreleased when it was cited."""
+    """The changelog on the default branch, and its sections for the versions released since."""
     if tip := default_tip(upstream):
         for latest in changelogs_in(upstream.store, tip.tree, changelog.path):
             older = {section.version for section in changelog.sections if section.released}
-            return latest, [each for each in latest.repeating(entry) if each.version not in older]
+            return latest, [s for s in latest.sections if s.released and s.version not in older]
     return changelog, []
 
 

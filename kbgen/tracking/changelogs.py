@@ -61,6 +61,10 @@ class ChangelogFile:
         whole = [(section, excerpt) for partial, section, excerpt in found if not partial]
         return whole or [(section, excerpt) for _, section, excerpt in found]
 
+    def mentions(self, quote: str) -> bool:
+        """Whether the quote is anywhere in the file, in a section or not."""
+        return find_rendered_quote(quote, "\n".join(self.lines)) is not None
+
     def repeating(self, lines: Iterable[str]) -> list[Section]:
         """The released sections that have each of these lines, as a backport's often does."""
         wanted = {" ".join(line.split()) for line in lines} - {""}

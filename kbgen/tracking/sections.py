@@ -115,7 +115,8 @@ def sections_of_lines(sections: Sequence[Section], start: int, end: int) -> list
 
 def _section_at(heading: _Heading, lines: Sequence[str], names: Set[str] | None) -> Section | None:
     """With `names`, no other name may precede the version: "Python 3.12" may be only a topic."""
-    if len(heading.text) > _LONGEST_HEADING * 3:
+    # To git, a file whose lines end in a lone CR is one line.
+    if len(heading.text) > _LONGEST_HEADING * 3 or "\r" in lines[heading.start - 1].strip():
         return None
     text = _plain(heading.text)[:_LONGEST_HEADING]
     below = _plain(next(filter(str.strip, lines[heading.body - 1 : heading.body + 2]), "")[:60])

@@ -72,6 +72,14 @@ def test_the_whole_file_stands_for_the_named_sections(claims, upstream, history)
     assert claims(url, "1.2.0") == ([], ["unchecked"])
 
 
+def test_the_whole_files_unreleased_part_stands_for_the_next_release(claims, upstream, history):
+    upstream.commit({"CHANGELOG.md": LATEST.replace("## 1.1.0", "## 1.2.0\n\n- More.\n\n## 1.1.0")})
+    url = upstream.link(history[0], "CHANGELOG.md")
+    assert claims(url, "1.1.0", "1.2.0") == ([], ["verified", "unchecked"])
+    url = upstream.link(upstream.git("rev-parse", "v1.0.0^{commit}"), "CHANGELOG.md")
+    assert claims(url, "1.1.0") == ([], ["unchecked"])
+
+
 def test_an_unreleased_entry_belongs_to_the_version_that_shipped_it(claims, upstream, history):
     url = upstream.link(history[0], "CHANGELOG.md", NEW_LINE)
     assert claims(url, "1.1.0") == ([], ["verified"])

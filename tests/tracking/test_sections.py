@@ -186,6 +186,10 @@ def test_a_range_that_ends_on_the_next_heading_is_not_in_that_section():
     assert versions(2, 6) == ["1.1.0", "1.0.0"]
 
 
+def test_a_file_that_git_counts_as_one_line_has_no_sections():
+    assert read_sections("a.md", ["## 1.1.0\r- new\r## 1.0.0\r- old"]) == []
+
+
 _PIECES = [
     "## 1.0.0",
     "# a",
