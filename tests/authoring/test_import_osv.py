@@ -289,6 +289,8 @@ def test_verify_holds_the_versions_against_the_commit(kb, bring, upstream):
             "id: A-1\naffected:\n- ranges:\n  - type: GIT\n    events:\n    - fix: 1\n",
             "a.yaml:6: error",
         ),
+        ("a.json", json.dumps(advisory(affected(events("i0", "VERSIONS")))), "ranges.0.type"),
+        ("a.json", json.dumps(advisory(affected(name="two words"))), "is not a package's name"),
         ("a.yaml", "id: A-1\nmodified: 2026-01-01\n", "names no package"),
         (
             "dsa.json",
@@ -312,3 +314,28 @@ def test_another_format_is_refused_by_name(kb, tmp_path, name, text, said):
 def test_a_blogs_draft_stays_a_draft(kb, tmp_path, mark, status):
     kb.run("import", write(tmp_path / "in", {"post.md": f"---\ntitle: T\n{mark}\n---\nWords.\n"}))
     assert records(kb)["post"].status == status
+
+
+def test_a_folder_in_another_format_is_named_once_and_nothing_is_written(kb, tmp_path):
+    before = contents(kb.root)
+    pages = {f"{n}.md": '```toml\n[advisory]\nid = "R"\n```\n# Title\n' for n in range(9)}
+    done = kb.run("import", write(tmp_path / "rust", {**pages, "HOWTO.md": "Words."}))
+    assert done.code == 1 and "6 more times" in done.out and done.out.count("RustSec") == 4
+    done = kb.run("import", write(tmp_path / "gems", {"a.yml": "gem: rack\ntitle: T\n"}))
+    assert done.code == 2 and "a.yml is a Ruby advisory" in done.err
+    assert contents(kb.root) == before
+
+
+def test_a_sites_own_export_comes_back(kb, bring, upstream, tmp_path):
+    for version in ("1.0", "1.1", "1.2", "2.0", "2.1"):
+        upstream.commit({"a.py": f"version = {version}\n"})
+        upstream.tag(version)
+    repo = ("--repo", f"widget={upstream.path}", "--offline")
+    kb.configure(package="pkg:pypi/widget")
+    kb.finding(f"{HOME}/releases/tag/1.1", introduced="1.1", fixed="2.1", severity="low")
+    assert kb.run("build", "--out", tmp_path / "site", *repo).code in (0, 3)
+    (kb.root / "findings/one.md").unlink()
+    assert kb.run("import", tmp_path / "site/osv").code == 0
+    (meta,) = records(kb).values()
+    assert (meta.title, meta.source, meta.severity) == ("The widget retries", "widget", "low")
+    assert (meta.introduced, [fix.version for fix in meta.fixed]) == ("1.1", ["2.1"])

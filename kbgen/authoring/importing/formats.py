@@ -72,27 +72,28 @@ _DOCUMENTS = [
 ]
 
 
+class ForeignFormatError(UnreadableError):
+    def __init__(self, name: str, hint: str = _NOT_FINDINGS) -> None:
+        super().__init__(1, f"this is {name}, which kbgen doesn't import", hint)
+        self.name = name
+
+
 def refuse_suffix(path: Path) -> None:
     for suffixes, (name, hint) in _SUFFIXES.items():
         if path.suffix.lower() in suffixes.split():
-            raise refusal(name, hint)
+            raise ForeignFormatError(name, hint)
 
 
-def refuse_text(path: Path, text: str) -> None:
-    """For a file that would otherwise be read as prose."""
+def foreign_text(path: Path, text: str) -> ForeignFormatError | None:
+    """The refusal of a file that would otherwise be read as prose, if it is something else."""
     for pattern, name, hint in _OPENINGS:
         if re.match(pattern, text.lstrip()):
-            raise refusal(name, hint)
-    if path.suffix.lower() == ".toml":
-        raise refusal("TOML", _NOT_FINDINGS)
+            return ForeignFormatError(name, hint)
+    return ForeignFormatError("TOML") if path.suffix.lower() == ".toml" else None
 
 
-def foreign_document(fields: Mapping[str, Any]) -> UnreadableError | None:
+def foreign_document(fields: Mapping[str, Any]) -> ForeignFormatError | None:
     """The refusal of a JSON or YAML document, if its format is a known one."""
     has = {key.lower() for key in fields}
     known = ((name, hint) for keys, name, hint in _DOCUMENTS if has >= set(keys.split()))
-    return next((refusal(name, hint) for name, hint in known), None)
-
-
-def refusal(name: str, hint: str = _NOT_FINDINGS) -> UnreadableError:
-    return UnreadableError(1, f"this is {name}, which kbgen doesn't import", hint)
+    return next((ForeignFormatError(name, hint) for name, hint in known), None)

@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
 from typing import Any, Literal
 
@@ -40,9 +41,7 @@ _CONTRACT_FIELDS = {
     "license",
 }
 # Enough to pick a folder's advisories, so that one which is damaged is reported and not skipped.
-_LIKE_OSV = re.compile(
-    r"^['\"]?(?:modified|affected)['\"]? *:|\"(?:modified|affected)\"\s*:", re.I | re.M
-)
+_LIKE_OSV = re.compile(r"""^'?affected'? *:|"affected"\s*:""", re.I | re.M)
 _ABOUT_THE_FOLDER = ("readme", "license", "licence", "changelog", "contributing")
 _FRONT_MATTER = re.compile(r"^---[ \t]*\n\s*+(?:#[^\n]*\n\s*+)*+[\w -]+:", re.M)
 _ADVISORY_ID = re.compile(r"(?:x_)?[A-Z]{2,}-\w{4}[-:]")
@@ -83,11 +82,22 @@ def scan(paths: Iterable[Path], root: Path) -> Scan:
             try:
                 if real.is_relative_to(root / FINDINGS):
                     raise UnreadableError(1, "this is in the base already", "move it out first")
-                formats.refuse_suffix(path)
-                found.inputs += _read(path, redact(read_text(path)), found)
+                found.inputs += _read(path, found)
             except UnreadableError as error:
                 found.problems.append(unreadable(path, error))
     return found
+
+
+def why_skipped(paths: Iterable[Path]) -> Iterator[str]:
+    """What the first few of these files are, where that can be told."""
+    for path in islice(
+        (p for p in paths if p.suffix.lower() not in _PROSE and not p.is_symlink()), 20
+    ):
+        try:
+            _read(path, Scan())
+        except UnreadableError as error:
+            if isinstance(error, formats.ForeignFormatError):
+                yield f"{path} is {error.name}"
 
 
 def unreadable(path: Path, error: UnreadableError) -> Diagnostic:
@@ -95,10 +105,14 @@ def unreadable(path: Path, error: UnreadableError) -> Diagnostic:
 
 
 def _wanted(folder: Path, root: Path, found: Scan) -> list[Path]:
-    """In a publication or a database, only what it says is a part; elsewhere, any prose too."""
+    """In a publication, its findings, contracts and corrections; elsewhere, any prose too.
+
+    Beside advisories, or a site's pages, prose that has no fields is taken to be about them.
+    """
     sure: list[Path] = []
-    prose: list[Path] = []
-    is_publication = False
+    with_fields: list[Path] = []
+    bare: list[Path] = []
+    is_publication = is_collection = False
     for path in _files(folder, root, found):
         suffix = path.suffix.lower()
         if suffix not in _PROSE + _DATA or path.stem.lower() in _ABOUT_THE_FOLDER:
@@ -109,21 +123,30 @@ def _wanted(folder: Path, root: Path, found: Scan) -> list[Path]:
         except UnreadableError:
             text = ""
         schema = _schema(path, text)
-        is_known = schema in _FORMS or bool(suffix in _DATA and _LIKE_OSV.search(text))
-        is_publication |= is_known
+        is_publication |= schema in _FORMS
         # What can't be read may be a contract or an advisory, and so gets its error.
         is_missed = not text and (path.parent.name == "sources" or _ADVISORY_ID.match(path.name))
-        if is_known or is_missed:
+        if schema in _FORMS or is_missed:
+            sure.append(path)
+        elif suffix in _DATA and not schema and _LIKE_OSV.search(text):
+            is_collection = True
             sure.append(path)
         elif schema or suffix in _DATA:
             found.skipped.append(path)
         elif path.parent.name == FINDINGS or (suffix == ".txt" and _is_note(text)):
             sure.append(path)
+        elif formats.foreign_text(path, text):
+            is_collection = True
+            with_fields.append(path)
         else:
-            prose.append(path)
+            (with_fields if _FRONT_MATTER.match(text.lstrip()) or _is_note(text) else bare).append(
+                path
+            )
     if is_publication:
-        found.skipped += prose
-    return sure if is_publication else sorted(sure + prose)
+        found.skipped += with_fields + bare
+        return sure
+    found.skipped += bare if is_collection else []
+    return sorted(sure + with_fields + ([] if is_collection else bare))
 
 
 def _files(folder: Path, root: Path, found: Scan) -> Iterator[Path]:
@@ -165,7 +188,9 @@ def _is_note(text: str) -> bool:
     return len({label.name for label in labelled(text, 1)}) > 1
 
 
-def _read(path: Path, text: str, found: Scan) -> list[Input]:
+def _read(path: Path, found: Scan) -> list[Input]:
+    formats.refuse_suffix(path)
+    text = redact(read_text(path))
     schema = _schema(path, text)
     is_settings = path.suffix.lower() in _SETTINGS
     if "\0" in text:
@@ -181,7 +206,8 @@ def _read(path: Path, text: str, found: Scan) -> list[Input]:
         return [_with_fields(Input(path, form), document, found)]
     if path.suffix.lower() == ".json":
         return [Input(path, _form_of(fields), tidy_keys(fields)) for fields in _json_objects(text)]
-    formats.refuse_text(path, text)
+    if error := formats.foreign_text(path, text):
+        raise error
     if not schema and not _FRONT_MATTER.match(text.lstrip()):
         return _notes(path, text)
     parts = split(text)
@@ -201,7 +227,7 @@ def _form_of(fields: dict[str, Any], may_be_contract: bool = False) -> Form:
         raise error
     if may_be_contract and (names & _CONTRACT_FIELDS or names <= {"id"}):
         return "contract"
-    raise formats.refusal(
+    raise formats.ForeignFormatError(
         "YAML of an unknown format" if may_be_contract else "JSON that is not OSV"
     )
 
@@ -219,7 +245,7 @@ def _json_objects(text: str) -> list[dict[str, Any]]:
         raise UnreadableError(1, message, "flatten them") from None
     data = data.get("vulns", [data]) if isinstance(data, dict) else data
     if not (data and isinstance(data, list) and all(isinstance(each, dict) for each in data)):
-        raise formats.refusal("JSON that is not OSV")
+        raise formats.ForeignFormatError("JSON that is not OSV")
     return data
 
 

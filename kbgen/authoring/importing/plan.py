@@ -15,7 +15,7 @@ from kbgen.authoring.importing.converted import Converted
 from kbgen.authoring.importing.frontier import ledger
 from kbgen.authoring.importing.frontier.contracts import place_findings, read_contract
 from kbgen.authoring.importing.frontier.convert import convert, title_of_id
-from kbgen.authoring.importing.inputs import scan, unreadable
+from kbgen.authoring.importing.inputs import scan, unreadable, why_skipped
 from kbgen.authoring.importing.osv.convert import convert_advisories
 from kbgen.authoring.importing.sources import Sources
 from kbgen.authoring.importing.stamps import Stamp, stamped, stamps_in
@@ -66,7 +66,8 @@ def plan_import(
     found = scan(paths, base.root)
     if not found.inputs and not found.problems:
         hint = "it takes OSV advisories, findings as .md or .txt, source contracts and a ledger"
-        raise KbgenError("there is nothing to import there", hint)
+        what = next(why_skipped(found.skipped), None)
+        raise KbgenError("there is nothing to import there" + (f": {what}" if what else ""), hint)
     plan = ImportPlan(problems=found.problems, skipped=found.skipped)
     sources = Sources(base.config)
     for item in found.inputs:

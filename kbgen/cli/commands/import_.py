@@ -1,6 +1,7 @@
 """`kbgen import`."""
 
 import argparse
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -15,8 +16,11 @@ from kbgen.cli.editing import say_waiting
 from kbgen.cli.printing import say
 from kbgen.errors import KbgenError
 from kbgen.phrasing import count
+from kbgen.records.diagnostics import Diagnostic
 from kbgen.records.models import Credit
 from kbgen.report.text import diagnostic_text
+
+_REPEATS = 3
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -31,7 +35,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--credit", metavar="NAME", help="whose work the findings are")
     parser.add_argument("--credit-url", metavar="URL", help="where they were published")
     parser.add_argument("--credit-license", metavar="NAME", help="under which licence")
-    parser.add_argument("-v", "--verbose", action="store_true", help="list every file")
+    parser.add_argument("-v", "--verbose", action="store_true", help="list every file and problem")
     add_dry_run(parser)
     parser.epilog = (
         "examples:\n  kbgen import ../advisory-database/vulns/urllib3\n"
@@ -50,8 +54,7 @@ def run(args: argparse.Namespace) -> int:
         return plan
 
     plan = exclusively(arguments.root_of(args), bring_in, say_waiting)
-    for problem in plan.problems:
-        print(diagnostic_text(problem, printing.wants_color()))
+    _print_problems(plan.problems, args.verbose)
     if args.verbose:
         say(*(f"Skipped {path}" for path in plan.skipped))
     if args.verbose or args.dry_run or len(plan.edits) <= 10:
@@ -61,6 +64,18 @@ def run(args: argparse.Namespace) -> int:
     if needs := list(_needs(plan, args.verbose)):
         say("", "Needs a person:", *(f"  - {need}" for need in needs))
     return int(any(problem.severity == "error" for problem in plan.problems))
+
+
+def _print_problems(problems: list[Diagnostic], verbose: bool) -> None:
+    """A folder in another format has the same error in every file."""
+    times: Counter[str] = Counter()
+    for problem in problems:
+        times[problem.message] += 1
+        if verbose or times[problem.message] <= _REPEATS:
+            print(diagnostic_text(problem, printing.wants_color()))
+    for message, number in times.items():
+        if number > _REPEATS and not verbose:
+            say(f"{number - _REPEATS:,} more times (--verbose lists them): {message}")
 
 
 def _credit(args: argparse.Namespace) -> dict[str, str] | None:

@@ -1,7 +1,7 @@
 """The fields of an OSV record that an import understands."""
 
 from collections.abc import Iterator
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import (
     BaseModel,
@@ -16,7 +16,8 @@ from kbgen.authoring.importing.inputs import Input
 from kbgen.records.scalars import Many, field_name
 from kbgen.records.yaml_reader import UnreadableError
 
-_Word = Annotated[str, BeforeValidator(lambda v: v.upper() if isinstance(v, str) else v)]
+_UPPER = BeforeValidator(lambda value: value.strip().upper() if isinstance(value, str) else value)
+_Word = Annotated[str, _UPPER]
 _EVENTS = ("introduced", "fixed", "last_affected", "limit")
 
 
@@ -45,7 +46,8 @@ class Event(_Part):
 
 
 class Range(_Part):
-    type: _Word
+    # A range of another type may hold affected versions, so it can't be passed over.
+    type: Annotated[Literal["ECOSYSTEM", "SEMVER", "GIT"], _UPPER]
     repo: str = ""
     events: Many[Event]
 

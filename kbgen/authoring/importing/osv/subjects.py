@@ -16,10 +16,12 @@ from kbgen.authoring.importing.osv.advisory import (
     ranges_of,
 )
 from kbgen.authoring.importing.sources import Sources
+from kbgen.phrasing import shorten
 from kbgen.records.config import Source, web_address
 from kbgen.records.forges import BY_HOST, GITLAB
 from kbgen.records.permalinks import repo_key
 from kbgen.records.purl import Package, packages_in
+from kbgen.records.yaml_reader import UnreadableError
 
 # OSV's names for the registries whose versions are upstream's own, unlike a distribution's.
 _PURL_TYPES = {
@@ -71,8 +73,13 @@ def subjects_of(advisory: Advisory) -> dict[Subject, list[Affected]]:
 def _on_a_registry(package: AffectedPackage) -> Package | None:
     stated = (each.type for each in packages_in([package.purl]) if not package.ecosystem)
     kind = _PURL_TYPES.get(package.ecosystem.lower()) or next(stated, None)
-    is_known = kind and kind in _PURL_TYPES.values()
-    return Package.named(kind, package.name.replace(":", "/")) if kind and is_known else None
+    if not kind or kind not in _PURL_TYPES.values():
+        return None
+    if not re.fullmatch(r"[\w@][\w@./:~+-]*", package.name, re.A):
+        raise UnreadableError(
+            1, f'"{shorten(package.name)}" is not a package\'s name', "correct it"
+        )
+    return Package.named(kind, package.name.replace(":", "/"))
 
 
 class SourceFinder:
