@@ -217,7 +217,7 @@ class RecordResult:
     states: tuple[StateRange, ...] = ()
     """They cover its source's `by_version`. Only published and imported findings have any."""
     fixed_versions: tuple[str, ...] = ()
-    """The versions that the author states as fixed, less those that a commit contradicts."""
+    """The versions that the author states as fixed; none, if one of them is contradicted."""
     probes: tuple[ProbeResult, ...] = ()
     """The saved results of its probes. Filled with `states`."""
 

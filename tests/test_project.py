@@ -1,12 +1,18 @@
 """The docs, the schemas and the public API agree with the code."""
 
+import ast
 import json
 import re
+import sys
+import tomllib
+from importlib.metadata import packages_distributions
 from pathlib import Path
 
 import jsonschema
 import pytest
 import yaml
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 
 import kbgen
 from kbgen import limits
@@ -137,3 +143,19 @@ def test_the_api(kb, upstream, monkeypatch, capsys):
 def test_version_and_completion():
     assert run("--version").out == f"kbgen {kbgen.__version__}\n"
     assert "--changed-since" in run("completion", "bash").out
+
+
+def test_every_import_is_declared_and_locked():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    declared = {canonicalize_name(Requirement(line).name) for line in project["dependencies"]}
+    imported = set()
+    for path in (ROOT / "kbgen").rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_bytes())):
+            if isinstance(node, ast.Import | ast.ImportFrom):
+                module = getattr(node, "module", None) or node.names[0].name
+                imported.add(module.partition(".")[0])
+    providers = packages_distributions()
+    for module in imported - {"kbgen", *sys.stdlib_module_names}:
+        assert declared & set(map(canonicalize_name, providers[module])), module
+    locked = re.findall(r"^([\w-]+)==", (ROOT / "requirements/runtime.txt").read_text(), re.M)
+    assert declared <= set(locked)

@@ -74,7 +74,10 @@ def with_states(
         return replace(
             result,
             states=states_of(index, evidence, stated, verdict),
-            fixed_versions=tuple(v for v in stated.covered if v not in verdict.contradicted),
+            # Without one of them, a lower one would pass for the highest.
+            fixed_versions=tuple(stated.covered)
+            if verdict.contradicted.isdisjoint(stated.covered)
+            else (),
         )
 
     return run.each("Working out where findings apply", add, results, _first_path)

@@ -20,7 +20,7 @@ class RangeVerdict:
     disputes: list[tuple[ReleaseSet, str]] = field(default_factory=list)
     """The releases whose state is unknown because the record contradicts itself or the history."""
     contradicted: set[str] = field(default_factory=set)
-    """The fixed versions that can't be relied on."""
+    """The fixed versions and fix commits that can't be relied on."""
 
 
 def check_range(record: Record, stated: StatedRange, index: SourceIndex) -> RangeVerdict:
@@ -114,8 +114,11 @@ class _RangeClaims:
         why = "the record's fix is before its start"
         if fix.version:
             self.contradict(fix.version, why)
+            self.verdict.disputes.append((self.stated.covered[fix.version], why))
         if fix.commit:
-            self.verdict.disputes.append((fix.commit.presence.held, why))
+            covered = ReleaseSet.union(self.stated.covered.values())
+            self.verdict.disputes.append((fix.commit.presence.held - covered, why))
+            self.verdict.contradicted.add(fix.commit.id)
 
     def is_before(self, fix: Bound, start: Bound) -> bool:
         if fix.version and start.version:

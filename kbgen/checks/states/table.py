@@ -1,6 +1,6 @@
 """A finding's state in each release: of the rows of the table, the first that holds decides."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
@@ -33,7 +33,7 @@ def states_of(
     table = _Table(index, evidence, stated)
     table.reviews()
     table.disputes(verdict.disputes)
-    table.fixed()
+    table.fixed(verdict.contradicted)
     table.not_yet()
     table.probes()
     table.within_range()
@@ -100,8 +100,8 @@ class _Table:
             why = "it has one fix commit, but is before another and before the fixed version"
             self.decide(partly - ReleaseSet.union(stated.covered.values()), "unknown", None, why)
 
-    def fixed(self) -> None:
-        for commit in self.stated.fix_commits:
+    def fixed(self, contradicted: Container[str]) -> None:
+        for commit in (each for each in self.stated.fix_commits if each.id not in contradicted):
             self.decide(
                 commit.presence.held, "fixed", "commit", f"it has the fix, commit {commit.id[:7]}"
             )

@@ -178,6 +178,8 @@ def test_a_fix_before_the_start(states, upstream, history, start, fix):
 def test_a_commit_that_began_the_defect_is_not_taken_for_its_fix(states, history):
     found = states(introduced="1.1.0", fixed=history.start)
     assert (states.rules, found["1.1.0"]) == ([("range-invalid", "error")], "unknown")
+    found = states(introduced="1.1.0", fixed=[history.start, "2.0.1"])
+    assert (found["2.0.0"], found["2.1.0"]) == ("unknown", "fixed/stated")
 
 
 def test_a_pick_to_a_line_that_never_had_the_defect_is_no_contradiction(states, history):
