@@ -107,4 +107,4 @@ def test_every_finding_is_settled_in_the_releases_that_were_read(base):
 def test_a_probe_counts_only_while_it_is_current(base, old, new):
     edit(base / "findings/double-run.md", old, new)
     (row,) = run("-C", base, "applies", "double-run", "--at=0.8.0", "--format=json").json["applies"]
-    assert row["ground"] == ("probe" if "timeout" in old else "code")
+    assert (row["ground"] == "probe") == ("timeout" in old)

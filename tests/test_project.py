@@ -159,3 +159,16 @@ def test_every_import_is_declared_and_locked():
         assert declared & set(map(canonicalize_name, providers[module])), module
     locked = re.findall(r"^([\w-]+)==", (ROOT / "requirements/runtime.txt").read_text(), re.M)
     assert declared <= set(locked)
+
+
+def test_a_class_name_means_one_thing():
+    """The types of the JSON formats are named after what they spell out, so they are left out."""
+    homes = {}
+    for path in (ROOT / "kbgen").rglob("*.py"):
+        nodes = [
+            node for node in ast.parse(path.read_bytes()).body if isinstance(node, ast.ClassDef)
+        ]
+        if "TypedDict" not in path.read_text("utf-8"):
+            for node in nodes:
+                homes.setdefault(node.name, []).append(path.name)
+    assert {name: files for name, files in homes.items() if len(files) > 1 and name[0] != "_"} == {}

@@ -25,7 +25,7 @@ class Passage(NamedTuple):
     quote: str | None
 
 
-class Likeness(NamedTuple):
+class CodeComparison(NamedTuple):
     same: ReleaseSet = NO_RELEASES
     quotes_kept: ReleaseSet = NO_RELEASES
     """Some passages were edited, and each of those still has its quote."""
@@ -44,7 +44,7 @@ class CitedCode:
     def __bool__(self) -> bool:
         return bool(self.passages or self.searches)
 
-    def as_at_pin(self, among: ReleaseSet) -> Likeness:
+    def as_at_pin(self, among: ReleaseSet) -> CodeComparison:
         placed = gather(lambda passage: self._presence(passage.evidence, among), self.passages)
         pairs = list(zip(self.passages, placed, strict=True))
         kept = gather(lambda pair: self._keeping_quote(pair[0], among - pair[1].held), pairs)
@@ -70,7 +70,7 @@ class CitedCode:
             (gone - alike, "the cited code is not there, but other code may do the same"),
             (among - alike, "the cited code differs there, and nobody has reviewed it"),
         ]
-        return Likeness(same - failing, alike - same - failing, doubts)
+        return CodeComparison(same - failing, alike - same - failing, doubts)
 
     def as_in(self, release: int, among: ReleaseSet) -> ReleaseSet:
         """Those of `among` whose code is the same as in `release`."""

@@ -8,7 +8,7 @@ from kbgen import limits
 from kbgen.checks.states import cited_changes
 from kbgen.checks.states.finding_evidence import FindingEvidence
 from kbgen.checks.states.range_claims import RangeVerdict
-from kbgen.checks.states.same_code import Likeness
+from kbgen.checks.states.same_code import CodeComparison
 from kbgen.checks.states.stated_range import PlacedCommit, StatedRange
 from kbgen.evidence.git.batching import gather
 from kbgen.evidence.unavailable import UnavailableError
@@ -56,7 +56,7 @@ class _Table:
         self.open = self.versions.all
         self.applying = NO_RELEASES
         self.answers: dict[int, _Answer] = {}
-        self.likeness = Likeness()
+        self.comparison = CodeComparison()
         self.unread = NO_RELEASES
         self.why_unknown = evidence.why_undecided
         self.replaced = self._with_replaced_code()
@@ -173,9 +173,9 @@ class _Table:
             )
         if code and self.open:
             try:
-                self.likeness = code.as_at_pin(self.open & (reach := code.within_reach()))
+                self.comparison = code.as_at_pin(self.open & (reach := code.within_reach()))
                 self.decide(
-                    self.likeness.same,
+                    self.comparison.same,
                     "applies",
                     "code",
                     f"{what} {same} as the author read{aside}",
@@ -194,7 +194,7 @@ class _Table:
             named = ReleaseSet.union(map(self.versions.named, evidence.named))
             self.decide(named, "applies", "stated", "the author names this release")
         message = f"the cited code was edited, but the quoted words are still in it{aside}"
-        self.decide(self.likeness.quotes_kept, "likely", "code", message)
+        self.decide(self.comparison.quotes_kept, "likely", "code", message)
 
     def between(self) -> None:
         if len(self.applying) > 1 and self.open:
@@ -235,7 +235,7 @@ class _Table:
         self.decide(
             self.unread, "unknown", None, "it has no tag, and its package was not downloaded"
         )
-        for releases, why in self.likeness.doubts:
+        for releases, why in self.comparison.doubts:
             self.decide(releases, "unknown", None, why)
         for commit in stated.fix_commits:
             self._doubt_fix(commit, self.open)
