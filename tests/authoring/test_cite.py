@@ -257,3 +257,17 @@ def test_a_chosen_quote_always_verifies(kb, cite, upstream, line):
     assert cite("odd name#1.txt:1-2", "--into", "one").code == 0
     assert load_base(kb.root).records[0].meta.receipts[0].quote
     assert kb.verify(upstream).statuses() == ["verified"]
+
+
+def test_a_very_common_line_is_cited_and_followed(kb, cite, upstream):
+    def lock(first):
+        return "".join(f'"p{n}": {{\n  "dev": true\n}},\n' for n in range(first, 30_000))
+
+    for tag, first in (("v2.0", 0), ("v2.1", 2)):
+        upstream.commit({"lock.json": lock(first)})
+        upstream.tag(tag)
+    kb.finding(versions=["2.1"])
+    assert "more than one place" in cite("lock.json", "--quote", '"dev": true').err
+    assert cite("lock.json:45002", "--at", "2.0", "--into", "one").code == 0
+    assert kb.verify(upstream).statuses() == ["verified"] * 2
+    assert "lock.json:44996" in kb.run("drift", "--repo", f"widget={upstream.url}").out

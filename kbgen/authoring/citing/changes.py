@@ -127,11 +127,10 @@ def _release(citer: Citer, upstream: Upstream, name: str) -> str:
     if found:
         is_enough = len(releases.named(found[0].version)) == 1
         return found[0].version if is_enough else found[0].name
+    near = did_you_mean(name, [release.version for release in releases.releases])
     if upstream.can_prove_absence:
-        hint = did_you_mean(name, [release.version for release in releases.releases])
-        unreleased = "if it is not released yet, cite its commit"
-        raise RefError(
-            f"upstream has no release {name}", "; ".join(filter(None, [hint, unreleased]))
-        )
-    citer.warnings.append(f"upstream may not have a release {name}: {upstream.why_unsure.reason}")
+        hint = "; ".join(filter(None, [near, "if it is not released yet, cite its commit"]))
+        raise RefError(f"upstream has no release {name}", hint)
+    reason = "; ".join(filter(None, [upstream.why_unsure.reason, near]))
+    citer.warnings.append(f"upstream may not have a release {name}: {reason}")
     return name
