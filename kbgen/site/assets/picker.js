@@ -1,9 +1,7 @@
 // Choosing a version, on a source's page or a finding's. The address holds the choice.
 
 const NEAR = 4;
-const STAGES = { alpha: "a", beta: "b", c: "rc", pre: "rc", preview: "rc" };
-const PEP_440 =
-  /^v?(\d+!)?(\d+(?:\.\d+)*)(?:[-_.]?(alpha|a|beta|b|preview|pre|c|rc)[-_.]?(\d*))?(?:-(\d+)|[-_.]?(?:post|rev|r)[-_.]?(\d*))?(?:[-_.]?dev[-_.]?(\d*))?(\+[a-z\d]+(?:[-_.][a-z\d]+)*)?$/;
+const STAGES = new Map([["a", "alpha"], ["b", "beta"], ["c", "rc"]]);
 
 export const form = document.getElementById("ask");
 export const sourcePage = new URL(form.dataset.source, location);
@@ -25,14 +23,14 @@ export async function data(name) {
 // These three follow records/version_names.py, so that a name means one release here and in `kbgen audit`.
 const bare = (text) => text.toLowerCase().replace(/^v/, "");
 
+// Equal for 1.2 and 1.2.0, and for 1.0b1 and 1.0.0-beta.1.
 function versionKey(text) {
-  const parts = PEP_440.exec(text.toLowerCase());
+  const parts = /^(\d+(?:\.\d+)*)([-_.]?[a-z][\w.-]*)?$/.exec(bare(text));
   if (!parts) return bare(text);
-  const [, epoch, release, stage, number, shortPost, post, dev, local] = parts;
-  const whole = (digits) => digits?.replace(/^0+/, "");
-  const numbers = release.split(".").map(whole).join(".").replace(/\.+$/, "");
-  const rest = [STAGES[stage] ?? stage, ...[number, shortPost ?? post, dev].map(whole), local?.replace(/[-_]/g, ".")];
-  return JSON.stringify([parseInt(epoch ?? 0), numbers, ...rest]);
+  const unpadded = (word) => word.replace(/^0+(?=\d)/, "");
+  const numbers = parts[1].split(".").map(unpadded).join(".").replace(/(\.0)+$/, "");
+  const [stage, ...rest] = (parts[2]?.match(/[a-z]+|\d+/g) ?? []).map(unpadded);
+  return JSON.stringify([numbers, (rest.length && STAGES.get(stage)) || stage, ...rest]);
 }
 
 function find(releases, asked) {

@@ -78,23 +78,28 @@ function group(name, title, items, draw, folded) {
 function worst(answers) {
   const defects = answers.filter(({ finding }) => ["defect", "both"].includes(finding.half));
   if (!answers.length) return "";
-  if (!defects.length) return " None of those is a defect.";
+  const single = answers.length === 1;
+  if (!defects.length) return single ? " It is not a defect." : " None of them is a defect.";
   const { severity } = defects[0].finding;
-  const share = counted(defects.length, "is a defect", "are defects");
+  const every = single ? "It is a defect" : "They are all defects";
+  const share = defects.length === answers.length ? every : counted(defects.length, "of them is a defect", "of them are defects");
   const rated = severity ? `, ${defects.length > 1 ? "the worst " : ""}of ${severity} severity` : "";
-  return ` Of those that apply or probably do, ${share}${rated}.`;
+  return ` ${share}${rated}.`;
 }
 
 function oneVersion(answers, release, releases, { words }) {
   const inState = (...states) => answers.filter(({ state }) => states.includes(state));
   const [applies, likely, unknown, included] = ["applies", "likely", "unknown", "included"].map((state) => inState(state).length);
   const parts = [
-    applies ? counted(applies, "finding applies", "findings apply") : `no finding ${likely || unknown ? "is known to apply" : "applies"}`,
+    applies ? counted(applies, "finding applies", "findings apply") : `no finding ${likely || unknown || included ? "is known to apply" : "applies"}`,
     likely && counted(likely, "probably applies", "probably apply"),
-    unknown && counted(unknown, "is unknown", "are unknown"),
-    included && counted(included, "describes a change that it has", "describe changes that it has"),
   ];
-  const verdict = [element("b", {}, `In ${release.label}, ${series(parts.filter(Boolean))}.`), worst(inState("applies", "likely"))];
+  const verdict = [
+    element("b", {}, `In ${release.label}, ${series(parts.filter(Boolean))}.`),
+    worst(inState("applies", "likely")),
+    unknown > 0 && ` For ${counted(unknown, "finding", "findings")}, the answer is unknown.`,
+    included > 0 && ` It has ${counted(included, "change that a finding describes", "changes that findings describe")}.`,
+  ];
   const draw = (answer) => card(answer, releases);
   const groups = Object.entries(words.defect).map(([state, title]) =>
     group(state, mark(title), inState(state), draw, LACKS.includes(state)),

@@ -16,6 +16,7 @@ from kbgen.site.views import wording
 
 MOST_SEGMENTS = 7
 MOST_SPANS = 3
+MOST_TICKS = 12
 
 _OPENINGS: dict[State, str] = {
     "applies": "applies in",
@@ -42,6 +43,11 @@ class Segment:
     releases: Sequence[ReleaseInfo]
     row: int
     """The index, among the finding's states, of the range that its highest release is in."""
+
+    @property
+    def ticks(self) -> int:
+        """Into how many parts its bar is cut: one for each release, where there are few."""
+        return len(self.releases) if len(self.releases) <= MOST_TICKS else 1
 
     @property
     def width(self) -> int:
@@ -78,8 +84,12 @@ def sentence(states: Sequence[StateRange], meta: FrontMatter) -> list[Clause]:
         clauses.append(clause("not-yet", f"not in {_where(states, 'not-yet')}"))
     if "unknown" in by_state:
         stretches = ranges.runs(states, "unknown")
-        others = count(sum(map(len, stretches)), "other release")
-        where = others if len(stretches) > 1 else _where(states, "unknown")
+        if len(stretches) == 1:
+            where = _where(states, "unknown")
+        elif states[-1].state == "unknown":
+            where = _where(states, "unknown", most=1)
+        else:
+            where = count(sum(map(len, stretches)), "other release")
         clauses.append(Clause("", f"unknown for {where}"))
     unfixed = by_state.keys() & {"applies", "likely"} and "fixed" not in by_state
     if unfixed and meta.half != "capability":
@@ -170,7 +180,7 @@ def _where(states: Sequence[StateRange], state: State, most: int = MOST_SPANS) -
     stretches = ranges.runs(states, state)
     spans = [ranges.span(stretch) for stretch in stretches[-most:]]
     if all(part.state == state for part in states) and len(stretches[0]) > 1:
-        return f"every release, {spans[0]}"
+        return f"every known release, {spans[0]}"
     earlier = sum(map(len, stretches[:-most]))
     return series([*spans, count(earlier, "earlier release")] if earlier else spans)
 

@@ -6,7 +6,7 @@ from kbgen.phrasing import count
 from kbgen.records.dates import spell
 from kbgen.records.models import Half, OnlyIn, Review
 from kbgen.records.permalinks import FULL_ID, Link
-from kbgen.results import Check, Excerpt, FirstRelease, Ground, SearchRun, State
+from kbgen.results import Check, Excerpt, FirstRelease, Ground, SearchRun, SourceResult, State
 
 NOT_STATED = "not-stated"
 
@@ -49,7 +49,7 @@ BADGES = {
     **{key: EVIDENCE[key] for key in ("partial", "unchecked", "failed", "listed", "none")},
 }
 _BADGES_COUNTED = {
-    "content": "with content checked",
+    "content": "checked by quote, search or probe",
     "lines": "whose lines exist",
     "existence": "with only links checked",
     "listed": "on web pages only",
@@ -106,6 +106,13 @@ def ground(kind: Ground, state: State, reviews: Sequence[Review]) -> str:
         noun = "model-labelled review" if True in labelled else "review"
         return f"{noun}s" if len(reviews) > 1 else f"a {noun}"
     return "quotes that are still there" if (kind, state) == ("code", "likely") else _GROUNDS[kind]
+
+
+def no_releases(label: str, source: SourceResult) -> str:
+    """Why there is no answer about versions."""
+    if source.unread:
+        return f"the releases of {label} could not be read when the site was built"
+    return f"no release of {label} is known"
 
 
 def tallied(badge: str, number: int) -> str:
