@@ -30,12 +30,11 @@ from kbgen.site import addresses
 from kbgen.site.publish import mkdocs_config, output, theme_shell
 from kbgen.site.publish.pagefind import indexing
 from kbgen.site.publish.policy import refusal
-from kbgen.site.publish.site_files import NOT_FOUND, Frame, OwnPage, Site
+from kbgen.site.publish.site_files import NOT_FOUND, Frame, OwnPage
 from kbgen.site.render import search_documents
-from kbgen.site.render.fragments import Fragments, page_cache
+from kbgen.site.render.fragments import page_cache
 from kbgen.site.render.markdown import text_of
 from kbgen.site.render.pages import Page
-from kbgen.site.views.entries import PublishedRecords
 
 
 class PluginOptions(Config):  # type: ignore[no-untyped-call]
@@ -146,18 +145,16 @@ class KbgenPlugin(BasePlugin[PluginOptions]):  # type: ignore[no-untyped-call]
 
     def _generate(self, frame: Frame, report: Report, folder: Path) -> None:
         self.progress("Writing pages")
-        with closing(page_cache(cache_dir(), report.base.root)) as cache, ExitStack() as background:
-            fragments = Fragments(cache)
-            site = Site(frame, PublishedRecords(report, fragments), fragments)
-            site.render_fragments()
+        with closing(page_cache(cache_dir(), report.base.root)) as cache:
+            site = frame.site(report, cache)
+        # The workers start first: none can be forked once the indexer has a thread.
+        with site.writing(folder) as finish, ExitStack() as background:
             if self.index:
                 self.index(site.documents())
             else:
-                bundle = folder / addresses.SEARCH_BUNDLE
-                background.enter_context(
-                    indexing(site.documents(), folder.parent / "search", bundle)
-                )
-            site.write(folder)
+                scratch, bundle = folder.parent / "search", folder / addresses.SEARCH_BUNDLE
+                background.enter_context(indexing(site.documents(), scratch, bundle))
+            finish()
             self.page_count = site.page_count
             self.progress("Indexing for search")
 

@@ -1,10 +1,9 @@
 import functools
-import threading
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from types import SimpleNamespace
 
 import pytest
 
+from tests.site.hosting import served
 from tests.site.reading import build
 from tests.site.world import populate
 from tests.support.base import KnowledgeBase
@@ -38,22 +37,8 @@ def small(kb, upstream):
 @pytest.fixture(scope="session")
 def hosts(world):
     """The world's site, served at a host's root and under a sub-path."""
-
-    class Handler(SimpleHTTPRequestHandler):
-        def log_message(self, *args):
-            pass
-
-    servers = [
-        ThreadingHTTPServer(("127.0.0.1", 0), functools.partial(Handler, directory=folder))
-        for folder in (world.site, world.site.parent)
-    ]
-    for server in servers:
-        threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
-    root, above = (f"http://127.0.0.1:{server.server_port}/" for server in servers)
-    yield {"root": root, "sub-path": f"{above}kb/"}
-    for server in servers:
-        server.shutdown()
-        server.server_close()
+    with served(world.site) as root, served(world.site.parent) as above:
+        yield {"root": root, "sub-path": f"{above}kb/"}
 
 
 @pytest.fixture(scope="module")

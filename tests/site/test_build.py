@@ -5,6 +5,10 @@ import sys
 
 import pytest
 
+from kbgen.evidence.options import Options
+from kbgen.pipeline.verify import verify
+from kbgen.records.base import load_base
+from kbgen.site.build import build_frame
 from kbgen.site.render import pages
 from tests.site.reading import broken_links, contents, facts, page, text, texts
 from tests.support.upstream import numbered
@@ -243,3 +247,71 @@ def test_plain_mkdocs_gives_the_same_site_and_refuses_errors(kb, small, upstream
     assert done.returncode == 1
     assert "quote-missing" in done.stderr and "Traceback" not in done.stderr
     assert contents(small.site) == ours
+
+
+def test_url_puts_the_404_page_and_the_feeds_under_a_sub_path(kb, small):
+    kb.configure({"url": "https://example.org/elsewhere/"})
+    assert small.build("--url", "https://acme.example/notes").code == 0
+    assert broken_links(small.site, "/notes/") == []
+    lost = page(small.site, "404.html")
+    imports = json.loads(lost.select_one("[type=importmap]").text)["imports"]
+    assert all(address.startswith("/notes/assets/") for address in imports.values())
+    assert "https://acme.example/notes/findings/one/" in (small.site / "feed.xml").read_text()
+    for wrong in ("notes", "https://acme.example/?page=1"):
+        run = small.build("--url", wrong)
+        assert run.code == 2 and "--url" in run.err
+
+
+def test_the_preview_shows_a_draft_as_one_and_makes_the_files_that_a_build_does(
+    kb, small, upstream, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("SOURCE_DATE_EPOCH", "1797768000")
+
+    def preview():
+        report = verify(load_base(kb.root), Options(repos={"widget": upstream.url}), compare=True)
+        return build_frame(report.base, tmp_path / "frame").preview(report)
+
+    small.build()
+    site, built = preview(), contents(small.site)
+    for name in ("index.html", "findings/one/index.html", "feed.xml", "osv/x_KBGEN-one.json"):
+        assert site.file(name) == built[name]
+    assert site.file("findings/two/index.html") is None
+
+    kb.finding(small.link, id="two", status="draft", title="Unannounced")
+    site = preview()
+    assert b"This is a draft." in site.file("findings/two/index.html")
+    assert b'Unannounced</a> <span class="kb-flag">Draft<' in site.file("index.html")
+    assert b"Unannounced" not in site.file("feed.xml") + site.file("findings.json")
+
+
+def test_a_probes_observations_are_grouped_and_led_by_the_outcome_that_was_seen(kb, small):
+    seen = {
+        "Early: sends": 1,
+        "Late: sends": 2,
+        "Early: outcome": "sent once",
+        "Late: outcome": "sent twice",
+    }
+    kb.write("findings/count.py", f"print({json.dumps(seen)!r})\n")
+    expect = seen | {"Late: outcome": "sent once", "Late: sends": 1}
+    kb.finding(small.link, probes=[{"script": "count.py", "expect": expect}])
+
+    def scenarios():
+        small.build()
+        return page(small.site, "findings/one").select(".kb-scenario")
+
+    assert texts(scenarios()[0], "h4, p") == ["Early", "Expected: Sent once."]
+    kb.run("probe")
+    early, late = scenarios()
+    assert texts(early, "h4, p, tbody th") == ["Early", "Sent once.", "sends"]
+    assert texts(late, "p") == ["Sent twice. Not as expected. Expected: Sent once."]
+    assert [shown.details.has_attr("open") for shown in (early, late)] == [False, True]
+
+
+def test_with_no_release_to_read_the_authors_word_is_given_as_only_that(kb, small):
+    kb.finding(small.link, introduced="0.9.0", fixed="1.2.0")
+    assert kb.run("build", "--offline").code == 0
+    assert text(page(small.site, "findings/one").select_one(".kb-verdict")) == (
+        "Unknown: the releases of widget could not be read when the site was built. "
+        "On the author\u2019s word alone: introduced in 0.9.0; fixed in 1.2.0."
+    )
+    assert not page(small.site, "sources/widget").select("#ask")

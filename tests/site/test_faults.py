@@ -9,7 +9,7 @@ from contextlib import closing, contextmanager
 
 import pytest
 
-from kbgen.site.render.fragments import page_cache
+from kbgen.site.render.fragments import Fragments, page_cache
 from tests.site.reading import contents, page, texts
 from tests.support.upstream import numbered
 
@@ -142,9 +142,9 @@ def test_the_cache_recalls_by_content_and_version_and_survives_damage(tmp_path, 
     def computed(*words, cache=tmp_path):
         calls.clear()
         with closing(page_cache(cache, tmp_path)) as opened:
-            assert [opened.render(shout, word) for word in words] == [
-                word.upper() for word in words
-            ]
+            fragments, wanted = Fragments(), [(shout, (word,)) for word in words]
+            fragments.prepare(wanted * 2, opened)
+        assert list(map(fragments.render, wanted)) == [word.upper() for word in words]
         return calls
 
     assert computed("a", "b") == ["a", "b"]

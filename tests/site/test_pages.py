@@ -22,8 +22,10 @@ def test_a_finding_opens_with_its_claim_advice_and_releases(world):
     assert texts(html, ".kb-advice code") == ["maximum_attempts"]
     shown = facts(html)
     assert shown["Channel"].endswith("It has since reached a stable release.")
-    assert "First in stable v0.4.0, 18 June 2026" in shown["Releases"]
-    assert "First in preview v0.4.0-beta.1, 6 January 2026" in shown["Releases"]
+    assert texts(html, "#claims b")[2:] == [
+        "First in stable v0.4.0, 18 June 2026.",
+        "First in preview v0.4.0-beta.1, 6 January 2026.",
+    ]
     assert shown["Evidence"].startswith("Quoted text found on 20 December 2026")
     assert shown["Credit"] == "Acme Research, CC BY 4.0"
     assert shown["Cite as"].endswith("1 March 2026. https://example.org/kb/findings/retries/")

@@ -3,6 +3,8 @@
 import argparse
 import os
 import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from kbgen.cli import arguments, printing
@@ -53,6 +55,19 @@ def _address(text: str) -> str:
     return address
 
 
+@contextmanager
+def _progress() -> Iterator[Callable[[str], None] | None]:
+    """With no spinner, whose thread would keep the build on one core; see site/workers.py."""
+    if not sys.stderr.isatty():
+        yield None
+        return
+    from rich.console import Console
+    from rich.live import Live
+
+    with Live(console=Console(stderr=True), auto_refresh=False, transient=True) as line:
+        yield lambda activity: line.update(f"{activity}…", refresh=True)
+
+
 def run(args: argparse.Namespace) -> int:
     from kbgen.pipeline.verify import verify
     from kbgen.site.build import build_site
@@ -74,7 +89,7 @@ def run(args: argparse.Namespace) -> int:
         advice = " --keep-going publishes errors as failures." if forced else ""
         announce(f"The site was not built: {reason}.{advice}", args)
         return report.exit_code() or 3
-    with printing.progress() as progress:
+    with _progress() as progress:
         built = build_site(report, out, progress, url=args.url)
     warn(built.warnings)
     where = os.path.relpath(out) if out.is_relative_to(Path.cwd()) else out

@@ -24,7 +24,7 @@ function answer(releases, { version, parameter }) {
     row.querySelector("p > span").cloneNode(true),
     fix && [" ", element("b", {}, `${fixed} in ${fix.label}.`)],
     " ",
-    element("a", { href: everything }, `Every finding for ${release.label}`),
+    element("a", { href: everything, className: "kb-every" }, `Every finding for ${release.label}`),
   );
   return [said, yankedNote(release)].filter(Boolean);
 }

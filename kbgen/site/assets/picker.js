@@ -33,7 +33,7 @@ function versionKey(text) {
   return JSON.stringify([numbers, (rest.length && STAGES.get(stage)) || stage, ...rest]);
 }
 
-function find(releases, asked) {
+export function find(releases, asked) {
   const key = versionKey(asked);
   const tests = [
     (release) => release.name === asked,

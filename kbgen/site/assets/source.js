@@ -42,12 +42,12 @@ function card(answer, releases, before) {
     {},
     element("h4", {}, link(answer)),
     finding.advice && !LACKS.includes(state) && element("p", {}, inline(finding.advice)),
-    element("p", { className: "kb-why" }, before && `For ${doubted.release.label}: `, inline(doubted.why)),
+    element("p", { className: "kb-why" }, before && `In ${doubted.release.label}: `, inline(doubted.why)),
+    before && element("p", { className: "kb-move" }, stateIn(before), element("span", { ariaHidden: "true" }, "→"), stateIn(answer)),
     element(
       "p",
       { className: "kb-meta" },
       cautions(answer),
-      before && [stateIn(before), stateIn(answer)],
       fix && mark([words.fixed[0], `${words.fixed[1]} in ${fix.label}`]),
     ),
   );
@@ -121,7 +121,8 @@ function upgrade(befores, afters, from, to, releases) {
   const mended = fixes.every(({ after }) => after.state === "fixed" && after.finding.half !== "capability");
   const verb = mended ? "fixes" : "fixes or removes";
   const move = `${to.index < from.index ? "Going back" : "Going"} from ${from.label} to ${to.label}`;
-  const effects = series([`${verb} ${counted(fixes.length, "finding", "findings")}`, `brings ${brings.length}`, `leaves ${stays.length}`]);
+  const some = ({ length }) => (length ? counted(length, "finding", "findings") : "none");
+  const effects = series([`${verb} ${some(fixes)}`, `brings ${some(brings)}`, `leaves ${some(stays)}`]);
   const doubt = unknown.length > 0 && ` For ${unknown.length.toLocaleString("en")} more, it can’t be told.`;
   const draw = ({ after, before }) => card(after, releases, before);
   const groups = [

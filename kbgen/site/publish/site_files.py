@@ -1,21 +1,27 @@
 """The generated site: every file by name, made when it is asked for."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property, partial
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote, unquote, urlsplit
 
+from kbgen.cache import Cache
 from kbgen.errors import KbgenError
 from kbgen.report import osv
 from kbgen.results import Report
+from kbgen.site import workers
 from kbgen.site.publish.theme_shell import Shell, assets
 from kbgen.site.render import feeds, search_documents
 from kbgen.site.render.escaping import encoded
 from kbgen.site.render.fragments import Fragments
 from kbgen.site.render.pages import Page, Pages
-from kbgen.site.views.entries import PublishedRecords
+from kbgen.site.render.templating import compile_templates
+from kbgen.site.views.entries import PublishedRecords, body_call
+from kbgen.site.views.receipt_view import excerpt_call
 
 NOT_FOUND = "404.html"
 
@@ -42,16 +48,25 @@ class Frame:
     warnings: tuple[str, ...] = ()
     fragments: Fragments = field(default_factory=Fragments)
 
+    def site(self, report: Report, cache: Cache) -> "Site":
+        """The site to publish, with its bodies and excerpts rendered."""
+        results = [result for result in report.results if result.record.meta.status != "draft"]
+        bodies = (body_call(result.record) for result in results)
+        excerpts = (excerpt_call(check) for result in results for check in result.checks)
+        self.fragments.prepare(filter(None, chain(bodies, excerpts)), cache)
+        return Site(self, report)
+
     def preview(self, report: Report) -> "Site":
         """The site with its drafts. Nothing is rendered until a file is asked for."""
-        return Site(self, PublishedRecords(report, self.fragments, drafts=True), self.fragments)
+        return Site(self, report, drafts=True)
 
 
 class Site:
-    def __init__(self, frame: Frame, published: PublishedRecords, fragments: Fragments) -> None:
+    def __init__(self, frame: Frame, report: Report, drafts: bool = False) -> None:
         self._frame = frame
-        self.published = published
-        pages = Pages(published, fragments, frame.url, frame.intro)
+        self._report = report
+        published = self.published = PublishedRecords(report, frame.fragments, drafts)
+        pages = Pages(published, frame.fragments, frame.url, frame.intro)
         makers = dict(pages.makers())
         addresses = sorted([*makers, *(page.address for page in frame.own_pages)])
         self.page_count = len(addresses)
@@ -79,21 +94,26 @@ class Site:
         for page in self._frame.own_pages:
             yield search_documents.page_document(*page)
 
-    def render_fragments(self) -> None:
-        """Render the bodies ahead, so that the indexer's thread never needs the cache."""
-        for entry in self.published.entries:
-            _ = entry.body
+    @contextmanager
+    def writing(self, folder: Path) -> Iterator[Callable[[], object]]:
+        """Starts adding the files to what MkDocs made. Call what it gives to finish."""
 
-    def write(self, folder: Path) -> None:
-        """Add to what MkDocs made of the base's own pages."""
-        for name in self._files:
+        def write(name: str) -> None:
             _write(folder, name, self.file(name) or b"")
-        for name, content in self._osv.items():
-            _write(folder, name, content)
+
+        def finish() -> None:
+            for name, content in self._osv.items():
+                _write(folder, name, content)
+            written()
+
+        # Otherwise each worker would compile them.
+        compile_templates()
+        with workers.mapped(write, list(self._files)) as written:
+            yield finish
 
     @cached_property
     def _osv(self) -> dict[str, bytes]:
-        return dict(osv.files(self.published.report, self._frame.url))
+        return dict(osv.files(self._report, self._frame.url))
 
     def _framed(self, make: Callable[[], Page], root: str | None = None) -> str:
         return self._frame.shell.around(make(), self._frame.url, root)

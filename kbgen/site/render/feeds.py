@@ -46,7 +46,8 @@ def _llms(published: PublishedRecords, root: str) -> str:
         f"> {words(published.description)}\n",
         "Each finding speaks for its date. Checks show that cited code and quoted words exist, "
         "not that the finding is true. "
-        f"[findings.json]({root}findings.json) has every record's fields and checks.",
+        f"[findings.json]({root}findings.json) has every record's fields, checks and state in "
+        "each release. Defects are also published as OSV records, under osv/.",
     ]
     sections = [(source.label, source.entries) for source in published.sources.values()]
     sections.append(("Other records", [entry for entry in published.entries if not entry.source]))

@@ -1,19 +1,19 @@
 """Bodies and excerpts are slow to render, so each distinct one is rendered once."""
 
 import hashlib
-from collections.abc import Callable
-from functools import lru_cache
+from collections.abc import Callable, Hashable, Iterable
 from pathlib import Path
-from typing import TypeVarTuple
 
 import markdown_it
 import pygments
 
-from kbgen.cache import Cache
+from kbgen.cache import Cache, Namespace
+from kbgen.site import workers
 
-Args = TypeVarTuple("Args")
+Call = tuple[Callable[..., str], tuple[Hashable, ...]]
+"""A pure function and its arguments."""
 
-_IN_MEMORY = 5000
+_RENDERED = Namespace("rendered", str)
 
 
 def page_cache(folder: Path, base: Path) -> Cache:
@@ -23,15 +23,27 @@ def page_cache(folder: Path, base: Path) -> Cache:
 
 
 class Fragments:
-    """With no `cache` they are kept in memory, and any thread may ask."""
+    def __init__(self) -> None:
+        self._html: dict[Call, str] = {}
 
-    def __init__(self, cache: Cache | None = None) -> None:
-        self._render: Callable[..., str] = cache.render if cache else lru_cache(_IN_MEMORY)(_call)
+    def render(self, call: Call) -> str:
+        if (html := self._html.get(call)) is None:
+            html = self._html[call] = call[0](*call[1])
+        return html
 
-    def render(self, function: Callable[[*Args], str], *args: *Args) -> str:
-        """The text that a pure function makes of its arguments."""
-        return self._render(function, *args)
+    def prepare(self, calls: Iterable[Call], cache: Cache) -> None:
+        """Take these from the cache, and render what it lacks on every core."""
+        missing = []
+        for call in dict.fromkeys(calls):
+            if (html := cache.peek(_RENDERED, _key(call))) is None:
+                missing.append(call)
+            else:
+                self._html[call] = html
+        with workers.mapped(self.render, missing) as results:
+            for call, html in zip(missing, results(), strict=True):
+                self._html[call] = html
+                cache.put(_RENDERED, _key(call), html)
 
 
-def _call(function: Callable[..., str], *args: object) -> str:
-    return function(*args)
+def _key(call: Call) -> tuple[object, ...]:
+    return call[0].__name__, call[1]

@@ -47,6 +47,11 @@ def templates() -> jinja2.Environment:
     return environment
 
 
+def compile_templates() -> None:
+    for name in templates().list_templates():
+        templates().get_template(name)
+
+
 # These would be macros, but each page calls them dozens of times with the same few values.
 @lru_cache(1024)
 def _state(shape: str, word: str, extent: str | None = None) -> Markup:

@@ -56,7 +56,9 @@ def status(check: Check) -> tuple[str, str]:
         return wording.FOUND_BY[kind]
     shape = "content" if kind in ("quote", "search") else kind
     words = "As expected" if kind == "search" else _RECEIPTS.get(shape, "Verified")
-    if check.basis == "package":
+    if shape == "existence" and check.basis == "changelog":
+        words = "Section exists"
+    elif check.basis == "package":
         words = f"{words} in package {check.package or ''}".rstrip()
     return shape, words
 

@@ -16,7 +16,7 @@ from kbgen.results import RecordResult, ReleaseInfo, Report, SourceResult, State
 from kbgen.site import addresses
 from kbgen.site.render import markdown
 from kbgen.site.render.escaping import brief, plain
-from kbgen.site.render.fragments import Fragments
+from kbgen.site.render.fragments import Call, Fragments
 from kbgen.site.views import applicability, badges, evidence_state, wording
 from kbgen.site.views.evidence_state import ReleaseCell
 
@@ -43,7 +43,7 @@ class PublishedRecord:
     @cached_property
     def body(self) -> str:
         """HTML, whose links to other records still need `markdown.link_records`."""
-        return self.fragments.render(markdown.body_html, self.record.body, self.title, self.id)
+        return self.fragments.render(body_call(self.record))
 
     @cached_property
     def releases(self) -> dict[str, dict[str, ReleaseCell]]:
@@ -179,7 +179,6 @@ class PublishedSource:
 class PublishedRecords:
     def __init__(self, report: Report, fragments: Fragments, drafts: bool = False) -> None:
         """`drafts` is for the preview: they are listed with the rest, and marked."""
-        self.report = report
         self.config = report.base.config
         self.checked_at = report.checked_at
         self.description = self.config.description or (
@@ -252,6 +251,10 @@ class PublishedRecords:
         linked = markdown.linked_records(entry.body) if may_link else []
         for other in others([*entry.meta.related, *onward, *linked]):
             other.backlinks.append(entry)
+
+
+def body_call(record: Record) -> Call:
+    return markdown.body_html, (record.body, record.meta.title or record.id, record.id)
 
 
 def _by_label(source: tuple[str, Source]) -> str:

@@ -12,7 +12,7 @@ from kbgen.records.permalinks import SHORT_ID, Link
 from kbgen.records.record import Citation
 from kbgen.results import Check, RecordResult
 from kbgen.site.render.excerpts import anchored, excerpt_html
-from kbgen.site.render.fragments import Fragments
+from kbgen.site.render.fragments import Call, Fragments
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,12 +55,16 @@ class Receipts:
     def _view(self, citation: Citation, anchor: str) -> ReceiptView:
         link, check = citation.link, self._checks.get(_key(citation))
         source = self._sources.get(link.source or "")
-        excerpt = None
-        if check and check.excerpt:
-            html = self._fragments.render(excerpt_html, check.excerpt, link.path)
-            excerpt = Markup(anchored(html, anchor))
+        call = excerpt_call(check) if check else None
+        excerpt = Markup(anchored(self._fragments.render(call), anchor)) if call else None
         command = check_command(link, check.commit if check else None, source)
         return ReceiptView(anchor, citation, link, check, source, excerpt, command)
+
+
+def excerpt_call(check: Check) -> Call | None:
+    if not (check.excerpt and check.citation):
+        return None
+    return excerpt_html, (check.excerpt, check.citation.link.path)
 
 
 def _key(citation: Citation) -> tuple[int, str]:
