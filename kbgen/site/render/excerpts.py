@@ -22,7 +22,10 @@ MOST_DIFF_LINES = 120
 
 # Upstream's text is escaped, so it can't spell this.
 _ANCHOR = "<anchor>"
+# The class of a line's indentation, which a phone draws narrower.
+_INDENT = "i"
 _SHORTEST_FOLD = 4
+_LEADING = re.compile(" {3,}")
 _IN_A_FILE = ("lines", "changelog")
 _DIFF_TAGS = {"+": "ins", "-": "del", "@": "i"}
 _CLASSES = (
@@ -91,10 +94,7 @@ def excerpt_html(excerpt: Excerpt, path: str) -> str:
         _folded(rows[last:], "below"),
         _omitted(after),
     ]
-    # On a phone, the indentation that all the lines share is taken off.
-    indent = min((len(s) - len(s.lstrip(" ")) for s in shown.lines if s.strip()), default=0)
-    style = f' style="--indent:{indent}"' if indent and kind in _IN_A_FILE else ""
-    return f'<div class="kb-code"{style}><div>{"".join(parts)}</div></div>'
+    return f'<div class="kb-code"><div>{"".join(parts)}</div></div>'
 
 
 def anchored(html: str, anchor: str) -> str:
@@ -171,8 +171,9 @@ def _line(tokens: Sequence[tuple[str, str]], mark: Span | None) -> str:
 
 
 def _span(style: str, text: str) -> str:
+    shows = text if style == _INDENT else text.strip()
     text = escape(text, quote=False)
-    return f'<span class="{style}">{text}</span>' if style and text.strip() else text
+    return f'<span class="{style}">{text}</span>' if style and shows else text
 
 
 def _tokens(excerpt: Excerpt, path: str) -> list[list[tuple[str, str]]]:
@@ -186,6 +187,9 @@ def _tokens(excerpt: Excerpt, path: str) -> list[list[tuple[str, str]]]:
                 lines[-1][-1] = (style, lines[-1][-1][1] + piece)
             elif piece:
                 lines[-1].append((style, piece))
+    for line in lines:
+        if line and (indent := _LEADING.match(line[0][1])):
+            line[:1] = [(_INDENT, indent[0]), (line[0][0], line[0][1][indent.end() :])]
     return lines[: len(excerpt.lines)]
 
 

@@ -16,7 +16,7 @@ from kbgen.site.views import wording
 
 MOST_SEGMENTS = 7
 MOST_SPANS = 3
-MOST_TICKS = 12
+MOST_TICKS = 24
 
 _OPENINGS: dict[State, str] = {
     "applies": "applies in",
@@ -45,11 +45,6 @@ class Segment:
     """The index, among the finding's states, of the range that its highest release is in."""
 
     @property
-    def ticks(self) -> int:
-        """Into how many parts its bar is cut: one for each release, where there are few."""
-        return len(self.releases) if len(self.releases) <= MOST_TICKS else 1
-
-    @property
     def width(self) -> int:
         """Its share of the spare room: one release stays visible beside four hundred."""
         return len(self.releases).bit_length()
@@ -61,6 +56,11 @@ class Band:
     """Lowest version first."""
     stable_only: bool
     """Previews are left out, since with them there would be too many segments."""
+
+    @property
+    def ticked(self) -> bool:
+        """Whether there are so few releases that each gets its own piece of the bar."""
+        return sum(len(segment.releases) for segment in self.segments) <= MOST_TICKS
 
 
 def sentence(states: Sequence[StateRange], meta: FrontMatter) -> list[Clause]:
