@@ -91,6 +91,8 @@ def follow_all(
             for outcome in mine
             if outcome.check.kind in ("lines", "file")
             and not (outcome.evidence and outcome.evidence.kind == "tree")
+            # A whole changelog stands for released sections, and grows with every release.
+            and not (outcome.sections and outcome.check.kind == "file")
         ]
         items += [(record.source, index) for index in range(len(record.meta.searches))]
         for source, item in items:

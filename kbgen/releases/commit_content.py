@@ -1,7 +1,7 @@
 """Holding a commit's edits against other commits and releases, to confirm what history suggests."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from posixpath import basename
 from typing import Literal, NamedTuple
 
@@ -10,6 +10,8 @@ from kbgen.evidence.git import diffs
 from kbgen.evidence.git.batching import gather
 from kbgen.evidence.git.graph import CommitGraph
 from kbgen.evidence.git.store import Store
+from kbgen.evidence.unavailable import UnavailableError
+from kbgen.releases.answers import Reason, Ruling
 from kbgen.releases.file_versions import FileVersions
 from kbgen.releases.release_set import NO_RELEASES, ReleaseSet
 from kbgen.tracking.facts import Facts
@@ -148,28 +150,41 @@ class CommitContent:
         return self._degrees.about((self._key(commit), "dropped"), merges, find)
 
     def in_releases(
-        self, commit: str, files: FileVersions, among: ReleaseSet, only_unmade: bool = False
+        self,
+        commit: str,
+        files: FileVersions,
+        among: ReleaseSet,
+        faults: list[Ruling],
+        only_unmade: bool = False,
     ) -> dict[Showing, ReleaseSet]:
         """How far those releases show the commit's edits, in the files of the same paths.
 
-        With `only_unmade`, a release is left out as soon as a file has one of them made.
+        A release that can't be read goes to `faults`. With `only_unmade`, a release is left out as
+        soon as one of its files doesn't stand as the commit found it.
         """
+
+        def show(number: int, versions: dict[str, ReleaseSet], blob: str) -> Showing | None:
+            try:
+                return self._patch(commit).files[number].showing(blob or None)
+            except UnavailableError as fault:
+                faults.append((versions[blob], Reason.unreadable(fault)))
+                return None
+
         groups = {Showing(): among}
         for number, file in enumerate(self.outline(commit).files):
             versions = files.blobs(file.path, among)
             if rest := among - ReleaseSet.union(versions.values()):
                 versions[""] = rest
-            showings = self._showings.about(
-                (self._key(commit), number),
-                versions,
-                lambda blob, number=number: self._patch(commit).files[number].showing(blob or None),  # type: ignore[misc]
-            )
+            find = partial(show, number, versions)
             shown: dict[Showing, ReleaseSet] = {}
-            for blob, showing in showings.items():
-                if not only_unmade or showing.unmade == showing.edits:
-                    shown[showing] = shown.get(showing, NO_RELEASES) | versions[blob]
+            for blob, each in self._showings.about(
+                (self._key(commit), number), versions, find
+            ).items():
+                if not only_unmade or each.unmade == each.edits:
+                    shown[each] = shown.get(each, NO_RELEASES) | versions[blob]
             groups = _combined(groups, shown)
-            among = ReleaseSet.union(groups.values())
+            if not (among := ReleaseSet.union(groups.values())):
+                break
         return groups
 
     def renamed_in(self, commit: str, trees: Iterable[str]) -> dict[str, set[str]]:

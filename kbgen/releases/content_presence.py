@@ -148,8 +148,11 @@ class ContentFinder:
             return [(among, changed)] if self._store.text(cited.blob).data else []
         matches, rulings = self._matches(query, files, among)
         renamed = self._renamed(cited, query, {m: some & nameless for m, some in matches.items()})
-        likeness = gather(lambda match: self._follower.is_likeness(cited, match), matches)
-        alike = dict(compress(matches.items(), likeness))
+        copies = {m: some for m, some in matches.items() if m.cited == len(query.cited) > 0}
+        copied = ReleaseSet.union(copies.values())
+        near = {m: some for m, some in matches.items() if m.cited and some - copied}
+        likeness = gather(lambda match: self._follower.is_likeness(cited, match), near)
+        alike = copies | dict(compress(near.items(), likeness))
         versions: dict[str, ReleaseSet] = {}
         for match, some in renamed.items():
             versions[match.blob] = versions.get(match.blob, NO_RELEASES) | some
@@ -157,7 +160,6 @@ class ContentFinder:
         for match, some in _surely(query, renamed).items():
             if fates.get(match.blob) == "same":
                 rulings.append((some, same._replace(text=f"{same.text}, in {match.path}")))
-        copies = {match: some for match, some in alike.items() if match.cited == len(query.cited)}
         once = _once(copies)
         for match, some in copies.items():
             if some & once and self._has_moved(cited, query, match):
@@ -189,7 +191,7 @@ class ContentFinder:
     ) -> tuple[dict[Match, ReleaseSet], list[Ruling]]:
         """The releases that have each matching file, and those that could not be searched."""
         found = self._follower.search.find(query, [files.trees[release] for release in among])
-        faults = ((release, found.unread.get(files.trees[release])) for release in among)
+        faults = ((i, found.unread.get(files.trees[i])) for i in (among if found.unread else ()))
         unread = [(ReleaseSet.of(i), Reason.unreadable(fault)) for i, fault in faults if fault]
         versions = {path: files.blobs(path, among) for path in {m.path for m in found.matches}}
         having = ((match, versions[match.path].get(match.blob)) for match in found.matches)

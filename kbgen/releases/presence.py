@@ -9,8 +9,9 @@ from collections.abc import Iterator
 from functools import partial
 
 from kbgen import limits
+from kbgen.evidence.git.batching import gather
 from kbgen.evidence.snapshot import Snapshot
-from kbgen.evidence.unavailable import NeedsFetch, UnavailableError
+from kbgen.evidence.unavailable import UnavailableError
 from kbgen.releases.answers import Evidence, Presence, Reason, Ruling
 from kbgen.releases.changelog_presence import changelog_rulings
 from kbgen.releases.file_versions import FileVersions
@@ -30,6 +31,9 @@ __all__ = [
     "within_reach",
 ]
 
+_Shelf = tuple[FileVersions, ReleaseSet, Snapshot | None]
+"""The files of some releases, and the package if they are one that has no tag."""
+
 _PINNED = Reason("pinned", "the release is the pinned commit")
 
 
@@ -38,12 +42,13 @@ def presence(index: SourceIndex, evidence: Evidence, among: ReleaseSet) -> Prese
 
     A release that has only a package is downloaded if it is among them: see `within_reach`.
     """
-    key = evidence, among
-    if key not in index.answers:
-        index.answers[key] = answer = Presence.of(_rulings(index, evidence, among), among)
+    known = index.answers.get(evidence, ())
+    if new := among - ReleaseSet.union(some for some, _ in known):
+        answer = Presence.of(_rulings(index, evidence, new), new)
+        known = index.answers[evidence] = (*known, *answer.reasons)
         if answer.because("unreadable"):
             index.partly_read.add(evidence)
-    return index.answers[key]
+    return Presence.of(known, among)
 
 
 def within_reach(index: SourceIndex, evidence: Evidence) -> ReleaseSet:
@@ -95,11 +100,8 @@ def still_has_replaced_code(index: SourceIndex, commit: str, among: ReleaseSet) 
             return NO_RELEASES
     except UnavailableError:
         return NO_RELEASES
-    unmade = NO_RELEASES
-    for files, some, _ in _shelves(index, among, []):
-        with contextlib.suppress(UnavailableError):
-            unmade |= _unmade(index, commit, files, some)
-    return unmade
+    shelves = _shelves(index, among, [])
+    return ReleaseSet.union(gather(lambda shelf: _unmade(index, commit, *shelf[:2], []), shelves))
 
 
 def versions_of(
@@ -107,11 +109,15 @@ def versions_of(
 ) -> dict[tuple[str, str], ReleaseSet]:
     """The path and blob of the cited file in those releases, under this name or another."""
     versions: dict[tuple[str, str], ReleaseSet] = {}
-    for files, some, package in _shelves(index, among, []):
+
+    def look(shelf: _Shelf) -> None:
+        files, some, package = shelf
         with contextlib.suppress(UnavailableError):
             found = index.finder.versions(cited, files, some, None if package else index.searchable)
             for version, having in found.items():
                 versions[version] = versions.get(version, NO_RELEASES) | having
+
+    gather(look, _shelves(index, among, []))
     return versions
 
 
@@ -149,30 +155,57 @@ def _of_commit(index: SourceIndex, commit: str, among: ReleaseSet) -> list[Rulin
         *rulings,
         *traced.reasons,
         (earlier, Reason("never-arrived", "it was published before the commit was written")),
+        *_commit_in_packages(
+            index, commit, releases.all - walked - earlier - releases.tagged, among
+        ),
         (among, Reason("undecidable", "a commit can't be placed in a release that has no tag")),
     ]
+
+
+def _commit_in_packages(
+    index: SourceIndex, commit: str, later: ReleaseSet, among: ReleaseSet
+) -> list[Ruling]:
+    """A release with no tag has no history, so only its files can tell. The newest few are read."""
+    newest = list(later - index.releases.nightly)[-limits.PACKAGES_EACH_WAY :]
+    rulings: list[Ruling] = []
+
+    def look(shelf: _Shelf) -> None:
+        files, one, package = shelf
+        outline = index.content.outline(commit)
+        if not package or outline.is_sample or not all(files.at(f.path) for f in outline.files):
+            return
+        for showing in index.content.in_releases(commit, files, one, rulings):
+            if showing.is_whole:
+                rulings.append((one, Reason("picked", "its package has the commit's lines")))
+            elif showing.is_unmade and all(package.is_faithful(f.path) for f in outline.files):
+                why = "its package still has the code that the commit replaced"
+                rulings.append((one, Reason("never-arrived", why)))
+
+    gather(look, _shelves(index, among & ReleaseSet.of(*newest), rulings))
+    return rulings
 
 
 def _against_content(index: SourceIndex, commit: str, traced: Presence) -> list[Ruling]:
     """Where a release's files contradict its history, which can't show every undoing or redoing."""
     files, tagged = index.file_versions, index.releases.tagged
     rulings: list[Ruling] = []
-    undone, doubted = traced.because("reverted", "dropped"), traced.because("maybe-reverted")
-    if asked := (undone | doubted) & tagged:
-        for showing, some in index.content.in_releases(commit, files, asked).items():
-            for releases, reason in traced.reasons:
-                if releases & undone and showing.is_partial:
-                    text = f"{reason.text}, yet many of its lines are there"
-                    rulings.append((some & releases, Reason("maybe-reverted", text)))
-    held = traced.held & tagged
-    if held and index.content.outline(commit).replaces_code:
-        reason = Reason("maybe-reverted", "it arrived, but the code that it replaced is back")
-        rulings.append((_unmade(index, commit, files, held), reason))
+    if undone := traced.because("reverted", "dropped") & tagged:
+        showings = index.content.in_releases(commit, files, undone, rulings)
+        back = ReleaseSet.union(some for showing, some in showings.items() if showing.is_partial)
+        for releases, reason in traced.reasons:
+            text = f"{reason.text}, yet many of its lines are there"
+            rulings.append((releases & back, Reason("maybe-reverted", text)))
+    if (held := traced.held & tagged) and index.content.outline(commit).replaces_code:
+        unmade = _unmade(index, commit, files, held, rulings)
+        why = "it arrived, but the code that it replaced is back"
+        rulings.append((unmade, Reason("maybe-reverted", why)))
     return rulings
 
 
-def _unmade(index: SourceIndex, commit: str, files: FileVersions, among: ReleaseSet) -> ReleaseSet:
-    showings = index.content.in_releases(commit, files, among, only_unmade=True)
+def _unmade(
+    index: SourceIndex, commit: str, files: FileVersions, among: ReleaseSet, faults: list[Ruling]
+) -> ReleaseSet:
+    showings = index.content.in_releases(commit, files, among, faults, only_unmade=True)
     return ReleaseSet.union(some for showing, some in showings.items() if showing.is_unmade)
 
 
@@ -180,33 +213,28 @@ def _of_content(
     index: SourceIndex, evidence: Evidence, cited: CitedText, among: ReleaseSet
 ) -> list[Ruling]:
     rulings: list[Ruling] = []
-    waiting = None
-    for files, some, package in _shelves(index, among, rulings):
+
+    def look(shelf: _Shelf) -> None:
+        files, some, package = shelf
         try:
             searchable = None if package else index.searchable
-            found = Presence.of(
-                index.finder.rulings(cited, evidence.kind, files, some, searchable), some
-            )
+            ruled = index.finder.rulings(cited, evidence.kind, files, some, searchable)
+            found = Presence.of(ruled, some)
             if package and not files.at(cited.path):
                 why = "its package doesn't ship this file"
                 rulings.append((found.absent, Reason("undecidable", why)))
-        except UnavailableError as fault:
-            rulings.append((some, Reason.unreadable(fault)))
-        except NeedsFetch as need:
-            waiting = need
-        else:
             if not all(each.is_faithful(cited.path) for each in (package, cited.snapshot) if each):
                 why = "a package's build may have rewritten this file"
                 rulings.append((found.absent, Reason("undecidable", why)))
-            rulings += found.reasons
-    if waiting:
-        raise waiting
+            rulings.extend(found.reasons)
+        except UnavailableError as fault:
+            rulings.append((some, Reason.unreadable(fault)))
+
+    gather(look, _shelves(index, among, rulings))
     return rulings
 
 
-def _shelves(
-    index: SourceIndex, among: ReleaseSet, faults: list[Ruling]
-) -> Iterator[tuple[FileVersions, ReleaseSet, Snapshot | None]]:
+def _shelves(index: SourceIndex, among: ReleaseSet, faults: list[Ruling]) -> Iterator[_Shelf]:
     """The files of the tagged releases together, then those of each package that can be had."""
     if tagged := among & index.releases.tagged:
         yield index.file_versions, tagged, None

@@ -2,11 +2,10 @@
 
 from functools import cached_property
 
-from kbgen import limits
-from kbgen.cache import Cache, Namespace
+from kbgen.cache import Cache
 from kbgen.evidence.upstream import Upstream
 from kbgen.records.forges import forge_of
-from kbgen.releases.answers import Evidence, Presence
+from kbgen.releases.answers import Evidence, Ruling
 from kbgen.releases.changed_paths import ChangedPaths
 from kbgen.releases.commit_content import CommitContent
 from kbgen.releases.commit_messages import CommitLinks
@@ -17,9 +16,6 @@ from kbgen.releases.related_commits import RelatedFinder
 from kbgen.releases.release_list import ReleaseList
 from kbgen.releases.release_set import ReleaseSet
 from kbgen.tracking.follow import Follower
-from kbgen.tracking.line_search import affordable
-
-_AFFORDABLE = Namespace("affordable", int)
 
 
 class SourceIndex:
@@ -33,7 +29,7 @@ class SourceIndex:
         self.cache = cache
         self.follower = Follower(upstream.store, cache)
         self.finder = ContentFinder(upstream.store, cache, self.follower)
-        self.answers: dict[tuple[Evidence, ReleaseSet], Presence] = {}
+        self.answers: dict[Evidence, tuple[Ruling, ...]] = {}
         """What `presence` has said in this run."""
         self.partly_read: set[Evidence] = set()
         """Evidence for which something that should have been readable was not."""
@@ -83,10 +79,7 @@ class SourceIndex:
         nightly, trees = self.releases.nightly, self.file_versions.trees
         order = sorted(trees, key=lambda release: (release in nightly, -release))
         listed = [trees[release] for release in order]
-        key = (limits.SEARCHED_FILES, *listed)
-        return ReleaseSet.of(
-            *order[: self.cache.get(_AFFORDABLE, key, lambda: affordable(self.store, listed))]
-        )
+        return ReleaseSet.of(*order[: self.follower.search.affordable(listed)])
 
     @cached_property
     def _containing(self) -> dict[str, int]:

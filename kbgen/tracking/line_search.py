@@ -7,6 +7,7 @@ import hashlib
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 from kbgen import limits
@@ -55,6 +56,7 @@ class _Searched(NamedTuple):
 
 
 _SEARCHED = Namespace("searched", _Searched)
+_AFFORDABLE = Namespace("affordable", int)
 _SCOPE = Namespace("scope", frozenset[str])
 
 
@@ -81,6 +83,9 @@ def _telling(lines: list[bytes]) -> list[bytes]:
 class LineSearch:
     def __init__(self, store: Store, cache: Cache) -> None:
         self._store, self._cache = store, cache
+        self._changes = lru_cache(1024)(partial(diffs.changes, store))
+        self._rank: dict[str, int] = {}
+        """An order in which neighbouring trees differ little."""
         self._searched: dict[Query, _Searched] = {}
         self._scopes: dict[str, frozenset[str]] = {"": frozenset()}
         self._unread: dict[tuple[str, str], UnavailableError] = {}
@@ -102,6 +107,24 @@ class LineSearch:
         unread = {tree: fault for tree, fault in faults.items() if fault}
         return Found(self._searched[query].matches, unread)
 
+    def affordable(self, trees: Sequence[str]) -> int:
+        """How many of `trees`, from the first on, keep within the limit on distinct files."""
+
+        def count() -> int:
+            blobs: set[str] = set()
+            for passed, changes in enumerate(self._changes_along(trees)):
+                blobs.update(change.new for change in changes if change.new)
+                if len(blobs) > limits.SEARCHED_FILES:
+                    return passed
+            return len(trees)
+
+        self._rank = {tree: rank for rank, tree in enumerate(trees)}
+        return self._cache.get(_AFFORDABLE, (limits.SEARCHED_FILES, *trees), count)
+
+    def _changes_along(self, trees: Sequence[str]) -> Iterator[list[diffs.Change]]:
+        """Every file of the first tree, and then how each tree differs from the one before it."""
+        return map(self._changes, [self._store.empty_tree, *trees], trees)
+
     def _recall(self, query: Query) -> _Searched:
         if query not in self._searched:
             row = self._cache.peek(_SEARCHED, query) or _Searched("", [])
@@ -115,6 +138,7 @@ class LineSearch:
         for kind in {query.asset_type for query in waiting}:
             queries = [query for query in waiting if query.asset_type == kind]
             trees = list(dict.fromkeys(tree for query in queries for tree in waiting[query]))
+            trees.sort(key=lambda tree: self._rank.get(tree, len(self._rank)))
             try:
                 self._search(queries, trees, kind)
             except UnavailableError as fault:
@@ -144,7 +168,7 @@ class LineSearch:
         store = self._store
         steps = [
             [change for change in changes if asset_type(change.path) in ("", kind)]
-            for changes in changes_along(store, trees)
+            for changes in self._changes_along(trees)
         ]
         files = dict.fromkeys((c.path, c.new) for changes in steps for c in changes if c.new)
         store.bring(lacking := store.lacking(blob for _, blob in files))
@@ -161,22 +185,6 @@ class LineSearch:
         self._scopes[name] = trees
         self._cache.put(_SCOPE, (name,), trees)
         return name
-
-
-def changes_along(store: Store, trees: Sequence[str]) -> Iterator[list[diffs.Change]]:
-    """Every file of the first tree, and then how each tree differs from the one before it."""
-    for before, tree in zip([store.empty_tree, *trees], trees, strict=False):
-        yield diffs.changes(store, before, tree)
-
-
-def affordable(store: Store, trees: Sequence[str]) -> int:
-    """How many of `trees`, from the first on, keep within the limit on distinct files to search."""
-    blobs: set[str] = set()
-    for count, changes in enumerate(changes_along(store, trees)):
-        blobs.update(change.new for change in changes if change.new)
-        if len(blobs) > limits.SEARCHED_FILES:
-            return count
-    return len(trees)
 
 
 def _scan(
