@@ -68,6 +68,8 @@ def random_pairs(repo: Path, count: int = 500) -> None:
         tally[f"{check['status']}, {lines_are}"] += 1
         if (check["status"], lines_are) not in (("verified", "present"), ("failed", "absent")):
             print(commit[:10], tag, f"{share:.0%}", check["status"], check["message"][-110:])
+            if check["message"].endswith("(ancestor)"):
+                print("    since edited by", _remover(repo, commit, added[commit], tag))
     print(f"{len(pairs)} pairs: {dict(sorted(tally.items()))}")
 
 
@@ -99,6 +101,17 @@ def _added_lines(repo: Path, commit: str) -> dict[str, set[str]]:
 def _share_present(repo: Path, added: dict[str, set[str]], tag: str) -> float:
     there = (lines & _lines_of(repo, f"refs/tags/{tag}", path) for path, lines in added.items())
     return sum(map(len, there)) / sum(map(len, added.values()))
+
+
+def _remover(repo: Path, commit: str, added: dict[str, set[str]], tag: str) -> str:
+    """The first later commit of the release that removes one of the lines that it lacks."""
+    lacked = (
+        (line, p) for p in added for line in added[p] - _lines_of(repo, f"refs/tags/{tag}", p)
+    )
+    line, path = max(lacked, key=lambda pair: (len(pair[0]), pair))
+    later = f"{commit}..refs/tags/{tag}"
+    log = git(repo, "log", "--full-history", "--format=%h %s", f"-S{line}", later, "--", path)
+    return log.splitlines()[-1] if log else "no commit but a merge"
 
 
 def _lines_of(repo: Path, revision: str, path: str) -> set[str]:

@@ -9,6 +9,7 @@ from kbgen.cache import Cache, Namespace
 from kbgen.evidence.git import patch_ids
 from kbgen.evidence.git.graph import CommitGraph
 from kbgen.evidence.git.store import Store
+from kbgen.tracking.path_roles import without_bookkeeping
 
 _MONTH = 30 * 86400
 _TOUCHED = Namespace("touched", dict[str, tuple[str, ...]])
@@ -34,8 +35,8 @@ class ChangedPaths:
         self._paths.update(patch_ids.touched(self._store, others))
 
     def same_as(self, commit: str) -> list[str]:
-        """The shipped commits that change just the paths that it does."""
-        paths = self.of(commit)
+        """The shipped commits that change just the paths that it does, changelogs apart."""
+        paths = without_bookkeeping(self.of(commit))
         return self._by_paths.get(paths, []) if paths else []
 
     def changing(self, name: str) -> list[tuple[str, str]]:
@@ -67,7 +68,7 @@ class ChangedPaths:
     def _by_paths(self) -> dict[tuple[str, ...], list[str]]:
         groups = defaultdict(list)
         for commit in self.shipped:
-            groups[self._paths.get(commit, ())].append(commit)
+            groups[without_bookkeeping(self._paths.get(commit, ()))].append(commit)
         return groups
 
     @cached_property

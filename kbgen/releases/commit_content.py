@@ -1,7 +1,7 @@
-"""Holding a commit's edits against other commits and releases, to confirm what history suggests."""
+"""Holding a commit's edits against other commits, to confirm what history suggests."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from functools import lru_cache, partial
+from functools import lru_cache
 from posixpath import basename
 from typing import Literal, NamedTuple
 
@@ -10,12 +10,9 @@ from kbgen.evidence.git import diffs
 from kbgen.evidence.git.batching import gather
 from kbgen.evidence.git.graph import CommitGraph
 from kbgen.evidence.git.store import Store
-from kbgen.evidence.unavailable import UnavailableError
-from kbgen.releases.answers import Reason, Ruling
-from kbgen.releases.file_versions import FileVersions
-from kbgen.releases.release_set import NO_RELEASES, ReleaseSet
 from kbgen.tracking.facts import Facts
 from kbgen.tracking.follow import Follower
+from kbgen.tracking.line_search import longest_of, squeezed
 from kbgen.tracking.patch import Patch, Showing, edit_marks, line_changes
 from kbgen.tracking.path_roles import role_of
 
@@ -27,12 +24,12 @@ class Outline(NamedTuple):
     """What is needed of a commit's `Patch` to tell where to look, without reading its files."""
 
     files: list[diffs.Change]
-    replaces_code: bool
+    added: list[str]
+    """The longest lines that are new to the first file: squeezed, and read as Latin-1."""
     is_sample: bool
 
 
 _OUTLINES = Namespace("outline", Outline)
-_SHOWINGS = Namespace("showings", dict[str, Showing])
 _REPEATS = Namespace("repeats", dict[str, bool])
 _MARKS = Namespace("marks", dict[str, frozenset[int]])
 _DEGREES = Namespace("degrees", dict[str, Degree])
@@ -46,12 +43,20 @@ class CommitContent:
     ) -> None:
         self._store, self._cache = store, cache
         self._history, self._follower = history, follower
-        self._showings = Facts(cache, _SHOWINGS)
         self._repeats = Facts(cache, _REPEATS)
         self._degrees = Facts(cache, _DEGREES)
         self._marks = Facts(cache, _MARKS)
-        self._patch = lru_cache(256)(lambda commit: Patch(store, self._changes(commit)))
+        self.patch = lru_cache(256)(lambda commit: Patch(store, self._changes(commit)))
         self.outline = lru_cache(None)(self._outline)
+
+    def key(self, commit: str) -> tuple[str, ...]:
+        """With its parent, which a shallow clone may hide."""
+        return commit, *self._history.parents[commit][:1]
+
+    def tree(self, commit: str) -> str:
+        peeled = self._store.peel(commit)
+        assert peeled
+        return peeled.tree
 
     def repeats(
         self, commit: str, other: str, inverted: bool = False, adapted: bool = True
@@ -62,7 +67,7 @@ class CommitContent:
         """
 
         def find(_: str) -> bool:
-            patch, ours, theirs = self._patch(commit), self._changes(commit), self._changes(other)
+            patch, ours, theirs = self.patch(commit), self._changes(commit), self._changes(other)
             if not patch.files:
                 # Only binary files or modes, which have no lines to compare.
                 return {change.path for change in ours} <= {change.path for change in theirs}
@@ -84,7 +89,7 @@ class CommitContent:
 
         if not self._history.parents[other]:
             return False
-        return self._repeats.about((self._key(commit), inverted, adapted), [other], find)[other]
+        return self._repeats.about((self.key(commit), inverted, adapted), [other], find)[other]
 
     def brought_by(
         self, commit: str, number: int, others: Mapping[str, Sequence[str]]
@@ -97,15 +102,15 @@ class CommitContent:
         def find(name: str) -> Degree:
             other, path = name.split(" ", 1)
             parents = self._history.parents[other]
-            file = self._patch(commit).files[number]
-            blobs = [self._blob(self._tree(each), path) for each in (other, *parents)]
+            file = self.patch(commit).files[number]
+            blobs = [self._blob(self.tree(each), path) for each in (other, *parents)]
             self._store.require(filter(None, blobs))
             now = file.showing(blobs[0])
             if not all(now.exceeds(file.showing(blob)) for blob in blobs[1:]):
                 return "no"
             moves = {file.path: path}
             now, *before = gather(lambda each: self._in(commit, each, moves), [other, *parents])
-            if now.is_whole and not self._patch(commit).is_sample:
+            if now.is_whole and not self.patch(commit).is_sample:
                 # One more line for a change that was all but there is not that change.
                 return "yes" if not any(each.is_whole for each in before) else "no"
             return "maybe" if now.is_partial else "no"
@@ -121,7 +126,7 @@ class CommitContent:
             for other in marks
             if not ours[commit].isdisjoint(marks[other])
         }
-        degrees = self._degrees.about((self._key(commit), number), names, find)
+        degrees = self._degrees.about((self.key(commit), number), names, find)
         return {names[name]: degree for name, degree in degrees.items() if degree != "no"}
 
     def dropped_by(self, commit: str, merges: Mapping[str, str]) -> dict[str, Degree]:
@@ -130,14 +135,12 @@ class CommitContent:
         def find(merge: str) -> Degree:
             paths = [file.path for file in self.outline(commit).files]
             sides = (merge, merges[merge], *self._history.parents[merge])
-            result, having, *parents = (
-                [self._blob(self._tree(c), p) for p in paths] for c in sides
-            )
+            result, having, *parents = ([self._blob(self.tree(c), p) for p in paths] for c in sides)
             if result == having:
                 return "no"
             moves = {}
             if any(old and not new for old, new in zip(having, result, strict=True)):
-                moves = self._follower.renames(self._tree(sides[1]), self._tree(merge))
+                moves = self._follower.renames(self.tree(sides[1]), self.tree(merge))
             now, before = gather(
                 lambda side: self._in(commit, *side), [(merge, moves), (sides[1], {})]
             )
@@ -147,64 +150,26 @@ class CommitContent:
             lost = before.is_partial or ignored
             return "maybe" if now.unmade > before.unmade or (lost and not now.is_partial) else "no"
 
-        return self._degrees.about((self._key(commit), "dropped"), merges, find)
-
-    def in_releases(
-        self,
-        commit: str,
-        files: FileVersions,
-        among: ReleaseSet,
-        faults: list[Ruling],
-        only_unmade: bool = False,
-    ) -> dict[Showing, ReleaseSet]:
-        """How far those releases show the commit's edits, in the files of the same paths.
-
-        A release that can't be read goes to `faults`. With `only_unmade`, a release is left out as
-        soon as one of its files doesn't stand as the commit found it.
-        """
-
-        def show(number: int, versions: dict[str, ReleaseSet], blob: str) -> Showing | None:
-            try:
-                return self._patch(commit).files[number].showing(blob or None)
-            except UnavailableError as fault:
-                faults.append((versions[blob], Reason.unreadable(fault)))
-                return None
-
-        groups = {Showing(): among}
-        for number, file in enumerate(self.outline(commit).files):
-            versions = files.blobs(file.path, among)
-            if rest := among - ReleaseSet.union(versions.values()):
-                versions[""] = rest
-            find = partial(show, number, versions)
-            shown: dict[Showing, ReleaseSet] = {}
-            for blob, each in self._showings.about(
-                (self._key(commit), number), versions, find
-            ).items():
-                if not only_unmade or each.unmade == each.edits:
-                    shown[each] = shown.get(each, NO_RELEASES) | versions[blob]
-            groups = _combined(groups, shown)
-            if not (among := ReleaseSet.union(groups.values())):
-                break
-        return groups
+        return self._degrees.about((self.key(commit), "dropped"), merges, find)
 
     def renamed_in(self, commit: str, trees: Iterable[str]) -> dict[str, set[str]]:
         """Other paths that the commit's files have in those trees."""
         paths = [file.path for file in self.outline(commit).files]
-        renames = gather(lambda tree: self._follower.renames(self._tree(commit), tree), trees)
+        renames = gather(lambda tree: self._follower.renames(self.tree(commit), tree), trees)
         return {path: {moves[path] for moves in renames if path in moves} for path in paths}
 
     def _marks_in(self, path: str, commits: Sequence[str]) -> dict[str, frozenset[int]]:
         """The `edit_marks` of one file in each commit, which all questions about the file share."""
 
         def find(commit: str) -> frozenset[int]:
-            trees = map(self._tree, (self._history.parents[commit][0], commit))
+            trees = map(self.tree, (self._history.parents[commit][0], commit))
             return edit_marks(self._store, *(self._blob(tree, path) for tree in trees))
 
         return self._marks.about((path,), commits, find)
 
     def _in(self, commit: str, other: str, moves: Mapping[str, str] | None = None) -> Showing:
         """How far the tree of `other` shows the commit's edits. `moves` are known renames."""
-        tree, files = self._tree(other), self._patch(commit).files
+        tree, files = self.tree(other), self.patch(commit).files
         blobs = []
         for file in files:
             # Where one file has moved to another folder, the others have usually gone with it.
@@ -216,28 +181,19 @@ class CommitContent:
 
     def _outline(self, commit: str) -> Outline:
         def compute() -> Outline:
-            patch = self._patch(commit)
+            patch = self.patch(commit)
             files = [diffs.Change(file.path, file.old, file.new) for file in patch.files]
-            return Outline(files, any(file.replaces_code for file in patch.files), patch.is_sample)
+            new = (line for file in patch.files[:1] for edit in file.edits for line in edit.added)
+            added = [line.decode("latin-1") for line in longest_of(squeezed(b"\n".join(new)))]
+            return Outline(files, added, patch.is_sample)
 
-        return self._cache.get(_OUTLINES, self._key(commit), compute)
-
-    def _key(self, commit: str) -> tuple[str, ...]:
-        """With its parent, which a shallow clone may hide."""
-        return commit, *self._history.parents[commit][:1]
+        return self._cache.get(_OUTLINES, self.key(commit), compute)
 
     def _changes(self, commit: str) -> list[diffs.Change]:
         parents = self._history.parents[commit]
         return (
-            diffs.changes(self._store, self._tree(parents[0]), self._tree(commit))
-            if parents
-            else []
+            diffs.changes(self._store, self.tree(parents[0]), self.tree(commit)) if parents else []
         )
-
-    def _tree(self, commit: str) -> str:
-        peeled = self._store.peel(commit)
-        assert peeled
-        return peeled.tree
 
     def _blob(self, tree: str, path: str) -> str | None:
         entry = self._store.lookup(tree, path)
@@ -251,15 +207,3 @@ def _moved_alike(path: str, old: str, new: str) -> str | None:
         del before[-1], after[-1]
     parts = path.split("/")
     return "/".join(after + parts[len(before) :]) if parts[: len(before)] == before else None
-
-
-def _combined(
-    ones: dict[Showing, ReleaseSet], others: dict[Showing, ReleaseSet]
-) -> dict[Showing, ReleaseSet]:
-    groups: dict[Showing, ReleaseSet] = {}
-    for one, these in ones.items():
-        for other, those in others.items():
-            if both := these & those:
-                total = Showing.total([one, other])
-                groups[total] = groups.get(total, NO_RELEASES) | both
-    return groups

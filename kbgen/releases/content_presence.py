@@ -1,8 +1,7 @@
 """Which releases hold cited lines, a file or a folder."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import compress
-from posixpath import splitext
 from typing import Literal
 
 from kbgen import limits
@@ -18,7 +17,7 @@ from kbgen.tracking.facts import Facts
 from kbgen.tracking.follow import CitedText, Follower
 from kbgen.tracking.line_map import has_its_neighbours, is_distinctive
 from kbgen.tracking.line_search import Match, Query
-from kbgen.tracking.path_roles import role_of
+from kbgen.tracking.path_roles import role_of, suffix_of
 
 _Fate = Literal["same", "changed", "deleted"]
 _FATES = Namespace("fates", dict[str, _Fate])
@@ -43,7 +42,6 @@ class ContentFinder:
         kind: str,
         files: FileVersions,
         among: ReleaseSet,
-        searchable: Callable[[], ReleaseSet] | None = None,
     ) -> list[Ruling]:
         """Where `cited` is, in the releases `among`. `kind` is that of its `Evidence`."""
         what = "folder" if kind == "tree" else kind
@@ -61,7 +59,7 @@ class ContentFinder:
             if fate != "deleted":
                 rulings.append((versions[blob], same if fate == "same" else changed))
         rest = among - ReleaseSet.union(some for some, _ in rulings)
-        if rest and searchable and (unsearched := rest - searchable()):
+        if rest and (unsearched := rest - files.searchable()):
             rulings.append((unsearched, _TOO_MANY))
             rest -= unsearched
         if rest:
@@ -80,16 +78,26 @@ class ContentFinder:
         cited: CitedText,
         files: FileVersions,
         among: ReleaseSet,
-        searchable: Callable[[], ReleaseSet] | None,
     ) -> dict[tuple[str, str], ReleaseSet]:
         """The path and blob of the cited file in each release, renamed or not."""
         versions = {(cited.path, b): some for b, some in files.blobs(cited.path, among).items()}
         nameless = among - ReleaseSet.union(versions.values())
-        if nameless and (nameless := nameless & (searchable() if searchable else nameless)):
+        if nameless and (nameless := nameless & files.searchable()):
             query = self._follower.query(cited)
-            renamed = self._renamed(cited, query, self._matches(query, files, nameless)[0])
+            renamed = self._renamed(cited, query, self.matches(query, files, nameless)[0])
             versions |= {match[:2]: some for match, some in _surely(query, renamed).items()}
         return versions
+
+    def matches(
+        self, query: Query, files: FileVersions, among: ReleaseSet
+    ) -> tuple[dict[Match, ReleaseSet], list[Ruling]]:
+        """The releases that have each matching file, and those that could not be searched."""
+        found = self._follower.search.find(query, [files.trees[release] for release in among])
+        faults = ((i, found.unread.get(files.trees[i])) for i in (among if found.unread else ()))
+        unread = [(ReleaseSet.of(i), Reason.unreadable(fault)) for i, fault in faults if fault]
+        versions = {path: files.blobs(path, among) for path in {m.path for m in found.matches}}
+        having = ((match, versions[match.path].get(match.blob)) for match in found.matches)
+        return {match: some for match, some in having if some}, unread
 
     def _renamed(
         self, cited: CitedText, query: Query, matches: dict[Match, ReleaseSet]
@@ -146,7 +154,7 @@ class ContentFinder:
         if not (query.cited if cited.start else query.sample):
             # Nothing but punctuation, which could be anywhere. An empty file can't be anywhere.
             return [(among, changed)] if self._store.text(cited.blob).data else []
-        matches, rulings = self._matches(query, files, among)
+        matches, rulings = self.matches(query, files, among)
         renamed = self._renamed(cited, query, {m: some & nameless for m, some in matches.items()})
         copies = {m: some for m, some in matches.items() if m.cited == len(query.cited) > 0}
         copied = ReleaseSet.union(copies.values())
@@ -180,27 +188,16 @@ class ContentFinder:
         self._store.require(blob for _, blob in chosen)
         for name, blob in chosen:
             query = self._follower.query(cited._replace(path=name, blob=blob))
-            matches, unread = self._matches(query, files, among)
+            matches, unread = self.matches(query, files, among)
             yield from unread
             for match, some in matches.items():
                 if not self._store.lookup(cited.snapshot.tree, match.path):
                     yield some, changed
 
-    def _matches(
-        self, query: Query, files: FileVersions, among: ReleaseSet
-    ) -> tuple[dict[Match, ReleaseSet], list[Ruling]]:
-        """The releases that have each matching file, and those that could not be searched."""
-        found = self._follower.search.find(query, [files.trees[release] for release in among])
-        faults = ((i, found.unread.get(files.trees[i])) for i in (among if found.unread else ()))
-        unread = [(ReleaseSet.of(i), Reason.unreadable(fault)) for i, fault in faults if fault]
-        versions = {path: files.blobs(path, among) for path in {m.path for m in found.matches}}
-        having = ((match, versions[match.path].get(match.blob)) for match in found.matches)
-        return {match: some for match, some in having if some}, unread
-
     def _has_moved(self, cited: CitedText, query: Query, match: Match) -> bool:
         """Whether the only copy in a release is the cited block, of which the pin had no other."""
         assert cited.start and cited.end
-        kinds = {(role_of(path), splitext(path)[1]) for path in (cited.path, match.path)}
+        kinds = {(role_of(path), suffix_of(path)) for path in (cited.path, match.path)}
         lines = self._store.text(cited.blob).cut(cited.start, cited.end)
         if len(kinds) > 1 or len(query.cited) < 3 or not is_distinctive(lines):
             return False
@@ -208,7 +205,7 @@ class ContentFinder:
         if self._fates_in(cited, {match.blob: NO_RELEASES}, faults).get(match.blob) != "same":
             return False
         pin = ReleaseSet.of(0)
-        at_pin, unread = self._matches(
+        at_pin, unread = self.matches(
             query, FileVersions(self._store, {0: cited.snapshot.tree}), pin
         )
         return not unread and sum(other.cited == len(query.cited) for other in at_pin) == 1

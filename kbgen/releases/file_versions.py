@@ -1,8 +1,8 @@
 """For a path, each version of what stands there, and the releases that have that version."""
 
 from collections import defaultdict
-from collections.abc import Mapping
-from functools import cached_property, lru_cache
+from collections.abc import Callable, Mapping
+from functools import cache, cached_property, lru_cache
 
 from kbgen.evidence.git.store import Store, TreeEntry
 from kbgen.releases.release_set import NO_RELEASES, ReleaseSet
@@ -12,10 +12,17 @@ _RawEntry = tuple[bytes, bytes, bytes]
 
 
 class FileVersions:
-    def __init__(self, store: Store, trees: Mapping[int, str]) -> None:
+    def __init__(
+        self,
+        store: Store,
+        trees: Mapping[int, str],
+        searchable: Callable[[], ReleaseSet] | None = None,
+    ) -> None:
         """`trees` has the tree of each release that is to be looked at."""
         self._store = store
         self.trees = trees
+        self.searchable = cache(searchable or (lambda: ReleaseSet.of(*trees)))
+        """The releases whose every file may be read."""
         self.at = lru_cache(8192)(self._at)
         self._listing = lru_cache(4096)(self._list)
 

@@ -12,7 +12,7 @@ from kbgen import limits
 from kbgen.evidence.git.batching import gather
 from kbgen.evidence.snapshot import Snapshot
 from kbgen.evidence.unavailable import UnavailableError
-from kbgen.releases.answers import Evidence, Presence, Reason, Ruling
+from kbgen.releases.answers import Evidence, Presence, Reason, ReasonKind, Ruling
 from kbgen.releases.changelog_presence import changelog_rulings
 from kbgen.releases.file_versions import FileVersions
 from kbgen.releases.release_set import NO_RELEASES, ReleaseSet
@@ -92,16 +92,12 @@ def still_has_replaced_code(index: SourceIndex, commit: str, among: ReleaseSet) 
     """
     found = presence(index, Evidence("commit", commit), among)
     among = found.absent | found.because("undecidable")
-    try:
-        if not among or commit not in index.upstream.history:
-            return NO_RELEASES
-        outline = index.content.outline(commit)
-        if outline.is_sample or not any(file.old for file in outline.files):
-            return NO_RELEASES
-    except UnavailableError:
-        return NO_RELEASES
-    shelves = _shelves(index, among, [])
-    return ReleaseSet.union(gather(lambda shelf: _unmade(index, commit, *shelf[:2], []), shelves))
+    with contextlib.suppress(UnavailableError):
+        if among and commit in index.upstream.history:
+            unmade, shelves = index.commit_lines.unmade, _shelves(index, among, [])
+            if not index.content.outline(commit).is_sample:
+                return ReleaseSet.union(gather(lambda s: unmade(commit, s[0], s[1], []), shelves))
+    return NO_RELEASES
 
 
 def versions_of(
@@ -111,9 +107,9 @@ def versions_of(
     versions: dict[tuple[str, str], ReleaseSet] = {}
 
     def look(shelf: _Shelf) -> None:
-        files, some, package = shelf
+        files, some, _ = shelf
         with contextlib.suppress(UnavailableError):
-            found = index.finder.versions(cited, files, some, None if package else index.searchable)
+            found = index.finder.versions(cited, files, some)
             for version, having in found.items():
                 versions[version] = versions.get(version, NO_RELEASES) | having
 
@@ -174,7 +170,7 @@ def _commit_in_packages(
         outline = index.content.outline(commit)
         if not package or outline.is_sample or not all(files.at(f.path) for f in outline.files):
             return
-        for showing in index.content.in_releases(commit, files, one, rulings):
+        for showing in index.commit_lines.shown(commit, files, one, rulings):
             if showing.is_whole:
                 rulings.append((one, Reason("picked", "its package has the commit's lines")))
             elif showing.is_unmade and all(package.is_faithful(f.path) for f in outline.files):
@@ -187,26 +183,26 @@ def _commit_in_packages(
 
 def _against_content(index: SourceIndex, commit: str, traced: Presence) -> list[Ruling]:
     """Where a release's files contradict its history, which can't show every undoing or redoing."""
-    files, tagged = index.file_versions, index.releases.tagged
+    releases, files, lines = index.releases, index.file_versions, index.commit_lines
     rulings: list[Ruling] = []
-    if undone := traced.because("reverted", "dropped") & tagged:
-        showings = index.content.in_releases(commit, files, undone, rulings)
-        back = ReleaseSet.union(some for showing, some in showings.items() if showing.is_partial)
-        for releases, reason in traced.reasons:
-            text = f"{reason.text}, yet many of its lines are there"
-            rulings.append((releases & back, Reason("maybe-reverted", text)))
-    if (held := traced.held & tagged) and index.content.outline(commit).replaces_code:
-        unmade = _unmade(index, commit, files, held, rulings)
-        why = "it arrived, but the code that it replaced is back"
+    undone = traced.because("reverted", "dropped") & releases.tagged
+    earlier = releases.until(index.messages.of[commit].authored) | leading_to(index, commit)
+
+    def undone_in_silence() -> None:
+        unmade = lines.unmade(commit, files, traced.held & releases.tagged, rulings)
+        why = "it arrived, but the code is again as it was before it"
         rulings.append((unmade, Reason("maybe-reverted", why)))
+
+    def made_in_silence() -> None:
+        asked = undone | (traced.absent - earlier) & releases.tagged
+        if there := lines.anywhere(commit, files, asked, rulings):
+            for some, reason in traced.reasons:
+                kind: ReasonKind = "maybe-reverted" if some & undone else "maybe-picked"
+                text = f"{reason.text}, yet many of its lines are there"
+                rulings.append((some & there, Reason(kind, text)))
+
+    gather(lambda look: look(), (undone_in_silence, made_in_silence))
     return rulings
-
-
-def _unmade(
-    index: SourceIndex, commit: str, files: FileVersions, among: ReleaseSet, faults: list[Ruling]
-) -> ReleaseSet:
-    showings = index.content.in_releases(commit, files, among, faults, only_unmade=True)
-    return ReleaseSet.union(some for showing, some in showings.items() if showing.is_unmade)
 
 
 def _of_content(
@@ -217,8 +213,7 @@ def _of_content(
     def look(shelf: _Shelf) -> None:
         files, some, package = shelf
         try:
-            searchable = None if package else index.searchable
-            ruled = index.finder.rulings(cited, evidence.kind, files, some, searchable)
+            ruled = index.finder.rulings(cited, evidence.kind, files, some)
             found = Presence.of(ruled, some)
             if package and not files.at(cited.path):
                 why = "its package doesn't ship this file"

@@ -13,6 +13,7 @@ from kbgen.evidence.git.store import Store
 from kbgen.releases.changed_paths import ChangedPaths
 from kbgen.releases.commit_content import CommitContent
 from kbgen.releases.commit_messages import CommitLinks, is_revert, title_of
+from kbgen.tracking.path_roles import without_bookkeeping
 
 _TELLING = 5
 """A patch of this many lines is taken for the same change even among other lines."""
@@ -170,7 +171,7 @@ class RelatedFinder:
                 unknown[commit] = parent
             else:
                 self._patches[commit] = row[0] if row else None
-        found = patch_ids.patch_ids(self._store, unknown) if unknown else {}
+        found = patch_ids.patch_ids(self._store, unknown, without_bookkeeping) if unknown else {}
         for commit, parent in unknown.items():
             self._patches[commit] = found.get(commit)
             self._cache.put(_PATCH, (commit, parent), [found[commit]] if commit in found else [])

@@ -8,6 +8,7 @@ from kbgen.records.forges import forge_of
 from kbgen.releases.answers import Evidence, Ruling
 from kbgen.releases.changed_paths import ChangedPaths
 from kbgen.releases.commit_content import CommitContent
+from kbgen.releases.commit_lines import CommitLines
 from kbgen.releases.commit_messages import CommitLinks
 from kbgen.releases.commit_presence import CommitTracer
 from kbgen.releases.content_presence import ContentFinder
@@ -42,7 +43,9 @@ class SourceIndex:
     def file_versions(self) -> FileVersions:
         """Of the tagged releases."""
         trees = enumerate(release.tree for release in self.releases.releases)
-        return FileVersions(self.store, {release: tree for release, tree in trees if tree})
+        return FileVersions(
+            self.store, {release: tree for release, tree in trees if tree}, self._searchable
+        )
 
     @cached_property
     def messages(self) -> CommitLinks:
@@ -53,6 +56,10 @@ class SourceIndex:
     @cached_property
     def content(self) -> CommitContent:
         return CommitContent(self.store, self.cache, self.upstream.history, self.follower)
+
+    @cached_property
+    def commit_lines(self) -> CommitLines:
+        return CommitLines(self.store, self.cache, self.content, self.finder)
 
     @cached_property
     def related(self) -> RelatedFinder:
@@ -70,12 +77,8 @@ class SourceIndex:
         """The releases that descend from `commit`."""
         return ReleaseSet(self._containing.get(commit, 0))
 
-    def searchable(self) -> ReleaseSet:
-        """The tagged releases whose every file may be read: the newest, and nightlies last."""
-        return self._searchable
-
-    @cached_property
     def _searchable(self) -> ReleaseSet:
+        """As many releases as the limit on files allows: the newest first, and nightlies last."""
         nightly, trees = self.releases.nightly, self.file_versions.trees
         order = sorted(trees, key=lambda release: (release in nightly, -release))
         listed = [trees[release] for release in order]

@@ -16,12 +16,23 @@ from kbgen.evidence.blob_text import BlobText
 from kbgen.evidence.git import diffs
 from kbgen.evidence.git.store import Store
 from kbgen.evidence.unavailable import NeedsFetch, UnavailableError
-from kbgen.tracking.path_roles import asset_type
+from kbgen.tracking.path_roles import is_asset, suffix_of
 
 _SPACE = b" \t\r"
 _WORDS = re.compile(rb"[0-9A-Za-z\x80-\xff]")
 _CITED, _SAMPLE = 30, 12
 _TELLING = 12
+
+
+class FileTypes(NamedTuple):
+    """The files to search: those with one suffix, and maybe all others but assets."""
+
+    suffix: str
+    others: bool
+
+    def has(self, path: str) -> bool:
+        suffix = suffix_of(path)
+        return suffix == self.suffix or (self.others and not is_asset(suffix))
 
 
 class Query(NamedTuple):
@@ -30,7 +41,7 @@ class Query(NamedTuple):
     cited: tuple[bytes, ...]
     sample: tuple[bytes, ...]
     """Lines from all over the cited file, by which it is known under another name."""
-    asset_type: str
+    types: FileTypes
 
 
 class Match(NamedTuple):
@@ -68,11 +79,16 @@ def squeezed(data: bytes) -> list[bytes]:
 def query_for(text: BlobText, path: str, start: int | None, end: int | None) -> Query:
     lines = squeezed(text.data)
     cited = set(filter(_WORDS.search, lines[start - 1 : end])) if start else set()
-    longest = sorted(cited, key=lambda line: (-len(line), line))[:_CITED]
     once = [line for line, count in Counter(lines).items() if count == 1 and _WORDS.search(line)]
     telling = _telling(once)
     sample = telling[:: max(len(telling) // _SAMPLE, 1)][-_SAMPLE:]
-    return Query(tuple(_telling(longest)), tuple(sample), asset_type(path))
+    types = FileTypes(suffix if is_asset(suffix := suffix_of(path)) else "", others=True)
+    return Query(longest_of(cited), tuple(sample), types)
+
+
+def longest_of(lines: Iterable[bytes]) -> tuple[bytes, ...]:
+    """Those of some squeezed lines that are worth searching for."""
+    return tuple(_telling(sorted(set(lines), key=lambda line: (-len(line), line))[:_CITED]))
 
 
 def _telling(lines: list[bytes]) -> list[bytes]:
@@ -88,14 +104,14 @@ class LineSearch:
         """An order in which neighbouring trees differ little."""
         self._searched: dict[Query, _Searched] = {}
         self._scopes: dict[str, frozenset[str]] = {"": frozenset()}
-        self._unread: dict[tuple[str, str], UnavailableError] = {}
+        self._unread: dict[tuple[FileTypes, str], UnavailableError] = {}
         self._waiting: dict[Query, list[str]] = defaultdict(list)
 
     def find(self, query: Query, trees: Sequence[str]) -> Found:
         """Within `run_batched`, this waits until the other jobs have made their queries too."""
         scope = self._scopes[self._recall(query).scope]
         faults = {
-            tree: self._unread.get((query.asset_type, tree)) for tree in trees if tree not in scope
+            tree: self._unread.get((query.types, tree)) for tree in trees if tree not in scope
         }
         if new := [tree for tree, fault in faults.items() if not fault]:
             self._waiting[query] += new
@@ -135,18 +151,18 @@ class LineSearch:
 
     def _search_waiting(self) -> None:
         waiting, self._waiting = self._waiting, defaultdict(list)
-        for kind in {query.asset_type for query in waiting}:
-            queries = [query for query in waiting if query.asset_type == kind]
+        for types in {query.types for query in waiting}:
+            queries = [query for query in waiting if query.types == types]
             trees = list(dict.fromkeys(tree for query in queries for tree in waiting[query]))
             trees.sort(key=lambda tree: self._rank.get(tree, len(self._rank)))
             try:
-                self._search(queries, trees, kind)
+                self._search(queries, trees, types)
             except UnavailableError as fault:
-                self._unread |= {(kind, tree): fault for tree in trees}
+                self._unread |= {(types, tree): fault for tree in trees}
 
-    def _search(self, queries: list[Query], trees: list[str], kind: str) -> None:
-        files = self._files(trees, kind)
-        read = frozenset(tree for tree in trees if (kind, tree) not in self._unread)
+    def _search(self, queries: list[Query], trees: list[str], types: FileTypes) -> None:
+        files = self._files(trees, types)
+        read = frozenset(tree for tree in trees if (types, tree) not in self._unread)
         paths = defaultdict(list)
         # In the order of their paths, since git stores a file's versions as edits of each other.
         for path, blob in sorted(files, key=lambda file: file[0]):
@@ -163,11 +179,11 @@ class LineSearch:
             self._searched[query] = row
             self._cache.put(_SEARCHED, query, row)
 
-    def _files(self, trees: list[str], kind: str) -> list[tuple[str, str]]:
+    def _files(self, trees: list[str], types: FileTypes) -> list[tuple[str, str]]:
         """The path and blob of each file to read. A tree with one that can't be had is noted."""
         store = self._store
         steps = [
-            [change for change in changes if asset_type(change.path) in ("", kind)]
+            [change for change in changes if types.has(change.path)]
             for changes in self._changes_along(trees)
         ]
         files = dict.fromkeys((c.path, c.new) for changes in steps for c in changes if c.new)
@@ -177,7 +193,7 @@ class LineSearch:
             for tree, changes in zip(trees, steps, strict=True):
                 count += sum((c.new in lacking) - (c.old in lacking) for c in changes)
                 if count:
-                    self._unread[kind, tree] = store.why_no_blob
+                    self._unread[types, tree] = store.why_no_blob
         return [file for file in files if file[1] not in lacking]
 
     def _name(self, trees: frozenset[str]) -> str:

@@ -108,7 +108,6 @@ class _Edit(NamedTuple):
     """Any of these shows that the edit was made."""
     added: set[bytes]
     """The lines that are new to the file, as they are indented."""
-    replaces: bool
     is_routine: bool
     """Only imports or a version number."""
 
@@ -138,10 +137,6 @@ class FilePatch:
     @property
     def weight(self) -> int:
         return len(self._added) + len(self.edits)
-
-    @property
-    def replaces_code(self) -> bool:
-        return any(edit.replaces for edit in self.edits)
 
     @property
     def removed(self) -> set[bytes]:
@@ -233,9 +228,8 @@ def _edits(old: _Code, new: _Code, hunks: list[list[int]]) -> Iterator[_Edit]:
         sides = [(1, 0), (0, 1)] if any(map(_WORD.search, added)) else [(1, 1)]
         after = [sign for side in sides if (sign := new.sign(there, old, *side))]
         fresh = {line for line in added if line not in known and _WORD.search(line)}
-        replaces = any(_WORD.search(line) and b"\n%s\n" % line not in new.body for line in removed)
         routine = all(map(_ROUTINE.match, [*removed, *added]))
-        yield _Edit(old.sign(here, new, 1, 1), after, fresh, replaces, routine)
+        yield _Edit(old.sign(here, new, 1, 1), after, fresh, routine)
 
 
 def _mostly(lines: set[bytes], present: set[bytes]) -> bool:

@@ -1,6 +1,7 @@
 """What a file is for, going by its path."""
 
 import re
+from collections.abc import Sequence
 from enum import IntEnum
 from functools import lru_cache
 from posixpath import splitext
@@ -38,14 +39,22 @@ _ASSET = re.compile(
 )
 
 
-@lru_cache(4096)
+@lru_cache(65536)
 def role_of(path: str) -> Role:
     if _BOOKKEEPING.search(path):
         return Role.BOOKKEEPING
     return Role.SUPPORT if _SUPPORT.search(path) else Role.CODE
 
 
-def asset_type(path: str) -> str:
-    """The suffix of an image, an archive or a data file, to which no code moves; else nothing."""
-    suffix = splitext(path)[1].lower()
-    return suffix if _ASSET.fullmatch(suffix) else ""
+def without_bookkeeping(paths: Sequence[str]) -> tuple[str, ...]:
+    """The paths by which a commit and its pick are compared. If all are bookkeeping, all count."""
+    return tuple([path for path in paths if role_of(path) != Role.BOOKKEEPING] or paths)
+
+
+def suffix_of(path: str) -> str:
+    return splitext(path)[1].lower()
+
+
+def is_asset(suffix: str) -> bool:
+    """An image, an archive or a data file, to which no code moves."""
+    return bool(_ASSET.fullmatch(suffix))

@@ -2,6 +2,8 @@
 
 import pytest
 
+from kbgen import limits
+from kbgen.evidence.git.store import Store
 from tests.support.upstream import HOME, numbered
 
 BASE = numbered(40)
@@ -332,3 +334,174 @@ def test_several_series_are_named_until_rules_choose_one(kb, holds, upstream, fi
     kb.configure(tags={"cli@*": "stable", "*": "ignore"})
     assert holds(fix, "2.0.0") == ["verified"]
     assert holds.result.rules == []
+
+
+@pytest.mark.parametrize(
+    "message", ["Backport #7 changelog note", "Backport of #7 to 1.x is not planned"]
+)
+def test_a_message_without_the_change_verifies_nothing(holds, upstream, fix, message):
+    upstream.commit({"NOTES": "the fix\n"}, message)
+    upstream.tag("v1.0.1")
+    assert holds(fix, "1.0.1") == ["unchecked"]
+
+
+def test_a_revert_that_leaves_the_change_fails_nothing(holds, upstream, fix):
+    upstream.switch("main")
+    upstream.commit({"f": FIXED + "more\n"}, 'Revert "Stop the leak (#7)"')
+    upstream.tag("v1.1.0")
+    assert holds(fix, "1.1.0") == ["unchecked"]
+
+
+@pytest.mark.parametrize(
+    ("message", "status"),
+    [("[PR #7/{short} backport][1.0] Plug it (#9)", "verified"), ("[1.0] Plug it (#9)", "failed")],
+)
+def test_a_bots_backport(holds, upstream, fix, message, status):
+    adapted = FIXED.replace("the fix", "the old branch's remedy")
+    upstream.commit({"f": adapted}, message.format(short=fix[:7]))
+    upstream.tag("v1.0.1")
+    assert holds(fix, "1.0.1") == [status]
+
+
+def test_an_unannounced_backport_stays_held_when_its_lines_are_rewritten(holds, upstream, fix):
+    pick = upstream.commit({"f": FIXED + "more\n", "other": "x\n"}, "Prepare 1.0.1")
+    upstream.tag("v1.0.1")
+    upstream.commit({"f": FIXED.replace("the fix", "a neater way")})
+    upstream.tag("v1.0.2")
+    assert holds(fix, "1.0.0", "1.0.1", "1.0.2") == ["failed", "verified", "verified"]
+    assert f"made again by {pick[:10]}" in holds.result.checks("version")[2]["message"]
+
+
+def test_a_backport_of_only_part_of_a_fix(holds, upstream, fix):
+    helper = BASE + numbered(9, "helper")
+    upstream.commit({"f": helper, "NEWS": "Fixed\n"})
+    upstream.tag("v1.0.1")
+    upstream.switch("main", "v1.0.0")
+    commit = upstream.commit({"f": helper.replace("line number 5\n", "call the helper\n")})
+    assert holds(commit, "1.0.1") == ["unchecked"]
+
+
+def test_a_backport_of_only_the_tests_and_the_changelog(holds, upstream, fix):
+    extras = {"tests/test_f.py": numbered(30, "assert"), "CHANGES/7.bugfix": "Fixed the leak\n"}
+    upstream.commit(extras)
+    upstream.tag("v1.0.1")
+    upstream.switch("main", "v1.0.0")
+    assert holds(upstream.commit({"f": FIXED, **extras}), "1.0.1") == ["failed"]
+
+
+@pytest.mark.parametrize(("strategy", "status"), [("ours", "failed"), ("ort", "verified")])
+def test_a_merge_that_leaves_the_change_out(holds, upstream, fix, strategy, status):
+    upstream.commit({"f": BASE + "more\n"})
+    upstream.git("merge", "-q", "-s", strategy, "-m", "Merge main", "main")
+    upstream.tag("v1.0.1")
+    assert holds(fix, "1.0.1") == [status]
+    assert ("left its change out" in holds.result.out) == (status == "failed")
+
+
+def test_a_merge_that_carries_the_change_into_a_renamed_file(holds, upstream, fix):
+    upstream.commit({"f": None, "src/g": BASE})
+    upstream.merge("main", "Merge main")
+    upstream.tag("v1.0.1")
+    assert holds(fix, "1.0.1") == ["verified"]
+
+
+@pytest.mark.parametrize(
+    ("text", "status"), [(BASE, "unchecked"), (FIXED.replace("the fix", "a neater way"), "verified")]
+)
+def test_a_change_undone_inside_another_commit(holds, upstream, fix, text, status):
+    upstream.switch("main")
+    upstream.commit({"f": text + "more\n", "other": "x\n"}, "Rework everything")
+    upstream.tag("v1.1.0")
+    assert holds(fix, "1.1.0") == [status]
+
+
+def test_a_common_line_needs_its_neighbours(holds, upstream):
+    stop = "function stop() {\n  close(server);\n  log('Stopped');\n  exit(code);\n}\n"
+    upstream.commit({"f": stop})
+    upstream.tag("v1.0.0")
+    timer = "function stop() {\n  later(() => {\n    log('Timed out');\n  exit(code);\n  }, 60);\n"
+    before = "".join(f"  step_{n}();\n" for n in range(4))
+    commit = upstream.commit({"f": timer.replace("  later", f"{before}  later") + before})
+    upstream.commit({"f": "top\n" + timer.replace("Timed out", "Too slow")})
+    upstream.tag("v1.1.0")
+    assert holds(upstream.link(commit, "f", 8), "1.0.0", "1.1.0") == ["unchecked", "verified"]
+
+
+@pytest.mark.parametrize(
+    ("there", "status", "state"),
+    [
+        ("{}", "verified", "moved"),
+        ("class Worker:\n    {}", "unchecked", "changed"),
+        ("", "failed", "gone"),
+    ],
+)
+def test_a_block_that_moves_to_another_file(kb, holds, upstream, there, status, state):
+    block = "def retry(job):\n    attempts = job.attempts + 1\n    schedule(job, attempts)\n"
+    commit = upstream.commit({"a.py": block + BASE, "b.py": "import os\n"})
+    moved = there.format(block.replace("\n ", "\n     ") if "class" in there else block)
+    upstream.commit({"a.py": BASE, "b.py": "import os\n" + moved})
+    upstream.tag("v2.0.0")
+    assert holds(upstream.link(commit, "a.py", 1, 3), "2.0.0") == [status]
+    drift = kb.run("drift", "--format=json", "--repo", f"widget={upstream.path}").json["drift"]
+    assert [row["state"] for row in drift] == [state]
+
+
+@pytest.fixture
+def old_copy(kb, upstream):
+    """Lines that are new in v2.0.0, though the first of 30 earlier releases had them elsewhere."""
+    block = numbered(4, "a cited line")
+    upstream.commit({"f": BASE, "old": "".join(f"  {line}\n" for line in block.splitlines())})
+    upstream.tag("v1.0.0")
+    upstream.commit({"old": None})
+    for minor in range(1, 30):
+        upstream.tag(f"v1.{minor}.0")
+    commit = upstream.commit({"f": block + BASE}, on="2026-03-01")
+    upstream.tag("v2.0.0", on="2026-05-01")
+    return upstream.link(commit, "f", 1, 4)
+
+
+def test_every_earlier_release_is_searched(kb, upstream, old_copy):
+    def ask():
+        kb.finding(old_copy, channel="main-unreleased", date="2026-04-01")
+        result = kb.verify(upstream)
+        return *result.statuses("channel"), result.json["releases"][0]["first_stable"]["or_earlier"]
+
+    assert ask() == ("unchecked", True)
+    upstream.git("tag", "-d", "v1.0.0")
+    assert ask() == ("verified", False)
+
+
+def test_a_release_past_the_limit_is_not_searched(holds, upstream, old_copy, monkeypatch):
+    upstream.git("tag", "-d", "v1.0.0")
+    monkeypatch.setattr(limits, "SEARCHED_FILES", 1)
+    assert holds(old_copy, "1.9.0", "2.0.0") == ["unchecked", "verified"]
+    assert "cite the commit" in holds.result.checks("version")[0]["hint"]
+    assert holds.result.json["releases"][0]["first_stable"]["or_earlier"]
+
+
+def test_a_new_tag_redoes_nothing_that_was_proved(kb, holds, upstream, old_copy, monkeypatch):
+    assert holds(old_copy, "1.9.0") == ["failed"]
+    upstream.commit({"g": "x\n"})
+    upstream.tag("v2.1.0")
+    for name in ("read_all", "tree_of"):
+        monkeypatch.delattr(Store, name)
+    assert holds(old_copy, "1.9.0", "2.1.0") == ["failed", "verified"]
+
+
+@pytest.mark.parametrize(
+    ("text", "status"),
+    [(FIXED + "more\n", "verified"), (BASE + "more\n", "failed"), (numbered(9), "unchecked")],
+)
+def test_a_commit_in_a_release_that_has_only_a_package(kb, holds, fix, index, text, status):
+    kb.configure(package="pkg:pypi/widget")
+    index.publish("1.1.0", {"f": text}, on="2026-02-01")
+    assert holds(fix, "1.1.0") == [status]
+
+
+def test_a_line_with_hundreds_of_copies(kb, holds, upstream):
+    entries = [f'"name": "p{n}",\n"dev": true,\n' for n in range(300)]
+    commit = upstream.commit({"lock": "".join(entries)})
+    for tag, kept in (("v1.1.0", entries[7:]), ("v1.2.0", entries[:200] + entries[202:])):
+        upstream.commit({"lock": "".join(kept)})
+        upstream.tag(tag)
+    assert holds(upstream.link(commit, "lock", 402), "1.1.0", "1.2.0") == ["verified", "unchecked"]

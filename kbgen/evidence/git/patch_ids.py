@@ -6,7 +6,7 @@ ids are worked out here from the same diffs.
 
 import hashlib
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from kbgen.evidence.git import diffs
@@ -43,8 +43,10 @@ def touched(store: Store, parent_of: Mapping[str, str]) -> dict[str, tuple[str, 
     return {commit: tuple(names) for commit, names in paths.items()}
 
 
-def patch_ids(store: Store, parent_of: Mapping[str, str]) -> dict[str, PatchId]:
-    """The id of each commit that changes something."""
+def patch_ids(
+    store: Store, parent_of: Mapping[str, str], choose: Callable[[Sequence[str]], Sequence[str]]
+) -> dict[str, PatchId]:
+    """The id of each commit that changes something. `choose` picks the paths that count."""
     store.require(
         oid.decode()
         for row in _RAW_OR_COMMIT.findall(_raw(store, parent_of))
@@ -58,14 +60,15 @@ def patch_ids(store: Store, parent_of: Mapping[str, str]) -> dict[str, PatchId]:
         feed = _feed(dict(pairs[first : first + _AT_ONCE]))
         pieces = _COMMIT_LINE.split(diffs.read(store, "diff-tree", *flags, stdin=feed))
         for commit, patch in zip(pieces[1::2], pieces[2::2], strict=True):
-            ids[commit.decode()] = _identify(patch)
+            ids[commit.decode()] = _identify(patch, choose)
     return ids
 
 
-def _identify(patch: bytes) -> PatchId:
+def _identify(patch: bytes, choose: Callable[[Sequence[str]], Sequence[str]]) -> PatchId:
     edits, inverse, context = hashlib.sha1(), hashlib.sha1(), hashlib.sha1()
     size = 0
-    for part in (b"\n" + patch).split(b"\ndiff --git ")[1:]:
+    parts = {_path_of(part): part for part in (b"\n" + patch).split(b"\ndiff --git ")[1:]}
+    for part in map(parts.__getitem__, choose(list(parts))):
         header, _, body = part.partition(b"\n@@ ")
         lines = body.split(b"\n")[1:]
         before = [line[1:].removesuffix(b"\r") for line in lines if line[:1] == b"-"]
@@ -82,6 +85,12 @@ def _identify(patch: bytes) -> PatchId:
         inverse.update(repr((name, after, before)).encode())
         context.update(b"\n".join(line.strip() for line in lines if line[:1] == b" "))
     return PatchId(edits.hexdigest(), inverse.hexdigest(), context.hexdigest(), size)
+
+
+def _path_of(part: bytes) -> str:
+    """A file's diff starts with `a/PATH b/PATH`."""
+    names = part.partition(b"\n")[0]
+    return names[: len(names) // 2].strip(b'"')[2:].decode(errors="surrogateescape")
 
 
 def _raw(store: Store, parent_of: Mapping[str, str]) -> bytes:

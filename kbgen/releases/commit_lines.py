@@ -1,0 +1,146 @@
+"""Looking for a commit's edits in the files of releases."""
+
+from functools import partial
+
+from kbgen.cache import Cache, Namespace
+from kbgen.evidence.git.batching import gather
+from kbgen.evidence.git.store import Store
+from kbgen.evidence.snapshot import Snapshot
+from kbgen.evidence.unavailable import UnavailableError
+from kbgen.releases.answers import Reason, Ruling
+from kbgen.releases.commit_content import CommitContent
+from kbgen.releases.content_presence import ContentFinder
+from kbgen.releases.file_versions import FileVersions
+from kbgen.releases.release_set import NO_RELEASES, ReleaseSet
+from kbgen.tracking.facts import Facts
+from kbgen.tracking.follow import CitedText
+from kbgen.tracking.line_search import FileTypes, Match, Query, squeezed
+from kbgen.tracking.patch import Showing
+from kbgen.tracking.path_roles import role_of, suffix_of
+
+_SHOWINGS = Namespace("showings", dict[str, Showing])
+_ENOUGH_BYTES = 30
+"""Less new text than this turns up in other files by chance."""
+
+
+class CommitLines:
+    """A release that can't be read goes to `faults`. Such a commit raises UnavailableError."""
+
+    def __init__(
+        self, store: Store, cache: Cache, content: CommitContent, finder: ContentFinder
+    ) -> None:
+        self._store, self._content, self._finder = store, content, finder
+        self._showings = Facts(cache, _SHOWINGS)
+
+    def unmade(
+        self, commit: str, files: FileVersions, among: ReleaseSet, faults: list[Ruling]
+    ) -> ReleaseSet:
+        """The releases where every place that the commit edits stands as the commit found it."""
+        # That a file is missing says nothing of whether the commit that added it was undone.
+        if not among or not any(file.old for file in self._content.outline(commit).files):
+            return NO_RELEASES
+        showings = self.shown(commit, files, among, faults, only_unmade=True)
+        return ReleaseSet.union(some for showing, some in showings.items() if showing.is_unmade)
+
+    def anywhere(
+        self, commit: str, files: FileVersions, among: ReleaseSet, faults: list[Ruling]
+    ) -> ReleaseSet:
+        """The releases that have many of the commit's lines, in their own files or in others."""
+        if not among or not self._content.outline(commit).files:
+            return NO_RELEASES
+
+        def in_place() -> ReleaseSet:
+            showings = self.shown(commit, files, among, faults)
+            return ReleaseSet.union(some for each, some in showings.items() if each.is_partial)
+
+        def elsewhere() -> ReleaseSet:
+            return self._elsewhere(commit, files, among, faults)
+
+        return ReleaseSet.union(gather(lambda look: look(), (in_place, elsewhere)))
+
+    def shown(
+        self,
+        commit: str,
+        files: FileVersions,
+        among: ReleaseSet,
+        faults: list[Ruling],
+        only_unmade: bool = False,
+    ) -> dict[Showing, ReleaseSet]:
+        """How far those releases show the commit's edits, in its files under any name.
+
+        With `only_unmade`, a release is left out as soon as one of its files doesn't stand as the
+        commit found it, so that the others need not be read.
+        """
+        numbers = range(len(self._content.outline(commit).files))
+        groups = {Showing(): among}
+        if not only_unmade:
+            for shown in gather(lambda n: self._in_file(commit, n, files, among, faults), numbers):
+                groups = _combined(groups, shown)
+            return groups
+        for number in numbers:
+            if among := ReleaseSet.union(groups.values()):
+                shown = self._in_file(commit, number, files, among, faults)
+                groups = _combined(groups, {s: v for s, v in shown.items() if s.unmade == s.edits})
+        return groups
+
+    def _in_file(
+        self, commit: str, number: int, files: FileVersions, among: ReleaseSet, faults: list[Ruling]
+    ) -> dict[Showing, ReleaseSet]:
+        file = self._content.outline(commit).files[number]
+        versions = files.blobs(file.path, among)
+        rest = among - ReleaseSet.union(versions.values())
+        if rest and file.old and file.new:
+            cited = CitedText(Snapshot(self._content.tree(commit)), file.path, file.new)
+            for (_, blob), some in self._finder.versions(cited, files, rest).items():
+                versions[blob] = versions.get(blob, NO_RELEASES) | some
+                rest -= some
+        if rest:
+            versions[""] = rest
+
+        def find(blob: str) -> Showing | None:
+            try:
+                return self._content.patch(commit).files[number].showing(blob or None)
+            except UnavailableError as fault:
+                faults.append((versions[blob], Reason.unreadable(fault)))
+                return None
+
+        shown: dict[Showing, ReleaseSet] = {}
+        subject = (self._content.key(commit), number)
+        for blob, showing in self._showings.about(subject, versions, find).items():
+            shown[showing] = shown.get(showing, NO_RELEASES) | versions[blob]
+        return shown
+
+    def _elsewhere(
+        self, commit: str, files: FileVersions, among: ReleaseSet, faults: list[Ruling]
+    ) -> ReleaseSet:
+        """Where a file has half the lines that the commit added to its most edited one."""
+        outline = self._content.outline(commit)
+        path, lines = outline.files[0].path, tuple(line.encode("latin-1") for line in outline.added)
+        if sum(map(len, lines)) < _ENOUGH_BYTES:
+            return NO_RELEASES
+        query = Query(lines, (), FileTypes(suffix_of(path), others=False))
+        matches, unread = self._finder.matches(query, files, among & files.searchable())
+        faults += unread
+        parent = self._content.tree(self._content.key(commit)[-1])
+
+        def is_new(match: Match) -> bool:
+            if match.path == path or role_of(match.path) != role_of(path):
+                return False
+            entry = self._store.lookup(parent, match.path)
+            before = squeezed(self._store.text(entry.oid).data) if entry and entry.is_file else []
+            return 2 * len(set(lines).intersection(before)) < len(lines)
+
+        answers = zip(matches.values(), gather(is_new, matches), strict=True)
+        return ReleaseSet.union(some for some, answer in answers if answer)
+
+
+def _combined(
+    ones: dict[Showing, ReleaseSet], others: dict[Showing, ReleaseSet]
+) -> dict[Showing, ReleaseSet]:
+    groups: dict[Showing, ReleaseSet] = {}
+    for one, these in ones.items():
+        for other, those in others.items():
+            if both := these & those:
+                total = Showing.total([one, other])
+                groups[total] = groups.get(total, NO_RELEASES) | both
+    return groups
