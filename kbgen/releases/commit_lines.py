@@ -1,7 +1,5 @@
 """Looking for a commit's edits in the files of releases."""
 
-from functools import partial
-
 from kbgen.cache import Cache, Namespace
 from kbgen.evidence.git.batching import gather
 from kbgen.evidence.git.store import Store

@@ -212,7 +212,7 @@ def test_a_commit_undone_within_its_pull_request(holds, upstream, fix):
     upstream.switch("topic", "main")
     undone = upstream.commit({"x": numbered(9)})
     upstream.revert(undone, "Not after all")
-    kept = upstream.commit({"y": numbered(9)})
+    kept = upstream.commit({"y": numbered(9, "other")})
     upstream.switch("main")
     merge = upstream.merge("topic", "Merge pull request #3 from someone/topic")
     upstream.tag("v1.1.0")
@@ -406,7 +406,8 @@ def test_a_merge_that_carries_the_change_into_a_renamed_file(holds, upstream, fi
 
 
 @pytest.mark.parametrize(
-    ("text", "status"), [(BASE, "unchecked"), (FIXED.replace("the fix", "a neater way"), "verified")]
+    ("text", "status"),
+    [(BASE, "unchecked"), (FIXED.replace("the fix", "a neater way"), "verified")],
 )
 def test_a_change_undone_inside_another_commit(holds, upstream, fix, text, status):
     upstream.switch("main")
