@@ -1,29 +1,38 @@
 // The browse page. Its address holds all of its state, so links and the back button just work.
 
-const PAGE = 10;
-const FOLDED_VALUES = 10;
-const PAUSE_MS = 80;
+import { filtersOf } from "kbgen/filters.js";
+import { fetchJson, remembered } from "kbgen/lookup.js";
+import { find } from "kbgen/ranking.js";
+import { arrowKeys, element, remark, rows } from "kbgen/results.js";
 
-export function start(search) {
-  const { element, facets } = search;
+const PAGE = 10;
+const PAUSE_MS = 80;
+const ORDERS = new Map([
+  ["newest", (a, b) => a.number - b.number],
+  ["oldest", (a, b) => b.number - a.number],
+  ["severity", (a, b) => a.urgency - b.urgency || a.number - b.number],
+]);
+
+export function start({ root, index }) {
   const byId = (id) => document.getElementById(id);
   const form = document.querySelector(".kb-browse form");
   const resting = byId("status").textContent;
-  const unfolded = new Set();
   let turn = 0;
-  let counted;
 
   const state = () => new URLSearchParams(location.search);
-  const chosen = (params) =>
-    facets.map(({ name }) => [name, params.getAll(name)]).filter(([, values]) => values.length);
-
-  function ask(params, except, sort) {
-    const query = params.get("q") ?? "";
-    const filters = chosen(params).filter(([name]) => name !== except);
-    const any = Object.fromEntries(filters.map(([name, values]) => [name, { any: values }]));
-    if (!query.trim() && !any.kind) any.kind = { any: ["finding", "guide"] };
-    return search.find(query, { filters: any, ...(sort && { sort: { date: sort } }) });
-  }
+  const load = remembered(async () => {
+    const [facets, { records, values }] = await Promise.all([
+      fetchJson(new URL("browse/filters.json", root)),
+      index.everyRecord(),
+    ]);
+    const tick = (name, value, on) =>
+      go((params) => {
+        const others = params.getAll(name).filter((other) => other !== value);
+        if (!on) params.delete(name);
+        for (const kept of on ? [value] : others) params.append(name, kept);
+      });
+    return { records: new Map(records.map((record) => [record.id, record])), filters: filtersOf(facets, values, tick) };
+  });
 
   function go(change, replace) {
     const params = state();
@@ -31,110 +40,67 @@ export function start(search) {
     change(params);
     const url = new URL(location);
     url.search = params;
-    if (url.href === location.href) return;
-    history[replace ? "replaceState" : "pushState"](null, "", url);
+    if (url.href !== location.href) history[replace ? "replaceState" : "pushState"](null, "", url);
+    else if (byId("failure").hidden) return;
     return show();
   }
 
-  async function showResults(params, mine) {
+  /** Works out what the address asks for, and returns a function that puts it on the page. */
+  async function answer(params) {
     const query = (params.get("q") ?? "").trim();
-    const asked = params.get("sort");
-    const sort = ["newest", "oldest"].includes(asked) ? asked : query ? "relevance" : "newest";
-    const active = Boolean(query || chosen(params).length || sort !== "newest");
-    byId("sort").value = sort;
-    byId("sort").options[0].disabled = !query;
-    byId("clear").hidden = !chosen(params).length;
-    let status = resting;
-    let children = [];
-    if (active) {
-      const { results } = await ask(params, null, { newest: "desc", oldest: "asc" }[sort]);
-      const limit = Math.max(Number(params.get("show")) || 0, PAGE);
-      const found = await search.read(results.slice(0, PAGE), query, sort === "relevance");
-      found.push(...(await search.read(results.slice(PAGE, limit))));
-      status = `${results.length.toLocaleString("en")} ${results.length === 1 ? "result" : "results"}`;
-      if (found.length && !found.some((data) => search.holds(data, query))) {
-        status = `Nothing matches “${query}”. These are the nearest.`;
-      }
-      const more = async () => {
-        await go((next) => next.set("show", limit + 2 * PAGE), true);
-        byId("results").querySelectorAll("h2 a")[limit]?.focus();
-      };
-      const advice = chosen(params).length ? "fewer filters" : "fewer words, or the start of a name";
-      children = [
-        element("ol", { className: "kb-cards" }, ...found.map((data) => search.card(data, query))),
-        !found.length && element("p", {}, `Nothing matches. Try ${advice}.`),
-        results.length > limit && element("button", { onclick: more }, "Show more"),
-      ];
-    }
-    if (mine !== turn) return;
-    byId("status").textContent = status;
-    byId("results").replaceChildren(...children.filter(Boolean));
-    byId("results").hidden = !active;
-    byId("everything").hidden = active;
-  }
+    const [{ records, filters }, found] = await Promise.all([load(), query && find(index, query)]);
+    // The base's own pages are found by a search, but are not in the plain list.
+    const listed = new URLSearchParams(params.has("kind") ? "" : "kind=finding&kind=guide");
+    const matching = query ? found.results.map(({ id }) => records.get(id)) : filters.narrow([...records.values()], listed);
+    const results = filters.narrow(matching, params);
+    const sort = ORDERS.has(params.get("sort")) ? params.get("sort") : query ? "relevance" : "newest";
+    if (ORDERS.has(sort)) results.sort(ORDERS.get(sort));
+    const ticks = filters.names.flatMap((name) => params.getAll(name)).length;
+    const active = Boolean(query || ticks || sort !== "newest");
+    const limit = Math.max(Math.floor(params.get("show")) || 0, PAGE);
+    const list = active && (await rows(results.slice(0, limit), found.names ?? [], root));
 
-  // A value's count is what ticking it would add, so its own facet's choices are left out.
-  async function showFacets(params, mine) {
-    const every = await (counted ??= search.loadFilters());
-    const general = (await ask(params)).filters;
-    const groups = [];
-    for (const facet of facets) {
-      const ticked = params.getAll(facet.name);
-      const counts = (ticked.length ? (await ask(params, facet.name)).filters : general)[facet.name];
-      const values = Object.keys(every[facet.name] ?? {});
-      if (ticked.length || (facet.listed && values.length > 1)) groups.push(group(facet, values, counts, ticked));
-    }
-    if (mine !== turn) return;
-    const focused = document.activeElement;
-    const inside = byId("facets").contains(focused);
-    byId("facets").replaceChildren(...groups);
-    const controls = [...byId("facets").querySelectorAll("input, button")];
-    if (inside) controls.find((c) => c.name === focused.name && c.value === focused.value)?.focus();
-    const number = chosen(params).flatMap(([, values]) => values).length;
-    byId("filters").firstElementChild.textContent = number ? `Filters (${number})` : "Filters";
-  }
-
-  function group({ name, title, words, listed }, present, counted, ticked) {
-    const labels = new Map(words);
-    const counts = new Map(Object.entries(counted ?? {}));
-    const known = new Set([...(listed ? present : []), ...ticked]);
-    const values = [...new Set([...labels.keys(), ...[...known].sort()])].filter((v) => known.has(v));
-    const folds = values.length > FOLDED_VALUES + 2;
-    const first = values.filter((value) => counts.get(value)).slice(0, FOLDED_VALUES);
-    const open = !folds || unfolded.has(name);
-    const shown = values.filter((value) => open || first.includes(value) || ticked.includes(value));
-    const rows = shown.map((value) => {
-      const onchange = (event) =>
-        go((params) => params[event.target.checked ? "append" : "delete"](name, value));
-      return element(
-        "label",
-        { className: counts.get(value) ? "" : "kb-empty" },
-        element("input", { type: "checkbox", name, value, checked: ticked.includes(value), onchange }),
-        element("span", {}, labels.get(value) ?? value),
-        element("small", {}, (counts.get(value) ?? 0).toLocaleString("en")),
-      );
-    });
-    const onclick = () => {
-      if (!unfolded.delete(name)) unfolded.add(name);
-      showFacets(state(), turn);
+    const more = async () => {
+      await go((next) => next.set("show", limit + 2 * PAGE), true);
+      byId("results").querySelectorAll("h2 a")[limit]?.focus();
     };
-    const toggle = element("button", { name, onclick }, open ? "Show fewer" : `Show all ${values.length}`);
-    return element("fieldset", {}, element("legend", {}, title), ...rows, folds && toggle);
+    const advice = ticks && matching.length ? "fewer filters" : "another word, or the start of a name";
+    const children = [
+      list,
+      !results.length && element("p", {}, `Nothing matches. Try ${advice}.`),
+      results.length > limit && element("button", { onclick: more }, "Show more"),
+    ];
+    const number = `${results.length.toLocaleString("en")} ${results.length === 1 ? "result" : "results"}`;
+    return () => {
+      byId("sort").value = sort;
+      byId("sort").options[0].disabled = !query;
+      byId("clear").hidden = !ticks;
+      byId("filters").firstElementChild.textContent = ticks ? `Filters (${ticks})` : "Filters";
+      display(active ? number : resting, query && remark(found), active && children.filter(Boolean));
+      filters.draw(byId("facets"), matching, params);
+    };
+  }
+
+  /** With no `children`, the plain list that came with the page is shown. */
+  function display(status, said, children, failed = false) {
+    byId("status").textContent = status;
+    byId("remark").textContent = said;
+    byId("failure").hidden = !failed;
+    byId("results").replaceChildren(...(children || []));
+    byId("results").hidden = !children;
+    byId("everything").hidden = Boolean(children);
   }
 
   async function show() {
     const mine = ++turn;
-    const params = state();
     byId("listing").ariaBusy = "true";
-    try {
-      await showResults(params, mine);
-      // The counts need more of the index, so they wait until the results are on the screen.
-      await new Promise((resume) => setTimeout(resume, PAUSE_MS));
-      if (mine === turn) await showFacets(params, mine);
-    } catch {
-      byId("status").textContent = "Search could not be loaded. Reload the page to try again.";
-    }
-    if (mine === turn) byId("listing").ariaBusy = "false";
+    const draw = await answer(state()).catch((error) => {
+      console.warn(error);
+      return () => display(resting, "", null, true);
+    });
+    if (mine !== turn) return;
+    draw();
+    byId("listing").ariaBusy = "false";
   }
 
   // One spell of typing makes one entry in the history.
@@ -162,8 +128,9 @@ export function start(search) {
     typing = false;
   });
   byId("sort").addEventListener("change", (event) => go((params) => params.set("sort", event.target.value)));
-  byId("clear").addEventListener("click", () => {
-    go((params) => facets.forEach(({ name }) => params.delete(name)));
+  byId("clear").addEventListener("click", async () => {
+    const { filters } = await load();
+    go((params) => filters.names.forEach((name) => params.delete(name)));
     form.q.focus();
   });
   addEventListener("popstate", () => {
@@ -171,7 +138,7 @@ export function start(search) {
     form.q.value = state().get("q") ?? "";
     show();
   });
-  search.arrowKeys(byId("listing"), form.q);
+  arrowKeys(byId("listing"), form.q);
 
   const wide = matchMedia("(min-width: 901px)");
   byId("filters").open = wide.matches;

@@ -1,6 +1,5 @@
 """Running Pagefind."""
 
-import hashlib
 import subprocess
 import sys
 import threading
@@ -10,14 +9,15 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from kbgen.errors import KbgenError
-from kbgen.site.render.escaping import encoded
-from kbgen.site.render.search_documents import page_document
+from kbgen.site.render import search_lists
+from kbgen.site.render.search_documents import SearchDocument
 
-_UNUSED = ("pagefind-*ui.*", "pagefind-highlight.js")
+_UNUSED = ("pagefind-*ui.*", "pagefind-highlight.js", "pagefind-worker.js", "wasm.unknown.*")
+_PAGE = '<html lang="en"><head><meta data-pagefind-sort="number:{}"></head><body>{}</body></html>'
 
 
 @contextmanager
-def indexing(documents: Iterable[str], scratch: Path, bundle: Path) -> Iterator[None]:
+def indexing(documents: Iterable[SearchDocument], scratch: Path, bundle: Path) -> Iterator[None]:
     """Runs `write_index` beside the block, and waits for it unless the block fails."""
     stop = threading.Event()
     with ThreadPoolExecutor(1) as pool:
@@ -30,18 +30,22 @@ def indexing(documents: Iterable[str], scratch: Path, bundle: Path) -> Iterator[
 
 
 def write_index(
-    documents: Iterable[str], scratch: Path, bundle: Path, stop: threading.Event
+    documents: Iterable[SearchDocument], scratch: Path, bundle: Path, stop: threading.Event
 ) -> None:
-    """Index `documents` into the folder `bundle`, by way of the new folder `scratch`."""
+    """Index `documents`, newest first, into the folder `bundle`, by way of the new `scratch`."""
     scratch.mkdir()
-    for document in documents:
+    lists = search_lists.SearchLists()
+    # Pagefind refuses to make an index of nothing.
+    (scratch / "000000.html").write_text(_PAGE.format(0, "."))
+    for number, document in enumerate(documents):
         if stop.is_set():
             return
-        content = encoded(document)
-        (scratch / f"{hashlib.sha256(content).hexdigest()[:12]}.html").write_bytes(content)
-    if not any(scratch.iterdir()):
-        # Pagefind refuses to make an index of nothing.
-        (scratch / "empty.html").write_text(page_document("", "Home", ""), "utf-8")
+        lists.add(document)
+        (scratch / f"{number:06}.html").write_text(_PAGE.format(number, document.html), "utf-8")
+    (bundle / search_lists.FOLDER).mkdir(parents=True)
+    for name, content in lists.files():
+        (bundle / name).write_bytes(content)
+    del lists
     _run(["--site", ".", "--output-path", str(bundle), "--silent"], scratch, stop)
     for pattern in _UNUSED:
         for unused in bundle.glob(pattern):

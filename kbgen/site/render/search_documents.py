@@ -1,134 +1,145 @@
-"""What search knows. Pagefind reads a lean document per record, not the pages themselves."""
+"""What search knows. Pagefind reads a document made for each record, not the pages themselves."""
 
-import re
+import json
+from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from html import escape
 
 from kbgen.records.dates import spell
 from kbgen.site.render import markdown
-from kbgen.site.render.escaping import brief, plain
-from kbgen.site.render.excerpts import published
+from kbgen.site.render.escaping import encoded, plain
+from kbgen.site.render.excerpts import shown_part
+from kbgen.site.render.search_terms import phrases, term_of, terms_in
+from kbgen.site.render.templating import templates
 from kbgen.site.views import wording
 from kbgen.site.views.entries import PublishedRecord, PublishedRecords
 
-# search.js splits queries by the same rule, and cuts a result's text at the same mark.
-_NAME = re.compile(r"\w+(?:[./:@-]+\w+)*")
-_JOINT = re.compile(r"([./:@-]+)")
-_END_OF_TEXT = "\u00b6\u00b6"
-_LONGEST_NAME = 200
-
-SearchDocument = str
+_TITLE, _SUMMARY, _BODY, _EVIDENCE = 10, 3, 1, 0.5
+_OFTEN = 3
+"""A word that a part of a record has this many times counts double."""
 
 
-def facets(catalog: PublishedRecords) -> list[dict[str, object]]:
+@dataclass(frozen=True, slots=True)
+class SearchDocument:
+    html: str
+    """The part of Pagefind's input that doesn't depend on other documents."""
+    words: Sequence[str]
+    compounds: Sequence[str]
+    filters: Sequence[tuple[str, str]]
+    urgency: tuple[int, ...] | None
+
+
+def facets(published: PublishedRecords) -> list[dict[str, object]]:
     """The filters in their order, each with its values' words."""
     unstated = {wording.NOT_STATED: "Not stated"}
-    days = {entry.meta.date.replace(day=1) for entry in catalog.entries if entry.meta.date}
+    days = {entry.meta.date.replace(day=1) for entry in published.entries if entry.meta.date}
     months = {f"{day:%Y-%m}": spell(day)[2:] for day in sorted(days, reverse=True)}
-    sources = {source.key: source.label for source in catalog.sources.values()}
+    sources = {source.key: source.label for source in published.sources.values()}
     kinds = {"finding": "Finding", "guide": "Guide", "page": "Page"}
     questions = {
         f"{key}:{number}": plain(question)
-        for key, source in catalog.config.sources.items()
+        for key, source in published.config.sources.items()
         for number, question in source.questions.items()
     }
+    only_in_links = ("question", "evidence")
     return [
-        {"name": name, "title": title, "words": list(words.items()), "listed": name != "question"}
+        {"name": name, "title": title, "words": [*words.items()], "listed": name not in only_in_links}
         for name, title, words in (
             ("source", "Source", sources | unstated),
-            ("half", "Half", wording.HALVES | unstated),
+            ("severity", "Severity", wording.SEVERITIES | unstated),
+            ("half", "Defect or capability", wording.HALVES | {"both": "Both"} | unstated),
             ("channel", "Channel", wording.CHANNELS | unstated),
-            ("evidence", "Evidence", wording.EVIDENCE),
+            ("checked", "How far it was checked", wording.BADGES),
             ("date", "Date", months | unstated),
             ("tag", "Tag", {}),
             ("kind", "Kind", kinds),
             ("question", "Question", questions),
+            ("evidence", "Evidence", wording.EVIDENCE),
         )
     ]
 
 
-def record_document(entry: PublishedRecord) -> str:
+def record_document(entry: PublishedRecord) -> SearchDocument:
+    meta = entry.meta
+    body = " ".join([markdown.text_of(entry.body), *map(plain, _notes(entry))])
+    evidence, versions = " ".join(_evidence(entry)), " ".join(_versions(entry))
+    parts = [
+        (_TITLE, entry.title),
+        (_SUMMARY, f"{meta.consequence or ''} {versions}"),
+        (_BODY, body),
+        (_EVIDENCE, f"{evidence} {entry.id}"),
+    ]
+    if not entry.current:
+        parts = [(weight / 4, text) for weight, text in parts]
+    macros = vars(templates().get_template("parts.html").module)
+    row = str(macros["cards"]([entry], "", 2))
+    named = versions and f"Versions: {versions}."
+    text = " ".join(filter(None, [plain(meta.consequence or ""), body, named, evidence]))
+    return _document(row, text, parts, _filters(entry), entry.urgency)
+
+
+def page_document(address: str, title: str, html: str) -> SearchDocument:
+    """For one of the base's own pages."""
+    text = markdown.text_of(html)
+    link = f'<a href="./{escape(address)}">{escape(title)}</a>'
+    row = f'<li><h2>{link}</h2><p class="kb-meta"><span>Page</span></p></li>'
+    return _document(row, text, [(_TITLE, title), (_EVIDENCE, text)], [("kind", "page")], None)
+
+
+def _filters(entry: PublishedRecord) -> list[tuple[str, str]]:
     meta = entry.meta
     finding = meta.kind == "finding"
     unstated = wording.NOT_STATED if finding else None
+    halves = wording.HALVES if meta.half == "both" else [meta.half or unstated]
     filters = [
         ("kind", meta.kind),
         ("source", entry.source.key if entry.source else unstated),
-        ("half", meta.half or unstated),
+        ("severity", (meta.severity or unstated) if entry.current else None),
+        *(("half", half) for half in halves),
         ("channel", meta.channel or unstated),
+        ("checked", entry.badge),
         ("evidence", entry.evidence if finding or entry.evidence != "none" else None),
         ("date", f"{meta.date:%Y-%m}" if meta.date else wording.NOT_STATED),
         *(("tag", plain(tag)) for tag in meta.tags),
         *(("question", f"{entry.source.key}:{key}") for key in meta.questions if entry.source),
     ]
-    summary = brief(entry.summary, 320)
-    fields = {
-        "title": " ".join(entry.title.split()),
-        "id": entry.address.split("/")[1],
-        "summary": summary,
-        "day": str(meta.date or ""),
-        "status": "" if entry.current else meta.status.capitalize(),
-    }
-    blocks = [
-        (10, plain(entry.title)),
-        (2 if meta.consequence else 0.1, plain(summary)),
-        (1, " ".join([markdown.text_of(entry.body), *map(plain, _notes(entry))])),
-        (0.5, " ".join(_evidence(entry))),
-    ]
-    return _document(fields, filters, blocks)
-
-
-def page_document(address: str, title: str, html: str) -> str:
-    """For one of the base's own pages."""
-    blocks = [(10.0, title), (0.5, markdown.text_of(html))]
-    return _document({"title": title, "page": address}, [("kind", "page")], blocks)
-
-
-def names_in(text: str) -> Iterator[str]:
-    """Each name that an engineer might type: `a/b.py` gives itself, `b.py`, `a/b`, `a`, and so on.
-
-    Pagefind splits text only at spaces, so it would know `f(some_name)` as `fsome_name`.
-    """
-    for name in dict.fromkeys(_NAME.findall(text)):
-        if len(name) > _LONGEST_NAME:
-            continue
-        yield name
-        parts = _JOINT.split(name)
-        # A query matches the start of a word, so tails are enough to find any run of parts.
-        for start in range(2, len(parts), 2):
-            if not (parts[start - 1] == "." and parts[start].isdigit()):
-                yield "".join(parts[start:])
-        for part in parts[:-1:2]:
-            if "_" in part or not (part.islower() or part.isdigit()):
-                yield part
-        if version := re.fullmatch(r"[vV](\d+\.\d.*)", name.rpartition("-")[2]) or re.match(
-            r"[vV](\d+\.\d.*)", name
-        ):
-            yield version[1]
+    return [(name, value) for name, value in filters if value]
 
 
 def _notes(entry: PublishedRecord) -> Iterator[str]:
     meta = entry.meta
-    notes = [meta.consequence, meta.status_note, meta.date_note, meta.channel_note, meta.half_note]
-    notes += [citation.receipt.note for citation in entry.result.record.citations]
+    notes = [meta.status_note, meta.date_note, meta.channel_note, meta.half_note]
+    notes += [citation.receipt.note for citation in entry.record.citations]
     notes += [search.note for search in meta.searches]
     notes += [correction.note for correction in meta.corrections]
+    notes += [review.note for review in meta.reviews]
     notes += [probe.title for probe in meta.probes]
     if source := entry.source:
         notes += [*map(source.settings.questions.get, meta.questions), source.label]
-    yield from filter(None, [*notes, *meta.not_reached, *meta.versions, *meta.tags])
+    yield from filter(None, [*notes, *meta.not_reached, *meta.aliases, *meta.tags])
+
+
+def _versions(entry: PublishedRecord) -> Iterator[str]:
+    """The versions that the author names in its fields."""
+    meta = entry.meta
+    named = [*meta.versions, *(fix.version for fix in meta.fixed)]
+    named += [review.version for review in meta.reviews]
+    if meta.introduced != "0" and "://" not in (meta.introduced or ""):
+        named.append(meta.introduced)
+    yield from filter(None, dict.fromkeys(named))
 
 
 def _evidence(entry: PublishedRecord) -> Iterator[str]:
     result = entry.result
     seen: dict[str | None, None] = {}
-    for citation in result.record.citations:
+    for citation in (*entry.record.citations, *entry.record.range_citations):
         link = citation.link
         seen |= dict.fromkeys([link.path, link.ref or link.url, citation.receipt.quote])
     for check in result.checks:
-        seen[check.commit] = None
+        seen |= dict.fromkeys([check.commit, check.package])
         if check.excerpt:
-            seen |= dict.fromkeys(line.strip() for line in published(check.excerpt).lines)
+            seen |= dict.fromkeys(line.strip() for line in shown_part(check.excerpt).lines)
     seen |= dict.fromkeys(search.pattern for search in entry.meta.searches)
     for first in filter(None, (result.first_preview, result.first_stable)):
         seen[first.release.name] = None
@@ -136,27 +147,35 @@ def _evidence(entry: PublishedRecord) -> Iterator[str]:
 
 
 def _document(
-    fields: dict[str, str],
-    filters: Sequence[tuple[str, str | None]],
-    blocks: Sequence[tuple[float, str]],
-) -> str:
-    # Pagefind decodes the entities in a filter's value twice.
-    escaped = [(name, value and escape(value)) for name, value in filters]
-    head = [
-        f'<meta data-pagefind-{role}="{name}[content]" content="{escape(value)}">'
-        for role, pairs in (("meta", fields.items()), ("filter", escaped))
-        for name, value in pairs
-        if value
-    ]
-    head.append(f'<meta data-pagefind-sort="date:{fields.get("day") or "0"}">')
-    names = []
-    for weight, text in blocks:
-        words = {word.strip(".,;:()\"'") for word in text.split()}
-        extra = (name for name in dict.fromkeys(names_in(text)) if name not in words)
-        names.append((weight, " ".join(extra)))
-    body = [
-        f'<p data-pagefind-weight="{weight}">{escape(text, quote=False)}</p>'
-        for weight, text in (*blocks, (0, _END_OF_TEXT), *names)
-        if text
-    ]
-    return f'<html lang="en"><head>{"".join(head)}</head><body>{"".join(body)}</body></html>'
+    row: str,
+    text: str,
+    parts: Sequence[tuple[float, str]],
+    filters: Sequence[tuple[str, str]],
+    urgency: tuple[int, ...] | None,
+) -> SearchDocument:
+    """Each term is given once, with its highest weight. That keeps a common word's entry small."""
+    words: set[str] = set()
+    compounds: set[str] = set()
+    weighted: dict[float, set[str]] = {}
+    for weight, part in parts:
+        found = terms_in(part)
+        counts = Counter(found.words)
+        words.update(counts)
+        compounds.update(found.compounds)
+        once = weighted.setdefault(weight, set())
+        once.update(map(term_of, counts), map(term_of, found.compounds), phrases(found.words))
+        often = weighted.setdefault(min(2 * weight, _TITLE), set())
+        often.update(term_of(word) for word, times in counts.items() if times >= _OFTEN)
+    html = [f"<p id='{_unindexed(row, text)}'>.</p>"]
+    given: set[str] = set()
+    for weight, terms in sorted(weighted.items(), reverse=True):
+        # Without a full stop of its own, Pagefind would add one to the last term and split it.
+        html.append(f'<p data-pagefind-weight="{weight}">{" ".join(sorted(terms - given))} .</p>')
+        given |= terms
+    return SearchDocument("".join(html), [*words], [*(compounds - words)], filters, urgency)
+
+
+def _unindexed(*values: str) -> str:
+    """JSON as an element's id: the one thing that Pagefind returns and doesn't index."""
+    text = json.dumps([encoded(value).decode() for value in values])
+    return text.replace("&", r"\u0026").replace("'", r"\u0027").replace(" ", "\u00b7")
