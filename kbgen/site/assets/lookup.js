@@ -48,7 +48,8 @@ export function openIndex(bundle) {
   const engine = remembered(async () => {
     const { createInstance } = await import(new URL("pagefind.js", bundle));
     const pagefind = createInstance({ noWorker: true, ranking: { termSimilarity: 0, pageLength: 0.5 } });
-    await pagefind.init();
+    // Unlike `init`, this waits until Pagefind is ready, and throws if it never will be.
+    await pagefind.search("");
     return pagefind;
   });
   // Both are on their way while the reader types.

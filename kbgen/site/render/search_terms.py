@@ -11,7 +11,7 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
-import Stemmer  # type: ignore[import-not-found,unused-ignore]
+import Stemmer
 
 _STOP_WORDS = """
 a about an and any are aren as at be been but by can could d did didn do does doesn don for from
