@@ -88,7 +88,9 @@ def queries(findings: list[Finding], sample: int, seed: int) -> dict[str, list[Q
         return sorted(word for word in _words(text) if counts[word] <= max(len(findings) / 4, 2))
 
     def several(finding: Finding) -> Iterator[Query]:
-        lacking = [word for word in telling(dice.choice(findings).text) if word not in finding.whole]
+        lacking = [
+            word for word in telling(dice.choice(findings).text) if word not in finding.whole
+        ]
         if len(own := telling(finding.text)) >= 3 and lacking:
             words = dice.sample([*dice.sample(own, 3), dice.choice(lacking)], 4)
             yield Query(" ".join(words), lambda f: sum(word in f.whole for word in words) >= 3)
@@ -110,7 +112,9 @@ def queries(findings: list[Finding], sample: int, seed: int) -> dict[str, list[Q
         "A version": [Query(version, _has(version, _VERSION)) for version in versions],
         "A version with `v`": [Query(f"v{number}", _has(number, _VERSION)) for number in versions],
         "A word with a typo": [Query(typo, _has(word)) for typo, word in typos if not counts[typo]],
-        "A phrase": [Query(text, _has(text)) for text in drawn(r"(?<= )(?:[a-z]{4,} ){2}[a-z]{4,}\b")],
+        "A phrase": [
+            Query(text, _has(text)) for text in drawn(r"(?<= )(?:[a-z]{4,} ){2}[a-z]{4,}\b")
+        ],
         "Four words, one not in the finding": [q for finding in some() for q in several(finding)],
         "A question made from a title": [q for finding in some() for q in question(finding)],
         "Chinese, Japanese or Korean": [Query(text, _has(text)) for text in unspaced[:sample]],

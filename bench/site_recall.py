@@ -42,7 +42,10 @@ def measure(site, sample, seed):
                 if not any(right):
                     print(f"missed: {text}", file=sys.stderr)
             met = "yes" if three >= _TARGET * len(asked) else "no"
-            print(f"| {kind} | {len(asked)} | {first} | {three} | {met if asked else ''} |", flush=True)
+            print(
+                f"| {kind} | {len(asked)} | {first} | {three} | {met if asked else ''} |",
+                flush=True,
+            )
 
 
 def main():

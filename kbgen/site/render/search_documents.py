@@ -44,7 +44,12 @@ def facets(published: PublishedRecords) -> list[dict[str, object]]:
     }
     only_in_links = ("question", "evidence")
     return [
-        {"name": name, "title": title, "words": [*words.items()], "listed": name not in only_in_links}
+        {
+            "name": name,
+            "title": title,
+            "words": [*words.items()],
+            "listed": name not in only_in_links,
+        }
         for name, title, words in (
             ("source", "Source", sources | unstated),
             ("severity", "Severity", wording.SEVERITIES | unstated),

@@ -55,7 +55,9 @@ class SearchLists:
         counts = self._words + self._compounds
         # The order in which JavaScript compares text.
         words = sorted(counts, key=lambda word: word.encode("utf-16-be"))
-        rows = [(word, counts[word], "" if (root := stem(word)) == word else root) for word in words]
+        rows = [
+            (word, counts[word], "" if (root := stem(word)) == word else root) for word in words
+        ]
         for start in range(0, len(rows), _WORDS_PER_FILE):
             yield rows[start : start + _WORDS_PER_FILE]
 
