@@ -1,129 +1,84 @@
-"""A preview of the site on loopback. It shows an edit at once, and indexes it afterwards."""
+"""The preview's web server, on loopback."""
 
 import io
-import shutil
 import threading
-import time
-from collections.abc import Callable, Iterator
-from concurrent.futures import CancelledError, ThreadPoolExecutor
+from collections.abc import Callable
 from http import HTTPStatus
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any, BinaryIO
+from urllib.parse import urlsplit
+
+import jinja2
 
 from kbgen.errors import KbgenError
-from kbgen.results import Report
 from kbgen.site import addresses
-from kbgen.site.build import BuiltSite, build_site
-from kbgen.site.publish import output, pagefind
-
-_EDITION = "/.kbgen-edition"
-_RELOAD = """<script>setInterval(async () => {
-  const now = document.hidden ? null : await fetch("%s").then((r) => r.text(), () => null);
-  if (now && now !== "%s") location.reload();
-}, 400)</script></body>"""
+from kbgen.site.preview import EDITION, Preview
 
 
-class Preview:
-    """Serves what it was last given to `show`, from the scratch folder `folder`."""
+class PreviewServer(ThreadingHTTPServer):
+    """Listens from the moment that it is made, until it is closed."""
+
+    request_queue_size = 64
 
     def __init__(self, folder: Path, port: int, on_error: Callable[[KbgenError], None]) -> None:
-        self.site = folder / "site"
-        self.bundle = folder / "index" / addresses.SEARCH_BUNDLE
-        self.edition = "none"
-        self.indexed = threading.Event()
-        self._on_error = on_error
         try:
-            self._server = _Server(port, self)
+            super().__init__(("127.0.0.1", port), _Handler)
         except (OSError, OverflowError) as error:
             why = getattr(error, "strerror", None) or error
             raise KbgenError(f"can't listen on port {port}: {why}", "try another --port") from None
-        self.url = f"http://127.0.0.1:{self._server.server_port}/"
-        threading.Thread(target=self._server.serve_forever, args=(0.1,), daemon=True).start()
-        self._stale = threading.Event()
-        self._indexer = ThreadPoolExecutor(1)
-
-    def show(self, report: Report, progress: Callable[[str], None] | None = None) -> BuiltSite:
-        # Indexing what is about to be replaced would only slow its replacement.
-        self._stale.set()
-        self._stale = threading.Event()
-        documents: list[Iterator[str]] = []
-        try:
-            built = build_site(report, self.site, progress, url=self.url, index=documents.append)
-        except KbgenError:
-            # No index is coming, so a search must not wait for one.
-            self.indexed.set()
-            raise
-        self._indexer.submit(self._index, documents[0], self._stale)
-        self.edition = str(time.time_ns())
-        return built
+        self.url = f"http://127.0.0.1:{self.server_port}/"
+        self.preview = Preview(folder, self.url)
+        self.on_error = on_error
+        threading.Thread(target=self.serve_forever, args=(0.1,), daemon=True).start()
 
     def close(self) -> None:
-        self._stale.set()
-        self._indexer.shutdown()
-        self._server.shutdown()
-        self._server.server_close()
-
-    def _index(self, documents: Iterator[str], stale: threading.Event) -> None:
-        try:
-            with output.staged(self.bundle.parent) as new:
-                bundle = new / self.bundle.name
-                pagefind.write_index(documents, new.parent / "search", bundle, stale)
-                if stale.is_set():
-                    raise CancelledError
-                # An open page still asks for pieces of the index that it started with.
-                for name in ("index", "fragment", "filter"):
-                    _keep(self.bundle / name, bundle / name)
-        except KbgenError as error:
-            self._on_error(error)
-        except OSError as error:
-            self._on_error(KbgenError(f"the search index could not be written: {error}"))
-        self.indexed.set()
-
-
-def _keep(old: Path, new: Path) -> None:
-    for path in old.glob("*"):
-        if not (new / path.name).exists() and time.time() - path.stat().st_mtime < 3600:
-            shutil.copy2(path, new)
-
-
-class _Server(ThreadingHTTPServer):
-    def __init__(self, port: int, preview: Preview) -> None:
-        self.preview = preview
-        super().__init__(("127.0.0.1", port), _Handler)
+        self.preview.close()
+        self.shutdown()
+        self.server_close()
 
     def handle_error(self, request: Any, client_address: Any) -> None:
         """A browser that leaves in mid-answer is not news."""
 
 
 class _Handler(SimpleHTTPRequestHandler):
-    server: _Server
+    server: PreviewServer
 
     def send_head(self) -> BinaryIO | None:
-        preview = self.server.preview
-        if self.path == _EDITION:
-            return self._answer(HTTPStatus.OK, preview.edition.encode(), "text/plain")
-        self.directory = str(preview.site)
-        if self.path.startswith(f"/{addresses.SEARCH_BUNDLE}/"):
-            preview.indexed.wait()
-            self.directory = str(preview.bundle.parent)
-        path = Path(self.translate_path(self.path))
-        if self.path.partition("?")[0].endswith("/"):
-            path /= "index.html"
-        if not path.exists():
-            return self._page(HTTPStatus.NOT_FOUND, preview.site / "404.html")
-        if path.suffix == ".html" and path.is_file():
-            return self._page(HTTPStatus.OK, path)
-        return super().send_head()
+        try:
+            return self._find()
+        except (KbgenError, jinja2.TemplateError, OSError) as error:
+            message = f"{urlsplit(self.path).path} could not be made: {error}"
+            self.server.on_error(KbgenError(message))
+            self.send_error(HTTPStatus.INTERNAL_SERVER_ERROR, explain=message)
+            return None
 
-    def _page(self, status: HTTPStatus, path: Path) -> BinaryIO:
-        script = (_RELOAD % (_EDITION, self.server.preview.edition)).encode()
-        html = path.read_bytes() if path.exists() else b"<body>The site is being built.</body>"
-        return self._answer(status, html.replace(b"</body>", script), "text/html; charset=utf-8")
+    def _find(self) -> BinaryIO | None:
+        preview, address = self.server.preview, urlsplit(self.path)
+        self.directory = str(preview.own_files)
+        path = Path(self.translate_path(self.path))
+        if address.path.endswith("/"):
+            path /= "index.html"
+        name = path.relative_to(preview.own_files).as_posix()
+        if name == EDITION:
+            return self._answer(HTTPStatus.OK, preview.edition.encode(), "text/plain")
+        if name.startswith(f"{addresses.SEARCH_BUNDLE}/"):
+            self.directory = str(preview.index())
+            return super().send_head()
+        if content := preview.file(name):
+            return self._answer(HTTPStatus.OK, content, self.guess_type(name))
+        if path.is_file():
+            return super().send_head()
+        if preview.file(f"{name}/index.html"):
+            self.send_response(HTTPStatus.FOUND)
+            self.send_header("Location", address._replace(path=f"{address.path}/").geturl())
+            self.end_headers()
+            return None
+        return self._answer(HTTPStatus.NOT_FOUND, preview.not_found(), "text/html")
 
     def _answer(self, status: HTTPStatus, content: bytes, kind: str) -> BinaryIO:
         self.send_response(status)
-        self.send_header("Content-Type", kind)
+        self.send_header("Content-Type", f"{kind}; charset=utf-8")
         self.send_header("Content-Length", str(len(content)))
         self.end_headers()
         return io.BytesIO(content)

@@ -22,23 +22,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from kbgen.pipeline.verify import verify_again
-    from kbgen.site.publish.policy import refusal
-    from kbgen.site.serve import Preview
+    from kbgen.pipeline.verify import verify
+    from kbgen.pipeline.verify_again import verify_again
+    from kbgen.records.base import load_base
+    from kbgen.site.serve import PreviewServer
     from kbgen.site.watch import Edits
 
-    def rebuild(previous: Report | None, changed: Set[str]) -> Report | None:
-        with arguments.upstream_options(args) as options:
-            report = verify_again(root, options, previous, changed)
-            reason = refusal(report, keep_going=True)
-            built = None if reason else preview.show(report, options.progress)
-        printing.print_report(report, args)
-        if not built:
-            announce(f"The site was not built: {reason}.", args)
-            return None
-        warn(built.warnings)
-        announce(f"Serving {count(built.pages, 'page')} at {preview.url} (Ctrl-C stops)", args)
-        return report
+    def show(report: Report, changed: Set[str]) -> None:
+        try:
+            pages, warnings = server.preview.show(report, changed)
+        finally:
+            printing.print_report(report, args)
+        warn(warnings)
+        announce(f"Serving {count(pages, 'page')} at {server.url} (Ctrl-C stops)", args)
 
     def complain(error: KbgenError) -> None:
         warn([error.message + (f" ({error.hint})" if error.hint else "")])
@@ -46,17 +42,27 @@ def run(args: argparse.Namespace) -> int:
     root = arguments.root_of(args)
     with (
         tempfile.TemporaryDirectory(prefix="kbgen-", ignore_cleanup_errors=True) as folder,
-        closing(Preview(Path(folder), args.port, complain)) as preview,
+        closing(PreviewServer(Path(folder), args.port, complain)) as server,
         closing(Edits(root)) as edits,
         suppress(KeyboardInterrupt),
     ):
         signal.signal(signal.SIGTERM, signal.default_int_handler)
-        if not (report := rebuild(None, set())):
+        with arguments.upstream_options(args) as options:
+            report = verify(load_base(root), options, compare=True)
+        if not report.base.config_ok:
+            printing.print_report(report, args)
+            announce("The site was not built: kbgen.yml has errors.", args)
             return 1
+        show(report, set())
+        unshown: set[str] = set()
         for changed in edits:
+            unshown |= changed
             try:
-                report = rebuild(report, changed)
+                with arguments.upstream_options(args) as options:
+                    report = verify_again(report, unshown, options)
+                show(report, unshown)
+                unshown.clear()
             except KbgenError as error:
-                report = None
+                server.preview.fail(error)
                 complain(error)
     return 0
