@@ -3,17 +3,23 @@ import re
 import socket
 import subprocess
 import sys
-from contextlib import contextmanager
+import time
+from contextlib import closing, contextmanager
 from urllib.error import HTTPError
 from urllib.request import ProxyHandler, build_opener
 
 import pytest
+from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from kbgen.evidence.options import Options
-from kbgen.pipeline.verify import verify_again
+from kbgen.pipeline.verify import verify
+from kbgen.pipeline.verify_again import verify_again
+from kbgen.records.base import load_base
 from kbgen.report.json_v1 import render
 from kbgen.site.watch import Edits
+
+expect.set_options(timeout=30_000)
 
 
 @contextmanager
@@ -38,37 +44,92 @@ def get(url):
     return build_opener(ProxyHandler({})).open(url, timeout=30).read().decode()
 
 
-def test_an_edit_is_shown_before_it_is_indexed_and_a_mistake_stops_nothing(kb, upstream, small):
-    indexer = kb.write("../indexer", '#!/bin/sh\necho $$ > "$0.pid"\nexec sleep 600\n')
+def test_pages_never_wait_for_the_index_and_the_indexer_ends_with_the_command(kb, upstream, small):
+    indexer = kb.write(
+        "../indexer", '#!/bin/sh\necho $$ > "$0.new"\nmv "$0.new" "$0.pid"\nexec sleep 600\n'
+    )
     indexer.chmod(0o755)
     with serving(kb, upstream, PAGEFIND_BINARY_PATH=str(indexer)) as (url, said):
         kb.finding(small.link, title="Edited")
         said("Serving")
-        assert "<h1>Edited</h1>" in get(f"{url}findings/one/")
-
-        kb.configure({"titel": "x"})
-        said("kbgen.yml has errors")
-        assert "<h1>Edited</h1>" in get(f"{url}findings/one/")
-        kb.configure({"title": "Mended"})
-        said("Serving")
-        assert "<h1>Mended</h1>" in get(url)
+        with socket.create_connection(("127.0.0.1", int(url.split(":")[2][:-1]))) as asking:
+            asking.sendall(b"GET /pagefind/lists.json HTTP/1.0\r\n\r\n")
+            while not indexer.with_suffix(".pid").exists():
+                time.sleep(0.02)
+        assert "<h1>Edited</h1>" in get(f"{url}findings/one")
+        assert '"title": "Edited"' in get(f"{url}findings.json").replace('":"', '": "')
 
         with pytest.raises(HTTPError) as missing:
             get(f"{url}findings/two/")
         assert missing.value.code == 404
         assert "There is no page here" in missing.value.read().decode()
+
+        kb.write("site/method.md", "# Method\n")
+        kb.write("site/notes.txt", "plain")
+        while "method/" not in get(url):
+            said("Serving")
+        assert "location.reload" in get(f"{url}method/")
+        kb.write("mkdocs.yml", "site_name: x\ntheme: [\n")
+        said("warning")
+        assert re.search(r"could not be built again.*line 3", get(f"{url}method/"))
+        (kb.root / "mkdocs.yml").unlink()
+        said("Serving")
+        assert "kb-errors" not in get(url)
+        assert get(f"{url}notes.txt") == "plain"
     assert not small.site.exists()
     with pytest.raises(ProcessLookupError):
         os.kill(int(indexer.with_suffix(".pid").read_text()), 0)
 
 
-def test_an_open_page_reloads_itself_and_search_works(kb, upstream, small, tab):
+def test_a_slip_shows_in_the_open_page_with_its_line_until_it_is_mended(kb, upstream, small, tab):
+    record, errors = kb.root / "findings/one.md", tab.get_by_label("Errors in the base")
+    right = record.read_text()
+    kb.finding(small.link, id="two")
     with serving(kb, upstream) as (url, _):
-        tab.goto(f"{url}browse/?q=widget")
-        expect(tab.locator("#results h2")).to_have_text(["The widget retries"], timeout=15_000)
-        kb.finding(small.link, title="The widget gives up")
-        expect(tab.locator("#everything h2")).to_have_text(["The widget gives up"], timeout=15_000)
+        tab.goto(f"{url}findings/one/")
+        record.write_text(right.replace("half: defect", "half: <b>: defect: ["))
+        expect(errors).to_contain_text("findings/one.md:6 error[record-syntax]")
+        expect(tab.locator("h1")).to_have_text("This page can't be shown yet")
+        assert Axe().run(tab).response["violations"] == []
+        assert "findings/one.md:6" in get(f"{url}findings/two/")
+
+        record.write_text(right.replace("half: defect", "half: <b>"))
+        expect(errors).to_contain_text(re.compile(r"one.md:6 error\[record-field\].*<b>"))
+        expect(tab.locator("h1")).to_have_text("The widget retries")
+        assert "kb-errors" not in get(f"{url}findings/two/")
+        record.write_text(right)
+        expect(errors).to_have_count(0)
+
+        kb.write("kbgen.yml", "format: 1\ntitle: Widgets\nsources: [\n  a: }\n")
+        expect(errors).to_contain_text("kbgen.yml:4 error[record-syntax]")
+        expect(tab.locator("h1")).to_have_text("The widget retries")
+        kb.finding(small.link, title="Edited meanwhile")
+        kb.configure({"title": "Mended"})
+        expect(tab).to_have_title("Edited meanwhile · Mended")
+        expect(errors).to_have_count(0)
         tab.goto("about:blank")
+
+
+def test_a_draft_is_shown_marked_and_searched_but_never_built(kb, upstream, small, tab):
+    with serving(kb, upstream) as (url, said):
+        tab.goto(f"{url}browse/?q=aardvark")
+        expect(tab.locator("#status")).to_have_text("0 results")
+        kb.finding(small.link, id="new", status="draft", title="An aardvark")
+        expect(tab.locator("#results h2")).to_have_text(["An aardvark Draft"])
+        tab.locator("#results h2 a").click()
+        expect(tab).to_have_title(re.compile("^Draft: An aardvark"))
+        expect(tab.locator(".kb-notice").first).to_contain_text(re.compile("draft", re.I))
+        assert small.build().code == 0
+        tab.goto("about:blank")
+    built = [path for path in small.site.rglob("*") if path.is_file()]
+    assert [path for path in built if b"aardvark" in path.read_bytes()] == []
+
+
+def test_it_does_not_start_on_settings_with_errors(kb, small):
+    kb.configure({"titel": "x"})
+    run = kb.run("serve", "--offline", "--port", "0")
+    assert run.code == 1
+    assert re.search(r"kbgen.yml:\d+: error", run.out)
 
 
 def test_a_port_in_use_is_named(kb, small):
@@ -78,25 +139,52 @@ def test_a_port_in_use_is_named(kb, small):
     assert "Address already in use" in run.err
 
 
-def test_checking_only_an_edited_record_gives_what_checking_all_would(kb, upstream, small):
-    options = Options(repos={"widget": upstream.url})
+def test_checking_only_what_an_edit_touches_gives_what_checking_all_would(kb, upstream, small):
+    options, findings = Options(repos={"widget": upstream.url}), kb.root / "findings"
     kb.finding(small.link, id="two", related=["one"])
+    kb.finding(small.link, id="old", status="superseded", superseded_by="one")
+    kb.finding(small.link, id="untouched")
+
+    def save_as_vim_does():
+        (findings / "one.md").rename(findings / "one.md~")
+        kb.finding(small.link, title="Saved")
+        (findings / "one.md~").unlink()
+
     steps = [
         lambda: kb.finding({"url": small.link, "quote": "not there"}),
         lambda: kb.write("findings/one.md", "unreadable"),
-        lambda: kb.finding(small.link),
+        lambda: kb.finding(small.link, status="draft"),
+        save_as_vim_does,
         lambda: kb.finding(small.link, id="sub/one"),
         lambda: kb.finding(small.link, title="Edited"),
-        lambda: (kb.root / "findings/sub/one.md").unlink(),
-        lambda: (kb.root / "findings/one.md").unlink(),
+        lambda: (findings / "one.md").unlink(),
+        lambda: (findings / "sub").rename(findings / "moved"),
+        lambda: (findings / "moved").rename(kb.root / "gone"),
+        lambda: kb.finding(small.link),
     ]
-    report = verify_again(kb.root, options, None, set())
-    changes = Edits(kb.root)
-    reused = []
-    for step in steps:
-        step()
-        previous, report = report, verify_again(kb.root, options, report, next(changes))
-        assert render(report) == render(verify_again(kb.root, options, None, set()))
-        reused.append(report.results[-1] is previous.results[-1])
-    changes.close()
-    assert reused == [True] * 3 + [False] * 4
+    report = verify(load_base(kb.root), options, compare=True)
+    untouched = report.results[-1]
+    with closing(Edits(kb.root)) as edits:
+        for number, step in enumerate(steps):
+            step()
+            # Under load, one step's events may come in two lots.
+            (findings / f"{number}.done").touch()
+            changed = set()
+            while f"findings/{number}.done" not in changed:
+                changed |= next(edits)
+            report = verify_again(report, changed, options)
+            whole = verify(load_base(kb.root), options, compare=True)
+            assert render(report) == render(whole), number
+            assert report.results[-1] is untouched
+
+
+def test_a_folder_that_is_made_again_is_still_watched(kb, small):
+    with closing(Edits(kb.root)) as edits:
+        (kb.root / "findings").rename(kb.root / "away")
+        assert next(edits) == {"findings"}
+        (kb.root / "findings").mkdir()
+        assert next(edits) == {"findings"}
+        kb.write("build/page.html", "")
+        kb.write("findings/.one.md.swp", "")
+        kb.finding(small.link)
+        assert next(edits) == {"findings/one.md"}

@@ -16,6 +16,7 @@ from kbgen.results import Report
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--port", type=int, default=8000, help="0 picks a free one (default: 8000)")
+    parser.add_argument("-v", "--verbose", action="store_true", help="list every warning and check")
     arguments.add_upstream(parser, archive=True)
     parser.epilog = "example:\n  kbgen serve --offline --port 8080"
     parser.set_defaults(format="text")
