@@ -11,6 +11,7 @@ import tempfile
 import time
 from collections.abc import Iterator, Mapping
 from pathlib import Path
+from urllib.request import ProxyHandler, build_opener
 
 from bench.corpus import Corpus, make_corpus
 from bench.measure import KBGEN, Measured, Row, faster, measure, print_table, within
@@ -31,6 +32,7 @@ kbgen.cli.main.script()
 """
 _OUR_SEARCH = (".kb-header input", ".kb-suggestions h2")
 _PAGE = "findings/finding-00001/"
+_EDITED = "findings/finding-00000.md"
 _VARIABLE = re.compile(r"\b(?!module_)[a-z]+_\d{3}\b")
 _RESULT_TIME = """(selector) => new Promise((done, fail) => {
   setTimeout(() => fail(new Error("no result in two minutes")), 120_000);
@@ -51,9 +53,9 @@ def rows(corpora: Mapping[int, Corpus], scratch: Path) -> Iterator[Row]:
         builds[size] = measure([*KBGEN, *build, "--out", folder / "ours"], env)
         if size > smallest:
             work = f"`build`, cold, {size:,} findings against {smallest:,}"
-            row = within(work, builds[size], builds[smallest], 1.4 * size / smallest)
-            met = row.met and builds[size].megabytes < 5000
-            yield row._replace(target=f"{row.target}, under 5 GB", met=met)
+            row = within(work, builds[size], builds[smallest], 1.2 * size / smallest)
+            met = row.met and builds[size].megabytes < 2000
+            yield row._replace(target=f"{row.target}, under 2 GB", met=met)
             # Measured again, so that both sizes meet the machine in the same state.
             small = _searches(scratch / f"site-{smallest}/ours", *_OUR_SEARCH)
             for kind, ours in _searches(folder / "ours", *_OUR_SEARCH).items():
@@ -85,27 +87,34 @@ def rows(corpora: Mapping[int, Corpus], scratch: Path) -> Iterator[Row]:
         edited = measure(bare, env, runs=3, before=lambda base=corpus.base: _edit(base))
         yield faster(f"`build` after one edit, indexing aside, {size:,} findings", edited, cold, 3)
         shown = _serve_after_edit(corpus.base, source, env)
-        row = faster(f"`serve` shows one edit, {size:,} findings", Measured(shown, 0), cold, 3)
+        one = measure([*KBGEN, "-C", corpus.base, "validate", corpus.base / _EDITED], env, runs=5)
+        work = f"`serve` shows one edit, {size:,} findings, against `validate` on that file"
+        row = within(work, Measured(shown, 0), one, 4)
         yield row._replace(measured=f"{shown:.2f} s")
 
 
-def _edit(base: Path) -> None:
-    with (base / "findings/finding-00000.md").open("a") as record:
-        record.write("\nOne more sentence.\n")
+def _edit(base: Path) -> str:
+    sentence = f"One more sentence, {time.time_ns()}."
+    with (base / _EDITED).open("a") as record:
+        record.write(f"\n{sentence}\n")
+    return sentence
 
 
 def _serve_after_edit(base: Path, source: list[str], env: Mapping[str, str]) -> float:
-    """Seconds from saving a record to its page being served, while the last edit is indexed."""
+    """Seconds from saving a record to having its new page: the median of five."""
     command = [*KBGEN, "-C", base, "serve", "--port", "0", *source]
     with subprocess.Popen(command, env={**os.environ, **env}, stdout=subprocess.PIPE) as server:
         rebuilds = (line for line in server.stdout if line.startswith(b"Serving"))
         try:
-            next(rebuilds)
+            page = re.search(r"http://\S+", next(rebuilds).decode())[0] + "findings/finding-00000/"
             times = []
-            for _ in range(3):
+            for _ in range(5):
                 began = time.perf_counter()
-                _edit(base)
+                sentence = _edit(base)
                 next(rebuilds)
+                with build_opener(ProxyHandler({})).open(page) as answer:
+                    if sentence not in answer.read().decode():
+                        raise SystemExit("`serve` did not show the edit")
                 times.append(time.perf_counter() - began)
         finally:
             server.terminate()
@@ -138,9 +147,14 @@ def _searches(site: Path, box: str, result: str) -> dict[str, Measured]:
     `megabytes` is all that was transferred, the page included.
     """
     name = _VARIABLE.findall((site / _PAGE / "index.html").read_text())[0]
+    queries = {
+        "a name": name,
+        "a word on every page": "policy",
+        "a phrase of three such words": "retry the session policy",
+    }
     found = {}
     with served(site) as server, chromium() as browser:
-        for kind, query in (("a name", name), ("a word on every page", "policy")):
+        for kind, query in queries.items():
             runs = []
             for _ in range(5):
                 page = browser.new_page()
