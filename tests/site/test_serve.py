@@ -111,7 +111,7 @@ def test_a_slip_shows_in_the_open_page_with_its_line_until_it_is_mended(kb, upst
 
 
 def test_a_draft_is_shown_marked_and_searched_but_never_built(kb, upstream, small, tab):
-    with serving(kb, upstream) as (url, said):
+    with serving(kb, upstream) as (url, _):
         tab.goto(f"{url}browse/?q=aardvark")
         expect(tab.locator("#status")).to_have_text("0 results")
         kb.finding(small.link, id="new", status="draft", title="An aardvark")

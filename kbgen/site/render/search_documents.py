@@ -9,7 +9,7 @@ from html import escape
 from kbgen.records.dates import spell
 from kbgen.site.render import markdown
 from kbgen.site.render.escaping import encoded, plain
-from kbgen.site.render.excerpts import shown_part
+from kbgen.site.render.excerpts import published as shown_part
 from kbgen.site.render.search_terms import phrases, term_of, terms_in
 from kbgen.site.render.templating import templates
 from kbgen.site.views import wording
