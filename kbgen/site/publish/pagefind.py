@@ -11,6 +11,7 @@ from pathlib import Path
 from kbgen.errors import KbgenError
 from kbgen.site.render import search_lists
 from kbgen.site.render.search_documents import SearchDocument
+from kbgen.site.render.search_terms import term_of
 
 _UNUSED = ("pagefind-*ui.*", "pagefind-highlight.js", "pagefind-worker.js", "wasm.unknown.*")
 _PAGE = '<html lang="en"><head><meta data-pagefind-sort="number:{}"></head><body>{}</body></html>'
@@ -36,7 +37,7 @@ def write_index(
     scratch.mkdir()
     lists = search_lists.SearchLists()
     # Pagefind refuses to make an index of nothing.
-    (scratch / "000000.html").write_text(_PAGE.format(0, "."))
+    (scratch / "000000.html").write_text(_PAGE.format(0, term_of("nothing")))
     for number, document in enumerate(documents):
         if stop.is_set():
             return
