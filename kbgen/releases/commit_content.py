@@ -1,6 +1,6 @@
 """Holding a commit's edits against other commits, to confirm what history suggests."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from posixpath import basename
 from typing import Literal, NamedTuple
@@ -151,12 +151,6 @@ class CommitContent:
             return "maybe" if now.unmade > before.unmade or (lost and not now.is_partial) else "no"
 
         return self._degrees.about((self.key(commit), "dropped"), merges, find)
-
-    def renamed_in(self, commit: str, trees: Iterable[str]) -> dict[str, set[str]]:
-        """Other paths that the commit's files have in those trees."""
-        paths = [file.path for file in self.outline(commit).files]
-        renames = gather(lambda tree: self._follower.renames(self.tree(commit), tree), trees)
-        return {path: {moves[path] for moves in renames if path in moves} for path in paths}
 
     def _marks_in(self, path: str, commits: Sequence[str]) -> dict[str, frozenset[int]]:
         """The `edit_marks` of one file in each commit, which all questions about the file share."""

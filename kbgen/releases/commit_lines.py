@@ -2,6 +2,7 @@
 
 from kbgen.cache import Cache, Namespace
 from kbgen.evidence.git.batching import gather
+from kbgen.evidence.git.diffs import Change
 from kbgen.evidence.git.store import Store
 from kbgen.evidence.snapshot import Snapshot
 from kbgen.evidence.unavailable import UnavailableError
@@ -17,6 +18,8 @@ from kbgen.tracking.patch import Showing
 from kbgen.tracking.path_roles import role_of, suffix_of
 
 _SHOWINGS = Namespace("showings", dict[str, Showing])
+_MAIN_FILES = 3
+"""Any commit that makes most of a change edits one of its few most edited files."""
 _ENOUGH_BYTES = 30
 """Less new text than this turns up in other files by chance."""
 
@@ -81,18 +84,31 @@ class CommitLines:
                 groups = _combined(groups, {s: v for s, v in shown.items() if s.unmade == s.edits})
         return groups
 
+    def paths(self, commit: str, files: FileVersions, among: ReleaseSet) -> list[set[str]]:
+        """For each of the commit's most edited files, the names that it has in those releases."""
+
+        def names(file: Change) -> set[str]:
+            return {path for path, _ in self._versions(commit, file, files, among)}
+
+        return gather(names, self._content.outline(commit).files[:_MAIN_FILES])
+
+    def _versions(
+        self, commit: str, file: Change, files: FileVersions, among: ReleaseSet
+    ) -> dict[tuple[str, str], ReleaseSet]:
+        """A file that the commit adds or deletes is looked for only under its own name."""
+        if not (file.old and file.new):
+            return {(file.path, blob): some for blob, some in files.blobs(file.path, among).items()}
+        cited = CitedText(Snapshot(self._content.tree(commit)), file.path, file.new)
+        return self._finder.versions(cited, files, among)
+
     def _in_file(
         self, commit: str, number: int, files: FileVersions, among: ReleaseSet, faults: list[Ruling]
     ) -> dict[Showing, ReleaseSet]:
         file = self._content.outline(commit).files[number]
-        versions = files.blobs(file.path, among)
-        rest = among - ReleaseSet.union(versions.values())
-        if rest and file.old and file.new:
-            cited = CitedText(Snapshot(self._content.tree(commit)), file.path, file.new)
-            for (_, blob), some in self._finder.versions(cited, files, rest).items():
-                versions[blob] = versions.get(blob, NO_RELEASES) | some
-                rest -= some
-        if rest:
+        versions: dict[str, ReleaseSet] = {}
+        for (_, blob), some in self._versions(commit, file, files, among).items():
+            versions[blob] = versions.get(blob, NO_RELEASES) | some
+        if rest := among - ReleaseSet.union(versions.values()):
             versions[""] = rest
 
         def find(blob: str) -> Showing | None:

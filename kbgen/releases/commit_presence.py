@@ -1,7 +1,7 @@
 """Which releases hold a commit's change, through ancestry, cherry-picks, reverts and merges."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable
 from functools import cached_property, lru_cache, reduce
 from operator import and_
 from posixpath import basename
@@ -15,8 +15,6 @@ from kbgen.releases.related_commits import RelatedCommits, RelatedFinder
 from kbgen.releases.release_set import ReleaseSet
 
 _LARGEST_MERGE = 100
-_MAIN_FILES = 3
-"""Any commit that makes most of a change edits one of its few most edited files."""
 
 Contains = Callable[[str], ReleaseSet]
 """The releases that descend from a commit."""
@@ -33,9 +31,9 @@ class CommitTracer:
         paths: ChangedPaths,
         content: CommitContent,
         related: RelatedFinder,
-        other_paths: Callable[[str], Mapping[str, Iterable[str]]],
+        other_paths: Callable[[str], list[set[str]]],
     ) -> None:
-        """`other_paths` gives the names that a commit's files have on other branches."""
+        """`other_paths` gives the names that a commit's main files have on other branches."""
         self._history, self._paths = history, paths
         self._content, self._related = content, related
         self._other_paths = other_paths
@@ -143,14 +141,14 @@ class CommitTracer:
     def _add_unannounced(self, commit: str) -> RelatedCommits:
         """Its related commits, and those on other branches that bring its lines unannounced."""
         family = self._related.of(commit)
-        files = self._content.outline(commit).files[:_MAIN_FILES]
+        files = self._content.outline(commit).files
         later, earlier = self._history.at_or_after(commit), self._history.at_or_before(commit)
         renamed = self._other_paths(commit)
         carriers, maybe = dict(family.carriers), set(family.maybe_carriers)
 
         def search(number: int) -> dict[str, Degree]:
             own, is_new = files[number].path, not files[number].old
-            paths = {own, *renamed.get(own, ())}
+            paths = {own, *renamed[number]}
             others = defaultdict(list)
             for name in sorted(set(map(basename, paths))):
                 for other, path in self._paths.changing(name):
@@ -158,7 +156,7 @@ class CommitTracer:
                         others[path].append(other)
             return self._content.brought_by(commit, number, others)
 
-        for degrees in gather(search, range(len(files))):
+        for degrees in gather(search, range(len(renamed))):
             for other, degree in degrees.items():
                 if degree == "yes":
                     carriers.setdefault(other, f"made again by {other[:10]}, known by its lines")

@@ -95,12 +95,8 @@ class SourceIndex:
         shipped = [c for c in history.parents if c in self._containing or c in history.landed]
         return ChangedPaths(self.store, self.cache, history, shipped)
 
-    def _other_paths(self, commit: str) -> dict[str, set[str]]:
+    def _other_paths(self, commit: str) -> list[set[str]]:
         """The names of a commit's files in later releases that don't descend from it."""
-        files, releases = self.file_versions, self.releases
+        releases = self.releases
         later = releases.tagged - releases.until(self.upstream.history.messages[commit].authored)
-        apart = later - self.containing(commit)
-        paths = [file.path for file in self.content.outline(commit).files if file.old]
-        lacking = [apart - ReleaseSet.union(files.at(path).values()) for path in paths if apart]
-        chosen = {end for some in lacking if some for end in (some.first, some.last)}
-        return self.content.renamed_in(commit, [files.trees[release] for release in sorted(chosen)])
+        return self.commit_lines.paths(commit, self.file_versions, later - self.containing(commit))
