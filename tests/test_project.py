@@ -162,7 +162,7 @@ def test_every_import_is_declared_and_locked():
 
 
 def test_a_class_name_means_one_thing():
-    """The types of the JSON formats are named after what they spell out, so they are left out."""
+    """The types of the JSON formats take the names of what they spell out."""
     homes = {}
     for path in (ROOT / "kbgen").rglob("*.py"):
         nodes = [
@@ -171,4 +171,4 @@ def test_a_class_name_means_one_thing():
         if "TypedDict" not in path.read_text("utf-8"):
             for node in nodes:
                 homes.setdefault(node.name, []).append(path.name)
-    assert {name: files for name, files in homes.items() if len(files) > 1 and name[0] != "_"} == {}
+    assert [name for name in homes if len(homes[name]) > 1 and name[0] != "_"] == []

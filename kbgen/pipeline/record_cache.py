@@ -12,7 +12,7 @@ from typing import NamedTuple
 from kbgen.cache import Cache, Namespace
 from kbgen.checks.claims import PlacedReceipt
 from kbgen.checks.first_releases import Firsts
-from kbgen.pipeline.upstream_changes import Moment, UpstreamChanges
+from kbgen.pipeline.upstream_changes import RefsState, UpstreamChanges
 from kbgen.records.diagnostics import Diagnostic
 from kbgen.records.record import Record
 from kbgen.releases.source_index import SourceIndex
@@ -36,7 +36,7 @@ class _Stored(NamedTuple):
     runs: list[tuple[str, str | None, int | None, int | None, tuple[Hit, ...]]]
     firsts: Firsts
     placed: list[str]
-    moments: dict[str, Moment]
+    moments: dict[str, RefsState]
 
 
 _RECORDS = Namespace("record", _Stored)

@@ -18,7 +18,7 @@ from kbgen.releases.source_index import SourceIndex
 from kbgen.results import Check
 
 
-class Moment(NamedTuple):
+class RefsState(NamedTuple):
     """A source's refs at one time."""
 
     refs: str
@@ -31,11 +31,11 @@ class UpstreamChanges:
     def __init__(self, index: SourceIndex) -> None:
         self._upstream, self._releases = index.upstream, index.releases
         count = len(self._releases.releases)
-        self.now = Moment(_hash(index.upstream.refs), count, self._first_releases(count))
+        self.now = RefsState(_hash(index.upstream.refs), count, self._first_releases(count))
         self._added_since = cache(self._added)
 
     def bear_on(
-        self, then: Moment, record: Record, checks: Sequence[Check], firsts: Firsts
+        self, then: RefsState, record: Record, checks: Sequence[Check], firsts: Firsts
     ) -> bool:
         """`checks` are those about this source, all of which passed at the moment `then`."""
         if then == self.now:
@@ -55,7 +55,7 @@ class UpstreamChanges:
             return True
         return any(_may_name(record, release) for release in added)
 
-    def _added(self, then: Moment) -> list[Release] | None:
+    def _added(self, then: RefsState) -> list[Release] | None:
         """The releases made since; None if an older one was added, moved, deleted or renamed."""
         if then.releases != self._first_releases(then.release_count):
             return None

@@ -8,7 +8,7 @@ from urllib.parse import unquote
 from packaging.utils import canonicalize_name
 
 from kbgen.checks.check_result import ReceiptResult
-from kbgen.checks.states.same_code import CitedCode, Passage
+from kbgen.checks.states.same_code import CitedCode, CodeReceipt
 from kbgen.records.record import Record
 from kbgen.releases.presence import Evidence, leading_to
 from kbgen.releases.release_set import ReleaseSet
@@ -70,7 +70,7 @@ def finding_evidence(
         if check.status != "verified" or not evidence:
             continue
         if is_code and evidence.cited:
-            passages.append(Passage(evidence, evidence.cited, citation.receipt.quote))
+            passages.append(CodeReceipt(evidence, evidence.cited, citation.receipt.quote))
         elif evidence.tag:
             tags.append(evidence.tag)
         else:

@@ -17,7 +17,7 @@ from kbgen.tracking.follow import CitedText
 from kbgen.tracking.quotes import find_quote, lines_of_quote
 
 
-class Passage(NamedTuple):
+class CodeReceipt(NamedTuple):
     """Verified lines, a file or a folder."""
 
     evidence: Evidence
@@ -38,7 +38,7 @@ class CitedCode:
     """Methods may raise UnavailableError."""
 
     index: SourceIndex
-    passages: Sequence[Passage]
+    passages: Sequence[CodeReceipt]
     searches: Sequence[SearchRun]
 
     def __bool__(self) -> bool:
@@ -101,7 +101,7 @@ class CitedCode:
         return presence(self.index, evidence, among | self.index.releases.tagged)
 
     def _matching(
-        self, passage: Passage, release: int, among: ReleaseSet
+        self, passage: CodeReceipt, release: int, among: ReleaseSet
     ) -> tuple[ReleaseSet, bool]:
         """The releases where the passage is as in `release`, and whether that has its file."""
         if release in (held := self._presence(passage.evidence, among).held & among):
@@ -116,7 +116,7 @@ class CitedCode:
             return same_file | self._presence(evidence, among).held & among, True
         return same_file, True
 
-    def _keeping_quote(self, passage: Passage, among: ReleaseSet) -> ReleaseSet:
+    def _keeping_quote(self, passage: CodeReceipt, among: ReleaseSet) -> ReleaseSet:
         cited, quote, store = passage.cited, passage.quote, self.index.store
         if not quote or not among:
             return NO_RELEASES
