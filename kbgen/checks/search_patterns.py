@@ -17,6 +17,9 @@ _NOT_POSIX = {
     r"\t": "[[:blank:]]",
     r"\n": "a search for each line",
     r"\r": "[[:space:]]",
+    # To GNU these are the two ends of the file, and on macOS the characters themselves.
+    r"\'": "the quote with no backslash",
+    r"\`": "the backtick with no backslash",
     "(?": "plain groups, and `ignore_case`",
 }
 

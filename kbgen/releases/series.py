@@ -40,6 +40,9 @@ def standings(
     found: dict[str, Standing] = {}
     for name, theirs in series.items():
         standing = "own" if name in own else _beside(tags, theirs)
+        if standing == "other" and own == {""} and len(theirs) >= 5 * len(tags):
+            # The few tags with no prefix may be the strays.
+            standing = "rival"
         found[name] = "rival" if name in chosen and standing != "own" else standing
     unsure = [name for name in found if found[name] == "unsure"]
     # Several new prefixes at once: the repository now tags each of its packages.

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import Literal, NamedTuple
 
@@ -47,6 +47,9 @@ class SourceTags:
         """Tags such as `v2` that follow a line of releases, with the release that each is on."""
         for name in self.floating:
             read[name] = TagName("", name, "ignore")
+        self._dotted = {name for name in read if (parts := split_name(name)) and parts.is_dotted}
+        for name in self._stray_numbers(read):
+            read[name] = read[name]._replace(kind="unreadable")
         self.tags = self._by_series(read, own_names(key, source))
 
     def key(self, version: str) -> VersionKey | None:
@@ -109,48 +112,54 @@ class SourceTags:
                 found[name] = under[-1] if under else None
         return found
 
-    def _by_series(
-        self, tags: Mapping[str, TagName], names: list[set[str]]
-    ) -> dict[str, SourceTag]:
+    def _stray_numbers(self, tags: Mapping[str, TagName]) -> Iterator[str]:
+        """Tags such as `4711` among `1.2` and `1.3`, which are far past the project's numbering."""
+        majors: dict[str, dict[str, int]] = defaultdict(dict)
+        for name, tag in tags.items():
+            if tag.kind == "stable" and (key := self.key(tag.version)):
+                majors[series_of(tag.series)][name] = key.line[0]
+        for series in majors.values():
+            dotted = [major for name, major in series.items() if name in self._dotted]
+            if len(dotted) * 2 >= len(series):
+                far = {name for name, major in series.items() if major > max(dotted) + 1}
+                yield from (name for name in far if not self._rules[name])
+
+    def _by_series(self, tags: Mapping[str, TagName], own: list[set[str]]) -> dict[str, SourceTag]:
         of = {name: series_of(tag.series) for name, tag in tags.items()}
         chosen = {
             of[name]
             for name, rule in self._rules.items()
             if rule and not rule.startswith("*") and tags[name].kind != "ignore"
         }
+        expected = chosen.union(*own)
         # `build-7` is a version only in a series that is known to be one of versions.
-        dotted = {name for name in tags if (parts := split_name(name)) and parts.is_dotted}
-        known = chosen.union(*names) | {of[name] for name in dotted}
-        series: dict[str, list[Dated]] = defaultdict(list)
-        for name, tag in tags.items():
-            if tag.kind in ("stable", "preview") and (of[name] in known or self._rules[name]):
-                key = self.key(tag.version)
-                series[of[name]].append(
-                    Dated(_made(self._commits[name]), key.numbers if key else ())
-                )
-        standing = standings(series, names, chosen)
-        prefixes = {
-            of[name] if standing[of[name]] != "own" else None: tag.series
+        known = expected | {of[name] for name in self._dotted}
+        shipped = [
+            name
             for name, tag in tags.items()
-            if of[name] in standing and tag.kind in ("stable", "preview")
-        }
+            if tag.kind in ("stable", "preview") and (of[name] in known or self._rules[name])
+        ]
+        series: dict[str, list[Dated]] = defaultdict(list)
+        for name in shipped:
+            key = self.key(tags[name].version)
+            series[of[name]].append(Dated(_made(self._commits[name]), key.numbers if key else ()))
+        standing = standings(series, own, chosen)
+        prefixes = {of[name]: tags[name].series for name in shipped}
+        own_tags = [name for name in shipped if standing[of[name]] == "own"]
+        prefixes |= {of[name]: tags[own_tags[-1]].series for name in own_tags}
 
         def settle(name: str, tag: TagName) -> SourceTag:
-            stands = standing.get(of[name])
-            prefix = prefixes.get(None if stands == "own" else of[name], tag.series)
-            kind: TagKind = tag.kind
+            stands, kind = standing.get(of[name]), tag.kind
             if kind == "ignore":
-                return SourceTag(tag.series, tag.version, kind)
+                return SourceTag(*tag)
             if stands == "other":
-                kind = "other"
-            elif stands == "unsure" or (not series and kind != "nightly"):
-                kind = "unreadable"
-            elif not stands and kind != "nightly":
-                might = of[name] in chosen.union(*names) or (
-                    name in dotted and None not in prefixes
-                )
-                kind = "unreadable" if might else "ignore"
-            return SourceTag(prefix, name if kind == "ignore" else tag.version, kind)
+                return SourceTag(prefixes[of[name]], tag.version, "other")
+            if stands in ("own", "rival") or kind == "nightly":
+                return SourceTag(prefixes.get(of[name], tag.series), tag.version, kind)
+            may_be_own = of[name] in expected or (name in self._dotted and not own_tags)
+            if stands == "unsure" or may_be_own or not shipped:
+                return SourceTag(tag.series, tag.version, "unreadable")
+            return SourceTag(tag.series, name, "ignore")
 
         return {name: settle(name, tag) for name, tag in tags.items()}
 

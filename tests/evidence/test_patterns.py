@@ -71,6 +71,17 @@ def test_a_respelt_pattern_matches_the_same_lines(tmp_path):
     assert [each for each in respelt if matches(each) != matches(portable(each))] == []
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="it needs a git with GNU's additions")
+def test_a_git_that_understands_the_rest_runs_it(kb, upstream):
+    commit = upstream.commit({"f": "def eval(x): pass  # it's\n"})
+    patterns = (r"def\b.*pass", r"de\b.*pass", r"e\Bval", r"(s)\1", r"it\'s")
+    searches = [{"pattern": each, "at": commit, "expect": "none"} for each in patterns]
+    kb.finding(upstream.link(commit, "f", 1), searches=searches)
+    result = kb.verify(upstream.path)
+    assert result.statuses("search") == ["failed", "verified", "failed", "failed", "failed"]
+    assert result.rules == ["search-mismatch"] * 3 + ["search-vacuous"]
+
+
 def test_searches_with_a_git_that_takes_escapes_for_letters(kb, upstream, tmp_path):
     """As git does on macOS. Here the real git is run on arguments without those backslashes."""
     wrapper = tmp_path / "bin" / "git"

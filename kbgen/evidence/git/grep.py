@@ -60,7 +60,7 @@ def _has_extensions() -> bool:
     """Whether this build of git reads GNU's additions to patterns."""
     with tempfile.TemporaryDirectory(prefix="kbgen-") as folder:
         Path(folder, "sample").write_bytes(b"xy xy\n")
-        args = ("grep", "--no-index", "-q", "-E", "-e", r"\`\<(x)\By\> \b\1y\'")
+        args = ("grep", "--no-index", "-q", "-E", "-e", r"\<(x)\B\w\>\s\b\1\S")
         return process.run(None, *args, cwd=Path(folder)).code == 0
 
 
@@ -73,7 +73,9 @@ def _grep(
     *mode: str,
     as_bytes: bool = False,
 ) -> bytes:
-    pattern = portable(pattern)
+    # GNU's own spelling is about three times as fast, where git has it.
+    if (posix := portable(pattern)) != pattern and not _has_extensions():
+        pattern = posix
     if (extension := extension_in(pattern)) and not _has_extensions():
         raise UnavailableError(
             f"this system's git doesn't understand `{extension}`",

@@ -12,7 +12,7 @@ TOKENS = re.compile(r"\[\^?\]?(?:\[:\w+:\]|[^\]])*+\]|\\.|\{\d*,?\d*\}|\(\?|.", 
 
 _WORD, _NOT_WORD = "[[:alnum:]_]", "[^[:alnum:]_]"
 _CLASSES = {r"\s": "[[:space:]]", r"\S": "[^[:space:]]", r"\w": _WORD, r"\W": _NOT_WORD}
-_EXTENSION = re.compile(r"\\[bB<>`'1-9]")
+_EXTENSION = re.compile(r"\\[bB<>1-9]")
 _REPEAT = re.compile(r"[*+?]|\{\d*,?\d*\}")
 _OPTIONAL = re.compile(r"[*?]|\{0*(?:,\d*)?\}")
 _WORD_ATOM = re.compile(
