@@ -64,6 +64,7 @@ class CommitContent:
         """Whether `other` makes half of the commit's edits or more; if `inverted`, undoes them.
 
         If it may be `adapted`, then removing the same lines counts as much as adding the same.
+        One that leaves a place just as the commit found it has skipped an edit, and is no pick.
         """
 
         def find(_: str) -> bool:
@@ -81,11 +82,13 @@ class CommitContent:
             added = set().union(*(file.added for file in patch.files))
             removed = set().union(*(file.removed for file in patch.files))
             made, taken = len(added & gained), len(removed & lost) * adapted
-            if 0 < len(added) <= 2 * made or 0 < len(added) + len(removed) <= 2 * (made + taken):
-                return True
-            now, before = (self._in(commit, c) for c in (other, self._history.parents[other][0]))
-            change = now.made - before.made
-            return 2 * (-change if inverted else change) >= now.edits
+            sides = (other, self._history.parents[other][0])
+            now, before = gather(lambda side: self._in(commit, side), sides)
+            if now.unmade and not inverted:
+                return False
+            change = before.made - now.made if inverted else now.made - before.made
+            most = 0 < len(added) <= 2 * made or 0 < len(added) + len(removed) <= 2 * (made + taken)
+            return most or 2 * change >= now.edits
 
         if not self._history.parents[other]:
             return False

@@ -372,12 +372,15 @@ def test_an_unannounced_backport_stays_held_when_its_lines_are_rewritten(holds, 
     assert f"made again by {pick[:10]}" in holds.result.checks("version")[2]["message"]
 
 
-def test_a_backport_of_only_part_of_a_fix(holds, upstream, fix):
+@pytest.mark.parametrize("message", ["Add a helper", "Backport #8"])
+def test_a_backport_of_only_part_of_a_fix(holds, upstream, fix, message):
     helper = BASE + numbered(9, "helper")
-    upstream.commit({"f": helper, "NEWS": "Fixed\n"})
+    upstream.commit({"f": helper, "NEWS": "Fixed\n"}, message)
     upstream.tag("v1.0.1")
     upstream.switch("main", "v1.0.0")
-    commit = upstream.commit({"f": helper.replace("line number 5\n", "call the helper\n")})
+    commit = upstream.commit(
+        {"f": helper.replace("line number 5\n", "call the helper\n")}, "Fix (#8)"
+    )
     assert holds(commit, "1.0.1") == ["unchecked"]
 
 
