@@ -28,7 +28,7 @@ _ABOUT_THE_WHOLE = ("record-field", "no-pinned-receipt")
 
 
 @dataclass(frozen=True, slots=True)
-class Scope:
+class CiteDefaults:
     """Where the user says to look."""
 
     at: str | None = None
@@ -38,7 +38,7 @@ class Scope:
 
 
 class Citer:
-    def __init__(self, base: Base, scope: Scope, options: Options) -> None:
+    def __init__(self, base: Base, scope: CiteDefaults, options: Options) -> None:
         self.base, self.scope, self.options = base, scope, options
         self.repos = declared_repos(base.config)
         self.notes: list[str] = []

@@ -23,7 +23,7 @@ class Wanted(NamedTuple):
     quote: str | None = None
 
 
-class Passage(NamedTuple):
+class CitedLines(NamedTuple):
     path: str
     text: BlobText
     start: int | None
@@ -31,7 +31,7 @@ class Passage(NamedTuple):
     quote: str | None
 
 
-def find_passage(store: Store, snapshot: Snapshot, wanted: Wanted, exact: bool) -> Passage:
+def find_passage(store: Store, snapshot: Snapshot, wanted: Wanted, exact: bool) -> CitedLines:
     """Unless `exact`, a path may lack its first folders, as paths in prose do."""
     path = wanted.path.strip("/")
     entry = store.lookup(snapshot.tree, path)
@@ -50,13 +50,13 @@ def find_passage(store: Store, snapshot: Snapshot, wanted: Wanted, exact: bool) 
     if wanted.start is None or wanted.end is None:
         if wanted.quote:
             return _only(snapshot, wanted.quote, {path: text}, path)
-        return Passage(path, text, None, None, None)
+        return CitedLines(path, text, None, None, None)
 
     start, end = wanted.start, wanted.end
     if start < 1 or end > len(text.lines):
         raise KbgenError(f"{path} has lines 1-{len(text.lines)} at {snapshot.label}")
     if not wanted.quote:
-        return Passage(path, text, start, end, choose_quote(text, start, end))
+        return CitedLines(path, text, start, end, choose_quote(text, start, end))
     if not places_of(wanted.quote, BlobText("", b"\n".join(text.cut(start, end)))):
         elsewhere = [str(first) for first, _ in places_of(wanted.quote, text)]
         where = f"lines {start}-{end} of {path} at {snapshot.label}"
@@ -64,7 +64,7 @@ def find_passage(store: Store, snapshot: Snapshot, wanted: Wanted, exact: bool) 
             f'"{shorten(wanted.quote)}" is not in {where}',
             f"it is at line {some(elsewhere)}" if elsewhere else "it is nowhere in that file",
         )
-    return Passage(path, text, start, end, " ".join(wanted.quote.split()))
+    return CitedLines(path, text, start, end, " ".join(wanted.quote.split()))
 
 
 def _full_path(store: Store, snapshot: Snapshot, path: str, exact: bool) -> str:
@@ -82,7 +82,7 @@ def _full_path(store: Store, snapshot: Snapshot, path: str, exact: bool) -> str:
     raise KbgenError(f"{snapshot.label} has no {path}", hint)
 
 
-def _search(store: Store, snapshot: Snapshot, folder: str, phrase: str) -> Passage:
+def _search(store: Store, snapshot: Snapshot, folder: str, phrase: str) -> CitedLines:
     pathspecs = [f":(literal){folder}"] if folder else []
     files = diffs.files(store, snapshot.tree, pathspecs)
     store.require(files.values())
@@ -93,7 +93,7 @@ def _search(store: Store, snapshot: Snapshot, folder: str, phrase: str) -> Passa
     return _only(snapshot, phrase, texts, folder or "any file")
 
 
-def _only(snapshot: Snapshot, phrase: str, texts: dict[str, BlobText], where: str) -> Passage:
+def _only(snapshot: Snapshot, phrase: str, texts: dict[str, BlobText], where: str) -> CitedLines:
     places = [(path, *place) for path, text in texts.items() for place in places_of(phrase, text)]
     if not places:
         raise KbgenError(f'"{shorten(phrase)}" is not in {where} at {snapshot.label}')
@@ -102,7 +102,7 @@ def _only(snapshot: Snapshot, phrase: str, texts: dict[str, BlobText], where: st
         message = f'"{shorten(phrase)}" is in more than one place at {snapshot.label}'
         raise KbgenError(message, f"name one: {some(named)}")
     ((path, start, end),) = places
-    return Passage(path, texts[path], start, end, " ".join(phrase.split()))
+    return CitedLines(path, texts[path], start, end, " ".join(phrase.split()))
 
 
 _QUOTE_CHARS = 60

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from urllib.parse import quote as escape
 
 from kbgen.authoring.citing.citer import Citer, address_in
-from kbgen.authoring.citing.passages import Passage, Wanted, find_passage
+from kbgen.authoring.citing.passages import CitedLines, Wanted, find_passage
 from kbgen.authoring.resolve_ref import RefError, pinned_url, release_tag, resolve, resolve_link
 from kbgen.errors import KbgenError
 from kbgen.evidence.blob_text import BlobText
@@ -160,7 +160,7 @@ def _pinned(citer: Citer, upstream: Upstream, link: Link, quote: str | None) -> 
     return _quoting(citer, passage, url)
 
 
-def _read(citer: Citer, upstream: Upstream, commit: str, wanted: Wanted, exact: bool) -> Passage:
+def _read(citer: Citer, upstream: Upstream, commit: str, wanted: Wanted, exact: bool) -> CitedLines:
     located = upstream.locate(commit)
     if located.commit:
         citer.warn_unless_upstream(upstream, commit)
@@ -172,18 +172,18 @@ def _read(citer: Citer, upstream: Upstream, commit: str, wanted: Wanted, exact: 
     return find_passage(upstream.store, snapshot, wanted, exact)
 
 
-def _of_passage(citer: Citer, passage: Passage, home: str, commit: str) -> NewReceipt:
+def _of_passage(citer: Citer, passage: CitedLines, home: str, commit: str) -> NewReceipt:
     url = file_url(home, commit, passage.path, passage.start, passage.end, citer.forge_at(home))
     return _quoting(citer, passage, url)
 
 
-def _quoting(citer: Citer, passage: Passage, url: str) -> NewReceipt:
+def _quoting(citer: Citer, passage: CitedLines, url: str) -> NewReceipt:
     if passage.start and not passage.quote:
         citer.warnings.append("the lines hold no words to quote")
     return NewReceipt(url, passage.quote)
 
 
-def _refuse_local_changes(passage: Passage, mine: BlobText, commit: str) -> None:
+def _refuse_local_changes(passage: CitedLines, mine: BlobText, commit: str) -> None:
     start, end = passage.start or 1, passage.end or max(len(mine.lines), len(passage.text.lines))
     if mine.cut(start, end) != passage.text.cut(start, end):
         what = f"lines {start}-{end} of {passage.path} differ" if passage.start else None

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from kbgen.authoring.citing import record_fields
 from kbgen.authoring.citing.changes import cite_fix, cite_start
-from kbgen.authoring.citing.citer import Citer, Scope, refusing
+from kbgen.authoring.citing.citer import CiteDefaults, Citer, refusing
 from kbgen.authoring.citing.receipts import cite_receipt
 from kbgen.authoring.citing.searches import cite_search
 from kbgen.authoring.config_access import require_settings, settings_only
@@ -113,7 +113,7 @@ def run(args: argparse.Namespace) -> int:
         base, record = _base_if_any(args), None
     require_settings(base)
     with arguments.upstream_options(args) as options, refusing():
-        citer = Citer(base, Scope(args.at, args.source, record), options)
+        citer = Citer(base, CiteDefaults(args.at, args.source, record), options)
         value, add = _entry(citer, field, args)
     edit = None
     if record:

@@ -57,14 +57,14 @@ class Score(_Part):
     score: str
 
 
-class AffectedPackage(_Part):
+class AffectedEntry(_Part):
     ecosystem: str = ""
     name: str
     purl: str = ""
 
 
-class Affected(_Part):
-    package: AffectedPackage | None = None
+class AffectedEntry(_Part):
+    package: AffectedEntry | None = None
     ranges: Many[Range] = ()
     versions: Many[str] = ()
     severity: Many[Score] = ()
@@ -90,7 +90,7 @@ class Advisory(_Part):
     summary: str = ""
     details: str = ""
     severity: Many[Score] = ()
-    affected: Many[Affected] = ()
+    affected: Many[AffectedEntry] = ()
     references: Many[Reference] = ()
     credits: Many[Contributor] = ()
     database_specific: dict[str, Any] = {}
@@ -109,5 +109,5 @@ def read_advisory(item: Input) -> Advisory:
         raise UnreadableError(item.lines.of(*first["loc"]), message, "correct it") from None
 
 
-def ranges_of(entries: list[Affected], *types: str) -> Iterator[Range]:
+def ranges_of(entries: list[AffectedEntry], *types: str) -> Iterator[Range]:
     return (each for entry in entries for each in entry.ranges if each.type in types)

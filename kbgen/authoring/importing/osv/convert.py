@@ -14,7 +14,7 @@ from kbgen.authoring.importing.converted import Converted
 from kbgen.authoring.importing.inputs import Input, unreadable
 from kbgen.authoring.importing.osv.advisory import (
     Advisory,
-    Affected,
+    AffectedEntry,
     Event,
     ranges_of,
     read_advisory,
@@ -48,8 +48,8 @@ _MOST_REFERENCES = 100
 def convert_advisories(
     inputs: Iterable[Input], sources: Sources, problems: list[Diagnostic]
 ) -> list[Converted]:
-    read: list[tuple[Input, Advisory, dict[Subject, list[Affected]]]] = []
-    told: dict[Subject, list[tuple[Advisory, list[Affected]]]] = {}
+    read: list[tuple[Input, Advisory, dict[Subject, list[AffectedEntry]]]] = []
+    told: dict[Subject, list[tuple[Advisory, list[AffectedEntry]]]] = {}
     for item in inputs:
         try:
             advisory = read_advisory(item)
@@ -91,7 +91,7 @@ def convert_advisories(
 def _report_others(
     item: Input,
     advisory: Advisory,
-    subjects: dict[Subject, list[Affected]],
+    subjects: dict[Subject, list[AffectedEntry]],
     problems: list[Diagnostic],
 ) -> None:
     """Raises UnreadableError if there is nothing else."""
@@ -118,7 +118,12 @@ def _report_others(
 
 class _Finding:
     def __init__(
-        self, item: Input, advisory: Advisory, entries: list[Affected], key: str, sources: Sources
+        self,
+        item: Input,
+        advisory: Advisory,
+        entries: list[AffectedEntry],
+        key: str,
+        sources: Sources,
     ) -> None:
         self.item, self.advisory, self.entries = item, advisory, entries
         self.key, self.sources = key, sources
@@ -289,7 +294,7 @@ def _starts(events: Iterable[Event]) -> int:
     return sum(event.kind == "introduced" for event in events)
 
 
-def _written(entry: Affected, unlisted: set[str]) -> dict[str, Any]:
+def _written(entry: AffectedEntry, unlisted: set[str]) -> dict[str, Any]:
     """Less the versions that its ranges imply, which may be thousands."""
     written = entry.model_dump(mode="json", exclude_defaults=True)
     for each in written.get("ranges", ()):

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from kbgen.authoring.importing.osv.advisory import Advisory, Affected, Score
+from kbgen.authoring.importing.osv.advisory import Advisory, AffectedEntry, Score
 from kbgen.records.models import SEVERITIES, FindingSeverity
 
 _WORDS: dict[str, FindingSeverity] = {
@@ -14,16 +14,16 @@ _WORDS: dict[str, FindingSeverity] = {
 _NEWEST_FIRST = ("CVSS_V4", "CVSS_V3", "CVSS_V2")
 
 
-def severity_of(advisory: Advisory, entries: list[Affected]) -> FindingSeverity | None:
+def severity_of(advisory: Advisory, entries: list[AffectedEntry]) -> FindingSeverity | None:
     """The package's own before the advisory's; a stated rating before one worked out here."""
-    parts: list[Affected | Advisory] = [*entries, advisory]
+    parts: list[AffectedEntry | Advisory] = [*entries, advisory]
     words = (word.strip().lower() for part in parts for word in _ratings(part))
     return next((_WORDS[word] for word in words if word in _WORDS), None)
 
 
-def _ratings(part: Advisory | Affected) -> Iterator[str]:
+def _ratings(part: Advisory | AffectedEntry) -> Iterator[str]:
     yield str(part.database_specific.get("severity"))
-    if isinstance(part, Affected):
+    if isinstance(part, AffectedEntry):
         yield str(part.ecosystem_specific.get("severity"))
     for kind in _NEWEST_FIRST:
         yield from (_rating(score) for score in part.severity if score.type == kind)

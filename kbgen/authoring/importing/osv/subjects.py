@@ -10,8 +10,7 @@ from pydantic import ValidationError
 from kbgen.authoring.ids import source_key
 from kbgen.authoring.importing.osv.advisory import (
     Advisory,
-    Affected,
-    AffectedPackage,
+    AffectedEntry,
     Range,
     ranges_of,
 )
@@ -52,9 +51,9 @@ class Subject(NamedTuple):
         return Package(self.type, self.name) if self.type else None
 
 
-def subjects_of(advisory: Advisory) -> dict[Subject, list[Affected]]:
+def subjects_of(advisory: Advisory) -> dict[Subject, list[AffectedEntry]]:
     """A distribution numbers its own builds, so of its packages only the commits are taken."""
-    found: dict[Subject, list[Affected]] = {}
+    found: dict[Subject, list[AffectedEntry]] = {}
     for entry in advisory.affected:
         if package := entry.package and _on_a_registry(entry.package):
             found.setdefault(Subject(*package), []).append(entry)
@@ -70,7 +69,7 @@ def subjects_of(advisory: Advisory) -> dict[Subject, list[Affected]]:
     return found
 
 
-def _on_a_registry(package: AffectedPackage) -> Package | None:
+def _on_a_registry(package: AffectedEntry) -> Package | None:
     stated = (each.type for each in packages_in([package.purl]) if not package.ecosystem)
     kind = _PURL_TYPES.get(package.ecosystem.lower()) or next(stated, None)
     if not kind or kind not in _PURL_TYPES.values():
@@ -96,7 +95,7 @@ class SourceFinder:
         self.unlike: list[str] = []
         """New sources whose repository is not named as their package is."""
 
-    def place(self, subject: Subject, told: Sequence[tuple[Advisory, list[Affected]]]) -> str:
+    def place(self, subject: Subject, told: Sequence[tuple[Advisory, list[AffectedEntry]]]) -> str:
         sources, package = self._sources, subject.package
         homes = _repositories(subject, told)
         key = self._by_package.get(package) if package else None
@@ -153,7 +152,9 @@ def _is_valid(**settings: str) -> bool:
         return False
 
 
-def _repositories(subject: Subject, told: Sequence[tuple[Advisory, list[Affected]]]) -> list[str]:
+def _repositories(
+    subject: Subject, told: Sequence[tuple[Advisory, list[AffectedEntry]]]
+) -> list[str]:
     """The likeliest first. An advisory may give a bundled library's, or an address since left."""
     newest_first = sorted(told, key=lambda pair: pair[0].published or pair[0].modified)[::-1]
     stated = [

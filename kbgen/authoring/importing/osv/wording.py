@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from kbgen.authoring.importing.frontier import labels
-from kbgen.authoring.importing.osv.advisory import Advisory, Affected, ranges_of
+from kbgen.authoring.importing.osv.advisory import Advisory, AffectedEntry, ranges_of
 from kbgen.authoring.importing.osv.ranges import Carried
 from kbgen.phrasing import series
 
@@ -59,7 +59,7 @@ def title_of(advisory: Advisory) -> str:
     return labels.title_from(text or opening)
 
 
-def consequence_of(entries: list[Affected], carried: Carried, has_commits: bool) -> str:
+def consequence_of(entries: list[AffectedEntry], carried: Carried, has_commits: bool) -> str:
     if len(carried.fixed) == 1:
         return f"Upgrade to {carried.fixed[0]} or later."
     if carried.fixed:
