@@ -1,8 +1,7 @@
 """`verify`: validation, then every check against upstream."""
 
-from collections.abc import Mapping, Set
+from collections.abc import Mapping
 from dataclasses import replace
-from pathlib import Path
 from typing import NamedTuple
 
 from kbgen.checks.check_result import ReceiptResult
@@ -17,7 +16,7 @@ from kbgen.pipeline.record_cache import RecordCache, RecordChecks
 from kbgen.pipeline.run import Run, with_sources
 from kbgen.pipeline.states import CheckedRange, check_ranges, with_states
 from kbgen.pipeline.validate import validate
-from kbgen.records.base import Base, load_base
+from kbgen.records.base import Base
 from kbgen.records.diagnostics import in_order
 from kbgen.records.record import Record
 from kbgen.releases.source_index import SourceIndex
@@ -145,27 +144,3 @@ def _settle(
 
     records = list(outcomes)
     return dict(zip(records, run.each("Checking claims", settle, records), strict=True))
-
-
-def verify_again(
-    root: Path, options: Options, previous: Report | None, changed: Set[str]
-) -> Report:
-    """Rules between records use only their ids, so an edit in place affects no other's result."""
-    if not (
-        previous
-        and changed <= set(previous.base.selected)
-        and all((root / file).exists() for file in changed)
-        and all(found.rule != "duplicate-id" for found in previous.diagnostics)
-    ):
-        return verify(load_base(root), options, compare=True)
-    fresh = verify(load_base(root, [root / file for file in changed]), options, compare=True)
-    results = [result for result in previous.results if result.record.file not in changed]
-    results = sorted([*results, *fresh.results], key=lambda result: result.record.file)
-    kept = [found for found in previous.diagnostics if found.file not in changed]
-    return replace(
-        previous,
-        base=replace(previous.base, records=tuple(result.record for result in results)),
-        results=tuple(results),
-        diagnostics=in_order([*kept, *fresh.diagnostics]),
-        sources={**previous.sources, **fresh.sources},
-    )
