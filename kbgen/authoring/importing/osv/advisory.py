@@ -57,14 +57,14 @@ class Score(_Part):
     score: str
 
 
-class AffectedEntry(_Part):
+class AffectedPackage(_Part):
     ecosystem: str = ""
     name: str
     purl: str = ""
 
 
 class AffectedEntry(_Part):
-    package: AffectedEntry | None = None
+    package: AffectedPackage | None = None
     ranges: Many[Range] = ()
     versions: Many[str] = ()
     severity: Many[Score] = ()

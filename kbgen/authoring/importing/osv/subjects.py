@@ -11,6 +11,7 @@ from kbgen.authoring.ids import source_key
 from kbgen.authoring.importing.osv.advisory import (
     Advisory,
     AffectedEntry,
+    AffectedPackage,
     Range,
     ranges_of,
 )
@@ -69,7 +70,7 @@ def subjects_of(advisory: Advisory) -> dict[Subject, list[AffectedEntry]]:
     return found
 
 
-def _on_a_registry(package: AffectedEntry) -> Package | None:
+def _on_a_registry(package: AffectedPackage) -> Package | None:
     stated = (each.type for each in packages_in([package.purl]) if not package.ecosystem)
     kind = _PURL_TYPES.get(package.ecosystem.lower()) or next(stated, None)
     if not kind or kind not in _PURL_TYPES.values():
