@@ -2,7 +2,7 @@
 
 import logging
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -17,7 +17,6 @@ from kbgen.site.plugin import KbgenPlugin
 from kbgen.site.publish.mkdocs_config import load_settings
 from kbgen.site.publish.output import claim
 from kbgen.site.publish.site_files import Frame
-from kbgen.site.render.search_documents import SearchDocument
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,15 +33,14 @@ def build_site(
     progress: Callable[[str], None] | None = None,
     *,
     url: str | None = None,
-    index: Callable[[Iterator[SearchDocument]], None] | None = None,
 ) -> BuiltSite:
     """Publish `report` in the folder `out`, with any errors as failures; see `refusal`.
 
     Raises KbgenError if the site can't be built, and then leaves `out` as it was. `url` replaces
-    the site's address; `index` takes the search documents, for a caller that indexes them later.
+    the site's address.
     """
     out = claim(out, report.base.root)
-    plugin, warnings = _run_mkdocs(report.base, out, url, report, progress, index)
+    plugin, warnings = _run_mkdocs(report.base, out, url, report, progress)
     return BuiltSite(out, plugin.page_count, warnings)
 
 
@@ -59,7 +57,6 @@ def _run_mkdocs(
     url: str | None,
     report: Report | None = None,
     progress: Callable[[str], None] | None = None,
-    index: Callable[[Iterator[SearchDocument]], None] | None = None,
 ) -> tuple[KbgenPlugin, tuple[str, ...]]:
     """The plugin after its work, and MkDocs' warnings."""
     if not base.config_ok:
@@ -71,7 +68,7 @@ def _run_mkdocs(
             config = load_settings(base, out, Path(empty))
             plugin = config.plugins["kbgen"]
             assert isinstance(plugin, KbgenPlugin)
-            plugin.base, plugin.report, plugin.url, plugin.index = base, report, url, index
+            plugin.base, plugin.report, plugin.url = base, report, url
             plugin.progress = progress or plugin.progress
             try:
                 build(config)

@@ -31,7 +31,6 @@ from kbgen.site.publish import mkdocs_config, output, theme_shell
 from kbgen.site.publish.pagefind import indexing
 from kbgen.site.publish.policy import refusal
 from kbgen.site.publish.site_files import NOT_FOUND, Frame, OwnPage
-from kbgen.site.render import search_documents
 from kbgen.site.render.fragments import page_cache
 from kbgen.site.render.markdown import text_of
 from kbgen.site.render.pages import Page
@@ -54,8 +53,6 @@ class KbgenPlugin(BasePlugin[PluginOptions]):  # type: ignore[no-untyped-call]
         self.frame: Frame | None = None
         self.url: str | None = None
         self.progress: Callable[[str], None] = lambda activity: None
-        self.index: Callable[[Iterator[search_documents.SearchDocument]], None] | None = None
-        """Takes the search documents, if the caller will index them later."""
         self.page_count = 0
         self.cleanup = ExitStack()
         self._own: list[MkDocsPage] = []
@@ -148,12 +145,8 @@ class KbgenPlugin(BasePlugin[PluginOptions]):  # type: ignore[no-untyped-call]
         with closing(page_cache(cache_dir(), report.base.root)) as cache:
             site = frame.site(report, cache)
         # The workers start first: none can be forked once the indexer has a thread.
-        with site.writing(folder) as finish, ExitStack() as background:
-            if self.index:
-                self.index(site.documents())
-            else:
-                scratch, bundle = folder.parent / "search", folder / addresses.SEARCH_BUNDLE
-                background.enter_context(indexing(site.documents(), scratch, bundle))
+        scratch, bundle = folder.parent / "search", folder / addresses.SEARCH_BUNDLE
+        with site.writing(folder) as finish, indexing(site.documents(), scratch, bundle):
             finish()
             self.page_count = site.page_count
             self.progress("Indexing for search")

@@ -1,9 +1,9 @@
 from urllib.parse import quote
 
 import pytest
-from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
+from tests.site.hosting import violations
 from tests.site.world import HOSTILE
 
 RETRIES = "A failed tool is retried for ever"
@@ -75,18 +75,13 @@ def test_hostile_text_runs_nowhere(tab, hosts):
     expect(titles(tab)).to_have_text([HOSTILE])
 
 
-def test_no_page_has_a_serious_accessibility_fault_in_either_theme(tab, hosts):
+def test_no_page_has_an_accessibility_fault_in_either_theme(tab, hosts):
     faults = []
     for address in EVERY_KIND:
         visit(tab, hosts["sub-path"] + address)
         tab.evaluate(UNFOLD)
         tab.evaluate(DROP_REPEATS)
-        tab.evaluate(Axe().axe_script)
-        for scheme in ("light", "dark"):
-            tab.emulate_media(color_scheme=scheme)
-            for found in tab.evaluate("axe.run().then((results) => results.violations)"):
-                if found["impact"] in ("serious", "critical"):
-                    faults += [(address, scheme, found["id"], n["html"]) for n in found["nodes"]]
+        faults += violations(tab)
     assert faults == []
 
 

@@ -307,11 +307,19 @@ def test_a_probes_observations_are_grouped_and_led_by_the_outcome_that_was_seen(
     assert [shown.details.has_attr("open") for shown in (early, late)] == [False, True]
 
 
+def test_a_finding_that_is_unknown_everywhere_gives_the_reason_and_no_band(kb, small):
+    kb.finding("https://example.com/blog", status="imported")
+    small.build()
+    html = page(small.site, "findings/one")
+    [reason] = texts(html, ".kb-ranges p > span")
+    assert text(html.select_one("#releases")) == f"Which versions Unknown. {reason}"
+
+
 def test_with_no_release_to_read_the_authors_word_is_given_as_only_that(kb, small):
     kb.finding(small.link, introduced="0.9.0", fixed="1.2.0")
     assert kb.run("build", "--offline").code == 0
     assert text(page(small.site, "findings/one").select_one(".kb-verdict")) == (
-        "Unknown: the releases of widget could not be read when the site was built. "
+        "Unknown. The releases of widget could not be read when the site was built. "
         "On the author\u2019s word alone: introduced in 0.9.0; fixed in 1.2.0."
     )
     assert not page(small.site, "sources/widget").select("#ask")

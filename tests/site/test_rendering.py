@@ -4,8 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kbgen.results import Drift, Excerpt, RecordResult
-from kbgen.site.render import excerpts, markdown, search_documents
+from kbgen.site.render import excerpts, markdown
 from kbgen.site.render.escaping import encoded, sentence
+from kbgen.site.render.search_terms import terms_in
 from kbgen.site.views import evidence_state
 from tests.site.reading import texts
 
@@ -122,9 +123,10 @@ def test_a_message_that_opens_with_a_name_keeps_its_case():
 
 
 def test_names_are_indexed_as_engineers_type_them():
-    names = set(search_documents.names_in("f(src/a_b.py, rust-v0.9.1, v2.0.0-rc.1)"))
-    assert {"src/a_b.py", "a_b.py", "a_b", "v0.9.1", "0.9.1", "2.0.0-rc.1"} <= names
-    assert "9.1" not in names
+    words, compounds = terms_in("f(src/a_b.py, rust-v0.9.1, v2.0.0-rc.1)")
+    assert words == ["f", "src", "a", "b", "py", "rust", "0.9.1", "2.0.0", "rc", "1"]
+    assert {"ab", ".py", "0.9"} <= compounds
+    assert "9.1" not in compounds
 
 
 @pytest.mark.parametrize(

@@ -124,7 +124,10 @@ function searchBoxes() {
 }
 
 if (document.querySelector(".kb-browse")) {
-  Promise.all([load("browse"), startSearch()]).then(([browse, search]) => browse.start(search));
+  Promise.all([load("browse"), startSearch()]).then(
+    ([browse, search]) => browse.start(search),
+    () => (document.getElementById("failure").hidden = false),
+  );
 }
 if (document.getElementById("ask")) load(document.getElementById("chosen") ? "source" : "finding");
 themeSwitch();

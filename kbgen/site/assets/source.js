@@ -79,7 +79,7 @@ function worst(answers) {
   const defects = answers.filter(({ finding }) => ["defect", "both"].includes(finding.half));
   if (!answers.length) return "";
   const single = answers.length === 1;
-  if (!defects.length) return single ? " It is not a defect." : " None of them is a defect.";
+  if (!defects.length) return single ? " It is not marked as a defect." : " None of them is marked as a defect.";
   const { severity } = defects[0].finding;
   const every = single ? "It is a defect" : "They are all defects";
   const share = defects.length === answers.length ? every : counted(defects.length, "of them is a defect", "of them are defects");

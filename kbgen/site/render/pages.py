@@ -126,9 +126,7 @@ class Pages:
 
     def _browse(self, pager: Pager) -> Page:
         entries = pager.share(self.published.entries)
-        content = self._render(
-            "browse", pager.here, entries=entries, pager=pager, catalog=self.published
-        )
+        content = self._render("browse", pager.here, entries=entries, pager=pager)
         description = "Search and filter every finding."
         return Page(pager.here, pager.titled("Browse and search"), description, content, "browse")
 

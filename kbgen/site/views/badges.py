@@ -29,7 +29,8 @@ def badge(result: RecordResult, evidence: str) -> str:
 
 def badge_words(result: RecordResult, evidence: str) -> str:
     if evidence == "partial" and result.proof:
-        return f"{wording.BADGES['partial']}: {_proved(result).lower()}"
+        found = "links only" if result.proof == "existence" else _proved(result).lower()
+        return f"{wording.BADGES['partial']}: {found}"
     if evidence in ("verified", "package"):
         return _proved(result) + (" in a package" if evidence == "package" else "")
     return wording.EVIDENCE[evidence]
