@@ -62,7 +62,7 @@ class SkippedPackage:
     file: Path | None
     line: int
     covered: bool
-    """A site has a source for it, so its findings may apply."""
+    """A site has a source for it, or for a package that it may hold, so findings may apply."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,6 +9,8 @@ FROM_GIT = "installed from git or other version control"
 FROM_PATH = "installed from a local path"
 FROM_ADDRESS = "installed from an address that is not a registry's"
 NO_VERSION = "no exact version"
+ANY = "*"
+"""In a guess at a package, the type or the name that isn't known."""
 
 
 class Dependency(NamedTuple):
@@ -31,3 +33,8 @@ def locked(
     if why_skipped or not version:
         return Dependency(package, file, line, why_skipped=why_skipped or NO_VERSION)
     return Dependency(package, file, line, version)
+
+
+def unread_list(ecosystem: str, written: str, file: Path, line: int, why: str) -> Dependency:
+    """A list of dependencies that wasn't read, and so may hold any package of its ecosystem."""
+    return Dependency(Package(ecosystem, ANY), file, line, None, why, written)

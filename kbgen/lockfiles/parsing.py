@@ -1,5 +1,6 @@
 """Lock files as text, JSON, TOML and YAML, with errors that name the file and the line."""
 
+import io
 import json
 import re
 import stat
@@ -33,7 +34,9 @@ def read_text(file: Path) -> str:
         if status.st_size > limits.LOCK_FILE_BYTES:
             most = limits.LOCK_FILE_BYTES // limits.MIB
             raise KbgenError(f"{file}: the file is larger than {most} MiB")
-        return file.read_text(encoding="utf-8-sig")
+        # In Windows PowerShell, `pip freeze > requirements.txt` writes UTF-16.
+        data = file.read_bytes()
+        return io.TextIOWrapper(io.BytesIO(data), json.detect_encoding(data)).read()
     except UnicodeDecodeError as error:
         line = error.object[: error.start].count(b"\n") + 1
         raise unreadable(file, line, "the file is not UTF-8 text", "save it as UTF-8") from None

@@ -14,12 +14,14 @@ from packaging.requirements import InvalidRequirement, Requirement
 
 from kbgen import limits
 from kbgen.lockfiles.dependency import (
+    ANY,
     FROM_ADDRESS,
     FROM_GIT,
     FROM_PATH,
     NO_VERSION,
     Dependency,
     locked,
+    unread_list,
 )
 from kbgen.lockfiles.parsing import read_text, unreadable
 from kbgen.phrasing import shorten
@@ -68,7 +70,7 @@ def _read(
             yield _Listed(_from_place(value, file, line), constraint)
         elif "://" in value or "${" in value:
             why = "this list of requirements is not a local file, and was not read"
-            yield _Listed(Dependency(None, file, line, None, why, _shown(value)), constraint)
+            yield _Listed(unread_list("pypi", _shown(value), file, line, why), constraint)
         else:
             other = _included(value, file, line, depth)
             if (other.resolve(), letter == "c") not in seen:
@@ -108,7 +110,7 @@ def _requirement(written: str, file: Path, line: int, constraint: bool) -> _List
         return _Listed(_from_place(written, file, line), constraint)
     if "${" in written:
         name = _NAME.match(written)
-        package = Package.named("pypi", name[0]) if name else None
+        package = Package.named("pypi", name[0] if name else ANY)
         why = "it depends on an environment variable"
         return _Listed(Dependency(package, file, line, None, why, None if name else first), False)
     try:

@@ -6,10 +6,11 @@ from pathlib import Path
 
 from kbgen.errors import KbgenError
 from kbgen.lockfiles.audit_results import AuditedSite, AuditReport, SkippedPackage, Upgrade
-from kbgen.lockfiles.dependency import NO_VERSION, Dependency, locked
+from kbgen.lockfiles.dependency import ANY, NO_VERSION, Dependency, locked
 from kbgen.lockfiles.matching import PackageStates, worst_first
+from kbgen.lockfiles.parsing import read_text
 from kbgen.lockfiles.published import PublishedSite
-from kbgen.lockfiles.reader import lock_files, read_dependencies
+from kbgen.lockfiles.reader import lock_files, read_dependencies, unlocked_manifests
 from kbgen.phrasing import did_you_mean
 from kbgen.records.base import find_root
 from kbgen.records.purl import ECOSYSTEMS, Package, packages_in, parse_purl
@@ -33,7 +34,8 @@ def audit(
             if file.resolve() not in files:
                 files[file.resolve()] = file
                 dependencies += read_dependencies(file, asked_for=file == path)
-    if not dependencies and not any(file.stat().st_size for file in files):
+        dependencies += list(unlocked_manifests(path, dependencies)) if path.is_dir() else []
+    if not dependencies and not any(read_text(file).strip() for file in files):
         hint = "if a command should have written it, that command failed"
         raise KbgenError(f"{next(iter(files.values()))} is empty", hint)
 
@@ -98,7 +100,15 @@ def _skipped(dependency: Dependency, coverage: Coverage) -> SkippedPackage:
     package, written = dependency.package, dependency.written or ""
     purl, name = (package.purl, package.name) if package and not written else (written, written)
     why = dependency.why_skipped or NO_VERSION
-    return SkippedPackage(purl, name, why, dependency.file, dependency.line, package in coverage)
+    covered = bool(package and _may_be_covered(package, coverage))
+    return SkippedPackage(purl, name, why, dependency.file, dependency.line, covered)
+
+
+def _may_be_covered(guess: Package, coverage: Coverage) -> bool:
+    if guess.name == ANY:
+        return any(package and package.type == guess.type for package in coverage)
+    types = ECOSYSTEMS if guess.type == ANY else [guess.type]
+    return any(Package.named(each, guess.name) in coverage for each in types)
 
 
 def _upgrades(

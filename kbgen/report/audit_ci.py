@@ -49,7 +49,7 @@ def _problems(
     for entry in report.skipped:
         level = "warning" if entry.covered else "note"
         message = f"{entry.name} was skipped: {entry.reason}"
-        warning = "findings about this package may apply" if entry.covered else None
+        warning = "findings may apply" if entry.covered else None
         problems.append(Problem(_SKIPPED, level, place(entry.file), entry.line, message, warning))
     return sorted(problems, key=lambda problem: problem.severity != "error"), rules
 

@@ -34,7 +34,7 @@ class AuditRow(TypedDict):
 
 
 class SkippedRow(TypedDict):
-    """`covered`: a site has a source for this package."""
+    """`covered`: a site has a source for this package, or for one that this file may list."""
 
     package: str
     reason: str

@@ -83,8 +83,7 @@ def _finding(found: AuditedFinding, color: bool) -> str:
 
 def _skipped(skipped: Sequence[SkippedPackage], color: bool, verbose: bool) -> str:
     lines = [
-        f"{entry.name}{_place(entry.file, entry.line)}: {entry.reason}. "
-        "Findings about this package may apply."
+        f"{entry.name}{_place(entry.file, entry.line)}: {entry.reason}. Findings may apply."
         for entry in skipped
         if entry.covered
     ]
@@ -142,7 +141,8 @@ def totals(
         if (number := sum(found.state == state for found in defects))
     ]
     if unaudited := sum(entry.covered for entry in report.skipped):
-        parts.append(f"{count(unaudited, 'covered package')} could not be audited")
+        what = count(unaudited, "package or file", "packages or files")
+        parts.append(f"{what} could not be audited")
     nothing = "No known defect applies" if report.covered else "None of these packages is covered"
     yield f"{series(parts) if parts else nothing}."
     if below := sum(not found.reaches(fail_on) for found in defects):

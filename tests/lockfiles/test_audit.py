@@ -213,6 +213,8 @@ def test_exit_codes(site, audit, state, fields, args, code):
         ("acme-widget @ git+https://example.org/fork", 3),
         ("git+https://example.org/acme/acme-widget.git@v2.0.0", 3),
         ("-e ../acme_widget", 3),
+        ("-r https://example.org/requirements.txt", 3),
+        ("${PACKAGE}", 3),
         ("other>=1", 0),
         ("git+https://example.org/acme/other.git", 0),
     ],
@@ -337,6 +339,35 @@ def test_what_cannot_be_done_is_refused(audit, args, message):
     result = audit("acme-widget", *args)
     assert (result.code, result.out) == (2, "")
     assert message in result.err
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "skipped"),
+    [
+        ("Pipfile.lock", "{}", [("Pipfile.lock", True)]),
+        ("bun.lock", "{}", [("bun.lock", False)]),
+        ("pyproject.toml", '[project]\ndependencies = [\n"a"]', [("pyproject.toml", True)]),
+        ("pyproject.toml", '[tool.poetry.dependencies]\na = "1"', [("pyproject.toml", True)]),
+        ("pyproject.toml", "[project]\ndependencies = []", []),
+        ("package.json", '{"dependencies": {"gear": "^1"}}', []),
+    ],
+)
+def test_dependencies_that_were_not_read_give_no_clean_bill(site, project, name, content, skipped):
+    site.finding("one", "aaaaaa")
+    (project / "yarn.lock").write_text('gear@^1:\n  version "1.0.0"\n')
+    (project / name).write_text(content)
+    result = run("audit", "--from", site.save(), "--format", "json")
+    assert [(row["package"], row["covered"]) for row in result.json["skipped"]] == skipped
+    assert result.code == (3 if any(covered for _, covered in skipped) else 0)
+    assert run("audit", "yarn.lock", "--from", site.path).code == 0
+
+
+def test_a_component_with_only_a_name_may_be_of_any_registry(site, project):
+    site.data["sources"][0]["packages"] = ["pkg:npm/gear"]
+    for name, code in (("gear", 3), ("cog", 0)):
+        bom = {"bomFormat": "CycloneDX", "components": [{"name": name}]}
+        (project / "bom.json").write_text(json.dumps(bom))
+        assert run("audit", "--from", site.save()).code == code
 
 
 def test_a_failed_export_gives_no_clean_bill(audit):

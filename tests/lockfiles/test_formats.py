@@ -430,8 +430,23 @@ def test_cyclonedx(listed):
 
 
 @pytest.mark.parametrize("name", SAMPLES)
-def test_a_file_saved_on_windows_reads_the_same(listed, name):
-    assert listed(name, "\ufeff" + SAMPLES[name].replace("\n", "\r\n")) == listed(name)
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_file_saved_on_windows_reads_the_same(listed, name, encoding):
+    assert listed(name, SAMPLES[name].replace("\n", "\r\n").encode(encoding)) == listed(name)
+
+
+@pytest.mark.parametrize(
+    ("place", "read"),
+    [
+        ("file:/vendor/gear-1.0.0.tgz", "gear: installed from a local path"),
+        ("https://example.org/gear/-/gear-1.0.0.tgz", "gear 1.0.0"),
+    ],
+)
+def test_a_local_tarball_in_a_bill_of_materials_is_not_the_published_one(listed, place, read):
+    links = [{"type": "distribution", "url": place}, {"type": "vcs", "url": "file:/gear"}]
+    components = [{"purl": "pkg:npm/gear@1.0.0", "externalReferences": links}]
+    bom = json.dumps({"bomFormat": "CycloneDX", "components": components})
+    assert listed("bom.json", bom) == [f"1 {read}"]
 
 
 def test_included_files_are_read_once_and_constraints_pin(listed, tmp_path):
@@ -458,7 +473,7 @@ def test_included_files_are_read_once_and_constraints_pin(listed, tmp_path):
         ("requirements.txt", "a==1\nwidget 1.0", "requirements.txt:2: `widget 1.0` is not a req"),
         ("requirements.txt", "- widget==1.0", "requirements.txt:1: `- widget==1.0` is not a req"),
         ("requirements.txt", "\n-r gone.txt", "requirements.txt:2: there is no file `gone.txt`"),
-        ("requirements.txt", "a==1".encode("utf-16"), "requirements.txt:1: the file is not UTF-8"),
+        ("requirements.txt", b"a==1\n# \xe9", "requirements.txt:2: the file is not UTF-8"),
         ("package-lock.json", "{\n}}", "package-lock.json:2: this is not valid JSON"),
         ("package-lock.json", "[]", "`lockfileVersion` is missing"),
         ("package-lock.json", '{"lockfileVersion": 4}', "`packages` is missing"),

@@ -12,7 +12,7 @@ exit codes:
   0  no known defect applies
   1  a defect applies, or probably does
   2  the audit couldn't run
-  3  a defect may apply, or a package that the site covers has no exact version
+  3  a defect may apply, or something that the site may cover was skipped
 
 example:
   kbgen audit --from https://findings.example.org/ --upgrade widget=2.2.2"""
