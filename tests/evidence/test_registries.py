@@ -1,14 +1,20 @@
 """npm, with the real client against a registry on loopback; and finding the user's registries."""
 
+import contextlib
 import os
 
 import pytest
 
 import kbgen
+from kbgen.evidence.git.store import Store
+from kbgen.evidence.options import Options
 from kbgen.evidence.packages.npm import Npm
+from kbgen.evidence.packages.published import Packages
 from kbgen.evidence.packages.pypi import PyPI
 from kbgen.evidence.packages.pypi_settings import index_url
 from kbgen.evidence.unavailable import UnavailableError
+from kbgen.records.config import Source
+from kbgen.records.purl import Package
 from tests.support.servers import NpmRegistry
 from tests.support.upstream import HOME, numbered
 
@@ -81,6 +87,28 @@ def test_a_replaced_tarball_is_an_error_on_a_warm_cache_too(kb, registry):
     registry.publish("1.0.0", {"a.js": TEXT + "more\n"})
     result = kb.run("verify", "--format=json")
     assert (result.rules, result.statuses()) == (["package-hash"], ["unchecked"])
+
+
+@pytest.mark.parametrize(("gone", "alone"), [(None, []), ("1.1.0", ["1.0.0", "1.1.0", "1.2.0"])])
+def test_tarballs_come_together_and_a_bad_one_spoils_no_other(registry, gone, alone):
+    versions = ["1.0.0", "1.1.0", "1.2.0"]
+    for version in versions:
+        registry.publish(version, {"a.js": version})
+    registry.tarballs.pop(f"/{gone}.tgz", None)
+    said, trees = [], {}
+    with contextlib.closing(Store()) as store:
+        options = Options(progress=said.append)
+        packages = Packages(Package("npm", "@acme/widget"), Source(), store, options)
+        packages.prefetch(versions)
+        for version in versions:
+            with contextlib.suppress(UnavailableError):
+                blob = store.lookup(packages.snapshot(version).tree, "a.js").oid
+                trees[version] = b"".join(store.text(blob).cut(1, 1)).decode()
+    assert trees == {version: version for version in versions if version != gone}
+    assert said[1:] == [
+        "Downloading 3 releases of @acme/widget",
+        *(f"Downloading @acme/widget {version}" for version in alone),
+    ]
 
 
 @pytest.mark.parametrize(

@@ -6,12 +6,13 @@ import re
 import shutil
 import subprocess
 import tempfile
+from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 from kbgen.evidence.git.process import time_limit
-from kbgen.evidence.packages.download import PATIENCE, refuse_if_too_large
+from kbgen.evidence.packages.download import PATIENCE
 from kbgen.evidence.packages.registry import VERSION, Digest, PackageRelease
 from kbgen.evidence.packages.unpack import Layout
 from kbgen.evidence.unavailable import UnavailableError
@@ -26,6 +27,8 @@ _HINT = "try again later; `npm config get registry` shows which registry is aske
 class Npm:
     lists_every_release = False
     """A mirror may list only the versions that someone has installed through it."""
+    downloads_at_once = 32
+    """Starting npm costs more than most downloads do."""
     rewritten: tuple[str, ...] = ("*",)
 
     def __init__(self, name: str) -> None:
@@ -62,13 +65,14 @@ class Npm:
         except (ValueError, KeyError, TypeError, AttributeError):
             raise UnavailableError("the npm registry's answer can't be read", _HINT) from None
 
-    def download(self, release: PackageRelease, to: Path) -> None:
-        with tempfile.TemporaryDirectory(dir=to.parent) as folder:
-            self._run("pack", f"--pack-destination={folder}", release.url or "", patience=PATIENCE)
-            if not (tarball := next(Path(folder).iterdir(), None)):
-                raise UnavailableError(f"npm sent no tarball of {release.version}", _HINT)
-            refuse_if_too_large(tarball.stat().st_size)
-            tarball.replace(to)
+    def download(self, releases: Sequence[PackageRelease], folder: Path) -> list[Path]:
+        wanted = (release.url or "" for release in releases)
+        self._run("pack", f"--pack-destination={folder}", *wanted, patience=PATIENCE)
+        stem = self.name.removeprefix("@").replace("/", "-")
+        tarballs = [folder / f"{stem}-{release.version}.tgz" for release in releases]
+        if absent := next((each for each in tarballs if not each.is_file()), None):
+            raise UnavailableError(f"npm did not write {absent.name}", _HINT)
+        return tarballs
 
     def layout(self) -> Layout:
         return _Tarball()

@@ -5,10 +5,9 @@ import hashlib
 import json
 import shutil
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from pathlib import Path
-from urllib.parse import unquote
 
 from pydantic import TypeAdapter
 
@@ -17,6 +16,7 @@ from kbgen.evidence.cache_paths import name_for, unwritable
 from kbgen.evidence.git import process
 from kbgen.evidence.git.store import Store
 from kbgen.evidence.options import Options
+from kbgen.evidence.packages.download import refuse_if_too_large
 from kbgen.evidence.packages.npm import Npm
 from kbgen.evidence.packages.pypi import PyPI
 from kbgen.evidence.packages.registry import PackageRelease, Registry
@@ -25,6 +25,7 @@ from kbgen.evidence.snapshot import Snapshot
 from kbgen.evidence.unavailable import UnavailableError
 from kbgen.files import write_atomically
 from kbgen.records.config import Source
+from kbgen.records.purl import Package
 from kbgen.records.version_names import VersionNames, version_in
 
 REGISTRIES: dict[str, Callable[[str], Registry]] = {"pypi": PyPI, "npm": Npm}
@@ -32,16 +33,16 @@ REGISTRIES: dict[str, Callable[[str], Registry]] = {"pypi": PyPI, "npm": Npm}
 
 
 class Packages:
-    def __init__(self, purl: str, source: Source, store: Store, options: Options) -> None:
-        kind, _, name = (purl if ":" in purl else f"pkg:pypi/{purl}")[len("pkg:") :].partition("/")
-        self.name = unquote(name)
-        self._registry = REGISTRIES[kind.lower()](self.name)
+    def __init__(self, package: Package, source: Source, store: Store, options: Options) -> None:
+        self.name = package.name
+        self._registry = REGISTRIES[package.type](self.name)
         self.lists_every_release = self._registry.lists_every_release
         self._source = source
         self._store = store
         self._options = options
         self._opened: dict[str, Snapshot | UnavailableError] = {}
         self._used: list[Path] = []
+        self._prefetched: dict[str, Path] = {}
         self.fault: UnavailableError | None = None
         """Why `releases` is not today's list."""
         self.repinned: dict[str, str] = {}
@@ -99,10 +100,32 @@ class Packages:
             raise opened.with_traceback(None)
         return opened
 
+    def prefetch(self, versions: Iterable[str]) -> None:
+        """Download together what `snapshot` would download one at a time. It changes no result."""
+        listed = filter(None, map(self.release, versions))
+        new = (each for each in listed if each.version not in self._opened)
+        wanted = [each for each in new if not self._place(each.version).is_dir()]
+        size = self._registry.downloads_at_once
+        for some in (wanted[start : start + size] for start in range(0, len(wanted), size)):
+            if self.fault or len(some) == 1:
+                return
+            # After a fault, `snapshot` asks for each alone, so one bad archive spoils no other.
+            with (
+                contextlib.suppress(UnavailableError, OSError),
+                tempfile.TemporaryDirectory(dir=self._folder, prefix=".") as scratch,
+            ):
+                self._options.progress(f"Downloading {len(some)} releases of {self.name}")
+                archives = self._registry.download(some, Path(scratch))
+                for release, archive in zip(some, archives, strict=True):
+                    self._prefetched = {release.version: archive}
+                    with contextlib.suppress(UnavailableError):
+                        self.snapshot(release.version)
+            self._prefetched = {}
+
     def archive_hash(self, version: str) -> str:
         """The SHA-256 of a release's source archive, as downloaded now."""
         with tempfile.TemporaryDirectory(prefix="kbgen-") as scratch:
-            return self._download(self._listed(version), Path(scratch, "archive"))
+            return _hash(self._download(self._listed(version), Path(scratch)), "sha256")
 
     def discard(self) -> None:
         """Forget the archives that this run read, since one of them may be damaged."""
@@ -115,17 +138,22 @@ class Packages:
         release = self.release(version)
         if pin_name in self.repinned:
             raise _unlike_pin(version)
-        expected, stated = pin.sha256 if pin else None, release and release.digest
+        expected, folder = pin.sha256 if pin else None, self._place(version)
         version = release.version if release else version
-        # Everything that a download is checked against, so that a warm cache passes no more.
-        checked = (version, expected, stated, self._store.object_format)
-        folder = self._folder / name_for(ascii(checked))
-        trusted = expected or stated or self.fault
+        trusted = expected or (release and release.digest) or self.fault
         if not trusted or not (tree := self._stored(folder)):
             tree = self._import(self._listed(version), expected, pin_name, folder)
         self._used.append(folder)
         self._store.borrow(folder / "objects")
         return Snapshot(tree, pin.commit if pin else None, version, self._registry.rewritten)
+
+    def _place(self, version: str) -> Path:
+        """Named for all that a download is checked against, so that a warm cache passes no more."""
+        pin = self._source.pins.get(self._source.pin_name(version) or "")
+        release = self.release(version)
+        hashes = (pin and pin.sha256, release and release.digest)
+        checked = (release.version if release else version, *hashes, self._store.object_format)
+        return self._folder / name_for(ascii(checked))
 
     def _listed(self, version: str) -> PackageRelease:
         release = self.release(version)
@@ -141,25 +169,27 @@ class Packages:
         done = process.run(folder, "rev-parse", "--verify", "refs/heads/package^{tree}")
         return None if done.code else done.out.decode().strip()
 
-    def _download(self, release: PackageRelease, to: Path) -> str:
+    def _download(self, release: PackageRelease, folder: Path) -> Path:
         if not release.url:
             raise UnavailableError(f"release {release.version} has no source archive")
-        self._options.progress(f"Downloading {self.name} {release.version}")
-        self._registry.download(release, to)
-        if release.digest and _hash(to, release.digest.algorithm) != release.digest.hex:
+        if not (archive := self._prefetched.get(release.version)):
+            self._options.progress(f"Downloading {self.name} {release.version}")
+            (archive,) = self._registry.download([release], folder)
+        refuse_if_too_large(archive.stat().st_size)
+        if release.digest and _hash(archive, release.digest.algorithm) != release.digest.hex:
             raise UnavailableError(
                 f"the package index sent bytes that don't match its own hash of {release.version}",
                 "try again later",
             )
-        return _hash(to, "sha256")
+        return archive
 
     def _import(
         self, release: PackageRelease, expected: str | None, pin: str | None, folder: Path
     ) -> str:
         self._folder.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=self._folder, prefix=".") as scratch:
-            archive, repository = Path(scratch, "archive"), Path(scratch, "git")
-            actual = self._download(release, archive)
+            archive, repository = self._download(release, Path(scratch)), Path(scratch, "git")
+            actual = _hash(archive, "sha256")
             process.make_bare(repository, self._store.object_format)
             is_zip = (release.url or "").endswith(".zip")
             tree = import_archive(archive, is_zip, self._registry.layout(), repository)

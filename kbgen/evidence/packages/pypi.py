@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import urljoin, urlsplit
@@ -27,6 +28,7 @@ _TOOL_MARK = re.compile(
 
 class PyPI:
     lists_every_release = True
+    downloads_at_once = 1
     rewritten: tuple[str, ...] = (
         "pyproject.toml", "setup.cfg", "setup.py", "PKG-INFO", "*.egg-info/*", "*.dist-info/*",
         "*Cargo.toml", "*Cargo.lock", "*_version.py", "*__version__.py", "*__about__.py",
@@ -60,13 +62,18 @@ class PyPI:
                 files[file.version].append(file)
         return [_release(version, its_files) for version, its_files in files.items()]
 
-    def download(self, release: PackageRelease, to: Path) -> None:
-        url = release.url or ""
+    def download(self, releases: Sequence[PackageRelease], folder: Path) -> list[Path]:
+        return [
+            self._download(each.url or "", folder / f"{each.version}.sdist") for each in releases
+        ]
+
+    def _download(self, url: str, to: Path) -> Path:
         parts = urlsplit(url)
         if self._index and urlsplit(redact_url(self._index))[:2] == parts[:2]:
             # The index's credentials go to its own host and to no other.
             url = urljoin(self._index, parts._replace(scheme="", netloc="").geturl())
         download(url, to)
+        return to
 
     def layout(self) -> Layout:
         return _SourceArchive()

@@ -2,6 +2,7 @@
 
 import base64
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
@@ -38,6 +39,8 @@ class Registry(Protocol):
 
     name: str
     lists_every_release: bool
+    downloads_at_once: int
+    """More than 1 if several archives come quicker together than one by one."""
     rewritten: tuple[str, ...]
     """Globs of the files that may differ from the repository's, because a build made them."""
 
@@ -46,7 +49,8 @@ class Registry(Protocol):
 
     def list_releases(self) -> list[PackageRelease]: ...
 
-    def download(self, release: PackageRelease, to: Path) -> None: ...
+    def download(self, releases: Sequence[PackageRelease], folder: Path) -> list[Path]:
+        """Each release's archive, in order."""
 
     def layout(self) -> Layout:
         """How the files of one archive map to the repository's."""
