@@ -84,14 +84,14 @@ def _document(
     record, meta = result.record, result.record.meta
     retired = meta.status in ("withdrawn", "superseded")
     affected, released = source.affected(result.states) if source and not retired else ([], None)
-    dates = (meta.date, released, *(entry.date for entry in meta.corrections))
-    day = max(filter(None, (*dates, *(review.date for review in meta.reviews))), default=_NO_DATE)
+    edits = [each.date for each in meta.corrections] + [each.date for each in meta.reviews]
+    revised = sorted(filter(None, (*edits, meta.status_date)))
+    day = max(filter(None, (meta.date, released, *revised)), default=_NO_DATE)
     page = url and f"{url}findings/{quote(record.id, safe='')}/"
     credit = meta.credit
     fields = {
         "published": meta.date and f"{meta.date}T00:00:00Z",
-        # A second later, so that it replaces what was published with the same date.
-        "withdrawn": retired and f"{day}T00:00:01Z",
+        "withdrawn": retired and f"{meta.status_date or day}T00:00:00Z",
         "aliases": list(dict.fromkeys(meta.aliases)),
         "related": successor and [osv_id(config, successor.record.id)],
         "summary": " ".join((meta.title or record.id).split()),
@@ -106,13 +106,15 @@ def _document(
             half=meta.half,
             severity=meta.severity and meta.severity.upper(),
             license=credit and credit.license,
+            revised=list(map(str, revised)),
         ),
     }
     content = _present(**fields)
-    # Nothing records when an edit was made. The fraction of a second comes from the content, so
-    # that `modified` differs whenever that does.
+    # Nothing records the time of an edit. Each dated one adds a second, so that two on one day are
+    # in order. The fraction comes from the content, so that `modified` differs whenever that does.
     fraction = int.from_bytes(hashlib.sha256(_encoded(content)).digest()[:8]) % 1_000_000
-    modified = f"{day}T00:00:0{retired:d}.{fraction:06}Z"
+    time = dt.datetime.min + dt.timedelta(seconds=len(revised) + retired, microseconds=fraction)
+    modified = f"{day}T{time:%H:%M:%S.%f}Z"
     identity = {"schema_version": SCHEMA_VERSION, "id": osv_id(config, record.id)}
     return identity | {"modified": modified} | content
 

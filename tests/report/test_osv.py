@@ -7,7 +7,7 @@ import re
 import subprocess
 import zipfile
 from dataclasses import replace
-from itertools import groupby
+from itertools import groupby, pairwise
 
 import pytest
 from inline_snapshot import snapshot
@@ -176,13 +176,31 @@ def test_modified_follows_the_content(export, monkeypatch):
     assert modified("aafff", reviews=[review]).startswith("2026-09-01T")
 
 
+def test_each_dated_edit_is_in_the_record_and_makes_it_later(export):
+    july = [*RELEASES[:-1], replace(RELEASES[-1], date=dt.date(2026, 7, 1))]
+    fields, records = {}, []
+    for edit in (
+        {},
+        {"corrections": [{"date": "2026-06-15"}]},
+        {"reviews": [{"version": "2.0", "date": "2026-07-01", "result": "applies"}]},
+        {"corrections": [{"date": "2026-06-15"}, {"date": "2026-07-01"}]},
+        {"status": "withdrawn", "status_date": "2026-07-20"},
+    ):
+        fields |= edit
+        records.append(only(export("aaaaa", july, **fields)))
+    assert records[-1]["withdrawn"] == "2026-07-20T00:00:00Z"
+    for before, after in pairwise(records):
+        assert after["modified"] > before["modified"]
+        assert after | {"modified": ""} != before | {"modified": ""}
+
+
 @pytest.mark.parametrize("status", ["withdrawn", "superseded"])
 def test_a_retired_finding_is_withdrawn(export, status):
     before = only(export("aaaaa"))
     after = only(export("aaaaa", status=status, status_note="It was a mistake."))
     assert "withdrawn" not in before
     assert after["modified"] > before["modified"]
-    assert after["withdrawn"] == "2026-06-01T00:00:01Z"
+    assert after["withdrawn"] == "2026-06-01T00:00:00Z"
     assert after["details"] == f"This finding is {status}. It was a mistake."
     assert after["affected"] == [{"package": before["affected"][0]["package"]}]
 
