@@ -13,6 +13,7 @@ from kbgen.authoring.importing.osv.advisory import Range
 from kbgen.authoring.importing.osv.ranges import Versions, carry
 from kbgen.records.base import load_base
 from kbgen.records.models import FrontMatter
+from kbgen.records.permalinks import declared_repos, parse_link
 from tests.authoring.samples import contents, write
 from tests.support.upstream import HOME
 
@@ -126,6 +127,10 @@ def test_json_yaml_and_a_folder_are_one_record(kb, bring, tmp_path):
         ("i0 f2.1.4 i0 f2.2.3", "", None, "2.2.3", "", "gap"),
         # The first fix would clear what is affected after it.
         ("i1.0 f1.0.3 i1.0.5 f1.0.7", "", None, "1.0.7", "", "gap returns"),
+        # Only previews lie between the ranges, or 2.2.0 does too.
+        ("i0 f2.2.0rc0 i2.2.0 f2.2.4", "", "0", "2.2.4", "", "returns"),
+        ("i0 f2.2.0rc0 i2.2.1 f2.2.4", "", None, "2.2.4", "", "gap returns"),
+        ("i0 f2.2.0rc0 i2.2.0.post1 f2.2.4", "", None, "2.2.4", "", "gap returns"),
         ("i1.0 f1.1 i2.0", "1.0.2 2.0", "1.0", "", "1.0.2", "returns"),
         ("i1.0 f1.1 i2.0 l2.4", "", "1.0", "", "", "returns"),
         ("i1.0 f1.1", "1.0 1.5", "1.0", "", "1.0", "returns"),
@@ -225,6 +230,25 @@ def test_each_package_has_its_own_finding(kb, bring):
     }
     sources = load_base(kb.root).config.sources
     assert [s.package for s in sources.values()] == ["pkg:pypi/widget", "pkg:npm/%40acme/ui"]
+
+
+@pytest.mark.parametrize(
+    ("sources", "repo"),
+    [
+        ({"old": {"repo": HOME}}, HOME),
+        ({"old": {"repo": "https://github.com/moved/widget", "aliases": [HOME]}}, None),
+        ({"widget": {"package": "pkg:pypi/widget"}, "old": {"repo": HOME}}, None),
+    ],
+)
+def test_a_shared_repository_stays_with_the_source_that_had_it(kb, bring, sources, repo):
+    sources["old"]["package"] = "pkg:pypi/widget-core"
+    kb.write("kbgen.yml", yaml.safe_dump({"sources": sources}, sort_keys=False))
+    done = bring(advisory())
+    base = load_base(kb.root)
+    assert base.config.sources["widget"].repo == repo
+    assert ("belongs to `old`" in done.out) == (not repo)
+    assert parse_link(f"{HOME}/commit/{FIX}", declared_repos(base.config)).source == "old"
+    assert [fix.version for fix in records(kb)["PYSEC-2026-1"].fixed] == ["1.1"]
 
 
 def test_a_revision_replaces_only_an_untouched_record(kb, bring):

@@ -175,8 +175,7 @@ def _carry_spans(
             carried.losses.add("returns")
         elif span.is_fixed:
             carried.fixed.append(span.end.name)
-        is_next = span.is_fixed and _starts_next_line(span.end, following.start)
-        if not is_next or versions.has_other_line(span.end, following.start):
+        if not (span.is_fixed and _only_previews_between(span.end, following.start, versions)):
             carried.losses.add("gap")
     carried.fixed.append(last.end.name)
     if is_doubtful:
@@ -185,8 +184,12 @@ def _carry_spans(
         carried.introduced = first.start.name
 
 
-def _starts_next_line(fix: _Point, start: _Point) -> bool:
-    """By the numbers alone, 2.0 may follow 1.26: they don't tell whether there was a 1.27."""
+def _only_previews_between(fix: _Point, start: _Point, versions: Versions) -> bool:
+    """Whether `fix` clears every stable release from itself up to `start`, or there is none."""
+    if fix.key.phase < 0 and fix.key[:2] == start.key[:2] and start.key.phase <= 0:
+        return True
+    # By the numbers alone, 2.0 may follow 1.26: they don't tell whether there was a 1.27.
     epoch, major, minor = fix.line
     is_next = start.line in ((epoch, major, minor + 1), (epoch, major + 1, 0))
-    return is_next and len(start.key.numbers) <= 2 and start.key.phase <= 0
+    starts_line = len(start.key.numbers) <= 2 and start.key.phase <= 0
+    return is_next and starts_line and not versions.has_other_line(fix, start)
