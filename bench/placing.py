@@ -1,4 +1,4 @@
-"""The benchmark's row for placing findings in every release of a long history.
+"""The benchmark's rows for placing findings in every release of a long history.
 
 Set KBGEN_BENCH_CLONE to a clone, such as one of google-gemini/gemini-cli. Without it the generated
 upstream is used, which has only 40 releases.
@@ -46,7 +46,8 @@ def rows(corpora: Mapping[int, Corpus], scratch: Path) -> Iterator[Row]:
     clone = os.environ.get("KBGEN_BENCH_CLONE")
     placing = prepare(Path(clone) if clone else corpora[min(corpora)].upstream, scratch / "placing")
     work = f"cold, {FINDINGS} findings in {placing.releases} releases, against `git grep`"
-    yield within(f"`verify`, {work}", placing.cold("verify"), placing.grep_loop, 2)
+    for command in ("verify", "applies"):
+        yield within(f"`{command}`, {work}", placing.cold(command), placing.grep_loop, 2)
     _confirm(placing)
 
 
@@ -79,7 +80,11 @@ def prepare(repo: Path, base: Path) -> Placing:
 def _confirm(placing: Placing) -> None:
     """A run that placed nothing would be quick too."""
     env = {**os.environ, "KBGEN_CACHE_DIR": str(placing.base / "cache")}
-    output = subprocess.check_output(placing.command("verify", "--format", "json"), env=env)
-    firsts = json.loads(output)["releases"]
-    if sum(bool(row["first_stable"] or row["first_preview"]) for row in firsts) != FINDINGS:
+    verified, states = (
+        json.loads(subprocess.check_output(placing.command(name, "--format", "json"), env=env))
+        for name in ("verify", "applies")
+    )
+    placed = [row for row in verified["releases"] if row["first_stable"] or row["first_preview"]]
+    applying = {row["finding"] for row in states["applies"] if row["state"] == "applies"}
+    if not len(placed) == len(applying) == FINDINGS:
         raise SystemExit("some findings were placed in no release")

@@ -8,11 +8,12 @@ the patchback bot backported since 2023, in the first stable release that has th
 import random
 import re
 import sys
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from bench.added_lines import Added, LineReader
 from bench.measure import git
 from bench.scratch_base import HOME, ask_kbgen
 
@@ -51,26 +52,50 @@ def random_pairs(repo: Path, count: int = 500) -> None:
     dice.shuffle(side)
     dice.shuffle(main)
     mixed = [line for turn in zip(side, main, strict=False) for line in turn] + main[len(side) :]
-    added: dict[str, dict[str, set[str]]] = {}
+    reader = LineReader(repo)
+    added: dict[str, Added] = {}
     pairs: list[tuple[str, str]] = []
     for commit, time in map(str.split, mixed):
         if len(pairs) >= count:
             break
-        if sum(map(len, (lines := _added_lines(repo, commit)).values())) >= 3:
+        if sum(map(len, (lines := reader.added(commit, _NOT_CODE)).values())) >= 3:
             added[commit] = lines
             near = sorted(dates, key=lambda tag: abs(dates[tag] - int(time)))[:_NEAREST]
             pairs += [(commit, tag) for tag in dice.sample(near, min(_PER_COMMIT, len(near)))]
     tally: Counter[str] = Counter()
+    to_read: dict[tuple[str, str], list[str]] = defaultdict(list)
     for check in _verify(repo, pairs):
-        commit, tag = check["finding"], check["target"]
-        share = _share_present(repo, added[commit], tag)
-        lines_are = "present" if share > 0.5 else "absent"
-        tally[f"{check['status']}, {lines_are}"] += 1
-        if (check["status"], lines_are) not in (("verified", "present"), ("failed", "absent")):
-            print(commit[:10], tag, f"{share:.0%}", check["status"], check["message"][-110:])
-            if check["message"].endswith("(ancestor)"):
-                print("    since edited by", _remover(repo, commit, added[commit], tag))
+        commit, tag, status = check["finding"], f"refs/tags/{check['target']}", check["status"]
+        share = reader.share(added[commit], tag)
+        outcome = f"{status}, lines {'there' if share > 0.5 else 'not there'}"
+        why = re.sub(
+            r".*could not be placed: |^the evidence is (not )?in \S+ ?", "", check["message"]
+        )
+        if outcome == "verified, lines not there":
+            cause, detail = _what_became_of(repo, reader, commit, added[commit], tag, why)
+            outcome, why = f"{outcome}: {cause}", f"{why} {detail}"
+        tally[outcome] += 1
+        if outcome not in ("verified, lines there", "failed, lines not there"):
+            to_read[commit, f"{outcome}: {why}"].append(f"{check['target']} {share:.0%}")
+    for (commit, why), where in to_read.items():
+        title = git(repo, "log", "-1", "--format=%s", commit).strip()[:70]
+        print(f"{commit[:10]} {title} [{', '.join(where)}]\n    {why}")
     print(f"{len(pairs)} pairs: {dict(sorted(tally.items()))}")
+
+
+def _what_became_of(
+    repo: Path, reader: LineReader, commit: str, added: Added, tag: str, route: str
+) -> tuple[str, str]:
+    """Why a release that is said to hold a commit lacks its lines, and which commit did that."""
+    if reader.share_anywhere(added, tag) > 0.5:
+        return "in other files", ""
+    carrier = pick[0] if (pick := re.search(r"\b[0-9a-f]{10}\b", route)) else commit
+    if reader.share(added, carrier) <= 0.5:
+        return "the pick was adapted", git(repo, "log", "-1", "--format=%s", carrier).strip()[:70]
+    later = ("--reverse", "--full-history", "--ancestry-path", "--topo-order", f"{carrier}..{tag}")
+    log = git(repo, "log", "--format=%h %s", *later, "--", *added).splitlines()
+    editors = (line for line in log if reader.share(added, line.split()[0]) <= 0.5)
+    return "edited later", next(editors, "by no commit")[:80]
 
 
 def _stable_tags(repo: Path) -> dict[str, int]:
@@ -89,34 +114,6 @@ def _verify(repo: Path, pairs: Iterable[tuple[str, str]]) -> list[Any]:
     (report,), seconds = ask_kbgen(repo, findings, ["verify"])
     print(f"kbgen took {seconds:.1f} s for {len(findings)} commits")
     return [check for check in report["checks"] if check["kind"] == "version"]
-
-
-def _added_lines(repo: Path, commit: str) -> dict[str, set[str]]:
-    """By path, the lines of some length that the commit brings to a file of code."""
-    paths = git(repo, "diff", "--name-only", "--no-renames", f"{commit}^", commit).splitlines()
-    code = [path for path in paths if not _NOT_CODE.search(path)][:20]
-    return {p: _lines_of(repo, commit, p) - _lines_of(repo, f"{commit}^", p) for p in code}
-
-
-def _share_present(repo: Path, added: dict[str, set[str]], tag: str) -> float:
-    there = (lines & _lines_of(repo, f"refs/tags/{tag}", path) for path, lines in added.items())
-    return sum(map(len, there)) / sum(map(len, added.values()))
-
-
-def _remover(repo: Path, commit: str, added: dict[str, set[str]], tag: str) -> str:
-    """The first later commit of the release that removes one of the lines that it lacks."""
-    lacked = (
-        (line, p) for p in added for line in added[p] - _lines_of(repo, f"refs/tags/{tag}", p)
-    )
-    line, path = max(lacked, key=lambda pair: (len(pair[0]), pair))
-    later = f"{commit}..refs/tags/{tag}"
-    log = git(repo, "log", "--full-history", "--format=%h %s", f"-S{line}", later, "--", path)
-    return log.splitlines()[-1] if log else "no commit but a merge"
-
-
-def _lines_of(repo: Path, revision: str, path: str) -> set[str]:
-    text = git(repo, "cat-file", "--batch", stdin=f"{revision}:{path}\n".encode())
-    return {line.strip() for line in text.split("\n")[1:] if len(line.strip()) > 10}
 
 
 if __name__ == "__main__":

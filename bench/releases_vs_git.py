@@ -10,6 +10,7 @@ import time
 from collections import Counter
 from pathlib import Path
 
+from bench.added_lines import LineReader
 from bench.measure import git
 from bench.scratch_base import HOME, ask_kbgen
 
@@ -93,34 +94,18 @@ def compare_reverts(repo: Path, releases: list[str]) -> None:
         findings[commit] = {"receipts": [f"{HOME}/commit/{commit}"], "versions": versions}
     (report,), _ = ask_kbgen(repo, findings, ["verify"])
     tally: Counter[str] = Counter()
-    added = {commit: added_lines(repo, commit) for commit in findings}
+    reader = LineReader(repo)
+    added = {commit: reader.added(commit) for commit in findings}
     for check in report["checks"]:
         if check["kind"] == "version":
-            share = share_present(repo, added[check["finding"]], check["target"])
-            content = "no new lines" if share is None else "present" if share > 0.5 else "absent"
+            lines = added[check["finding"]]
+            share = reader.share(lines, f"refs/tags/{check['target']}")
+            content = "present" if share > 0.5 else "absent"
+            content = content if any(lines.values()) else "no new lines"
             tally[f"{check['status']}, {content}"] += 1
             if (check["status"], content) in (("verified", "absent"), ("failed", "present")):
                 print(f"{check['finding']} {share:.0%} in {check['target']}: {check['message']}")
     print(f"{len(findings)} reverted commits in the releases that follow them: {dict(tally)}")
-
-
-def added_lines(repo: Path, commit: str) -> dict[str, set[str]]:
-    """By path, the lines of some length that the commit brings to a file."""
-    paths = git(repo, "diff", "--name-only", "--no-renames", f"{commit}^", commit).splitlines()
-    return {p: lines_of(repo, commit, p) - lines_of(repo, f"{commit}^", p) for p in paths[:20]}
-
-
-def share_present(repo: Path, added: dict[str, set[str]], tag: str) -> float | None:
-    total = sum(map(len, added.values()))
-    present = sum(
-        len(lines & lines_of(repo, f"refs/tags/{tag}", path)) for path, lines in added.items()
-    )
-    return present / total if total else None
-
-
-def lines_of(repo: Path, revision: str, path: str) -> set[str]:
-    text = git(repo, "cat-file", "--batch", stdin=f"{revision}:{path}\n".encode())
-    return {line.strip() for line in text.split("\n")[1:] if len(line.strip()) > 10}
 
 
 if __name__ == "__main__":
