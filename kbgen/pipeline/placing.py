@@ -13,14 +13,18 @@ from kbgen.evidence.unavailable import UnavailableError
 from kbgen.pipeline.run import Run
 from kbgen.records.record import Record
 from kbgen.releases.presence import Evidence
+from kbgen.releases.release_set import NO_RELEASES
 from kbgen.releases.source_index import SourceIndex
 from kbgen.results import Check
 
 
 def place_receipts(
-    run: Run, outcomes: Mapping[Record, list[ReceiptResult]]
+    run: Run, outcomes: Mapping[Record, list[ReceiptResult]], states: bool
 ) -> dict[Record, list[PlacedReceipt]]:
-    """The receipts that release checks judge, with most of what those will ask worked out."""
+    """The receipts that release checks judge, with most of what those will ask worked out.
+
+    With `states`, that is their presence in later releases too.
+    """
     placed = {
         record: [receipt for receipt in _placed(mine, run.sources) if not receipt.is_context]
         for record, mine in outcomes.items()
@@ -33,11 +37,16 @@ def place_receipts(
             if commits := [each.commit for each in cited if each.kind == "commit" and each.commit]:
                 run.sources[name].related.prepare(commits)
 
+    def place(receipt: PlacedReceipt) -> None:
+        releases = receipt.index.releases
+        later = releases.tagged & (releases.stable | releases.preview) if states else NO_RELEASES
+        receipt.presence(likely_span([receipt]) | later)
+
     run.each("Reading history", prepare, list(run.sources))
     # Asking for all receipts together lets them share each fetch, and one search of the files.
     run.each(
         "Placing evidence in releases",
-        lambda receipt: receipt.presence(likely_span([receipt])),
+        place,
         every,
         lambda receipt: receipt.evidence.cited.path if receipt.evidence.cited else "",
     )

@@ -53,7 +53,7 @@ def check_records(report: Report, run: Run, states: bool, prose: bool = True) ->
     settled = {r: known for r in run.records if record_cache and (known := record_cache.recall(r))}
     receipts = run.check_receipts([record for record in run.records if record not in settled])
     ranges = check_ranges(run, list(receipts))
-    settled |= _settle(run, receipts, ranges, record_cache, prose)
+    settled |= _settle(run, receipts, ranges, record_cache, prose, states)
 
     def conclude(result: RecordResult) -> RecordResult:
         if not (mine := settled.get(result.record)):
@@ -111,12 +111,13 @@ def _settle(
     ranges: Mapping[Record, CheckedRange],
     record_cache: RecordCache | None,
     with_prose: bool,
+    states: bool,
 ) -> dict[Record, RecordChecks]:
     """Add each record's searches, versions and channels to the outcomes of its receipts."""
     jobs = [(record, index) for record in outcomes for index in range(len(record.meta.searches))]
     done = run.each("Running searches", lambda job: check_search(*job, run.sources), jobs)
     searches = dict(zip(jobs, done, strict=True))
-    placed_receipts = place_receipts(run, outcomes)
+    placed_receipts = place_receipts(run, outcomes, states)
     searched = {r: [searches[r, i].check for i in range(len(r.meta.searches))] for r in outcomes}
     prose = check_prose(run, outcomes, searched) if with_prose else {}
 

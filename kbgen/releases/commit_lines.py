@@ -15,7 +15,7 @@ from kbgen.tracking.facts import Facts
 from kbgen.tracking.follow import CitedText
 from kbgen.tracking.line_search import FileTypes, Match, Query, squeezed
 from kbgen.tracking.patch import Showing
-from kbgen.tracking.path_roles import role_of, suffix_of
+from kbgen.tracking.path_roles import Role, role_of, suffix_of
 
 _SHOWINGS = Namespace("showings", dict[str, Showing])
 _MAIN_FILES = 3
@@ -132,8 +132,9 @@ class CommitLines:
         path, lines = outline.files[0].path, tuple(line.encode("latin-1") for line in outline.added)
         if sum(map(len, lines)) < _ENOUGH_BYTES:
             return NO_RELEASES
-        query = Query(lines, (), FileTypes(suffix_of(path), others=False))
-        matches, unread = self._finder.matches(query, files, among & files.searchable())
+        types = FileTypes(suffix_of(path), others=False, test_cases=role_of(path) != Role.CODE)
+        query = Query(lines, (), types)
+        matches, unread = self._finder.matches(query, files, files.searchable(among))
         faults += unread
         parent = self._content.tree(self._content.key(commit)[-1])
 

@@ -6,6 +6,7 @@ from typing import Literal
 
 from kbgen import limits
 from kbgen.cache import Cache, Namespace
+from kbgen.evidence.blob_text import BlobText, needle_of
 from kbgen.evidence.git import diffs
 from kbgen.evidence.git.batching import gather
 from kbgen.evidence.git.store import Store
@@ -16,12 +17,13 @@ from kbgen.releases.release_set import NO_RELEASES, ReleaseSet
 from kbgen.tracking.facts import Facts
 from kbgen.tracking.follow import CitedText, Follower
 from kbgen.tracking.line_map import has_its_neighbours, is_distinctive
-from kbgen.tracking.line_search import Match, Query
+from kbgen.tracking.line_search import TELLING, Match, Query
 from kbgen.tracking.path_roles import role_of, suffix_of
 
 _Fate = Literal["same", "changed", "deleted"]
 _FATES = Namespace("fates", dict[str, _Fate])
 _FOLDER_FILES = 5
+_PROBED = 30
 
 CITE_THE_COMMIT = "cite the commit that made the change, and mark older lines `role: context`"
 _TOO_MANY = Reason(
@@ -59,7 +61,7 @@ class ContentFinder:
             if fate != "deleted":
                 rulings.append((versions[blob], same if fate == "same" else changed))
         rest = among - ReleaseSet.union(some for some, _ in rulings)
-        if rest and (unsearched := rest - files.searchable()):
+        if rest and (unsearched := rest - files.searchable(rest)):
             rulings.append((unsearched, _TOO_MANY))
             rest -= unsearched
         if rest:
@@ -82,7 +84,7 @@ class ContentFinder:
         """The path and blob of the cited file in each release, renamed or not."""
         versions = {(cited.path, b): some for b, some in files.blobs(cited.path, among).items()}
         nameless = among - ReleaseSet.union(versions.values())
-        if nameless and (nameless := nameless & files.searchable()):
+        if nameless and (nameless := files.searchable(nameless)):
             query = self._follower.query(cited)
             renamed = self._renamed(cited, query, self.matches(query, files, nameless)[0])
             versions |= {match[:2]: some for match, some in _surely(query, renamed).items()}
@@ -95,8 +97,7 @@ class ContentFinder:
         found = self._follower.search.find(query, [files.trees[release] for release in among])
         faults = ((i, found.unread.get(files.trees[i])) for i in (among if found.unread else ()))
         unread = [(ReleaseSet.of(i), Reason.unreadable(fault)) for i, fault in faults if fault]
-        versions = {path: files.blobs(path, among) for path in {m.path for m in found.matches}}
-        having = ((match, versions[match.path].get(match.blob)) for match in found.matches)
+        having = ((match, files.having(match.path, match.blob) & among) for match in found.matches)
         return {match: some for match, some in having if some}, unread
 
     def _renamed(
@@ -131,7 +132,7 @@ class ContentFinder:
         if blob == cited.blob:
             return "same"
         old, new = self._store.text(cited.blob), self._store.text(blob)
-        if new.not_text:
+        if new.not_text or _is_edited(old, new, cited.start, cited.end):
             return "changed"
         match = self._follower.within(cited, blob)
         if match.state == "same" and has_its_neighbours(
@@ -209,6 +210,19 @@ class ContentFinder:
             query, FileVersions(self._store, {0: cited.snapshot.tree}), pin
         )
         return not unread and sum(other.cited == len(query.cited) for other in at_pin) == 1
+
+
+def _is_edited(old: BlobText, new: BlobText, start: int, end: int) -> bool:
+    """Whether the block isn't in `new` as it was, but half of the lines that only it had are.
+
+    That takes no diff, and a diff would call the block deleted if it had also moved in its file.
+    """
+    block = old.cut(start, end)
+    if new.occurrences(needle_of(block)):
+        return False
+    own = [line for line in map(bytes.strip, block[:_PROBED]) if len(line) >= TELLING]
+    own = [line for line in own if old.data.count(line) == 1]
+    return 0 < len(own) <= 2 * sum(line in new.data for line in own)
 
 
 def _surely(query: Query, renamed: dict[Match, ReleaseSet]) -> dict[Match, ReleaseSet]:

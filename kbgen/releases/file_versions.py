@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping
-from functools import cache, cached_property, lru_cache
+from functools import cached_property, lru_cache
 
 from kbgen.evidence.git.store import Store, TreeEntry
 from kbgen.releases.release_set import NO_RELEASES, ReleaseSet
@@ -16,21 +16,29 @@ class FileVersions:
         self,
         store: Store,
         trees: Mapping[int, str],
-        searchable: Callable[[], ReleaseSet] | None = None,
+        searchable: Callable[[ReleaseSet], ReleaseSet] = lambda among: among,
     ) -> None:
         """`trees` has the tree of each release that is to be looked at."""
         self._store = store
         self.trees = trees
-        self.searchable = cache(searchable or (lambda: ReleaseSet.of(*trees)))
-        """The releases whose every file may be read."""
+        self.searchable = searchable
+        """Those of some releases whose every file may be read."""
         self.at = lru_cache(8192)(self._at)
+        self._files = lru_cache(8192)(self._files_at)
         self._listing = lru_cache(4096)(self._list)
 
     def blobs(self, path: str, among: ReleaseSet) -> dict[str, ReleaseSet]:
         """Each version of the regular file at `path` in those releases."""
+        return {blob: both for blob, some in self._files(path).items() if (both := some & among)}
+
+    def having(self, path: str, blob: str) -> ReleaseSet:
+        """The releases with that very file at `path`."""
+        return self._files(path).get(blob, NO_RELEASES)
+
+    def _files_at(self, path: str) -> dict[str, ReleaseSet]:
         versions: dict[str, ReleaseSet] = {}
         for entry, some in self.at(path).items():
-            if entry.is_file and (some := some & among):
+            if entry.is_file:
                 versions[entry.oid] = versions.get(entry.oid, NO_RELEASES) | some
         return versions
 

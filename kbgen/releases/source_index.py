@@ -1,6 +1,6 @@
 """A source as the checks see it. Each costly part is worked out when first needed, and once."""
 
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from kbgen.cache import Cache
 from kbgen.evidence.upstream import Upstream
@@ -30,6 +30,7 @@ class SourceIndex:
         self.cache = cache
         self.follower = Follower(upstream.store, cache)
         self.finder = ContentFinder(upstream.store, cache, self.follower)
+        self._affordable = lru_cache(None)(self._count_affordable)
         self.answers: dict[Evidence, tuple[Ruling, ...]] = {}
         """What `presence` has said in this run."""
         self.partly_read: set[Evidence] = set()
@@ -77,10 +78,14 @@ class SourceIndex:
         """The releases that descend from `commit`."""
         return ReleaseSet(self._containing.get(commit, 0))
 
-    def _searchable(self) -> ReleaseSet:
+    def _searchable(self, among: ReleaseSet) -> ReleaseSet:
+        return among & self._affordable(bool(among & self.releases.nightly))
+
+    def _count_affordable(self, with_nightlies: bool) -> ReleaseSet:
         """As many releases as the limit on files allows: the newest first, and nightlies last."""
         nightly, trees = self.releases.nightly, self.file_versions.trees
         order = sorted(trees, key=lambda release: (release in nightly, -release))
+        order = [release for release in order if with_nightlies or release not in nightly]
         listed = [trees[release] for release in order]
         return ReleaseSet.of(*order[: self.follower.search.affordable(listed)])
 

@@ -57,6 +57,7 @@ class Follower:
         self._queries: dict[tuple[object, ...], Query] = {}
         self.files = lru_cache(64)(partial(diffs.files, store))
         self.renames = lru_cache(256)(self._renames)
+        self._count = lru_cache(4096)(self._count_lines)
         self._hunks = lru_cache(256)(self._diff)
 
     def follow(self, cited: CitedText, target: Snapshot) -> FollowResult:
@@ -103,8 +104,10 @@ class Follower:
         pinned = self._store.lookup(cited.snapshot.tree, match.path)
         if pinned and pinned.oid == match.blob:
             return False
-        before = squeezed(self._store.text(pinned.oid).data) if pinned and pinned.is_file else []
-        return match.cited > len(set(wanted).intersection(before))
+        return match.cited > (self._count(wanted, pinned.oid) if pinned and pinned.is_file else 0)
+
+    def _count_lines(self, wanted: tuple[bytes, ...], blob: str) -> int:
+        return len(set(wanted).intersection(squeezed(self._store.text(blob).data)))
 
     def _follow(self, cited: CitedText, target: Snapshot, is_faithful: bool) -> FollowResult:
         path = cited.path

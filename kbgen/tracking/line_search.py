@@ -6,8 +6,9 @@ Trees share most of their files, so each distinct file is read once, for all the
 import hashlib
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache, partial
+from itertools import chain, filterfalse
 from typing import NamedTuple
 
 from kbgen import limits
@@ -16,12 +17,15 @@ from kbgen.evidence.blob_text import BlobText
 from kbgen.evidence.git import diffs
 from kbgen.evidence.git.store import Store
 from kbgen.evidence.unavailable import NeedsFetch, UnavailableError
-from kbgen.tracking.path_roles import is_asset, suffix_of
+from kbgen.tracking.path_roles import Role, has_test_cases, is_asset, role_of, suffix_of
 
 _SPACE = b" \t\r"
 _WORDS = re.compile(rb"[0-9A-Za-z\x80-\xff]")
+_PREAMBLE = re.compile(rb"[#*]|/[/*]|import|from\S+import")
+"""Licence headers and imports, which many files of a project share."""
 _CITED, _SAMPLE = 30, 12
-_TELLING = 12
+TELLING = 12
+"""A shorter line, such as `else:`, is everywhere."""
 
 
 class FileTypes(NamedTuple):
@@ -29,8 +33,11 @@ class FileTypes(NamedTuple):
 
     suffix: str
     others: bool
+    test_cases: bool
 
     def has(self, path: str) -> bool:
+        if not self.test_cases and has_test_cases(path):
+            return False
         suffix = suffix_of(path)
         return suffix == self.suffix or (self.others and not is_asset(suffix))
 
@@ -80,9 +87,10 @@ def query_for(text: BlobText, path: str, start: int | None, end: int | None) -> 
     lines = squeezed(text.data)
     cited = set(filter(_WORDS.search, lines[start - 1 : end])) if start else set()
     once = [line for line, count in Counter(lines).items() if count == 1 and _WORDS.search(line)]
-    telling = _telling(once)
+    telling = _telling(list(filterfalse(_PREAMBLE.match, once)) or once)
     sample = telling[:: max(len(telling) // _SAMPLE, 1)][-_SAMPLE:]
-    types = FileTypes(suffix if is_asset(suffix := suffix_of(path)) else "", others=True)
+    suffix = suffix if is_asset(suffix := suffix_of(path)) else ""
+    types = FileTypes(suffix, others=True, test_cases=role_of(path) != Role.CODE)
     return Query(longest_of(cited), tuple(sample), types)
 
 
@@ -92,8 +100,8 @@ def longest_of(lines: Iterable[bytes]) -> tuple[bytes, ...]:
 
 
 def _telling(lines: list[bytes]) -> list[bytes]:
-    """Short lines such as `else:` are everywhere, so they count only where there are no others."""
-    return [line for line in lines if len(line) >= _TELLING] or lines
+    """Short lines count only where there are no others."""
+    return [line for line in lines if len(line) >= TELLING] or lines
 
 
 class LineSearch:
@@ -134,7 +142,7 @@ class LineSearch:
                     return passed
             return len(trees)
 
-        self._rank = {tree: rank for rank, tree in enumerate(trees)}
+        self._rank |= {tree: rank for rank, tree in enumerate(trees)}
         return self._cache.get(_AFFORDABLE, (limits.SEARCHED_FILES, *trees), count)
 
     def _changes_along(self, trees: Sequence[str]) -> Iterator[list[diffs.Change]]:
@@ -151,31 +159,35 @@ class LineSearch:
 
     def _search_waiting(self) -> None:
         waiting, self._waiting = self._waiting, defaultdict(list)
-        for types in {query.types for query in waiting}:
-            queries = [query for query in waiting if query.types == types]
-            trees = list(dict.fromkeys(tree for query in queries for tree in waiting[query]))
-            trees.sort(key=lambda tree: self._rank.get(tree, len(self._rank)))
-            try:
-                self._search(queries, trees, types)
-            except UnavailableError as fault:
-                self._unread |= {(types, tree): fault for tree in trees}
+        asked: dict[FileTypes, dict[str, None]] = defaultdict(dict)
+        for query, trees in waiting.items():
+            asked[query.types] |= dict.fromkeys(trees)
+        try:
+            self._search(list(waiting), asked)
+        except UnavailableError as fault:
+            self._unread |= {(types, tree): fault for types in asked for tree in asked[types]}
 
-    def _search(self, queries: list[Query], trees: list[str], types: FileTypes) -> None:
-        files = self._files(trees, types)
-        read = frozenset(tree for tree in trees if (types, tree) not in self._unread)
+    def _search(self, queries: list[Query], asked: Mapping[FileTypes, Iterable[str]]) -> None:
+        files: dict[tuple[str, str], None] = {}
+        read: dict[FileTypes, frozenset[str]] = {}
+        for types, some in asked.items():
+            trees = sorted(some, key=lambda tree: self._rank.get(tree, len(self._rank)))
+            files |= dict.fromkeys(self._files(trees, types))
+            read[types] = frozenset(tree for tree in trees if (types, tree) not in self._unread)
         paths = defaultdict(list)
         # In the order of their paths, since git stores a file's versions as edits of each other.
         for path, blob in sorted(files, key=lambda file: file[0]):
             paths[blob].append(path)
         matches: dict[Query, list[Match]] = defaultdict(list)
         for query, blob, cited, sample in _scan(queries, self._store.read_all(list(paths))):
-            matches[query] += [Match(path, blob, cited, sample) for path in paths[blob]]
-        scopes: dict[str, str] = {}
+            own = filter(query.types.has, paths[blob])
+            matches[query] += [Match(path, blob, cited, sample) for path in own]
+        scopes: dict[tuple[str, FileTypes], str] = {}
         for query in queries:
             scope, known = self._searched[query]
-            if scope not in scopes:
-                scopes[scope] = self._name(self._scopes[scope] | read)
-            row = _Searched(scopes[scope], sorted({*known, *matches[query]}))
+            if (key := (scope, query.types)) not in scopes:
+                scopes[key] = self._name(self._scopes[scope] | read[query.types])
+            row = _Searched(scopes[key], sorted({*known, *matches[query]}))
             self._searched[query] = row
             self._cache.put(_SEARCHED, query, row)
 
@@ -213,11 +225,18 @@ def _scan(
             for line in lines:
                 users[line].append(2 * number + part)
     wanted = frozenset(users)
+
+    # Most versions of a file have the same wanted lines as the one before.
+    @lru_cache(64)
+    def matching(lines: frozenset[bytes]) -> list[tuple[Query, int, int]]:
+        counts = Counter(chain.from_iterable(map(users.__getitem__, lines)))
+        rows = ((queries[n], counts[2 * n], counts[2 * n + 1]) for n in {u // 2 for u in counts})
+        return [
+            (query, cited, sample)
+            for query, cited, sample in rows
+            if 2 * cited >= max(len(query.cited), 1) or 3 * sample >= max(len(query.sample), 1)
+        ]
+
     for blob, data in blobs:
-        counts = Counter(
-            user for line in wanted.intersection(squeezed(data)) for user in users[line]
-        )
-        for number in {user // 2 for user in counts}:
-            query, cited, sample = queries[number], counts[2 * number], counts[2 * number + 1]
-            if 2 * cited >= max(len(query.cited), 1) or 3 * sample >= max(len(query.sample), 1):
-                yield query, blob, cited, sample
+        for query, cited, sample in matching(wanted.intersection(squeezed(data))):
+            yield query, blob, cited, sample

@@ -32,6 +32,9 @@ _SUPPORT = re.compile(
     r"|(?:^|/)(?:test_[^/]*|conftest\.py)$|[._](?:test|spec)\.\w+$|\.(?:mdx?|rst|adoc|snap)$",
     re.I,
 )
+_TEST_CASES = re.compile(
+    r"\.(?:test|spec)\.[cm]?[jt]sx?$|_test\.go$|(?:^|/)(?:tests?/(?:.*/)?test_[^/]*|src/test/.*)$"
+)
 _ASSET = re.compile(
     r"\.(?:png|jpe?g|gif|ico|webp|svg|pdf|mp[34]|woff2?|[to]tf|eot|zip|t?gz|xz|bz2|jar|whl|wasm|"
     r"exe|dll|so|dylib|bin|jsonl?|lock|snap|map|csv|po|mo)",
@@ -46,15 +49,23 @@ def role_of(path: str) -> Role:
     return Role.SUPPORT if _SUPPORT.search(path) else Role.CODE
 
 
+@lru_cache(65536)
+def has_test_cases(path: str) -> bool:
+    """Narrower than `Role.SUPPORT`: by a test runner's convention, it is no part of the product."""
+    return bool(_TEST_CASES.search(path))
+
+
 def without_bookkeeping(paths: Sequence[str]) -> tuple[str, ...]:
     """The paths by which a commit and its pick are compared. If all are bookkeeping, all count."""
     return tuple([path for path in paths if role_of(path) != Role.BOOKKEEPING] or paths)
 
 
+@lru_cache(65536)
 def suffix_of(path: str) -> str:
     return splitext(path)[1].lower()
 
 
+@lru_cache(1024)
 def is_asset(suffix: str) -> bool:
     """An image, an archive or a data file, to which no code moves."""
     return bool(_ASSET.fullmatch(suffix))

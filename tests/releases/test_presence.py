@@ -509,3 +509,36 @@ def test_a_line_with_hundreds_of_copies(kb, holds, upstream):
         upstream.commit({"lock": "".join(kept)})
         upstream.tag(tag)
     assert holds(upstream.link(commit, "lock", 402), "1.1.0", "1.2.0") == ["verified", "unchecked"]
+
+
+@pytest.mark.parametrize(("kept", "status"), [(3, "unchecked"), (1, "failed")])
+def test_a_block_that_is_edited_as_it_moves_within_its_file(holds, upstream, kept, status):
+    commit = upstream.commit({"f": numbered(4, "a cited line") + BASE})
+    upstream.commit({"f": BASE + numbered(kept, "a cited line")})
+    upstream.tag("v2.0.0")
+    assert holds(upstream.link(commit, "f", 1, 4), "2.0.0") == [status]
+
+
+@pytest.mark.parametrize(
+    ("cited", "other", "status"),
+    [
+        ("src/a.ts", "src/a.test.ts", "failed"),
+        ("src/a.ts", "src/test_utils.ts", "unchecked"),
+        ("src/b.test.ts", "src/a.test.ts", "verified"),
+    ],
+)
+def test_the_products_code_is_not_looked_for_in_test_cases(holds, upstream, cited, other, status):
+    block = numbered(4, "a cited line")
+    upstream.commit({cited: BASE, other: block})
+    upstream.tag("v1.0.0")
+    commit = upstream.commit({cited: block + BASE, other: None})
+    assert holds(upstream.link(commit, cited, 1, 4), "1.0.0") == [status]
+
+
+def test_a_renamed_file_is_not_known_by_its_licence_header(holds, upstream):
+    header = numbered(12, "# the licence, line")
+    code = numbered(6, "a line of code")
+    upstream.commit({"old.py": header + code, "another.py": header + BASE})
+    upstream.tag("v1.0.0")
+    commit = upstream.commit({"old.py": None, "another.py": None, "new.py": header + code})
+    assert holds(upstream.link(commit, "new.py", 14), "1.0.0") == ["verified"]
