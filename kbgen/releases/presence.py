@@ -233,6 +233,7 @@ def _shelves(index: SourceIndex, among: ReleaseSet, faults: list[Ruling]) -> Ite
     """The files of the tagged releases together, then those of each package that can be had."""
     if tagged := among & index.releases.tagged:
         yield index.file_versions, tagged, None
+    index.releases.prefetch(among)
     for release in among - tagged:
         try:
             package = index.releases.snapshot(release)

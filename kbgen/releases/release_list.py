@@ -144,6 +144,11 @@ class ReleaseList:
         assert self._upstream.packages
         return self._upstream.packages.snapshot(release.version)
 
+    def prefetch(self, among: ReleaseSet) -> None:
+        """Call this before `snapshot` of several releases: some packages come quicker together."""
+        if packages := self._upstream.packages:
+            packages.prefetch(self.releases[index].version for index in among - self.tagged)
+
     def label(self, index: int) -> str:
         """The release's name, with its series where there are several."""
         release = self.infos[index]
