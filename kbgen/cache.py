@@ -11,7 +11,7 @@ import time
 import zlib
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, Generic, TypeVar, TypeVarTuple
+from typing import Any, Generic, TypeVar
 
 import platformdirs
 from pydantic import TypeAdapter
@@ -20,7 +20,6 @@ from kbgen import limits
 from kbgen.version import __version__
 
 T = TypeVar("T")
-Args = TypeVarTuple("Args")
 Key = tuple[object, ...]
 
 _LARGEST = 512 * limits.MIB
@@ -45,9 +44,6 @@ class Namespace(Generic[T]):
         return TypeAdapter(self._value_type)
 
 
-_RENDERED = Namespace("rendered", str)
-
-
 class Cache:
     """Results in an SQLite file. A key must name all that its result depends on, by content.
 
@@ -60,6 +56,7 @@ class Cache:
         self._path = path
         self._salt = hashlib.sha256(ascii((__version__, code_hash(), versions)).encode()).digest()
         self._new: dict[bytes, bytes] = {}
+        self._growing: dict[tuple[Namespace[Any], Key], Any] = {}
         self._used: set[bytes] | None = set() if prune else None
         self._damaged = False
         self._database: sqlite3.Connection | None = None
@@ -80,10 +77,6 @@ class Cache:
             self.put(namespace, key, result := compute())
         return result
 
-    def render(self, function: Callable[[*Args], str], *args: *Args) -> str:
-        """The text that a pure function makes of its arguments."""
-        return self.get(_RENDERED, (function.__name__, args), lambda: function(*args))
-
     def peek(self, namespace: Namespace[T], key: Key) -> T | None:
         digest = self._digest(namespace, key)
         stored = self._new.get(digest) or self._try("SELECT value FROM memo WHERE key = ?", digest)
@@ -98,9 +91,16 @@ class Cache:
         text = json.dumps(result, separators=(",", ":"), default=_as_json)
         self._new[digest] = zlib.compress(digest + text.encode(), 1)
 
+    def put_at_close(self, namespace: Namespace[T], key: Key, result: T) -> None:
+        """For a result that may yet grow. Until then, `peek` doesn't see it."""
+        self._growing[namespace, key] = result
+
     def close(self) -> None:
         if not (database := self._database) or not self._path:
             return
+        while self._growing:
+            place, result = self._growing.popitem()
+            self.put(*place, result)
         with contextlib.suppress(sqlite3.Error), database:
             database.rollback()
             if self._used is not None:

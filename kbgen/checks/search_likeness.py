@@ -8,7 +8,7 @@ from typing import NamedTuple
 from kbgen import limits
 from kbgen.cache import Cache, Namespace
 from kbgen.checks.search_patterns import with_tolerant_anchors
-from kbgen.checks.search_run import pathspecs_for
+from kbgen.checks.search_run import COUNTED, Counted, form_of, pathspecs_for
 from kbgen.evidence.git import grep, selections
 from kbgen.evidence.git.store import Store
 from kbgen.evidence.unavailable import UnavailableError
@@ -29,7 +29,8 @@ _LIKENESSES = Namespace("search-likeness", list[Likeness])
 
 def likenesses(search: Search, store: Store, cache: Cache, trees: Sequence[str]) -> list[Likeness]:
     """One for each tree. Raises UnavailableError."""
-    key = (search.pattern, search.ignore_case, search.paths, repr(search.expect), *trees)
+    asked = (search.pattern, search.ignore_case, search.paths)
+    key = (*asked, repr(search.expect), *trees)
     if known := cache.peek(_LIKENESSES, key):
         return known
     specs = [[pathspecs_for([path], store, tree) for tree in trees] for path in search.paths]
@@ -45,10 +46,11 @@ def likenesses(search: Search, store: Store, cache: Cache, trees: Sequence[str])
     with contextlib.suppress(UnavailableError):
         store.require(blobs)
     unread = store.lacking(blobs)
-    matches, doubtful = _matches(search, store, selections.tree_of_blobs(store, blobs - unread))
+    matches, doubtful = _matches(search, store, cache, blobs - unread)
     found = _numbered(search, store, by_path, matches, doubtful | unread)
     if not unread:
         cache.put(_LIKENESSES, key, found)
+        cache.put(COUNTED, asked, Counted([*trees], {b: len(hits) for b, hits in matches.items()}))
     return found
 
 
@@ -92,14 +94,18 @@ def _numbered(
 
 
 def _matches(
-    search: Search, store: Store, tree: str
+    search: Search, store: Store, cache: Cache, blobs: set[str]
 ) -> tuple[dict[str, tuple[bytes, ...]], set[str]]:
     """Each blob's matching lines, and the blobs where a CRLF, BOM or encoding may hide more."""
     pattern, ignore_case = search.pattern, search.ignore_case
+    tree = selections.tree_of_blobs(store, blobs)
     matches = grep.matching_lines(store, tree, pattern, ignore_case)
-    others = [grep.count(store, tree, pattern, ignore_case, (), as_bytes=True)]
-    if (tolerant := with_tolerant_anchors(pattern)) != pattern:
-        others.append(grep.count(store, tree, tolerant, ignore_case, ()))
+    others = []
+    if odd := [blob for blob in blobs if form_of(store, cache, blob) in ("marked", "legacy")]:
+        tree = selections.tree_of_blobs(store, odd)
+        others.append(grep.count(store, tree, pattern, ignore_case, (), as_bytes=True))
+        if (tolerant := with_tolerant_anchors(pattern)) != pattern:
+            others.append(grep.count(store, tree, tolerant, ignore_case, ()))
     doubtful = {b for more in others for b, n in more.items() if n > len(matches.get(b, ()))}
     return {blob: tuple(lines) for blob, lines in matches.items()}, doubtful
 

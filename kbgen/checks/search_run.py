@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Literal, NamedTuple
 
-from kbgen.cache import Namespace
+from kbgen.cache import Cache, Namespace
 from kbgen.checks.search_patterns import flaw_in, why_no_match, with_tolerant_anchors
 from kbgen.evidence.blob_text import decode
 from kbgen.evidence.git import grep
@@ -50,6 +50,15 @@ class _Found(NamedTuple):
     """Of the lines that `expect` may find too many, those in files that a build may have made."""
 
 
+class Counted(NamedTuple):
+    """What one pass over the distinct files of many trees found."""
+
+    trees: list[str]
+    lines: dict[str, int]
+    """How many lines match in each blob that has any."""
+
+
+COUNTED = Namespace("search-counted", Counted)
 _FOUND = Namespace("search", _Found)
 _FORM = Namespace("form", str)
 
@@ -152,11 +161,13 @@ def _run(
     if not (selected := select(search.paths)):
         return _Found(0, 0, 0, [], [], False, "")
     store.require(selected.values())
-    forms = Counter(
-        source_index.cache.get(_FORM, (b,), partial(_form, store, b)) for b in selected.values()
-    )
+    forms = Counter(form_of(store, source_index.cache, blob) for blob in selected.values())
+    counted = source_index.cache.peek(COUNTED, (search.pattern, search.ignore_case, search.paths))
     try:
-        counts = count(search.pattern)
+        if counted and read.tree in counted.trees:
+            counts = {path: counted.lines[b] for path, b in selected.items() if b in counted.lines}
+        else:
+            counts = count(search.pattern)
         tolerant = with_tolerant_anchors(search.pattern)
         doubtful = tolerant != search.pattern and (forms["marked"] or forms["legacy"])
         others = [count(tolerant)] if doubtful else []
@@ -190,15 +201,19 @@ def _run(
     )
 
 
+def form_of(store: Store, cache: Cache, blob: str) -> str:
+    """`marked` has a BOM or CRLF, `legacy` may not be UTF-8, and `other` is not text."""
+    return cache.get(_FORM, (blob,), partial(_form, store, blob))
+
+
 def _form(store: Store, blob: str) -> str:
-    """`marked` has a BOM or CRLF, `legacy` is not UTF-8, and `other` is not text."""
     try:
         text = store.text(blob)
         if text.not_text or not text.data:
             return "other" if text.data else "empty"
         content = text.data.decode()
     except TooLargeError:
-        return "plain"
+        return "legacy"
     except UnicodeDecodeError:
         return "legacy"
     return "marked" if content.startswith("\ufeff") or "\r\n" in content else "plain"

@@ -104,8 +104,7 @@ def follow_all(
     at_pin = cache(lambda record, index: check_search(record, index, run.sources).check)
 
     def follow(job: _Job) -> Drift:
-        blank, pin = _blank(job)
-        blank = replace(blank, later=later(job.source_index, pin, job.target))
+        blank = _blank(job, later(job.source_index, _pin(job), job.target))
         try:
             if isinstance(job.item, int):
                 search = job.record.meta.searches[job.item]
@@ -135,19 +134,26 @@ def _locality(job: _Job) -> tuple[str, str, str, str]:
     )
 
 
-def _blank(job: _Job) -> tuple[Drift, str | None]:
-    """A Drift that is still unchecked, and the pinned commit."""
+def _pin(job: _Job) -> str | None:
+    if isinstance(job.item, int):
+        return searched_commit(job.record.meta.searches[job.item], job.source_index.source)
+    return job.item.check.commit
+
+
+def _blank(job: _Job, later: bool | None) -> Drift:
+    """A Drift that is still unchecked."""
     record, source, to = job.record, job.source_index.name, job.target.name
     if isinstance(job.item, int):
         search = record.meta.searches[job.item]
         line = record.lines.of("searches", job.item, "pattern")
-        pin = searched_commit(search, job.source_index.source)
-        return Drift(record.id, "search", search.pattern, line, source, to, "unchecked", ""), pin
+        return Drift(
+            record.id, "search", search.pattern, line, source, to, "unchecked", "", later=later
+        )
     check = job.item.check
     context = bool(check.citation and check.citation.receipt.role == "context")
     kind: Literal["lines", "file"] = "lines" if check.kind == "lines" else "file"
-    blank = Drift(record.id, kind, check.target, check.line, source, to, "unchecked", "")
-    return replace(blank, context=context), check.commit
+    where = (check.target, check.line, source, to)
+    return Drift(record.id, kind, *where, "unchecked", "", later=later, context=context)
 
 
 def _search_again(

@@ -23,18 +23,23 @@ class Facts(Generic[T]):
         self, subject: Key, ids: Iterable[str], find: Callable[[str], T | None]
     ) -> dict[str, T]:
         """The fact for each of `ids`. Where `find` gives None, it is left out and not kept."""
-        if subject not in self._rows:
-            self._rows[subject] = self._cache.peek(self._namespace, subject) or {}
-        row, ids = self._rows[subject], list(ids)
-        known = len(row)
+        row, ids = self._row(subject), list(ids)
 
         def learn(oid: str) -> None:
             if (fact := find(oid)) is not None:
                 row[oid] = fact
+                self._cache.put_at_close(self._namespace, subject, row)
 
-        try:
-            gather(learn, [oid for oid in ids if oid not in row])
-        finally:
-            if len(row) > known:
-                self._cache.put(self._namespace, subject, row)
+        gather(learn, [oid for oid in ids if oid not in row])
         return {oid: row[oid] for oid in ids if oid in row}
+
+    def one(self, subject: Key, oid: str, find: Callable[[], T]) -> T:
+        if oid not in (row := self._row(subject)):
+            row[oid] = find()
+            self._cache.put_at_close(self._namespace, subject, row)
+        return row[oid]
+
+    def _row(self, subject: Key) -> dict[str, T]:
+        if (row := self._rows.get(subject)) is None:
+            row = self._rows[subject] = self._cache.peek(self._namespace, subject) or {}
+        return row

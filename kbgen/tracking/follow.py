@@ -11,6 +11,7 @@ from kbgen.evidence.git.batching import gather
 from kbgen.evidence.git.store import Store, TooLargeError
 from kbgen.evidence.snapshot import Snapshot
 from kbgen.results import DriftState, Place
+from kbgen.tracking.facts import Facts
 from kbgen.tracking.line_map import (
     Hunks,
     LineMap,
@@ -45,6 +46,7 @@ class FollowResult(NamedTuple):
 
 
 _FOLLOWED = Namespace("followed", FollowResult)
+_WITHIN = Namespace("within", dict[str, LineMatch])
 _RENAMES = Namespace("renames", dict[str, str])
 _HUNKS = Namespace("hunks", Hunks)
 
@@ -54,6 +56,7 @@ class Follower:
         self._store = store
         self._cache = cache
         self.search = LineSearch(store, cache)
+        self._matches_within = Facts(cache, _WITHIN)
         self._queries: dict[tuple[object, ...], Query] = {}
         self.files = lru_cache(64)(partial(diffs.files, store))
         self.renames = lru_cache(256)(self._renames)
@@ -66,15 +69,25 @@ class Follower:
         if entry and entry.is_file and entry.oid == cited.blob:
             return FollowResult("unchanged", Place(cited.path, cited.start, cited.end), (), True)
 
+        # Most answers depend on the two blobs alone, and so serve every release that has them.
+        if entry and entry.is_file and (found := self._in_file(cited, cited.path, entry.oid)):
+            return found
+
         is_faithful = target.is_faithful(cited.path) and cited.snapshot.is_faithful(cited.path)
         key = (cited.snapshot.tree, *cited[1:], target.tree, target.basis, is_faithful)
         return self._cache.get(_FOLLOWED, key, lambda: self._follow(cited, target, is_faithful))
 
     def within(self, cited: CitedText, blob: str) -> LineMatch:
         """Where the cited lines are in another version of their file."""
-        assert cited.start and cited.end
-        old, new = self._store.text(cited.blob), self._store.text(blob)
-        return map_lines(old, new, cited.start, cited.end, lambda: self._hunks(cited.blob, blob))
+
+        def find() -> LineMatch:
+            assert cited.start and cited.end
+            old, new = self._store.text(cited.blob), self._store.text(blob)
+            if new.not_text:
+                return LineMatch("changed")
+            return map_lines(old, new, cited.start, cited.end, partial(self._hunks, old.oid, blob))
+
+        return self._matches_within.one(cited[2:], blob, find)
 
     def stands_in(self, cited: CitedText, blob: str) -> bool:
         """`within(…)` is `same`, found without a diff where the text isn't there at all."""
@@ -109,6 +122,19 @@ class Follower:
     def _count_lines(self, wanted: tuple[bytes, ...], blob: str) -> int:
         return len(set(wanted).intersection(squeezed(self._store.text(blob).data)))
 
+    def _in_file(self, cited: CitedText, path: str, blob: str) -> FollowResult | None:
+        """None unless the lines are plainly still in this version of their file."""
+        if not cited.start:
+            return None
+        local = self.within(cited, blob)
+        here = Place(path, local.start, local.end)
+        if local.state == "same":
+            stayed = (path, local.start) == (cited.path, cited.start)
+            return FollowResult("unchanged" if stayed else "moved", here, (), True)
+        if local.state == "changed" and local.mostly_kept:
+            return FollowResult("changed", here, (), True)
+        return None
+
     def _follow(self, cited: CitedText, target: Snapshot, is_faithful: bool) -> FollowResult:
         path = cited.path
         entry = self._store.lookup(target.tree, path)
@@ -129,13 +155,10 @@ class Follower:
             )
 
         length = cited.end - cited.start
+        if blob and (found := self._in_file(cited, path, blob)):
+            return found
         local = self.within(cited, blob) if blob else LineMatch("deleted")
         here = Place(path, local.start, local.end)
-        if local.state == "same":
-            stayed = (path, local.start) == (cited.path, cited.start)
-            return FollowResult("unchanged" if stayed else "moved", here, (), True)
-        if local.state == "changed" and local.mostly_kept:
-            return FollowResult("changed", here, (), True)
         candidates = [Place(path, line, line + length) for line in local.candidates]
         if local.state != "ambiguous":
             arrived, rivals = self._arrivals(cited, target, path)
