@@ -83,7 +83,11 @@ class Cache:
         # A value holds its key under zlib's checksum, so damage is a miss, never a wrong result.
         with contextlib.suppress(zlib.error, TypeError, ValueError):
             if stored and (value := zlib.decompress(stored)).startswith(digest):
-                return namespace.adapter.validate_python(json.loads(value[len(digest) :]))
+                text = value[len(digest) :]
+                # pydantic's own reader is twice as fast, but refuses a lone surrogate.
+                if b"\\ud" in text:
+                    return namespace.adapter.validate_python(json.loads(text))
+                return namespace.adapter.validate_json(text)
         return None
 
     def put(self, namespace: Namespace[T], key: Key, result: T) -> None:
@@ -137,7 +141,8 @@ class Cache:
 def _as_json(value: Any) -> object:
     # Not pydantic's own writer, which refuses the lone surrogates that stand for a path's bytes.
     if dataclasses.is_dataclass(value):
-        return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+        given = ((field, getattr(value, field.name)) for field in dataclasses.fields(value))
+        return {field.name: each for field, each in given if each is not field.default}
     return sorted(value) if isinstance(value, set | frozenset) else value.isoformat()
 
 

@@ -6,7 +6,7 @@ about an older one.
 
 import hashlib
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from kbgen.checks.channel_claims import Window
@@ -16,6 +16,9 @@ from kbgen.records.record import Record
 from kbgen.releases.release_list import Release
 from kbgen.releases.source_index import SourceIndex
 from kbgen.results import Check
+
+
+_window = lru_cache(4096)(Window.around)
 
 
 class RefsState(NamedTuple):
@@ -51,7 +54,7 @@ class UpstreamChanges:
                 return True
         if not added:
             return False
-        if record.meta.date and (added[0].time or 0) <= Window.around(record.meta.date).end:
+        if record.meta.date and (added[0].time or 0) <= _window(record.meta.date).end:
             return True
         return any(_may_name(record, release) for release in added)
 
