@@ -30,8 +30,9 @@ class LineReader:
         return sum(map(len, there)) / max(sum(map(len, added.values())), 1)
 
     def share_anywhere(self, added: Added, revision: str) -> float:
-        """The same, in any file of that type. It is slow."""
-        wanted = set().union(*added.values())
+        """The same, in any file of that type. It is slow, so seven lines stand for them all."""
+        lines = sorted(set().union(*added.values()))
+        wanted = set(lines[:: max(len(lines) // 7, 1)][:7])
         types = {f"*{Path(path).suffix or Path(path).name}" for path in added}
         command = ["git", "-C", str(self._repo), "grep", "-hFI", "-f-", revision, "--", *types]
         patterns = "\n".join(wanted).encode(errors="surrogateescape")

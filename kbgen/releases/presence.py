@@ -7,6 +7,7 @@ be read is unknown. A release's answer never depends on which others are asked a
 import contextlib
 from collections.abc import Iterator
 from functools import partial
+from posixpath import basename
 
 from kbgen import limits
 from kbgen.evidence.git.batching import gather
@@ -23,6 +24,7 @@ __all__ = [
     "Evidence",
     "Presence",
     "Reason",
+    "branched_before",
     "descending_from",
     "leading_to",
     "presence",
@@ -82,6 +84,24 @@ def leading_to(index: SourceIndex, commit: str) -> ReleaseSet:
                 r.commit and r.commit in history and is_earlier(r.commit) for r in releases.releases
             )
             return ReleaseSet.where(earlier) - releases.at_commit(commit)
+    return NO_RELEASES
+
+
+def branched_before(index: SourceIndex, commit: str, among: ReleaseSet) -> ReleaseSet:
+    """Older releases that are not behind `commit` only because their tags are on side branches.
+
+    Such a branch left the commit's own history, and changed no file with the name of one of its.
+    """
+    releases = index.releases
+    with contextlib.suppress(UnavailableError):
+        if among and commit in (history := index.upstream.history):
+            among &= releases.tagged & releases.until(index.messages.of[commit].authored)
+            lacking = presence(index, Evidence("commit", commit), among).because("never-arrived")
+            names = {basename(file.path) for file in index.content.outline(commit).files}
+            if names and not index.content.outline(commit).is_sample:
+                forks = ((at, history.forked.get(releases[at].commit or "", -1)) for at in lacking)
+                cut = (at for at, fork in forks if 0 <= fork <= history.forked[commit])
+                return ReleaseSet.of(*(at for at in cut if not names & index.changed_aside(at)))
     return NO_RELEASES
 
 

@@ -1,8 +1,10 @@
 """A source as the checks see it. Each costly part is worked out when first needed, and once."""
 
 from functools import cached_property, lru_cache
+from posixpath import basename
 
 from kbgen.cache import Cache
+from kbgen.evidence.git import diffs
 from kbgen.evidence.upstream import Upstream
 from kbgen.records.forges import forge_of
 from kbgen.releases.answers import Evidence, Ruling
@@ -30,6 +32,7 @@ class SourceIndex:
         self.cache = cache
         self.follower = Follower(upstream.store, cache)
         self.finder = ContentFinder(upstream.store, cache, self.follower)
+        self.changed_aside = lru_cache(None)(self._changed_aside)
         self._affordable = lru_cache(None)(self._count_affordable)
         self.answers: dict[Evidence, tuple[Ruling, ...]] = {}
         """What `presence` has said in this run."""
@@ -77,6 +80,13 @@ class SourceIndex:
     def containing(self, commit: str) -> ReleaseSet:
         """The releases that descend from `commit`."""
         return ReleaseSet(self._containing.get(commit, 0))
+
+    def _changed_aside(self, release: int) -> set[str]:
+        """The names of the files that a tag's branch changed since it left the default branch."""
+        history, tagged = self.upstream.history, self.releases[release]
+        assert tagged.commit and tagged.tree
+        fork = self.content.tree(history.mainline[history.forked[tagged.commit]])
+        return {basename(change.path) for change in diffs.changes(self.store, fork, tagged.tree)}
 
     def _searchable(self, among: ReleaseSet) -> ReleaseSet:
         return among & self._affordable(bool(among & self.releases.nightly))

@@ -4,6 +4,10 @@ import pytest
 
 from kbgen import limits
 from kbgen.evidence.git.store import Store
+from kbgen.evidence.options import Options
+from kbgen.pipeline.run import with_sources
+from kbgen.records.base import load_base
+from kbgen.releases.presence import branched_before
 from tests.support.upstream import HOME, numbered
 
 BASE = numbered(40)
@@ -542,3 +546,27 @@ def test_a_renamed_file_is_not_known_by_its_licence_header(holds, upstream):
     upstream.tag("v1.0.0")
     commit = upstream.commit({"old.py": None, "another.py": None, "new.py": header + code})
     assert holds(upstream.link(commit, "new.py", 14), "1.0.0") == ["verified"]
+
+
+def test_releases_that_were_tagged_on_side_branches_before_a_commit(kb, upstream):
+    upstream.commit({"f": BASE})
+    for tag, files in {"v1.0.0": {"version": "1.0\n"}, "v1.0.1": {"f": BASE + "more\n"}}.items():
+        upstream.switch(f"release-{tag}", "main")
+        upstream.commit(files)
+        upstream.tag(tag)
+    upstream.switch("main")
+    upstream.commit({"f": None, "src/f": numbered(30, "rewritten")})
+    commit = upstream.commit({"src/f": numbered(30, "rewritten") + "the fix\n"}, on="2026-03-01")
+    upstream.switch("later", "v1.0.0")
+    upstream.commit({"g": "another cure\n"}, on="2026-04-01")
+    upstream.tag("v1.0.2", on="2026-04-01")
+    upstream.switch("main")
+    kb.finding(f"{HOME}/commit/{commit}")
+
+    def work(run):
+        index = run.sources["widget"]
+        (found,) = run.each("", lambda c: branched_before(index, c, index.releases.all), [commit])
+        return [index.releases[release].name for release in found]
+
+    options = Options(repos={"widget": upstream.url})
+    assert with_sources(load_base(kb.root), options, work) == ["v1.0.0"]

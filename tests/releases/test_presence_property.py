@@ -1,5 +1,9 @@
-"""Random histories with picks, reverts, moves and merges, whose truth is kept beside them."""
+"""Random histories with picks, reverts, moves and merges, whose truth is kept beside them.
 
+Set KBGEN_TEST_SEEDS to try more of them than the few that every run does.
+"""
+
+import os
 import random
 from collections import Counter
 from typing import NamedTuple
@@ -10,8 +14,8 @@ from kbgen.evidence.options import Options
 from kbgen.evidence.snapshot import Snapshot
 from kbgen.pipeline.run import with_sources
 from kbgen.records.base import load_base
-from kbgen.releases.presence import Evidence, presence, still_has_replaced_code
-from kbgen.releases.release_set import ReleaseSet
+from kbgen.releases.presence import Evidence, branched_before, presence, still_has_replaced_code
+from kbgen.releases.release_set import NO_RELEASES, ReleaseSet
 from kbgen.tracking.follow import CitedText
 from tests.support.upstream import HOME
 
@@ -164,27 +168,68 @@ class History:
         return {int(mark[1:]): oid for mark, oid in map(str.split, marks.read_text().splitlines())}
 
 
+def place_of(number, commit):
+    """The first lines of the function that a commit fixed."""
+    function = commit.functions[number]
+    path = commit.names[function.file]
+    start = files_of(commit)[path].index(lines_of(number, function)[function.in_class]) + 1
+    return path, start, start + 4
+
+
 def evidence_of(history, ids, store):
-    """For each fix: its commit, and the first lines of the function that it fixed."""
     for number, commit in history.fixes.items():
-        oid, function = ids[commit.mark], commit.functions[number]
-        path, tree = commit.names[function.file], store.peel(oid).tree
-        block = lines_of(number, function)[function.in_class :][:5]
-        start = files_of(commit)[path].index(block[0]) + 1
-        cited = CitedText(Snapshot(tree, oid), path, store.lookup(tree, path).oid, start, start + 4)
+        oid, (path, start, end) = ids[commit.mark], place_of(number, commit)
+        tree = store.peel(oid).tree
+        cited = CitedText(Snapshot(tree, oid), path, store.lookup(tree, path).oid, start, end)
         yield number, Evidence("commit", oid), Evidence("lines", oid, cited)
 
 
-@pytest.mark.parametrize("seed", range(6))
+def check_commands(kb, upstream, releases, answers):
+    """`verify`, its first releases and `applies` all say what `presence` did."""
+
+    def verdict(finding, release):
+        kind, number = finding.split("-")
+        return answers[int(number), kind, release][0]
+
+    report = kb.verify(upstream).json
+    status = {True: "verified", False: "failed", None: "unchecked"}
+    versions = [check for check in report["checks"] if check["kind"] == "version"]
+    assert len(versions) == len(answers)
+    for check in versions:
+        assert check["status"] == status[verdict(check["finding"], check["target"])]
+    firsts = {row["finding"]: row["first_stable"] for row in report["releases"]}
+    for finding in {check["finding"] for check in versions}:
+        verdicts = [verdict(finding, release) for release in releases]
+        if first := firsts.get(finding):
+            assert releases.index(first["name"]) == verdicts.index(True)
+            assert first["or_earlier"] == (None in verdicts[: verdicts.index(True)])
+        else:
+            assert True not in verdicts
+    states = kb.run("applies", "--format=json", "--repo", f"widget={upstream.url}").json["applies"]
+    assert len(states) == len(answers)
+    for row in states:
+        held = verdict(row["finding"], row["release"])
+        if row["finding"].startswith("lines"):
+            assert (row["ground"] == "code") == bool(held), row
+        else:
+            assert (row["state"] == "included") == bool(held), row
+            assert row["state"] != "not-yet" or held is False, row
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("KBGEN_TEST_SEEDS", "4"))))
 def test_no_verdict_is_false_or_depends_on_how_it_is_asked(
     kb, upstream, tmp_path, monkeypatch, seed
 ):
     history = History(seed)
     ids = history.write(upstream)
     for number, commit in history.fixes.items():
-        kb.finding(
-            f"{HOME}/commit/{ids[commit.mark]}", id=f"n{number}", versions=list(history.releases)
-        )
+        path, start, end = place_of(number, commit)
+        links = {
+            "commit": f"{HOME}/commit/{ids[commit.mark]}",
+            "lines": upstream.link(ids[commit.mark], path, start, end),
+        }
+        for kind, link in links.items():
+            kb.finding(link, id=f"{kind}-{number}", versions=list(history.releases))
 
     def ask(parts):
         """By function, kind and release: True, False or None. `parts` splits up the releases."""
@@ -196,8 +241,10 @@ def test_no_verdict_is_false_or_depends_on_how_it_is_asked(
             def one(job):
                 number, evidence, among = job
                 found = presence(index, evidence, among)
-                is_commit = evidence.kind == "commit"
-                unmade = still_has_replaced_code(index, evidence.commit, among) if is_commit else ()
+                unmade = NO_RELEASES
+                if evidence.kind == "commit":
+                    unmade |= still_has_replaced_code(index, evidence.commit, among)
+                    unmade |= branched_before(index, evidence.commit, among)
                 for at in among:
                     verdict = at in found.held if at in found.held | found.absent else None
                     answers[number, evidence.kind, names[at]] = (
@@ -226,12 +273,7 @@ def test_no_verdict_is_false_or_depends_on_how_it_is_asked(
     assert tally["commit", None] < 0.3 * total
     assert min(tally["commit", True], tally["commit", False], tally["lines", True]) > 0.05 * total
 
-    status = {True: "verified", False: "failed", None: "unchecked"}
-    for check in kb.verify(upstream).checks("version"):
-        assert (
-            check["status"]
-            == status[answers[int(check["finding"][1:]), "commit", check["target"]][0]]
-        )
+    check_commands(kb, upstream, list(history.releases), answers)
     monkeypatch.setenv("KBGEN_CACHE_DIR", str(tmp_path / "empty"))
     assert (
         ask(lambda releases: [releases[-1:], releases[:1], releases[1::3]]).items()
