@@ -17,7 +17,6 @@ from kbgen.releases.release_list import Release
 from kbgen.releases.source_index import SourceIndex
 from kbgen.results import Check
 
-
 _window = lru_cache(4096)(Window.around)
 
 
