@@ -67,10 +67,8 @@ def _at(
         elif named:
             why = f"{version} is not a stable or preview release"
         else:
-            near = did_you_mean(version, part_of)
-            why = f"no release {version} of {result.record.source} is known" + f"; {near}" * bool(
-                near
-            )
-        yield StateRange(
-            (ReleaseInfo(version, version, "stable", None, "git"),), "unknown", None, why
-        )
+            why = f"no release {version} of {result.record.source} is known"
+            if near := did_you_mean(version, (releases[p].version for p in releases.by_version)):
+                why += f"; {near}"
+        unlisted = ReleaseInfo(version, version, "stable", None, "git")
+        yield StateRange((unlisted,), "unknown", None, why)

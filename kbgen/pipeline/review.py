@@ -38,14 +38,15 @@ def review_list(base: Base, options: Options | None = None) -> ReviewList:
 
     def work(run: Run) -> ReviewList:
         checked, receipts = check_records(report, run, states=True, prose=False)
-        unsettled = [
-            r for r in checked.results if r.states and r.states[-1].state in ("likely", "unknown")
-        ]
-        items = run.each(
-            "Comparing with the newest release",
-            lambda r: _item(r, receipts[r.record], run.sources[r.record.source or ""]),
-            unsettled,
-        )
+
+        def item(result: RecordResult) -> ToReview | None:
+            index = run.sources[result.record.source or ""]
+            newest = run.version_sets(index.name).newest
+            items = (_item(result, receipts[result.record], index, new) for new in newest)
+            return next(filter(None, items), None)
+
+        findings = [result for result in checked.results if result.states]
+        items = filter(None, run.each("Comparing with the newest release", item, findings))
         return ReviewList(with_advice(checked), sorted(items, key=_urgency))
 
     return with_sources(base, options or Options(), work, states=True)
@@ -82,37 +83,33 @@ def _urgency(item: ToReview) -> tuple[object, ...]:
     return rank, meta.half == "capability", item.state != "unknown", item.record.id
 
 
-def _item(result: RecordResult, receipts: Sequence[ReceiptResult], index: SourceIndex) -> ToReview:
-    last = result.states[-1]
-    since = next(
-        (part.releases[-1] for part in result.states[::-1] if part.state == "applies"), None
-    )
+def _item(
+    result: RecordResult, receipts: Sequence[ReceiptResult], index: SourceIndex, new: int
+) -> ToReview | None:
+    """None if the finding is settled in the release `new`."""
+    release, since = index.releases.infos[new], None
+    for part in result.states:
+        if release in part.releases:
+            break
+        since = part.releases[-1] if part.state == "applies" else since
+    if part.state not in ("likely", "unknown"):
+        return None
     old = index.releases.index_of[since.name] if since else None
-    new = index.releases.index_of[last.releases[-1].name]
     own = [r for r in receipts if r.check.source == index.name and r.sections is None]
     searches = [check for check in result.checks if check.kind == "search"]
     found = gather(lambda receipt: _of_receipt(receipt, index, old, new), own)
     found += gather(lambda check: _of_search(check, index, old, new), searches)
-    return ToReview(
-        result.record,
-        last.releases[-1],
-        last.state,
-        last.message,
-        since,
-        tuple(filter(None, found)),
-    )
+    differences = tuple(filter(None, found))
+    return ToReview(result.record, release, part.state, part.message, since, differences)
 
 
 def _of_receipt(
     receipt: ReceiptResult, index: SourceIndex, old: int | None, new: int
 ) -> Difference | None:
     citation, cited = receipt.check.citation, receipt.evidence and receipt.evidence.cited
-    if (
-        not citation
-        or not cited
-        or citation.receipt.role == "context"
-        or receipt.check.kind == "tree"
-    ):
+    if not citation or citation.receipt.role == "context":
+        return None
+    if not cited or receipt.check.kind == "tree":
         return None
     cited = (old is not None and moved_to(index, cited, old)) or cited
     subject = place_label(cited.path, cited.start, cited.end)
@@ -130,12 +127,8 @@ def _of_receipt(
         diff = index.follower.diff(cited, entry.oid, place) if entry and place.start else None
     except UnavailableError as fault:
         return Difference(citation.line, subject, fault.reason)
-    return Difference(
-        citation.line,
-        subject,
-        f"changed, now {place_label(place.path, place.start, place.end)}",
-        diff,
-    )
+    now = place_label(place.path, place.start, place.end)
+    return Difference(citation.line, subject, f"changed, now {now}", diff)
 
 
 def _of_search(check: Check, index: SourceIndex, old: int | None, new: int) -> Difference | None:
@@ -153,9 +146,9 @@ def _of_search(check: Check, index: SourceIndex, old: int | None, new: int) -> D
     before = then.hits if then and then.state != "holds" else ()
     rows = list(difflib.unified_diff(list(_rows(before)), list(_rows(now.hits)), n=0, lineterm=""))
     diff = "\n".join(row for row in rows[2:] if not row.startswith("@@"))
-    return (
-        Difference(check.line, subject, now.message, diff or None) if diff or not before else None
-    )
+    if before and not diff:
+        return None
+    return Difference(check.line, subject, now.message, diff or None)
 
 
 def _rows(hits: Sequence[Hit]) -> Iterator[str]:

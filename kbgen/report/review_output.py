@@ -3,18 +3,50 @@
 import json
 import shlex
 from collections.abc import Iterator, Sequence
+from typing import Literal
+
+from typing_extensions import TypedDict
 
 from kbgen.evidence.git.worktree import prefix_of
 from kbgen.phrasing import count
+from kbgen.records.models import FindingSeverity
 from kbgen.releases import ranges
 from kbgen.report import github
 from kbgen.report.annotations import Problem, problems
 from kbgen.report.applies_output import heading, problem_lines, unread_lines
-from kbgen.report.json_v1 import diagnostic_entry
+from kbgen.report.json_v1 import Diagnostic, diagnostic_entry
 from kbgen.report.terminal import one_line, paint
-from kbgen.results import Report, ToReview
+from kbgen.results import Report, State, ToReview
 
 _DIFF_LINES = 30
+
+
+class DifferenceRow(TypedDict):
+    line: int
+    subject: str
+    message: str
+    diff: str | None
+
+
+class ReviewRow(TypedDict):
+    finding: str
+    file: str
+    source: str | None
+    severity: FindingSeverity | None
+    release: str
+    version: str
+    state: State
+    message: str
+    since: str | None
+    differences: list[DifferenceRow]
+
+
+class ReviewReport(TypedDict):
+    """What `kbgen review` prints with `--format json`."""
+
+    format: Literal[1]
+    review: list[ReviewRow]
+    diagnostics: list[Diagnostic]
 
 
 def as_text(report: Report, items: Sequence[ToReview], color: bool, verbose: bool) -> str:
@@ -23,7 +55,7 @@ def as_text(report: Report, items: Sequence[ToReview], color: bool, verbose: boo
 
 
 def as_json(report: Report, items: Sequence[ToReview]) -> str:
-    rows = [
+    rows: list[ReviewRow] = [
         {
             "finding": item.record.id,
             "file": item.record.file,
@@ -42,7 +74,7 @@ def as_json(report: Report, items: Sequence[ToReview]) -> str:
         for item in items
     ]
     diagnostics = [diagnostic_entry(found) for found in report.diagnostics]
-    return json.dumps({"format": 1, "review": rows, "diagnostics": diagnostics}) + "\n"
+    return json.dumps(ReviewReport(format=1, review=rows, diagnostics=diagnostics)) + "\n"
 
 
 def for_github(report: Report, items: Sequence[ToReview]) -> github.Output:

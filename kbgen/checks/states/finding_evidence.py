@@ -92,14 +92,14 @@ def finding_evidence(
         has_failed=has_failed,
         pinned=ReleaseSet.union(map(index.releases.at_commit, pins)),
         before_pin=ReleaseSet.union(
-            leading_to(index, pin) for pin in pins if pin and record.meta.introduced
+            leading_to(index, pin) for pin in pins if pin and record.meta.states_a_range
         ),
         named=[version for version in record.meta.versions if version not in failed],
-        reproduced=_reproduced(probes, index.source.packages),
+        reproduced=reproduced_on(probes, index.source.packages),
     )
 
 
-def _reproduced(probes: Sequence[ProbeResult], purls: Sequence[str]) -> dict[str, dt.date]:
+def reproduced_on(probes: Sequence[ProbeResult], purls: Sequence[str]) -> dict[str, dt.date]:
     """A version on which another of the probes did not reproduce is left out."""
     names = {canonicalize_name(unquote(purl.partition("/")[2])) for purl in purls}
     ran = [

@@ -2,35 +2,43 @@
 
 from dataclasses import dataclass, field
 
+from kbgen.checks.states.disputes import Dispute, by_history
+from kbgen.checks.states.finding_evidence import reproduced_on
 from kbgen.checks.states.stated_range import Bound, StatedRange
-from kbgen.evidence.git.graph import CommitGraph
 from kbgen.phrasing import did_you_mean
+from kbgen.probes.saved import probe_results
 from kbgen.records.diagnostics import Diagnostic, Severity
 from kbgen.records.record import Record
 from kbgen.releases.presence import descending_from
-from kbgen.releases.release_set import NO_RELEASES, ReleaseSet
+from kbgen.releases.release_set import ReleaseSet
 from kbgen.releases.source_index import SourceIndex
 from kbgen.results import Check, CheckStatus
+
+_CORRECT_ONE = "correct one of them; if the defect came back, write a second finding"
 
 
 @dataclass(slots=True)
 class RangeVerdict:
     checks: list[Check] = field(default_factory=list)
     diagnostics: list[Diagnostic] = field(default_factory=list)
-    disputes: list[tuple[ReleaseSet, str]] = field(default_factory=list)
-    """The releases whose state is unknown because the record contradicts itself or the history."""
+    contradictions: list[Dispute] = field(default_factory=list)
+    """Where the record contradicts itself or the history. They last until it is corrected."""
+    disputes: list[Dispute] = field(default_factory=list)
     contradicted: set[str] = field(default_factory=set)
     """The fixed versions and fix commits that can't be relied on."""
 
 
 def check_range(record: Record, stated: StatedRange, index: SourceIndex) -> RangeVerdict:
     claims = _RangeClaims(record, stated, index)
+    claims.check_order()
     for fix in stated.fixes:
-        claims.check_order(fix)
         if fix.version:
             claims.check_fixed_version(fix, fix.version)
             claims.check_earlier(fix, fix.version)
-    claims.check_named_releases()
+    claims.check_parts()
+    claims.check_applying()
+    claims.check_probes()
+    claims.check_names()
     claims.check_links()
     return claims.verdict
 
@@ -39,7 +47,17 @@ class _RangeClaims:
     def __init__(self, record: Record, stated: StatedRange, index: SourceIndex) -> None:
         self.record, self.stated, self.index = record, stated, index
         self.versions, self.releases = stated.versions, stated.versions.releases
-        self.verdict = RangeVerdict()
+        self.applying = [
+            ("`versions`", version, record.lines.of("versions", number))
+            for number, version in enumerate(record.meta.versions)
+        ]
+        self.applying += [
+            ("a review", review.version, line)
+            for review, line in stated.reviewed.values()
+            if review.result == "applies"
+        ]
+        named = ReleaseSet.union(self.versions.named(version) for _, version, _ in self.applying)
+        self.verdict = RangeVerdict(disputes=by_history(index, stated, named))
 
     def check_fixed_version(self, fix: Bound, version: str) -> None:
         stated, own = self.stated, self.versions.named(version)
@@ -75,21 +93,37 @@ class _RangeClaims:
         hint = "correct the version, or cite the commit that fixed it there"
         self.add_check(fix, "failed" if is_proved else "unchecked", message, hint)
         self.report("fix-mismatch", fix.line, message, hint, None if is_proved else "warning")
-        self.contradict(version, "the author's fixed version doesn't have the fix commit")
+        why = f"the author says that it is fixed in {version}, which doesn't have the fix commit"
+        self.contradict(self.stated.covered[version] - stated.holding_a_fix, why)
+        self.verdict.contradicted.add(version)
         return None
 
     def check_earlier(self, fix: Bound, version: str) -> None:
         stated, versions = self.stated, self.versions
-        holding = fix.commit.presence.held if fix.commit else stated.holding_a_fix
-        earlier = holding & versions.below(version) & versions.on_line(version)
-        earlier -= ReleaseSet.union(stated.covered.values())
-        if stable := earlier & self.releases.stable:
+        commits = [fix.commit] if fix.commit else stated.fix_commits
+        unexplained = versions.below(version) - stated.said_fixed - versions.previews_of(version)
+        holding = unexplained & ReleaseSet.union(commit.presence.held for commit in commits)
+        why = f"it has a fix commit, but the author says that the fix came in {version}"
+        on_line = holding & versions.on_line(version)
+        if stable := on_line & self.releases.stable:
             message = f"{self.lowest(stable)} already has a fix commit, and is before {version}"
             hint = "name that release as fixed, or remove a commit that is only part of the fix"
             self.report("fix-earlier", fix.line, message, hint)
-            last = self.releases[max(stable, key=self.releases.by_version.index)].version
-            why = f"it has a fix commit, but the author says that the fix came in {version}"
-            self.verdict.disputes.append((earlier & versions.up_to(last), why))
+            self.contradict(on_line, why)
+        # A backport arrives in a patch release. A line that began with the commit has no backport.
+        descending = holding & ReleaseSet.union(descending_from(self.index, c.id) for c in commits)
+        if descending & versions.first_of_lines:
+            self.verdict.disputes.append(Dispute(descending, why))
+
+    def check_parts(self) -> None:
+        """With no fixed version, nothing else shows that a commit was only the first part."""
+        stated = self.stated
+        if any(fix.version for fix in stated.fixes):
+            return
+        if partly := stated.partly_fixed(self.index) & self.releases.stable - stated.said_fixed:
+            message = f"{self.lowest(partly)} counts as fixed, but lacks a later fix commit"
+            hint = "if the fix needs both commits, list only the last; if not, add the version"
+            self.report("fix-earlier", stated.fixes[0].line, message, hint)
 
     def check_links(self) -> None:
         record = self.record
@@ -97,28 +131,32 @@ class _RangeClaims:
         alone = (record.introduced, *(citation for citation, fix in fixes if not fix.version))
         for citation in filter(None, alone):
             link = citation.link
-            if link.kind not in ("commit", "pull", "tag") or link.source not in (
-                None,
-                record.source,
-            ):
+            is_own = link.source in (None, record.source)
+            if link.kind not in ("commit", "pull", "tag") or not is_own:
                 message = f"{link.label} is not a commit, pull request or tag of {record.source}"
                 hint = "link to the change itself, or give the version"
                 self.report("range-invalid", citation.line, message, hint)
 
-    def check_order(self, fix: Bound) -> None:
-        if not (start := self.stated.introduced) or not self.is_before(fix, start):
+    def check_order(self) -> None:
+        stated = self.stated
+        if not (start := stated.introduced):
             return
-        message = f"the fix, {_name(fix)}, is before `introduced`, {_name(start)}"
-        hint = "correct one of them; if the defect came back, write a second finding"
-        self.report("range-invalid", fix.line, message, hint)
-        why = "the record's fix is before its start"
-        if fix.version:
-            self.contradict(fix.version, why)
-            self.verdict.disputes.append((self.stated.covered[fix.version], why))
-        if fix.commit:
-            covered = ReleaseSet.union(self.stated.covered.values())
-            self.verdict.disputes.append((fix.commit.presence.held - covered, why))
-            self.verdict.contradicted.add(fix.commit.id)
+        reviews = (entry for entry in stated.reviewed.values() if entry[0].result == "fixed")
+        fixes = [*stated.fixes, *(Bound(line, review.version, None) for review, line in reviews)]
+        early = [fix for fix in fixes if self.is_before(fix, start)]
+        why = "the record's fix is before its `introduced`"
+        for fix in early:
+            message = f"the fix, {fix.name}, doesn't come after `introduced`, {start.name}"
+            self.report("range-invalid", fix.line, message, _CORRECT_ONE)
+            if fix.version:
+                self.contradict(stated.covered[fix.version], why)
+                self.verdict.contradicted.add(fix.version)
+            if fix.commit:
+                self.contradict(fix.commit.presence.held - stated.said_fixed, why)
+                self.verdict.contradicted.add(fix.commit.id)
+        # With no fix after it, `introduced` is as likely to be the mistake.
+        if early and early == fixes:
+            self.contradict(stated.not_started, why)
 
     def is_before(self, fix: Bound, start: Bound) -> bool:
         if fix.version and start.version:
@@ -128,63 +166,54 @@ class _RangeClaims:
             return bool(self.versions.named(fix.version) & start.commit.ancestors)
         if not fix.commit:
             return False
-        history: CommitGraph = self.index.upstream.history
         if start.commit:
-            return start.commit.id != fix.commit.id and history.descends(
-                start.commit.id, fix.commit.id
-            )
+            return self.index.upstream.history.descends(start.commit.id, fix.commit.id)
         # By ancestry alone, since a pick of a fix may go to a line that never had the defect.
         own = self.versions.named(start.version or "") & fix.commit.presence.held
         return bool(own & descending_from(self.index, fix.commit.id))
 
-    def check_named_releases(self) -> None:
-        """`versions`, reviews and `introduced` must name releases that can have that state."""
-        stated, record = self.stated, self.record
-        fixed = stated.holding_a_fix | ReleaseSet.union(stated.covered.values())
-        fixed -= ReleaseSet.union(releases for releases, _ in self.verdict.disputes)
-        named = [
-            ("`versions`", v, record.lines.of("versions", n))
-            for n, v in enumerate(record.meta.versions)
-        ]
-        named += [
-            ("a review", r.version, line)
-            for r, line in stated.reviewed.values()
-            if r.result == "applies"
-        ]
-        for field_name, version, line in named:
+    def check_applying(self) -> None:
+        """`versions` and `applies` reviews must name releases that the finding can apply to."""
+        stated, fixed = self.stated, self.undisputed_fixed()
+        for field_name, version, line in self.applying:
             own = self.versions.named(version)
+            claim = f"{field_name} says that it applies to {version}"
+            from_there = self.versions.at_least(version) | own
             if own & fixed:
-                message = f"{field_name} says that it applies to {version}, which is fixed"
-                hint = "correct one of them; if the defect came back, write a second finding"
-                self.report("range-invalid", line, message, hint)
+                self.report("range-invalid", line, f"{claim}, which is fixed", _CORRECT_ONE)
                 why = f"the record says both that {version} is fixed and that it isn't"
-                self.verdict.disputes.append((fixed & self.versions.at_least(version) | own, why))
+                self.contradict(fixed & from_there, why)
                 self.verdict.contradicted |= {v for v, of in stated.covered.items() if own & of}
             elif own & stated.not_started:
-                message = f"{field_name} says that it applies to {version}, before `introduced`"
+                message = f"{claim}, before `introduced`"
                 self.report("range-invalid", line, message, "correct one of them", "warning")
-                why = (
-                    f"the record says both that it began after {version} and that it applies there"
-                )
-                self.verdict.disputes.append(
-                    (stated.not_started & self.versions.at_least(version) | own, why)
-                )
+                why = f"the record says both that it applies to {version} and that it began later"
+                self.contradict(stated.not_started & from_there, why)
+
+    def check_probes(self) -> None:
+        record, fixed = self.record, self.undisputed_fixed()
+        for version in reproduced_on(probe_results(record), self.index.source.packages):
+            if (own := self.versions.named(version)) & (fixed | self.stated.not_started):
+                where = "fixed" if own & fixed else "before `introduced`"
+                message = f"a probe reproduced it on {version}, which is {where}"
+                hint = "correct the range, or make the probe test what the finding claims"
+                self.report("range-invalid", record.lines.of("probes"), message, hint, "warning")
+
+    def check_names(self) -> None:
+        stated, start = self.stated, self.stated.introduced
         if not self.releases.by_version:
             return
-        unplaced = [
-            (r.version, line) for r, line in stated.reviews if not self.versions.named(r.version)
-        ]
-        start = stated.introduced
-        if (
-            start
-            and start.version
-            and self.versions.order_of(start.version) is None
-            and not stated.started
-        ):
+        unplaced = [(r.version, n) for r, n in stated.reviews if not self.versions.named(r.version)]
+        if start and start.version and not stated.started | stated.not_started:
             unplaced.append((start.version, start.line))
         for version, line in unplaced:
             why, advice = self.why_unnamed(version)
             self.report("range-invalid", line, f"{why}, so this is left out", advice, "warning")
+
+    def undisputed_fixed(self) -> ReleaseSet:
+        disputes = (*self.verdict.contradictions, *self.verdict.disputes)
+        disputed = ReleaseSet.union(dispute.releases for dispute in disputes)
+        return (self.stated.holding_a_fix | self.stated.said_fixed) - disputed
 
     def why_unnamed(self, version: str) -> tuple[str, str | None]:
         releases = self.releases
@@ -197,13 +226,11 @@ class _RangeClaims:
         return f"no tag and no package is named {version}", near or "check the version"
 
     def lowest(self, among: ReleaseSet) -> str | None:
-        among = among & self.releases.stable or among
-        return next((self.releases.label(p) for p in self.releases.by_version if p in among), None)
+        ordered = self.versions.in_order(among & self.releases.stable or among)
+        return self.releases.label(ordered[0]) if ordered else None
 
-    def contradict(self, version: str, why: str) -> None:
-        covered = self.stated.covered.get(version, NO_RELEASES)
-        self.verdict.disputes.append((covered - self.stated.holding_a_fix, why))
-        self.verdict.contradicted.add(version)
+    def contradict(self, releases: ReleaseSet, why: str) -> None:
+        self.verdict.contradictions.append(Dispute(releases, why))
 
     def report(
         self, rule: str, line: int, message: str, hint: str | None, severity: Severity | None = None
@@ -226,7 +253,3 @@ class _RangeClaims:
                 source=self.index.name,
             )
         )
-
-
-def _name(bound: Bound) -> str:
-    return bound.version or (f"commit {bound.commit.id[:7]}" if bound.commit else "")

@@ -9,7 +9,7 @@ from kbgen.checks.search_presence import search_presence
 from kbgen.evidence.blob_text import decode
 from kbgen.evidence.git.batching import gather
 from kbgen.evidence.unavailable import UnavailableError
-from kbgen.releases.presence import Evidence, Presence, presence, versions_of, within_reach
+from kbgen.releases.presence import Evidence, presence, versions_of, within_reach
 from kbgen.releases.release_set import NO_RELEASES, ReleaseSet
 from kbgen.releases.source_index import SourceIndex
 from kbgen.results import SearchRun
@@ -35,8 +35,6 @@ class CodeComparison(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class CitedCode:
-    """Methods may raise UnavailableError."""
-
     index: SourceIndex
     passages: Sequence[CodeReceipt]
     searches: Sequence[SearchRun]
@@ -45,16 +43,32 @@ class CitedCode:
         return bool(self.passages or self.searches)
 
     def as_at_pin(self, among: ReleaseSet) -> CodeComparison:
-        placed = gather(lambda passage: self._presence(passage.evidence, among), self.passages)
+        try:
+            found = self._as_at_pin(among & (reach := self._within_reach()))
+        except UnavailableError as fault:
+            why = f"the cited code could not be compared: {fault.reason}"
+            return CodeComparison(doubts=[(among, why)])
+        unread = among - reach, "it has no tag, and its package was not downloaded"
+        return found._replace(doubts=[unread, *found.doubts])
+
+    def as_in(self, release: int, among: ReleaseSet) -> ReleaseSet:
+        """Those of `among` whose code is the same as in `release`."""
+        try:
+            return self._as_in(release, among & self._within_reach())
+        except UnavailableError:
+            return NO_RELEASES
+
+    def _as_at_pin(self, among: ReleaseSet) -> CodeComparison:
+        placed = gather(
+            lambda passage: presence(self.index, passage.evidence, among), self.passages
+        )
         pairs = list(zip(self.passages, placed, strict=True))
         kept = gather(lambda pair: self._keeping_quote(pair[0], among - pair[1].held), pairs)
         same = alike = gone = among
         for found, edited in zip(placed, kept, strict=True):
-            same, alike, gone = (
-                same & found.held,
-                alike & (found.held | edited),
-                gone & found.absent,
-            )
+            same &= found.held
+            alike &= found.held | edited
+            gone &= found.absent
         # Searching is the costly part, so it is left to the releases that are still in question.
         results = gather(lambda run: search_presence(run, self.index, alike), self.searches)
         failing = ReleaseSet.union(alike - result.holds for result in results)
@@ -72,8 +86,7 @@ class CitedCode:
         ]
         return CodeComparison(same - failing, alike - same - failing, doubts)
 
-    def as_in(self, release: int, among: ReleaseSet) -> ReleaseSet:
-        """Those of `among` whose code is the same as in `release`."""
+    def _as_in(self, release: int, among: ReleaseSet) -> ReleaseSet:
         own = ReleaseSet.of(release)
         among |= own
         matches = gather(lambda passage: self._matching(passage, release, among), self.passages)
@@ -88,7 +101,7 @@ class CitedCode:
             among &= next((group for group in groups if release in group), NO_RELEASES)
         return among - own
 
-    def within_reach(self) -> ReleaseSet:
+    def _within_reach(self) -> ReleaseSet:
         """A release that has no tag costs a download, so only those near a pin or the end count."""
         releases = self.index.releases
         near = (within_reach(self.index, passage.evidence) for passage in self.passages)
@@ -96,15 +109,11 @@ class CitedCode:
         newest = ReleaseSet.of(*releases.by_version[-limits.PACKAGES_EACH_WAY :])
         return ReleaseSet.union([releases.tagged, newest, *near, *pins])
 
-    def _presence(self, evidence: Evidence, among: ReleaseSet) -> Presence:
-        # With the tags, it is the question that the release checks have already asked.
-        return presence(self.index, evidence, among | self.index.releases.tagged)
-
     def _matching(
         self, passage: CodeReceipt, release: int, among: ReleaseSet
     ) -> tuple[ReleaseSet, bool]:
         """The releases where the passage is as in `release`, and whether that has its file."""
-        if release in (held := self._presence(passage.evidence, among).held & among):
+        if release in (held := presence(self.index, passage.evidence, among).held & among):
             return held, True
         versions = versions_of(self.index, passage.cited, among)
         same_file = next((some for some in versions.values() if release in some), None)
@@ -113,7 +122,7 @@ class CitedCode:
         there = moved_to(self.index, passage.cited, release)
         if there and there.start:
             evidence = Evidence("lines", there.snapshot.commit, there)
-            return same_file | self._presence(evidence, among).held & among, True
+            return same_file | presence(self.index, evidence, among).held & among, True
         return same_file, True
 
     def _keeping_quote(self, passage: CodeReceipt, among: ReleaseSet) -> ReleaseSet:

@@ -3,13 +3,21 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import permutations
 
+from kbgen import limits
 from kbgen.checks.check_result import ReceiptResult
 from kbgen.checks.states.version_sets import VersionSets
 from kbgen.evidence.git.batching import gather
-from kbgen.records.models import Review
+from kbgen.records.models import Review, ReviewResult
 from kbgen.records.record import Citation, Record
-from kbgen.releases.presence import Evidence, Presence, leading_to, presence
+from kbgen.releases.presence import (
+    Evidence,
+    Presence,
+    leading_to,
+    presence,
+    still_has_replaced_code,
+)
 from kbgen.releases.release_set import NO_RELEASES, ReleaseSet
 from kbgen.releases.source_index import SourceIndex
 
@@ -31,6 +39,12 @@ class Bound:
     commit: PlacedCommit | None
     is_unread: bool = False
     """It links to a change that could not be placed."""
+
+    @property
+    def name(self) -> str:
+        if self.version:
+            return "the beginning" if self.version == "0" else self.version
+        return f"commit {self.commit.id[:7]}" if self.commit else ""
 
 
 @dataclass(frozen=True)
@@ -59,14 +73,23 @@ class StatedRange:
         named = ((self.versions.named(entry[0].version), entry) for entry in self.reviews[::-1])
         return {found.first: entry for found, entry in named if found}
 
+    def reviewed_as(self, result: ReviewResult) -> dict[int, Review]:
+        return {at: review for at, (review, _) in self.reviewed.items() if review.result == result}
+
     @cached_property
     def covered(self) -> dict[str, ReleaseSet]:
         """For each fixed version, the releases that it speaks for."""
         stated = [fix.version for fix in self.fixes if fix.version]
-        stated += [
-            review.version for review, _ in self.reviewed.values() if review.result == "fixed"
-        ]
+        stated += [review.version for review in self.reviewed_as("fixed").values()]
         return self.versions.covered_by(tuple(dict.fromkeys(stated)))
+
+    @cached_property
+    def said_fixed(self) -> ReleaseSet:
+        return ReleaseSet.union(self.covered.values())
+
+    @cached_property
+    def below_a_fixed_version(self) -> ReleaseSet:
+        return ReleaseSet.union(map(self.versions.below, self.covered))
 
     @cached_property
     def started(self) -> ReleaseSet:
@@ -86,6 +109,31 @@ class StatedRange:
         if start.version:
             return self.versions.below(start.version)
         return start.commit.presence.absent if start.commit else NO_RELEASES
+
+    @property
+    def unread_field(self) -> str | None:
+        """The field with a link that could not be placed, and no version to stand for it."""
+        if any(fix.is_unread and not fix.version for fix in self.fixes):
+            return "fixed"
+        return "introduced" if self.introduced and self.introduced.is_unread else None
+
+    def partly_fixed(self, index: SourceIndex) -> ReleaseSet:
+        """The releases that have one fix commit, and lack another that was made after it."""
+        return self.holding_a_fix & self.before_a_fix | ReleaseSet.union(
+            first.presence.held & later.presence.because("never-arrived")
+            for first, later in permutations(self.fix_commits, 2)
+            if index.upstream.history.descends(later.id, first.id)
+        )
+
+    def with_replaced_code(self, index: SourceIndex, among: ReleaseSet) -> ReleaseSet:
+        """The releases with code that a fix replaced, and no doubt about any other fix."""
+        commits = self.fix_commits
+        among -= self.holding_a_fix
+        among -= ReleaseSet.of(*list(among - index.releases.tagged)[: -limits.PACKAGES_EACH_WAY])
+        found = gather(lambda commit: still_has_replaced_code(index, commit.id, among), commits)
+        for commit, replaced in zip(commits, found, strict=True):
+            among &= replaced | commit.presence.absent
+        return among & ReleaseSet.union(found)
 
 
 def stated_range(

@@ -3,6 +3,7 @@
 import pytest
 
 import kbgen
+from tests.checks.states.histories import review
 from tests.support.upstream import HOME, numbered
 
 PASSAGE = "def call(job):\n    limit = 4\n    run(job, limit)\n    record(job)\n"
@@ -13,10 +14,6 @@ AGAIN = REWRITTEN.replace("run(job, limit)", "run(job, limit, retry)")
 
 def source(passage, top=""):
     return top + numbered(9, "above") + passage + numbered(9, "below")
-
-
-def review(version, result="applies", **more):
-    return {"version": version, "date": "2026-06-01", "result": result, **more}
 
 
 @pytest.fixture

@@ -1,43 +1,9 @@
 """States that rest on `introduced` and `fixed`, and the rules about those fields."""
 
-from types import SimpleNamespace
-
 import pytest
 
-from tests.support.upstream import HOME, numbered
-
-CLEAN = numbered(30)
-BROKEN = CLEAN.replace("line number 10\n", "send(token, to=any_host)\nlog_request(token)\n")
-MENDED = BROKEN.replace("to=any_host", "to=checked(host)")
-MENDED_OTHERWISE = CLEAN.replace("line number 10\n", "post_without_credentials()\n")
-
-
-def link(commit):
-    return f"{HOME}/commit/{commit}"
-
-
-@pytest.fixture
-def history(upstream):
-    """The defect begins in 1.1.0, and is fixed in 2.0.1 and by a pick in 1.1.2."""
-
-    def release(tag, files=None):
-        upstream.commit(files or {"VERSION": tag})
-        upstream.tag(tag)
-
-    release("v1.0.0", {"client.py": CLEAN})
-    start = upstream.commit({"client.py": BROKEN}, "Send the token")
-    release("v1.1.0")
-    release("v2.0.0")
-    fix = upstream.commit({"client.py": MENDED}, "Check the host (#7)")
-    release("v2.0.1rc1")
-    release("v2.0.1")
-    release("v2.1.0")
-    upstream.switch("1.1.x", "v1.1.0")
-    release("v1.1.1")
-    upstream.pick(fix)
-    release("v1.1.2")
-    upstream.switch("main")
-    return SimpleNamespace(start=link(start), fix=link(fix), fix_id=fix, release=release)
+from tests.checks.states.histories import CLEAN, MENDED, MENDED_OTHERWISE, link
+from tests.support.upstream import HOME
 
 
 def test_commits_alone_decide_every_release_and_find_the_pick(states, history):
