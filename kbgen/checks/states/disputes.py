@@ -34,7 +34,7 @@ def by_history(index: SourceIndex, stated: StatedRange, named: ReleaseSet) -> li
 
 
 def by_code(index: SourceIndex, stated: StatedRange, evidence: FindingEvidence) -> list[Dispute]:
-    return [*_reviews_before_the_pin(stated, evidence), *_early_arrivals(index, stated, evidence)]
+    return [*_unfixed_code(stated, evidence), *_early_arrivals(index, stated, evidence)]
 
 
 def _undone_fixes(index: SourceIndex, stated: StatedRange) -> Iterator[Dispute]:
@@ -87,17 +87,25 @@ def _older_than_the_fix(stated: StatedRange, named: ReleaseSet) -> Iterator[Disp
         yield Dispute(higher if older & named & releases.stable else older, why)
 
 
-def _reviews_before_the_pin(stated: StatedRange, evidence: FindingEvidence) -> Iterator[Dispute]:
-    """A release from before the cited code was written is easily taken for a fixed one."""
-    stated_versions = ReleaseSet.union(
-        stated.versions.named(fix.version) for fix in stated.fixes if fix.version
-    )
-    for position, review in stated.reviewed_as("fixed").items():
-        own = ReleaseSet.of(position)
-        is_early = own & evidence.before_pin - stated.holding_a_fix - stated_versions
-        if is_early and not evidence.code.as_at_pin(own).same:
-            why = f"{review.version} was reviewed as fixed, but the cited code came after it"
-            yield Dispute(stated.covered[review.version] - stated.holding_a_fix, why)
+def _unfixed_code(stated: StatedRange, evidence: FindingEvidence) -> Iterator[Dispute]:
+    """The cited code is not in a fixed version, yet it is in releases that this speaks for."""
+    versions, on_word = stated.versions, stated.said_fixed - stated.holding_a_fix
+    if not evidence.code or not on_word:
+        return
+    found = evidence.code.as_at_pin(on_word | ReleaseSet.union(map(versions.named, stated.covered)))
+    # Someone read that code, and found the defect fixed elsewhere.
+    cleared = (r.version for p, r in stated.reviewed_as("fixed").items() if p in found.same)
+    back = found.same & on_word - ReleaseSet.union(map(versions.at_least, cleared))
+    for version, covered in stated.covered.items():
+        if not (own := versions.named(version) - found.same - found.unread):
+            continue
+        if not own & evidence.before_pin and not covered & evidence.pinned:
+            why = f"the cited code changed in the fixed version {version}, but is unchanged here"
+            yield Dispute(covered & back, why)
+        # A finding may cite the code of its fix. But a reviewer can mistake "not yet" for "fixed".
+        elif all(fix.version != version for fix in stated.fixes) and own & on_word:
+            why = f"{version} was reviewed as fixed, but the cited code came after it"
+            yield Dispute(covered & on_word, why)
 
 
 def _early_arrivals(

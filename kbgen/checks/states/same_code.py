@@ -29,6 +29,7 @@ class CodeComparison(NamedTuple):
     same: ReleaseSet = NO_RELEASES
     quotes_kept: ReleaseSet = NO_RELEASES
     """Some passages were edited, and each of those still has its quote."""
+    unread: ReleaseSet = NO_RELEASES
     doubts: Sequence[tuple[ReleaseSet, str]] = ()
     """Why the others are neither, in a reader's words."""
 
@@ -47,9 +48,10 @@ class CitedCode:
             found = self._as_at_pin(among & (reach := self._within_reach()))
         except UnavailableError as fault:
             why = f"the cited code could not be compared: {fault.reason}"
-            return CodeComparison(doubts=[(among, why)])
-        unread = among - reach, "it has no tag, and its package was not downloaded"
-        return found._replace(doubts=[unread, *found.doubts])
+            return CodeComparison(unread=among, doubts=[(among, why)])
+        far = among - reach
+        doubt = far, "it has no tag, and its package was not downloaded"
+        return found._replace(unread=found.unread | far, doubts=[doubt, *found.doubts])
 
     def as_in(self, release: int, among: ReleaseSet) -> ReleaseSet:
         """Those of `among` whose code is the same as in `release`."""
@@ -78,13 +80,14 @@ class CitedCode:
             for some, reason in found.reasons
             if reason.kind == "unreadable"
         ]
+        unread = ReleaseSet.union(some for some, _ in doubts)
         doubts += [
             (ReleaseSet.union(r.differs for r in results), "a search gives another result there"),
             (failing, "a search could not be run there"),
             (gone - alike, "the cited code is not there, but other code may do the same"),
             (among - alike, "the cited code differs there, and nobody has reviewed it"),
         ]
-        return CodeComparison(same - failing, alike - same - failing, doubts)
+        return CodeComparison(same - failing, alike - same - failing, unread, doubts)
 
     def _as_in(self, release: int, among: ReleaseSet) -> ReleaseSet:
         own = ReleaseSet.of(release)

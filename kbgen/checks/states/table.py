@@ -146,7 +146,7 @@ class _Table:
     def likely(self) -> None:
         message = f"the cited code was edited, but the quoted words are still in it{self.caveat}"
         self._decide(self.comparison.quotes_kept, "likely", "code", message)
-        if len(self.applying) < 2 or not self.open:
+        if len(self.applying) < 2 or not self.open or self.stated.unread_field == "fixed":
             return
         # Across several series no versions compare, so nothing is between.
         ordered = self.versions.in_order(self.applying)

@@ -158,3 +158,19 @@ def test_a_release_that_lacks_a_cited_fix_is_not_unaffected(states, upstream, hi
 def test_a_cited_change_from_before_the_fix_is_where_it_began(states, history):
     found = states(history.start, fixed=history.fix)
     assert pick(found, "1.0.0", "2.0.0") == ["not-yet/commit", "included/commit"]
+
+
+@pytest.mark.parametrize("field", ["fixed", "reviews"])
+def test_cited_code_that_comes_back_after_a_fixed_version(states, upstream, history, cited, field):
+    history.release("v2.2.0", {"client.py": BROKEN})
+    history.release("v2.3.0")
+    fields = {"fixed": "2.0.1"} if field == "fixed" else {"reviews": [review("2.0.1", "fixed")]}
+    assert pick(states(cited, **fields), "2.1.0", "2.3.0") == ["fixed/stated", "unknown"]
+    fields["reviews"] = [*fields.get("reviews", ()), review("2.2.0", "fixed")]
+    assert states(cited, **fields)["2.3.0"] == "fixed/stated"
+
+
+def test_a_finding_may_cite_code_from_after_its_fixed_version(states, upstream, history):
+    history.release("v2.2.0", {"client.py": MENDED_OTHERWISE})
+    cited = upstream.link(upstream.head, "client.py", 9, 11)
+    assert states(cited, fixed="2.0.1")["2.2.0"] == "fixed/stated"
