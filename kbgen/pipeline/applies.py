@@ -3,19 +3,21 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from kbgen.checks.states.version_sets import VersionSets
+from kbgen.errors import KbgenError
 from kbgen.evidence.options import Options
-from kbgen.phrasing import did_you_mean
 from kbgen.pipeline.run import Run, with_sources
 from kbgen.pipeline.validate import validate
 from kbgen.pipeline.verify import check_records
 from kbgen.records.base import Base
 from kbgen.records.diagnostics import Diagnostic, in_order
-from kbgen.releases.release_list import ReleaseList
 from kbgen.results import RecordResult, ReleaseInfo, Report, StateRange
 
 
 def applies(base: Base, options: Options | None = None, at: Sequence[str] = ()) -> Report:
     """With `at`, each finding's states are those in just these versions."""
+    if not all(version.strip() for version in at):
+        raise KbgenError("the version to ask about is empty", "give one such as 1.2.0")
     report = validate(base)
     if not base.config_ok:
         return report
@@ -25,7 +27,7 @@ def applies(base: Base, options: Options | None = None, at: Sequence[str] = ()) 
         if not at:
             return checked
         results = [
-            replace(result, states=tuple(_at(result, run.sources[source].releases, at)))
+            replace(result, states=tuple(_at(result, run.version_sets(source), at)))
             if result.record.meta.has_states and (source := result.record.source)
             else result
             for result in checked.results
@@ -53,11 +55,10 @@ def _unplaced_defect(result: RecordResult) -> Diagnostic | None:
     return record.problem("defect-unplaced", changes[0].line, message, hint)
 
 
-def _at(
-    result: RecordResult, releases: ReleaseList, versions: Sequence[str]
-) -> Iterator[StateRange]:
+def _at(result: RecordResult, versions: VersionSets, at: Sequence[str]) -> Iterator[StateRange]:
+    releases = versions.releases
     part_of = {release.name: part for part in result.states for release in part.releases}
-    for version in dict.fromkeys(versions):
+    for version in dict.fromkeys(at):
         named = [releases.infos[position] for position in releases.named(version)]
         if len(named) == 1 and named[0].name in part_of:
             yield replace(part_of[named[0].name], releases=(named[0],))
@@ -68,7 +69,6 @@ def _at(
             why = f"{version} is not a stable or preview release"
         else:
             why = f"no release {version} of {result.record.source} is known"
-            if near := did_you_mean(version, (releases[p].version for p in releases.by_version)):
-                why += f"; {near}"
+            why += f"; {near}" if (near := versions.nearest(version)) else ""
         unlisted = ReleaseInfo(version, version, "stable", None, "git")
         yield StateRange((unlisted,), "unknown", None, why)

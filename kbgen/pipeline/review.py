@@ -11,7 +11,7 @@ from kbgen.errors import KbgenError
 from kbgen.evidence.git.batching import gather
 from kbgen.evidence.options import Options
 from kbgen.evidence.unavailable import UnavailableError
-from kbgen.phrasing import did_you_mean, shorten
+from kbgen.phrasing import shorten
 from kbgen.pipeline.applies import with_advice
 from kbgen.pipeline.run import Run, with_sources
 from kbgen.pipeline.validate import validate
@@ -71,7 +71,7 @@ def release_to_review(
             raise KbgenError(f"{version} may mean {names}", "give the tag's whole name")
         if fault := releases.why_incomplete(2**62):
             return version, f"{version} could not be looked up: {fault.reason}"
-        near = did_you_mean(version, (release.version for release in releases.infos))
+        near = run.version_sets(index.name).nearest(version)
         raise KbgenError(f"{index.name} has no release {version}", near)
 
     return with_sources(base, options, work, states=True)

@@ -2,12 +2,13 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Literal
 
 from typing_extensions import TypedDict
 
 from kbgen.phrasing import count, shorten
+from kbgen.records.models import SEVERITIES
 from kbgen.releases import ranges
 from kbgen.report.json_v1 import Diagnostic, diagnostic_entry
 from kbgen.report.terminal import one_line, paint
@@ -16,6 +17,7 @@ from kbgen.results import Ground, RecordResult, Report, State
 
 _STYLES = {"applies": "red", "fixed": "green", "not-yet": "dim", "included": "cyan"}
 _ABOUT_RANGES = ("fix-mismatch", "fix-earlier", "range-invalid", "defect-unplaced")
+_WORST_FIRST = ("applies", "likely", "unknown", "included", "fixed", "not-yet")
 _MOST_ROWS = 12
 
 
@@ -54,16 +56,26 @@ def as_json(report: Report) -> str:
     return json.dumps(AppliesReport(format=1, applies=rows, diagnostics=diagnostics)) + "\n"
 
 
-def as_text(report: Report, color: bool, at: bool, verbose: bool) -> str:
-    """`at` says that the states are those in a few chosen versions."""
+def as_text(report: Report, color: bool, at: Sequence[str], verbose: bool) -> str:
+    """`at` are the versions that were asked about, if not all were."""
     findings = [result for result in report.results if result.record.meta.has_states]
-    lines = [line for result in findings for line in _finding(result, color, at, verbose)]
-    lines += problem_lines(report, color)
     total = count(len(findings), "finding")
-    if at:
-        states = Counter(ranges.WORDS[row.state] for row in report.applies)
-        total += ": " + ", ".join(f"{words} {number:,}" for words, number in states.most_common())
+    if len(set(at)) == 1 and report.applies:
+        findings.sort(key=_urgency)
+        states = Counter(part.state for result in findings for part in result.states)
+        tally = ", ".join(f"{ranges.WORDS[state]} {number:,}" for state, number in states.items())
+        total += one_line(f" at {at[0]}: {tally}")
+    lines = [line for result in findings for line in _finding(result, color, bool(at), verbose)]
+    lines += problem_lines(report, color)
+    if drafts := sum(result.record.meta.status == "draft" for result in report.results):
+        lines.append(f"Leaving out {count(drafts, 'draft')}: only published findings have states.")
     return "\n".join([*lines, f"{total}."]) + "\n"
+
+
+def outcome(report: Report, color: bool) -> Iterator[str]:
+    """Where a record stands now that it has been edited."""
+    yield from (one_line(ranges.describe(r.states)) for r in report.results if r.states)
+    yield from problem_lines(report, color)
 
 
 def unread_lines(report: Report) -> Iterator[str]:
@@ -75,6 +87,9 @@ def unread_lines(report: Report) -> Iterator[str]:
 def problem_lines(report: Report, color: bool) -> Iterator[str]:
     """What may make the states wrong or incomplete. `verify` lists the rest."""
     yield from unread_lines(report)
+    checks = (check for result in report.results if result.states for check in result.checks)
+    if unchecked := sum(check.status == "unchecked" for check in checks):
+        yield f"{count(unchecked, 'check')} could not be made; `kbgen verify` says why."
     shown = [d for d in report.diagnostics if d.severity == "error" or d.rule in _ABOUT_RANGES]
     for found in sorted(shown, key=lambda found: found.severity == "error"):
         yield diagnostic_text(found, color)
@@ -83,6 +98,11 @@ def problem_lines(report: Report, color: bool) -> Iterator[str]:
 def heading(result_id: str, title: str | None, severity: str | None, color: bool) -> str:
     text = f"{result_id}: {shorten(title or '', 90)}" + (f" [{severity}]" if severity else "")
     return paint(one_line(text), "bold", color)
+
+
+def _urgency(result: RecordResult) -> tuple[int, int]:
+    state = result.states[0].state if result.states else "unknown"
+    return _WORST_FIRST.index(state), (*SEVERITIES, None).index(result.record.meta.severity)
 
 
 def _finding(result: RecordResult, color: bool, at: bool, verbose: bool) -> Iterator[str]:

@@ -84,10 +84,9 @@ def for_github(report: Report, items: Sequence[ToReview]) -> github.Output:
         line = item.differences[0].line if item.differences else 1
         differing = (f"{each.subject}: {each.message}" for each in item.differences[:5])
         message = "; ".join([_standing(item), *differing])
+        hint = f"if it applies, run {_command(item, 'applies')}; if not, use --result fixed"
         found.append(
-            Problem(
-                "to-review", "warning", prefix + item.record.file, line, message, _command(item)
-            )
+            Problem("to-review", "warning", prefix + item.record.file, line, message, hint)
         )
     return github.output("kbgen review", found, [*unread_lines(report), _total(report, items)])
 
@@ -97,6 +96,9 @@ def _total(report: Report, items: Sequence[ToReview]) -> str:
         return f"{count(len(items), 'finding')} to review."
     if any(source.unread for source in report.sources.values()):
         return "Nothing to review in the sources that could be read."
+    findings = [result for result in report.results if result.record.meta.has_states]
+    if not findings or not all(result.states for result in findings):
+        return "Nothing to review."
     return "Nothing to review: every finding is settled in its source's newest release."
 
 
@@ -104,9 +106,9 @@ def _standing(item: ToReview) -> str:
     return f"{ranges.label(item.release)}: {ranges.WORDS[item.state]}: {item.message}"
 
 
-def _command(item: ToReview) -> str:
-    words = ["kbgen", "review", item.record.id, "--at", ranges.label(item.release)]
-    return f"{shlex.join(words)} --result applies|fixed"
+def _command(item: ToReview, result: str) -> str:
+    version = ranges.label(item.release)
+    return shlex.join(["kbgen", "review", item.record.id, "--at", version, "--result", result])
 
 
 def _item(item: ToReview, color: bool, verbose: bool) -> Iterator[str]:
@@ -114,7 +116,8 @@ def _item(item: ToReview, color: bool, verbose: bool) -> Iterator[str]:
     yield heading(record.id, record.meta.title, record.meta.severity, color)
     yield one_line(f"  {_standing(item)}")
     if item.differences:
-        yield one_line(f"  Since {ranges.label(item.since) if item.since else 'the pin'}:")
+        since = f"{ranges.label(item.since)}, where it applies" if item.since else "it was cited"
+        yield one_line(f"  What changed since {since}:")
     for difference in item.differences:
         yield one_line(
             f"  {record.file}:{difference.line}: {difference.subject}: {difference.message}"
@@ -125,5 +128,6 @@ def _item(item: ToReview, color: bool, verbose: bool) -> Iterator[str]:
             yield "    | " + paint(one_line(row[:200]), style, color)
         if len(rows) > _DIFF_LINES and not verbose:
             yield f"    | … {len(rows) - _DIFF_LINES} more lines (--verbose shows them)"
-    yield one_line(f"  Once you have read it: {_command(item)}")
+    yield one_line(f"  If it applies:  {_command(item, 'applies')}")
+    yield one_line(f"  If it is fixed: {_command(item, 'fixed')}")
     yield ""

@@ -82,7 +82,7 @@ def _older_than_the_fix(stated: StatedRange, named: ReleaseSet) -> Iterator[Disp
         )
         why = (
             f"the fix in {version} was released for an older line, "
-            "and the record names no fix for this one"
+            "and the finding names no fix for this one"
         )
         yield Dispute(higher if older & named & releases.stable else older, why)
 

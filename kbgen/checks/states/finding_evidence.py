@@ -44,8 +44,10 @@ class FindingEvidence:
         if self.left_out:
             return "the finding's receipts could not be checked"
         if self.changes or self.tags:
-            return "whether it has the cited change can't be told"
-        return "the finding cites no code, and says nothing about this release"
+            return (
+                "upstream's history shows neither that it has the cited change nor that it lacks it"
+            )
+        return "the finding cites no code or change to look for"
 
 
 def finding_evidence(

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from kbgen.checks.states.disputes import Dispute, by_history
 from kbgen.checks.states.finding_evidence import reproduced_on
 from kbgen.checks.states.stated_range import Bound, StatedRange
-from kbgen.phrasing import did_you_mean
 from kbgen.probes.saved import probe_results
 from kbgen.records.diagnostics import Diagnostic, Severity
 from kbgen.records.record import Record
@@ -144,7 +143,7 @@ class _RangeClaims:
         reviews = (entry for entry in stated.reviewed.values() if entry[0].result == "fixed")
         fixes = [*stated.fixes, *(Bound(line, review.version, None) for review, line in reviews)]
         early = [fix for fix in fixes if self.is_before(fix, start)]
-        why = "the record's fix is before its `introduced`"
+        why = "the finding says that it was fixed before it began"
         for fix in early:
             message = f"the fix, {fix.name}, doesn't come after `introduced`, {start.name}"
             self.report("range-invalid", fix.line, message, _CORRECT_ONE)
@@ -181,13 +180,13 @@ class _RangeClaims:
             from_there = self.versions.at_least(version) | own
             if own & fixed:
                 self.report("range-invalid", line, f"{claim}, which is fixed", _CORRECT_ONE)
-                why = f"the record says both that {version} is fixed and that it isn't"
+                why = f"the finding says both that {version} is fixed and that it isn't"
                 self.contradict(fixed & from_there, why)
                 self.verdict.contradicted |= {v for v, of in stated.covered.items() if own & of}
             elif own & stated.not_started:
                 message = f"{claim}, before `introduced`"
                 self.report("range-invalid", line, message, "correct one of them", "warning")
-                why = f"the record says both that it applies to {version} and that it began later"
+                why = f"the finding says both that it applies to {version} and that it began later"
                 self.contradict(stated.not_started & from_there, why)
 
     def check_probes(self) -> None:
@@ -208,7 +207,7 @@ class _RangeClaims:
             unplaced.append((start.version, start.line))
         for version, line in unplaced:
             why, advice = self.why_unnamed(version)
-            self.report("range-invalid", line, f"{why}, so this is left out", advice, "warning")
+            self.report("range-invalid", line, f"{why}; this line is left out", advice, "warning")
 
     def undisputed_fixed(self) -> ReleaseSet:
         disputes = (*self.verdict.contradictions, *self.verdict.disputes)
@@ -222,7 +221,7 @@ class _RangeClaims:
             return f"{version} may mean {names}", "write the tag's whole name, or add `tags` rules"
         if fault := releases.why_incomplete(2**62):
             return f"{version} was not found: {fault.reason}", fault.hint
-        near = did_you_mean(version, (release.version for release in releases.releases))
+        near = self.versions.nearest(version)
         return f"no tag and no package is named {version}", near or "check the version"
 
     def lowest(self, among: ReleaseSet) -> str | None:

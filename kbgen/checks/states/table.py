@@ -66,7 +66,7 @@ class _Table:
 
     def reviewed(self) -> None:
         for position, (review, _) in self.stated.reviewed.items():
-            message = f"{_reviewer(review)} read this release on {spell(review.date)}"
+            message = f"this release has {_kind_of(review)}, made on {spell(review.date)}"
             self._decide(ReleaseSet.of(position), review.result, "review", message)
 
     def disputed(self) -> None:
@@ -85,7 +85,7 @@ class _Table:
                 self._decide(commit.presence.held, "fixed", "commit", message)
         reviews = {review.version: review for review in stated.reviewed_as("fixed").values()}
         for version, covered in stated.covered.items():
-            who = _reviewer(reviews[version]) if version in reviews else "the author"
+            who = _kind_of(reviews[version]) if version in reviews else "the author"
             self._decide(covered, "fixed", "stated", f"{who} says that it is fixed in {version}")
 
     def not_yet(self) -> None:
@@ -134,7 +134,7 @@ class _Table:
     def same_code(self) -> None:
         if self.evidence.code and self.open:
             self.comparison = self.evidence.code.as_at_pin(self.open)
-            message = f"{self._sameness} as the author read{self.caveat}"
+            message = f"{self._sameness} as in the version that the author read{self.caveat}"
             self._decide(self.comparison.same, "applies", "code", message)
             self._same_as_reviewed(self.open, reviews_in=self.releases.all)
 
@@ -219,7 +219,7 @@ class _Table:
         reviews = {p: r for p, r in self.stated.reviewed_as("applies").items() if p in reviews_in}
         matches = gather(lambda position: code.as_in(position, among), reviews)
         for review, alike in zip(reviews.values(), matches, strict=True):
-            message = f"{self._sameness} as in {review.version}, which {_reviewer(review)} read"
+            message = f"{self._sameness} as in {review.version}, which has {_kind_of(review)}"
             self._decide(alike, "applies", "code", message + self.caveat)
 
     @property
@@ -236,5 +236,5 @@ def _caveat(evidence: FindingEvidence, stated: StatedRange) -> str:
     return f" (leaving out {series(parts)} that could not be checked)" if parts else ""
 
 
-def _reviewer(review: Review) -> str:
-    return "a language model (model-labelled)" if review.model_labelled else "the author"
+def _kind_of(review: Review) -> str:
+    return "a model-labelled review" if review.model_labelled else "the author's review"

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from functools import cache, cached_property
 from typing import Any
 
+from kbgen.phrasing import did_you_mean
 from kbgen.releases.release_list import ReleaseList
 from kbgen.releases.release_set import NO_RELEASES, ReleaseSet
 from kbgen.releases.stated_fixes import covering_fix
@@ -69,6 +70,13 @@ class VersionSets:
         if not stable or order[-1] in stable or order[-1] < self.first_of_lines.last:
             return stable or order[-1:]
         return [order[-1], *stable]
+
+    def nearest(self, version: str) -> str | None:
+        """A hint for a version that names no release."""
+        known = [self.releases[position].version for position in self.releases.by_version]
+        if self.below(version) and not self.at_least(version):
+            return f"the highest is {known[-1]}"
+        return did_you_mean(version, known)
 
     def _time(self, version: str) -> int | None:
         return next((self.releases[position].time for position in self.named(version)), None)

@@ -32,7 +32,7 @@ def run(args: argparse.Namespace) -> int:
         sys.stdout.write(applies_output.as_json(report))
     else:
         color = printing.wants_color()
-        sys.stdout.write(applies_output.as_text(report, color, bool(args.at), args.verbose))
+        sys.stdout.write(applies_output.as_text(report, color, args.at, args.verbose))
     args.keep(report)
     unread = any(source.unread for source in report.sources.values())
     return report.exit_code(allow_unchecked=True) or (3 if unread else 0)

@@ -6,6 +6,8 @@ import sys
 from kbgen.cli import arguments, printing
 from kbgen.errors import KbgenError
 
+_RESULTS = {"applies": "applies to", "fixed": "is fixed in"}
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     arguments.add_files(parser)
@@ -16,7 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     arguments.add_format(parser, ("text", "json", "github"))
     adding = parser.add_argument_group("adding a review to one record")
     adding.add_argument("--at", metavar="VERSION", help="the release that you read")
-    adding.add_argument("--result", choices=("applies", "fixed"), type=str.lower)
+    adding.add_argument("--result", choices=tuple(_RESULTS), type=str.lower)
     adding.add_argument("--note", metavar="TEXT", help="what you saw")
     adding.add_argument(
         "--model-labelled", action="store_true", help="a language model read it, not a person"
@@ -56,11 +58,13 @@ def _add(args: argparse.Namespace) -> int:
     from kbgen.authoring.add_review import add_review
     from kbgen.authoring.record_edit import record_named
     from kbgen.cli.editing import say_waiting
+    from kbgen.pipeline.applies import applies
     from kbgen.pipeline.review import release_to_review
     from kbgen.pipeline.validate import now
+    from kbgen.report.applies_output import outcome
 
     if len(args.files) != 1 or not args.at or not args.result:
-        usage = "kbgen review ID --at VERSION --result applies|fixed"
+        usage = "kbgen review ID --at VERSION --result applies (or fixed)"
         raise KbgenError("a review needs one record, --at and --result", usage)
     root, name = arguments.root_of(args), args.files[0]
     with arguments.upstream_options(args) as options:
@@ -79,7 +83,13 @@ def _add(args: argparse.Namespace) -> int:
     )
     if args.dry_run:
         printing.say(*edit.diff())
-    else:
-        done = f"Added a review of {version} to {edit.file}."
-        printing.say(done if edit.changes else f"{edit.file} has that review already.")
+        return 0
+    done = f"Recorded in {edit.file}: it {_RESULTS[args.result]} {version}."
+    printing.say(done if edit.changes else f"{edit.file} has that review already.")
+    if not warning:
+        # One review speaks for other releases too, and may contradict the rest of the record.
+        with arguments.upstream_options(args) as options:
+            report = applies(arguments.base_of(args), options)
+        for line in outcome(report, printing.wants_color()):
+            print(line)
     return 0

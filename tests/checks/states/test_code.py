@@ -172,9 +172,8 @@ def test_the_review_list_can_be_emptied(kb, releases, upstream, monkeypatch):
     before = (kb.root / "findings/mild.md").read_text()
     assert "+reviews:" in run("mild", "--at", "1.2", "--result", "fixed", "--dry-run").out
     assert (kb.root / "findings/mild.md").read_text() == before
-    assert (
-        run("mild", "--at", "v1.2", "--result", "fixed").out
-        == "Added a review of 1.2 to findings/mild.md.\n"
+    assert run("mild", "--at", "v1.2", "--result", "fixed").out.startswith(
+        "Recorded in findings/mild.md: it is fixed in 1.2.\n1.0: applies. Fixed in 1.2."
     )
     run("worst", "--at", "1.2", "--result", "applies", "--note", "Only a flag: retry")
     assert run("--check").code == 0
@@ -186,3 +185,46 @@ def test_an_outage_does_not_empty_the_review_list(kb, releases, server):
     result = kb.run("review", "--check", "--repo", f"widget={server.url}")
     assert result.code == 3
     assert "The releases of widget could not be read" in result.out
+
+
+def test_the_review_list_looks_at_the_newest_stable_release_and_at_a_live_preview(
+    kb, releases, upstream
+):
+    def release(tag, passage):
+        upstream.commit({"f": source(passage), "VERSION": tag})
+        upstream.tag(tag)
+        listed = kb.run("review", "--format=json", "--repo", f"widget={upstream.url}").json
+        return [(item["version"], item["since"]) for item in listed["review"]]
+
+    kb.finding(releases(source(PASSAGE)))
+    assert release("v3.0a1", REWRITTEN) == [("3.0a1", "v1.0")]
+    assert release("v1.1", PASSAGE) == []
+    assert release("v3.0a2", PASSAGE) == []
+    assert release("v1.1.1", REWRITTEN) == [("1.1.1", "v1.1")]
+
+
+def test_a_review_that_contradicts_the_record_is_reported_at_once(kb, releases, upstream):
+    kb.finding(releases(source(PASSAGE), source(REWRITTEN)), fixed="1.1")
+    adding = ("review", "one", "--at", "1.1", "--result", "applies")
+    assert "error[range-invalid]" in kb.run(*adding, "--repo", f"widget={upstream.url}").out
+
+
+def test_one_version_lists_the_worst_first_and_says_what_is_left_out(kb, releases, upstream):
+    receipt = releases(source(PASSAGE), source(PASSAGE, "moved down\n"))
+    kb.finding(receipt, id="a", fixed="1.1", severity="critical")
+    kb.finding(receipt, id="b", severity="low")
+    kb.finding(receipt, upstream.link(upstream.fork({"g": "x\n"}), "g", 1), id="c", severity="high")
+    kb.finding(receipt, id="d", status="draft")
+
+    def at(version):
+        return kb.run("applies", "--at", version, "--repo", f"widget={upstream.url}")
+
+    lines = at("1.1").out.splitlines()
+    assert [line[0] for line in lines if "The widget retries" in line] == ["c", "b", "a"]
+    assert lines[-3:] == [
+        "1 check could not be made; `kbgen verify` says why.",
+        "Leaving out 1 draft: only published findings have states.",
+        "3 findings at 1.1: applies 2, fixed 1.",
+    ]
+    assert "no release 1.9 of widget is known; the highest is 1.1" in at("1.9").out
+    assert at("").code == 2
