@@ -14,6 +14,7 @@ WORDS: dict[State, str] = {
     "not-yet": "not in this version",
     "unknown": "unknown",
 }
+_PRESENT: tuple[State, ...] = ("applies", "likely", "included")
 _MOST_SPANS = 6
 
 
@@ -56,12 +57,11 @@ def fixed_in(states: Sequence[StateRange]) -> list[ReleaseInfo]:
 def describe(states: Sequence[StateRange]) -> str:
     """`1.23 to 1.26.18, 2.0.0 to 2.2.1: applies. Fixed in 1.26.19 and 2.2.2.`"""
     found = {state: runs(states, state) for state in WORDS}
-    if not any(found[state] for state in ("applies", "likely", "included")):
-        shown: list[State] = ["not-yet", "unknown"]
-    else:
-        shown = ["applies", "likely", "included", "unknown"]
+    present = [state for state in _PRESENT if found[state]]
+    shown = present or ["not-yet"]
     sentences = [f"{spans(found[state])}: {WORDS[state]}." for state in shown if found[state]]
     if fixes := fixed_in(states):
-        at = len(sentences) - bool(found["unknown"])
-        sentences.insert(at, f"Fixed in {series([label(release) for release in fixes])}.")
+        sentences.append(f"Fixed in {series([label(release) for release in fixes])}.")
+    if found["unknown"]:
+        sentences.append(f"Unknown in {spans(found['unknown'])}.")
     return " ".join(sentences) or "No release of its source is known."

@@ -1,5 +1,8 @@
 """States that rest on the cited code, on reviews, on probes and on cited changes."""
 
+import hashlib
+import json
+
 import pytest
 
 import kbgen
@@ -228,3 +231,28 @@ def test_one_version_lists_the_worst_first_and_says_what_is_left_out(kb, release
     ]
     assert "no release 1.9 of widget is known; the highest is 1.1" in at("1.9").out
     assert at("").code == 2
+
+
+def test_a_probe_decides_its_version_and_a_fix_there_is_questioned(kb, states, releases, index):
+    receipt = releases(source(PASSAGE), source(REWRITTEN))
+    kb.configure(package="pkg:pypi/widget")
+    index.publish("1.1", {"f": source(REWRITTEN)})
+    script = kb.write("findings/p.py", "print(2)\n")
+    probes = [{"script": "p.py", "expect": {"sends": 2}}]
+    saved = {
+        "format": 1,
+        "script": "p.py",
+        "sha256": {"p.py": hashlib.sha256(script.read_bytes()).hexdigest()},
+        "date": "2026-06-01",
+        "overrides": [],
+        "versions": {"widget": "1.1"},
+        "packages": {},
+        "expected": {"sends": 2},
+        "observed": {"sends": 2},
+    }
+    kb.write("findings/one.probes/p.json", json.dumps(saved))
+    assert states(receipt, probes=probes)["1.1"] == "applies/probe"
+    assert states(receipt, probes=probes, fixed="1.1")["1.1"] == "fixed/stated"
+    assert states.rules == [("range-invalid", "warning")]
+    script.write_text("print(3)\n")
+    assert states(receipt, probes=probes)["1.1"] == "unknown"
