@@ -12,8 +12,8 @@ from kbgen.records.purl import Package
 
 NAMES = ("poetry.lock",)
 
-# Any other source, such as `legacy`, is an index.
-_ORIGINS = {"git": FROM_GIT, "directory": FROM_PATH, "file": FROM_PATH, "url": FROM_ADDRESS}
+# `legacy` is Poetry's word for any index but PyPI.
+_ORIGINS = {"legacy": None, "git": FROM_GIT, "directory": FROM_PATH, "file": FROM_PATH}
 
 
 class _PoetryPackage(TypedDict):
@@ -29,5 +29,5 @@ class _PoetryLock(TypedDict):
 def read(text: str, file: Path) -> Iterator[Dependency]:
     lock = shaped(_PoetryLock, toml_in(text, file), file, "a Poetry lock file")
     for entry, line in zip(lock["package"], table_lines("package", text), strict=False):
-        why = _ORIGINS.get(str(entry.get("source", {}).get("type")))
+        why = _ORIGINS.get(str(entry.get("source", {}).get("type", "legacy")), FROM_ADDRESS)
         yield locked(Package.named("pypi", entry["name"]), entry["version"], file, line, why)

@@ -97,6 +97,12 @@ def test_an_advisory_becomes_a_finding_and_a_source(kb, bring):
     assert kb.run("validate", "--format", "json").rules == []
 
 
+@pytest.mark.parametrize(("written", "kept"), [("a.py%23L2", "a.py#L2"), ("C%23Lib", "C%23Lib")])
+def test_an_escaped_line_anchor_is_restored(kb, bring, written, kept):
+    bring(advisory(references=[{"url": f"{HOME}/blob/{OTHER}/{written}"}]))
+    assert records(kb)["PYSEC-2026-1"].receipts[-1].url == f"{HOME}/blob/{OTHER}/{kept}"
+
+
 def test_json_yaml_and_a_folder_are_one_record(kb, bring, tmp_path):
     bring(advisory())
     before = contents(kb.root)

@@ -311,6 +311,13 @@ def test_poetry(listed):
     )
 
 
+def test_a_poetry_source_of_an_unknown_type_is_no_registry(listed):
+    lock = '[[package]]\nname = "gear"\nversion = "1"\nsource = {type = "hg"}'
+    assert listed("poetry.lock", lock) == [
+        "1 gear: installed from an address that is not a registry's"
+    ]
+
+
 def test_pylock(listed):
     assert listed("pylock.toml") == snapshot(
         [

@@ -1,9 +1,11 @@
 """The fields of an OSV record that an import understands."""
 
+import re
 from collections.abc import Iterator
 from typing import Annotated, Any, Literal
 
 from pydantic import (
+    AfterValidator,
     BaseModel,
     BeforeValidator,
     ConfigDict,
@@ -72,9 +74,14 @@ class AffectedEntry(_Part):
     database_specific: dict[str, Any] = {}
 
 
+def _with_anchor(url: str) -> str:
+    """Many advisories have `a.py%23L20` for `a.py#L20`, and no file has that name."""
+    return url if "#" in url else re.sub(r"%23(?=L\d+(?:-L\d+)?$)", "#", url)
+
+
 class Reference(_Part):
     type: _Word = "WEB"
-    url: str
+    url: Annotated[str, AfterValidator(_with_anchor)]
 
 
 class Contributor(_Part):
