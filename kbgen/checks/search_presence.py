@@ -40,6 +40,7 @@ class SearchPresence:
 def search_presence(pinned: SearchRun, index: SourceIndex, among: ReleaseSet) -> SearchPresence:
     """`pinned` is the verified run at the search's own pin."""
     snapshots, unread = {}, []
+    index.releases.prefetch(among)
     for release in among:
         try:
             snapshots[release] = index.releases.snapshot(release)
