@@ -24,9 +24,9 @@ RECORDS = {
     "Near numbers": ("Seen in 11.9, 1.1.90, 21.1.9 and 1.1-9, by a fuzzy xylophone.", {"half": "both"}),
     "Phrase": ("A long aside, of no great interest, on when the worker drops messages.", {"severity": "low"}),
     "Messages and drops of a worker": ("Drops, drops, drops: messages first, then a worker.", {}),
-    "Two of three": ("A worker that sends messages was retried at the café.", {}),
+    "Two of three": ("A worker that sends messages was retried at the café, for publication.", {}),
     "Queue": ("任务队列会无限重试。セッションが切れる。토큰이 만료된다", {}),
-    "Other queue": ("重新测试", {"corrections": [{"date": "2026-06-02", "note": "A slip."}]}),
+    "Other queue": ("重新测试 Public, public, public.", {"corrections": [{"date": "2026-06-02", "note": "A slip."}]}),
     "Retired": ("An okapi.", {"status": "superseded", "superseded_by": "r0", "severity": "critical"}),
     "Crowd": (" ".join(CROWD), {}),
 }  # fmt: skip
@@ -141,6 +141,13 @@ def test_a_word_is_found_by_its_start_and_in_its_other_forms(page, base):
     assert page.inner_text("#remark") == ""
     assert search(page, "cafe") == search(page, "CAFÉ") == ["Two of three"]
     assert search(page, f"okapi {base.pin[:7]}") == ["Retired"]
+
+
+def test_a_word_in_the_form_that_was_typed_counts_for_more_than_its_stem(page):
+    assert (
+        search(page, "publication") == search(page, "pubication") == ["Two of three", "Other queue"]
+    )
+    assert search(page, "public") == ["Other queue", "Two of three"]
 
 
 @pytest.mark.parametrize("query", ["worker drops messages", "Why does the worker drop a message?"])

@@ -18,6 +18,9 @@ export const isAlphabetic = (word) => /^\p{L}+$/u.test(word);
 /** What Pagefind holds for a stem, or for a phrase of two. */
 export const termOf = (...stems) => stems.join(" ").replace(/[ ./@-]/g, (mark) => AS_LETTERS[mark]) + END;
 
+/** What it holds for one form of a word, where that is not its own stem. */
+export const termOfForm = (word) => termOf(`${word}.`);
+
 /** The compounds that a record has if it has these words as one name. */
 export function compoundsOf({ text, words }) {
   const joined = pairs(words).map(([a, b]) => (/\d$/.test(a) && /^\d/.test(b) ? `${a}-${b}` : a + b));

@@ -1,6 +1,6 @@
 // From a query to a list of records. Pagefind scores one term at a time, and this combines them.
 
-import { compoundsOf, isAlphabetic, isUnspaced, namesIn, pairs, termOf } from "kbgen/query.js";
+import { compoundsOf, isAlphabetic, isUnspaced, namesIn, pairs, termOf, termOfForm } from "kbgen/query.js";
 
 const MOST_NAMES = 8;
 const MOST_PHRASES = 3;
@@ -101,6 +101,14 @@ function phrasesOf(names, stopWords) {
     .map(([a, b]) => ({ term: termOf(a.stem, b.stem), count: Math.min(a.count, b.count) }));
 }
 
+/** For a query of one word, the records that have it in the very form that was typed. */
+async function withForm(index, names) {
+  const words = names.flatMap((name) => name.words);
+  const entry = names[0]?.parts[0]?.exact;
+  const inflected = words.length === 1 && entry?.word === words[0] && entry.word !== entry.stem;
+  return inflected ? index.recordsWith(termOfForm(entry.word)) : new Map();
+}
+
 /**
  * `results` are best first. `names` are what was looked for, rarest first; `missing` are the words
  * that no record has, and `respelled` is the query as it was searched, if that differs.
@@ -118,9 +126,10 @@ export async function find(index, query) {
   const distinct = new Map(all.filter((name) => name.count).map((name) => [name.words.join(" "), name]));
   const names = rarest(distinct.values(), literal ? Infinity : MOST_NAMES);
   const phrases = all.length > 1 ? rarest(phrasesOf(all, stopWords), literal ? Infinity : MOST_PHRASES) : [];
-  const [byName, byPhrase] = await Promise.all([
+  const [byName, byPhrase, byForm] = await Promise.all([
     Promise.all(names.map((name) => withName(index, name))),
     Promise.all(phrases.map(({ term }) => index.recordsWith(term))),
+    withForm(index, names),
   ]);
 
   const hits = new Map();
@@ -137,6 +146,7 @@ export async function find(index, query) {
       if (hit) Object.assign(hit, { phrases: hit.phrases + 1, score: hit.score + score });
     }
   }
+  for (const [id, { score }] of byForm) if (hits.has(id)) hits.get(id).score += score;
   const whole = (hit) => hit.phrases === phrases.length;
   const ranked = [...hits.values()].sort(
     (a, b) => b.names - a.names || b.fit - a.fit || whole(b) - whole(a) || b.score - a.score,

@@ -10,7 +10,7 @@ from kbgen.records.dates import spell
 from kbgen.site.render import markdown
 from kbgen.site.render.escaping import encoded, plain
 from kbgen.site.render.excerpts import published as shown_part
-from kbgen.site.render.search_terms import phrases, term_of, terms_in
+from kbgen.site.render.search_terms import phrases, term_of, terms_in, terms_of
 from kbgen.site.render.templating import templates
 from kbgen.site.views import wording
 from kbgen.site.views.entries import PublishedRecord, PublishedRecords
@@ -168,7 +168,7 @@ def _document(
         words.update(counts)
         compounds.update(found.compounds)
         once = weighted.setdefault(weight, set())
-        once.update(map(term_of, counts), map(term_of, found.compounds), phrases(found.words))
+        once.update(*map(terms_of, counts), map(term_of, found.compounds), phrases(found.words))
         often = weighted.setdefault(min(2 * weight, _TITLE), set())
         often.update(term_of(word) for word, times in counts.items() if times >= _OFTEN)
     html = [f"<p id='{_unindexed(row, text)}'>.</p>"]

@@ -63,6 +63,13 @@ def phrases(words: Iterable[str]) -> set[str]:
 
 
 @lru_cache(1 << 16)
+def terms_of(word: str) -> tuple[str, ...]:
+    """Its stem's term, and one for this very form: `useful` is not just any `use`."""
+    own = () if stem(word) == word else (f"{word}.".translate(_AS_LETTERS) + _END,)
+    return term_of(word), *own
+
+
+@lru_cache(1 << 16)
 def term_of(word: str) -> str:
     return stem(word).translate(_AS_LETTERS) + _END
 
