@@ -14,10 +14,8 @@ class UnavailableError(Exception):
 
     @classmethod
     def quoting(cls, reason: str, said: str, hint: str | None = None) -> "UnavailableError":
-        """With git's own words: in the reason, unless they hold a path or an address."""
-        if "/" in said or "\\" in said:
-            return cls(reason, "; ".join(filter(None, [f"git said: {said}", hint])))
-        return cls(f"{reason} ({said})", hint)
+        """With git's own words, which are for the author: they go in the hint."""
+        return cls(reason, "; ".join(filter(None, [f"git said: {said}", hint])))
 
 
 class NeedsFetch(Exception):

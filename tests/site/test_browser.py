@@ -53,6 +53,16 @@ def test_a_finding_shows_its_diff_on_demand_and_unfolds_a_linked_line(tab, site)
     )
 
 
+def test_a_corrected_finding_is_marked_wherever_it_is_listed(tab, hosts):
+    source = "sources/widget/"
+    for address in ("", "browse/", "browse/?q=retried", source, f"{source}?version=0.4.0"):
+        tab.goto(hosts["sub-path"] + address, wait_until="networkidle")
+        links = tab.get_by_role("link", name=RETRIES)
+        expect(links.first).to_be_visible()
+        flags = links.evaluate_all("links => links.map(a => a.nextElementSibling?.textContent)")
+        assert set(flags) == {"Corrected"}, address
+
+
 def test_the_checklist_prints_alone(tab, hosts):
     tab.goto(f"{hosts['root']}sources/widget/")
     tab.evaluate("window.print = () => {}; 0")

@@ -8,6 +8,12 @@ CUT_OFF = """blocks => blocks.filter((block) =>
   block.scrollWidth > block.clientWidth + 1 || block.getBoundingClientRect().right > innerWidth
 ).map((block) => block.outerHTML.slice(0, 80))"""
 
+LINES_OF_FIRST_WORD = """mark => {
+  const word = new Range();
+  word.selectNode(document.createTreeWalker(mark, NodeFilter.SHOW_TEXT).nextNode());
+  return word.getClientRects().length;
+}"""
+
 
 def test_one_tab_reaches_the_quoted_line_and_the_arrows_any_other(tab, hosts):
     tab.goto(f"{hosts['sub-path']}findings/retries/", wait_until="networkidle")
@@ -33,6 +39,7 @@ def test_no_part_of_a_long_line_is_hidden_on_a_phone_or_on_paper(kb, small, upst
         expect(tab.locator("mark")).to_be_in_viewport(ratio=1)
         assert tab.eval_on_selector_all(".kb-code, .kb-code code", CUT_OFF) == []
         assert not scrolls_sideways(tab)
+        assert tab.locator("mark").evaluate(LINES_OF_FIRST_WORD) == 1
         tab.emulate_media(media="print")
         for width in (700, 900):
             tab.set_viewport_size({"width": width, "height": 1000})

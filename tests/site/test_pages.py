@@ -23,8 +23,8 @@ def test_a_finding_opens_with_its_claim_advice_and_releases(world):
     shown = facts(html)
     assert shown["Channel"].endswith("It has since reached a stable release.")
     assert texts(html, "#claims b")[2:] == [
-        "First in stable v0.4.0, 18 June 2026.",
-        "First in preview v0.4.0-beta.1, 6 January 2026.",
+        "First in stable v0.4.0, 18 June 2026",
+        "First in preview v0.4.0-beta.1, 6 January 2026",
     ]
     assert shown["Evidence"].startswith("Quoted text found on 20 December 2026")
     assert shown["Credit"] == "Acme Research, CC BY 4.0"
@@ -116,7 +116,7 @@ def test_the_ledger_lists_corrections_newest_first(world):
 def test_an_imported_record_says_what_is_not_stated(world):
     html = page(world.site, "findings/bare")
     unstated = [name for name, value in facts(html).items() if value == "Not stated"]
-    assert unstated == ["What to do", "Channel", "Half", "As of"]
+    assert unstated == ["What to do", "Channel", "Type", "As of"]
     assert texts(html, "h1") == ["bare"]
 
 
@@ -129,7 +129,7 @@ def test_a_sources_page_counts_only_standing_advice(world):
     assert len(html.select(".kb-checklist li")) == FILLERS + 2
     assert "Relax." not in text(html.select_one("#checklist"))
     assert texts(html, ".kb-files summary code") == ["long.txt", "src/agent_workflow.py", "x.html"]
-    assert texts(html, ".kb-release b") == ["v0.6.0", "v0.5.0", "v0.4.0", "v0.4.0-beta.1"]
+    assert texts(html, ".kb-release b") == ["0.6.0", "0.5.0", "0.4.0", "0.4.0-beta.1"]
 
 
 def test_paged_lists_reach_every_record_without_javascript(world):

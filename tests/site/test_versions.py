@@ -118,7 +118,9 @@ def test_the_fix_and_the_reviews_are_shown_apart_from_the_evidence(widget):
     assert texts(html, "#reviews + ul p") == [
         f"2.0.0. {HOSTILE} Read on 1 May 2026 by a language model (model-labelled)."
     ]
-    assert texts(html, ".kb-ranges li")[0].endswith("Yanked 2.1.0")
+    assert texts(html, ".kb-ranges li")[0].endswith(
+        "2.1.0 was yanked: the registry advises against it."
+    )
 
 
 def test_a_capability_ends_and_is_not_said_to_be_fixed(widget):
@@ -159,7 +161,7 @@ def test_a_recorded_fix_is_news_in_the_feed(widget):
 
 def test_a_typed_version_lists_every_pages_findings_worst_first(widget, tab):
     visit(tab, widget.source)
-    tab.get_by_label("Version that you run", exact=True).focus()
+    tab.get_by_label("Your version", exact=True).focus()
     tab.keyboard.type(" v1.1 ")
     tab.keyboard.press("Enter")
     expect(tab.locator("#reply")).to_have_text(
@@ -182,7 +184,7 @@ def test_a_version_is_picked_by_keyboard_and_the_checklist_and_history_follow(wi
     visit(tab, f"{widget.source}?version=2.0.0")
     expect(advice(tab)).to_have_text(["leak", "always", "useful", "vague"])
     tab.get_by_role("checkbox", name="Mind always").check()
-    tab.get_by_label("Version that you run", exact=True).focus()
+    tab.get_by_label("Your version", exact=True).focus()
     tab.keyboard.press("Tab")
     tab.keyboard.press("ArrowUp")
     expect(tab).to_have_url(f"{widget.source}?version=2.1.0")
@@ -201,7 +203,7 @@ def test_a_version_is_picked_by_keyboard_and_the_checklist_and_history_follow(wi
 @pytest.mark.parametrize("asked", ["1.1.2", "1.1.0-1", "4.0.0", HOSTILE])
 def test_a_version_that_is_not_known_gets_no_others_answer(widget, tab, asked):
     visit(tab, f"{widget.source}?version=1.1.0")
-    tab.get_by_label("Version that you run", exact=True).fill(asked)
+    tab.get_by_label("Your version", exact=True).fill(asked)
     tab.keyboard.press("Enter")
     expect(tab.locator("#reply")).to_contain_text(
         f"“{asked}” is not a release that this site knows"
@@ -213,6 +215,15 @@ def test_a_version_that_is_not_known_gets_no_others_answer(widget, tab, asked):
         expect(tab.locator("#reply")).to_contain_text("the answer for it is unknown")
         expect(tab.locator("#reply .kb-state, #chosen li")).to_have_count(0)
     assert tab.evaluate("window.pwned") is None
+
+
+def test_a_slash_can_be_typed_in_a_version_and_elsewhere_moves_to_search(widget, tab):
+    visit(tab, widget.source)
+    field = tab.get_by_label("Your version", exact=True)
+    field.press_sequentially("sdk/v1.0")
+    expect(field).to_have_value("sdk/v1.0")
+    tab.get_by_role("checkbox").first.press("/")
+    expect(tab.get_by_label("Search", exact=True)).to_be_focused()
 
 
 def test_a_name_means_the_release_that_it_means_to_kbgen(widget, tab):
@@ -252,7 +263,7 @@ def test_a_name_means_the_release_that_it_means_to_kbgen(widget, tab):
 def test_an_upgrade_says_what_it_fixes_brings_and_leaves(widget, tab):
     tab.set_viewport_size(PHONE)
     visit(tab, widget.source)
-    tab.get_by_label("Version that you run", exact=True).fill("1.1.1")
+    tab.get_by_label("Your version", exact=True).fill("1.1.1")
     for key in ("Tab", "Tab", "3", "Enter"):
         tab.keyboard.press(key)
     expect(tab.locator("#reply")).to_have_text(

@@ -112,7 +112,7 @@ function searchBoxes() {
   }
   addEventListener("keydown", (event) => {
     if (event.key !== "/" || event.ctrlKey || event.metaKey || event.altKey) return;
-    if (event.target.matches("input[type=search], textarea, select")) return;
+    if (event.target.matches("input:not([type=checkbox]), textarea, select")) return;
     event.preventDefault();
     [...document.querySelectorAll(".kb-search input")].pop().select();
   });

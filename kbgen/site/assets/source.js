@@ -98,7 +98,7 @@ function oneVersion(answers, release, releases, { words }) {
     element("b", {}, `In ${release.label}, ${series(parts.filter(Boolean))}.`),
     worst(inState("applies", "likely")),
     unknown > 0 && ` For ${counted(unknown, "finding", "findings")}, the answer is unknown.`,
-    included > 0 && ` It has ${counted(included, "change that a finding describes", "changes that findings describe")}.`,
+    included > 0 && ` This release has ${counted(included, "change that a finding describes", "changes that findings describe")}.`,
   ];
   const draw = (answer) => card(answer, releases);
   const groups = Object.entries(words.defect).map(([state, title]) =>

@@ -8,7 +8,7 @@ from itertools import accumulate
 
 from kbgen.releases import ranges
 from kbgen.site.render.escaping import sentence
-from kbgen.site.views import wording
+from kbgen.site.views import reasons, wording
 from kbgen.site.views.entries import PublishedRecord, PublishedSource
 
 
@@ -48,7 +48,7 @@ def states(source: PublishedSource) -> str:
             "severity": meta.severity,
             "marks": [[shared(text) for text in mark] for mark in entry.cautions],
             "ranges": [
-                [end, part.state, shared(sentence(part.message))]
+                [end, part.state, shared(sentence(reasons.for_readers(part.message)))]
                 for end, part in zip(ends, parts, strict=True)
             ],
         }

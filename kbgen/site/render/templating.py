@@ -13,7 +13,7 @@ from kbgen.records.dates import spell
 from kbgen.releases import ranges
 from kbgen.site import addresses
 from kbgen.site.render import escaping
-from kbgen.site.views import applicability, badges, probe_view, wording
+from kbgen.site.views import applicability, badges, probe_view, reasons, wording
 
 
 @cache
@@ -41,6 +41,7 @@ def templates() -> jinja2.Environment:
         inline=escaping.inline,
         plain=escaping.plain,
         sentence=escaping.sentence,
+        reason=_reason,
         brief=escaping.brief,
         spell=spell,
     )
@@ -57,6 +58,11 @@ def compile_templates() -> None:
 def _state(shape: str, word: str, extent: str | None = None) -> Markup:
     html = Markup('<span class="kb-state kb-{}">{}</span>').format(shape, word)
     return html + Markup("<small>{}</small>").format(extent) if extent else html
+
+
+@lru_cache(1024)
+def _reason(message: str) -> Markup:
+    return escaping.inline(escaping.sentence(reasons.for_readers(message)))
 
 
 def _marks(marks: Iterable[tuple[str, str]]) -> Markup:

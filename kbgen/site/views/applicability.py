@@ -116,13 +116,22 @@ def stated(meta: FrontMatter) -> str:
     """What the author says of versions, for when there are no releases to hold it against."""
     began = meta.introduced if meta.introduced and not is_link(meta.introduced) else None
     fixed = [fix.version for fix in meta.fixed if fix.version]
-    verb = wording.state_mark("fixed", meta.half)[1].lower()
+    verb = "ended" if meta.half == "capability" else "was fixed"
     parts = (
-        began and ("there from the beginning" if began == "0" else f"introduced in {began}"),
-        meta.versions and f"stated for {series(meta.versions)}",
+        began and ("was there from the beginning" if began == "0" else f"began in {began}"),
+        meta.versions and f"is in {series(meta.versions)}",
         fixed and f"{verb} in {series(fixed)}",
     )
-    return "; ".join(part for part in parts if isinstance(part, str))
+    said = [part for part in parts if isinstance(part, str)]
+    return f"The author says that it {series(said)}." if said else ""
+
+
+def yanked(releases: Sequence[ReleaseInfo]) -> str:
+    """`2.0.0 and 2.0.1 were yanked: …`"""
+    few = len(releases) <= MOST_SPANS
+    which = series([*map(ranges.label, releases)]) if few else f"{len(releases)} of these"
+    verb, them = ("were", "them") if releases[1:] else ("was", "it")
+    return f"{which} {verb} yanked: the registry advises against {them}."
 
 
 def rows(states: Sequence[StateRange]) -> list[tuple[int, int, StateRange]]:
@@ -141,6 +150,8 @@ def in_newest(
     name = f"{ranges.label(newest)}, the latest release"
     if part.state == "fixed":
         words = _fixed(states, meta)
+    elif all(other.state == "unknown" for other in states):
+        words = "versions unknown"
     elif part.state == "included":
         words = f"change is in {_where(states, 'included', most=1)}"
     else:

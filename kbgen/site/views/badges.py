@@ -18,7 +18,7 @@ _COUNTED = {
     "changelog": ("claim rests on upstream's changelog", "claims rest on upstream's changelog"),
     "partial": ("claim holds in part", "claims hold in part"),
     "unchecked": ("check could not be made", "checks could not be made"),
-    "listed": ("web page is only listed", "web pages are only listed"),
+    "listed": ("web page was not checked", "web pages were not checked"),
 }
 
 
@@ -50,7 +50,7 @@ def status(check: Check) -> tuple[str, str]:
     """A check's shape and its words."""
     kind = _kind(check)
     if check.status != "verified":
-        return kind, kind.capitalize()
+        return kind, "Web page" if kind == "listed" else kind.capitalize()
     if kind == "partial":
         return kind, "In part"
     if kind == "changelog":
@@ -58,7 +58,7 @@ def status(check: Check) -> tuple[str, str]:
     shape = "content" if kind in ("quote", "search") else kind
     words = "As expected" if kind == "search" else _RECEIPTS.get(shape, "Verified")
     if shape == "existence" and check.basis == "changelog":
-        words = "Section exists"
+        words = "Changelog has this version"
     elif check.basis == "package":
         words = f"{words} in package {check.package or ''}".rstrip()
     return shape, words
