@@ -1,6 +1,6 @@
 """A record's `introduced`, `fixed` and `reviews`, placed in its source's releases."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import permutations
@@ -14,6 +14,7 @@ from kbgen.records.record import Citation, Record
 from kbgen.releases.presence import (
     Evidence,
     Presence,
+    branched_before,
     leading_to,
     presence,
     still_has_replaced_code,
@@ -126,14 +127,20 @@ class StatedRange:
         )
 
     def with_replaced_code(self, index: SourceIndex, among: ReleaseSet) -> ReleaseSet:
-        """The releases with code that a fix replaced, and no doubt about any other fix."""
-        commits = self.fix_commits
         among -= self.holding_a_fix
         among -= ReleaseSet.of(*list(among - index.releases.tagged)[: -limits.PACKAGES_EACH_WAY])
-        found = gather(lambda commit: still_has_replaced_code(index, commit.id, among), commits)
-        for commit, replaced in zip(commits, found, strict=True):
-            among &= replaced | commit.presence.absent
-        return among & ReleaseSet.union(found)
+        return self._unfixed(lambda commit: still_has_replaced_code(index, commit, among))
+
+    def on_earlier_branches(self, index: SourceIndex, among: ReleaseSet) -> ReleaseSet:
+        return self._unfixed(lambda commit: branched_before(index, commit, among))
+
+    def _unfixed(self, find: Callable[[str], ReleaseSet]) -> ReleaseSet:
+        """The releases that `find` gives for one fix commit, with no doubt about any other."""
+        found = gather(find, [commit.id for commit in self.fix_commits])
+        unfixed = ReleaseSet.union(found)
+        for commit, releases in zip(self.fix_commits, found, strict=True):
+            unfixed &= releases | commit.presence.absent
+        return unfixed
 
 
 def stated_range(

@@ -124,6 +124,9 @@ class _Table:
         self._decide(earlier, "applies", "commit", "it came before the fix commit")
         replaced = stated.with_replaced_code(self.index, stated.started & self.open)
         self._decide(replaced, "applies", "commit", "it still has the code that the fix replaced")
+        aside = stated.on_earlier_branches(self.index, stated.started & self.open)
+        message = "its branch began before the fix commit, and left the fix's files alone"
+        self._decide(aside, "applies", "commit", message)
         # A fix may be elsewhere than in the cited code, so that being the same would prove nothing.
         for commit in stated.fix_commits:
             suspected = commit.presence.because("maybe-picked")

@@ -247,7 +247,7 @@ def test_a_probe_decides_its_version_and_a_fix_there_is_questioned(kb, states, r
         "overrides": [],
         "versions": {"widget": "1.1"},
         "packages": {},
-        "expected": {"sends": 2},
+        "expected": {"sends": "2"},
         "observed": {"sends": 2},
     }
     kb.write("findings/one.probes/p.json", json.dumps(saved))

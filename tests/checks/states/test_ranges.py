@@ -200,3 +200,13 @@ def test_a_link_that_places_nothing_is_refused(kb, upstream, history):
     assert kb.verify(upstream).rules == ["range-invalid"]
     kb.finding(fixed={"url": lines, "version": "2.0.1"})
     assert kb.verify(upstream).rules == []
+
+
+def test_an_older_side_branch_applies_unless_it_edited_the_fixed_file(states, upstream, history):
+    upstream.switch("1.0.x", "v1.0.0")
+    history.release("v1.0.1")
+    history.release("v1.0.2", {"client.py": MENDED_OTHERWISE})
+    upstream.switch("main")
+    fix = upstream.commit({"client.py": MENDED.replace("log_request(token)", "log_request()")})
+    found = states(introduced="0", fixed=link(fix))
+    assert (found["1.0.1"], found["1.0.2"]) == ("applies/commit", "likely/between")
