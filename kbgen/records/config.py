@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
+from kbgen.records.purl import ECOSYSTEMS
 from kbgen.records.scalars import (
     Choice,
     CommitId,
@@ -146,9 +147,8 @@ class Source(Model):
     @property
     def readable_package(self) -> str | None:
         """The first of `packages` that is on a registry which kbgen reads."""
-        return next(
-            (p for p in self.packages if p.lower().startswith(("pkg:pypi/", "pkg:npm/"))), None
-        )
+        prefixes = tuple(f"pkg:{kind}/" for kind in ECOSYSTEMS)
+        return next((purl for purl in self.packages if purl.lower().startswith(prefixes)), None)
 
     @property
     def pypi_name(self) -> str | None:

@@ -53,7 +53,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help=f"pass despite defects that are rated lower than this: {', '.join(SEVERITIES)}",
     )
     parser.add_argument("-v", "--verbose", action="store_true", help="list capabilities too")
-    arguments.add_format(parser)
+    arguments.add_format(parser, ("text", "json", "github", "sarif"))
     parser.epilog = _EPILOG
 
 
