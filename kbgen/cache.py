@@ -141,9 +141,15 @@ class Cache:
 def _as_json(value: Any) -> object:
     # Not pydantic's own writer, which refuses the lone surrogates that stand for a path's bytes.
     if dataclasses.is_dataclass(value):
-        given = ((field, getattr(value, field.name)) for field in dataclasses.fields(value))
-        return {field.name: each for field, each in given if each is not field.default}
+        kind: Any = type(value)
+        given = ((name, getattr(value, name), default) for name, default in _defaults(kind))
+        return {name: each for name, each, default in given if each is not default}
     return sorted(value) if isinstance(value, set | frozenset) else value.isoformat()
+
+
+@functools.cache
+def _defaults(kind: Any) -> list[tuple[str, object]]:
+    return [(field.name, field.default) for field in dataclasses.fields(kind)]
 
 
 @functools.cache

@@ -10,6 +10,8 @@ class BlobText:
     def __init__(self, oid: str, data: bytes) -> None:
         self.oid = oid
         self.data = data
+        self._last_found: tuple[bytes, list[int]] = (b"", [])
+        """Following some lines asks for the same text many times in a row."""
 
     @property
     def not_text(self) -> str | None:
@@ -43,6 +45,8 @@ class BlobText:
 
     def occurrences(self, needle: bytes) -> list[int]:
         """The first line of each place where the whole lines of `needle_of(…)` stand."""
+        if needle == self._last_found[0]:
+            return self._last_found[1].copy()
         body = self._body
         found = []
         line, counted = 1, 0
@@ -52,7 +56,8 @@ class BlobText:
             found.append(line)
             counted = at
             at = body.find(needle, at + 1)
-        return found
+        self._last_found = needle, found
+        return found.copy()
 
 
 def needle_of(lines: list[bytes]) -> bytes:

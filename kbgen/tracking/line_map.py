@@ -205,11 +205,11 @@ def is_anchored(old: BlobText, new: BlobText, start: int, end: int, new_start: i
 
 def has_its_neighbours(old: BlobText, new: BlobText, start: int, end: int, new_start: int) -> bool:
     """A looser `is_anchored`, for where a diff has put them: nearby lines may be edited."""
+    if is_anchored(old, new, start, end, new_start):
+        return True
     cited = old.cut(start, end)
-    is_long = len(b"".join(_WORD.findall(b"".join(cited)))) >= _LONG
-    if is_anchored(old, new, start, end, new_start) or (
-        is_long and len(old.occurrences(needle_of(cited))) == 1
-    ):
+    is_long = len(_WORD.findall(b"".join(cited))) >= _LONG
+    if is_long and len(old.occurrences(needle_of(cited))) == 1:
         return True
     sides = [
         (_nearby(old, here, step), _nearby(new, there, step))

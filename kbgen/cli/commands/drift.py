@@ -33,7 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "-v", "--verbose", action="store_true", help="list what is unchanged too, and whole diffs"
     )
     arguments.add_upstream(parser)
-    arguments.add_format(parser)
+    arguments.add_format(parser, ("text", "json", "github", "sarif"))
     parser.epilog = "example:\n  kbgen drift --to 0.5.0 --to main --fail-on changed,gone"
 
 
