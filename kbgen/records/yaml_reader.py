@@ -17,6 +17,9 @@ LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 ODD_BREAK = re.compile("[\r\x85\u2028\u2029]")
 _ANY_BREAK = re.compile(f"\n|{ODD_BREAK.pattern}")
 _COMMENT = re.compile("#(?<=[ \t]#)")
+_NULLS = frozenset(("null", "Null", "NULL", "~"))
+_AS_WRITTEN = ("quote", "pattern", "expect", "extra")
+"""In and under these fields, `null` is a word like any other."""
 _QUOTE_HINT = "put text that holds `: ` or ` #`, or starts with a symbol, in single quotes"
 
 
@@ -149,6 +152,9 @@ class _Reader:
             event = next(self.events)
             plain = type(event) is yaml.ScalarEvent and not (self.rows or event.anchor or event.tag)
             items[key] = event.value if plain else self.value(event, here)
+            if type(event) is yaml.ScalarEvent and event.value in _NULLS and not event.style:
+                is_word = any(field_name(str(step)) in _AS_WRITTEN for step in here)
+                items[key] = event.value if is_word else ""
         for key in items:
             if (
                 not (key.isidentifier() and key.islower())

@@ -6,6 +6,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 import kbgen
+from kbgen.records.base import load_base
 from tests.support.upstream import HOME, numbered
 
 FILE = f"{HOME}/blob/{'a' * 40}/a.py"
@@ -134,3 +135,14 @@ def test_a_record_named_readme_is_not_skipped_in_silence(kb):
     path = kb.finding(FILE, id="more/readme")
     assert [found[:2] for found in problems(kb)] == [("readme", "record-syntax")]
     assert problems(kb, path) == problems(kb) and problems(kb, "one") == []
+
+
+def test_null_leaves_a_field_unset_but_can_be_quoted(kb):
+    kb.write("kbgen.yml", "sources:\n  widget: {changelog: {path: null}, label: 'null'}\n")
+    path = kb.finding({"url": "https://a.example/", "quote": "Q", "note": "N"}, severity="S")
+    text = path.read_text().replace(": Q", ": null").replace(": N", ": ~")
+    path.write_text(text.replace(": S", ": null"))
+    base = load_base(kb.root)
+    source, meta = base.config.sources["widget"], base.records[0].meta
+    assert (source.changelog.path, source.label, base.problems) == (None, "null", ())
+    assert (meta.severity, meta.receipts[0].note, meta.receipts[0].quote) == (None, None, "null")
