@@ -11,6 +11,7 @@ from kbgen.authoring.init import template
 from kbgen.errors import KbgenError
 from kbgen.records.base import FINDINGS, Base, id_key
 from kbgen.records.models import Kind
+from kbgen.records.permalinks import DeclaredRepos
 from kbgen.records.record import read_record
 
 
@@ -48,7 +49,9 @@ def outline(
             text = yaml_edit.in_front_matter(text, yaml_edit.add, (field,), value)
         return text
 
-    record, problems = read_record(base.root / file, file, base.config, {}, filled(known))
+    record, problems = read_record(
+        base.root / file, file, base.config, DeclaredRepos({}), filled(known)
+    )
     if problems or not record:
         raise KbgenError(problems[0].message, problems[0].hint)
     # Written again from the model, `21 Sep 2026` and `Defect` get their usual spelling.

@@ -18,7 +18,7 @@ class RecordEdit:
 
     def __init__(self, base: Base, record: Record) -> None:
         self.record = record
-        self.repos = declared_repos(base.config)
+        self.repos = declared_repos(base.config).preferring(record.source)
         self._config = base.config
         self._edit = Edit.of(base.root, record.file)
         self._text = self._edit.text

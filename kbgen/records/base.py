@@ -14,7 +14,7 @@ from kbgen.records.config import CONFIG_NAME, Config
 from kbgen.records.diagnostics import Diagnostic
 from kbgen.records.field_errors import typed
 from kbgen.records.frontmatter import read_text, split
-from kbgen.records.permalinks import declared_repos
+from kbgen.records.permalinks import DeclaredRepos, declared_repos
 from kbgen.records.probe_fields import inside
 from kbgen.records.record import Record, cut_short, read_record
 from kbgen.records.yaml_reader import Lines, UnreadableError, parse_yaml
@@ -80,7 +80,9 @@ class Base:
         if at < len(self.records) and self.records[at].file == file:
             return self.records[at]
         path = self.root / file
-        return read_record(path, file, self.config, {})[0] if inside(path, self.root) else None
+        if not inside(path, self.root):
+            return None
+        return read_record(path, file, self.config, DeclaredRepos({}))[0]
 
     def only(self, records: Iterable[Record], may_be_empty: bool = False) -> "Base":
         """A narrower selection. Unreadable records stay in it, since they might belong."""

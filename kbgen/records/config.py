@@ -150,11 +150,6 @@ class Source(Model):
         prefixes = tuple(f"pkg:{kind}/" for kind in ECOSYSTEMS)
         return next((purl for purl in self.packages if purl.lower().startswith(prefixes)), None)
 
-    @property
-    def pypi_name(self) -> str | None:
-        matches = filter(None, map(_PURL.fullmatch, self.packages))
-        return next((match["name"] for match in matches if match["type"].lower() == "pypi"), None)
-
     def pin_name(self, name: str) -> str | None:
         """The key of the pin that `name` means: `0.4.0` and `v0.4.0` find each other."""
         if name in self.pins:

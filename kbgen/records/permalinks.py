@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from urllib.parse import quote, unquote
 
 from kbgen import limits
-from kbgen.records.config import Config, web_address
+from kbgen.records.config import Config, Source, web_address
 from kbgen.records.forges import BY_HOST, CGIT, FORGES, GITLAB, Forge, Shape, forge_of
 
 LinkKind = Literal["lines", "file", "tree", "commit", "tag", "pull", "compare", "link"]
@@ -96,6 +96,11 @@ def place_label(path: str, start: int | None, end: int | None) -> str:
     return f"{path}:{start}" + (f"-{end}" if end != start else "")
 
 
+def is_rendered(path: str) -> bool:
+    """Whether forges show the file formatted, and not as its lines."""
+    return path.lower().endswith(_RENDERED)
+
+
 def file_url(
     home: str,
     commit: str,
@@ -109,7 +114,7 @@ def file_url(
     url = f"{home}/" + forge.file.format(commit=commit, path=quote(path, errors="surrogateescape"))
     if start is None:
         return url
-    if forge.source_view and path.lower().endswith(_RENDERED):
+    if forge.source_view and is_rendered(path):
         url += f"?{forge.source_view}"
     anchor = forge.one_line if end in (None, start) else forge.many_lines
     return f"{url}#{anchor.format(start=start, end=end)}"
@@ -129,16 +134,33 @@ class DeclaredRepos(dict[str, str]):
         """By `repo_key`, for the sources that state their `forge`."""
         self.changelog_pages: dict[str, str] = {}
         """The source of each of the `changelog.urls`, by `_page_key`."""
+        self.for_source: dict[str | None, DeclaredRepos] = {}
+        """For a source that shares a repository or a page, the same with those as its own."""
+
+    def preferring(self, source: str | None) -> "DeclaredRepos":
+        """How links are read in a record about `source`."""
+        return self.for_source.get(source, self)
 
 
 def declared_repos(config: Config) -> DeclaredRepos:
+    """What several sources declare belongs to the first, unless `preferring` names another."""
+    repos = _declared(config.sources)
+    for name, source in config.sources.items():
+        own = _declared({name: source})
+        owners = {*map(repos.get, own), *map(repos.changelog_pages.get, own.changelog_pages)}
+        if owners - {name}:
+            repos.for_source[name] = _declared({name: source} | config.sources)
+    return repos
+
+
+def _declared(sources: Mapping[str, Source]) -> DeclaredRepos:
     repos = DeclaredRepos({})
     for former in (False, True):
-        for name, source in config.sources.items():
+        for name, source in sources.items():
             for address in source.aliases if former else (source.repo,):
                 if home := web_address(address or ""):
                     repos.setdefault(repo_key(home), name)
-    for name, source in config.sources.items():
+    for name, source in sources.items():
         if source.home and source.forge:
             repos.forges[repo_key(source.home)] = forge_of(source.home, source.forge)
         for url in source.changelog.urls:
@@ -264,7 +286,7 @@ def _lines(anchor: str, path: str) -> tuple[int, int] | None:
         if match := form.fullmatch(anchor):
             return int(match[1]), int(match[2] or match[1])
     # Taken for a heading, a mistyped range would be verified as the whole file.
-    heading = path.lower().endswith(_RENDERED) and not _MEANT_AS_LINES.match(anchor)
+    heading = is_rendered(path) and not _MEANT_AS_LINES.match(anchor)
     if not heading and re.search(r"\d|^L", anchor):
         raise BadLinkError(f'"#{anchor[:40]}" is not one range of lines')
     return None

@@ -1,7 +1,7 @@
 """One record, read from its file."""
 
 import hashlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -13,7 +13,7 @@ from kbgen.records.diagnostics import RULES, Diagnostic, Severity
 from kbgen.records.field_errors import typed
 from kbgen.records.frontmatter import read_text, split
 from kbgen.records.models import FrontMatter, Receipt
-from kbgen.records.permalinks import BadLinkError, Link, parse_link
+from kbgen.records.permalinks import BadLinkError, DeclaredRepos, Link, parse_link
 from kbgen.records.prose import ProseField, prose_fields
 from kbgen.records.scalars import is_link, redact
 from kbgen.records.yaml_reader import Document, Lines, UnreadableError, parse_yaml
@@ -77,7 +77,7 @@ class Record:
 
 
 def read_record(
-    path: Path, file: str, config: Config, repos: Mapping[str, str], text: str | None = None
+    path: Path, file: str, config: Config, repos: DeclaredRepos, text: str | None = None
 ) -> tuple[Record | None, list[Diagnostic]]:
     """Read the record at `path`, or `text` as if it stood there. None if nothing can be read."""
     name = path.stem
@@ -103,6 +103,9 @@ def read_record(
     if "status" in wrong:
         # It may be a misspelt `draft`, which must not be published.
         meta = meta.model_copy(update={"status": "draft"})
+
+    source = meta.source and config.source_id(meta.source)
+    repos = repos.preferring(source)
 
     def link_at(url: str, line: int) -> Link | None:
         try:
@@ -168,7 +171,7 @@ def read_record(
         body_line=parts.body_line,
         lines=document.lines,
         citations=tuple(citations),
-        source=meta.source and config.source_id(meta.source),
+        source=source,
         wrong=frozenset(wrong),
         digest=hashlib.sha256(text.encode(errors="surrogatepass")).digest(),
         introduced=introduced,

@@ -5,6 +5,7 @@ from inline_snapshot import snapshot
 
 from kbgen import limits
 from kbgen.records.config import Config
+from kbgen.records.permalinks import DeclaredRepos
 from kbgen.records.record import read_record
 from tests.support.base import run
 from tests.support.upstream import HOME
@@ -340,6 +341,6 @@ def test_any_front_matter_is_read_or_refused_at_a_line_of_the_file(fields):
     from pathlib import Path
 
     text = "---\n" + "".join(f"{key}: {value}\n" for key, value in fields) + "---\n"
-    record, found = read_record(Path("a.md"), "a.md", Config(), {}, text)
+    record, found = read_record(Path("a.md"), "a.md", Config(), DeclaredRepos({}), text)
     assert record or found
     assert all(1 <= d.line <= text.count("\n") and d.hint for d in found)

@@ -40,7 +40,8 @@ class CiteDefaults:
 class Citer:
     def __init__(self, base: Base, scope: CiteDefaults, options: Options) -> None:
         self.base, self.scope, self.options = base, scope, options
-        self.repos = declared_repos(base.config)
+        own = base.config.source_id(self.likely_source() or "")
+        self.repos = declared_repos(base.config).preferring(own)
         self.notes: list[str] = []
         self.warnings: list[str] = []
         self.tags: set[str] = set()
@@ -135,9 +136,13 @@ class Citer:
         return home
 
     def _source_of(self, tree: Worktree) -> str | None:
-        for name, place in self.options.repos.items():
-            if Path(place).expanduser().resolve() == tree.top:
-                return self.base.config.source_id(name)
+        given = [
+            self.base.config.source_id(name)
+            for name, place in self.options.repos.items()
+            if Path(place).expanduser().resolve() == tree.top
+        ]
+        if given:
+            return likely if (likely := self.likely_source()) in given else given[0]
         homes = filter(None, map(web_address, tree.remotes()))
         return next(filter(None, (self.repos.get(repo_key(home)) for home in homes)), None)
 
