@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from kbgen.checks.check_result import ReceiptCheck, ReceiptResult
+from kbgen.evidence.git.store import Peeled
 from kbgen.evidence.snapshot import Snapshot
 from kbgen.evidence.unavailable import UnavailableError
 from kbgen.evidence.upstream import Upstream
@@ -205,14 +206,17 @@ def _named_sections(
     return [section for section in dict.fromkeys(found) if section.released]
 
 
-def _latest(upstream: Upstream, link: Link) -> tuple[list[ChangelogFile], str]:
-    """The changelogs at the link's branch or tag, or else on the default branch, and where."""
+def latest_commit(upstream: Upstream, link: Link) -> Peeled | None:
+    """That of the link's branch or tag; for a web page, of the default branch."""
     if link.kind == "link":
-        commit = default_tip(upstream)
-    else:
-        tip = upstream.branch(link.ref)
-        commit = upstream.tags.get(link.ref) or (upstream.store.peel(tip) if tip else None)
-    if not commit:
+        return default_tip(upstream)
+    tip = upstream.branch(link.ref)
+    return upstream.tags.get(link.ref) or (upstream.store.peel(tip) if tip else None)
+
+
+def _latest(upstream: Upstream, link: Link) -> tuple[list[ChangelogFile], str]:
+    """The changelogs that an unpinned link shows, and where they were read."""
+    if not (commit := latest_commit(upstream, link)):
         raise upstream.why_unsure.with_traceback(None)
     path = link.path or upstream.source.changelog.path
     label = Snapshot(commit.tree, commit.commit).label

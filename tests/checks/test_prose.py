@@ -37,6 +37,7 @@ def widget(tmp_path_factory):
     upstream.cited = upstream.commit(files, "Rework, as asked for shed_load")
     upstream.tag("v1.1.0")
     upstream.commit({"src/new.py": "new_limit = 2\n", "CHANGES.md": "## 1.1.5\n"})
+    upstream.tag("v1.2.0-rc.1")
     upstream.tag("v1.2.0")
     upstream.lines = upstream.link(upstream.cited, "src/retry.py", 1, 8)
     return upstream
@@ -103,7 +104,8 @@ VERSIONS = [
     ("It needs widget 1.9.2.", "It needs authlib 1.9.2, or version 1.9.3 of authlib.", ""),
     ("It was updated to 1.9.2.", "It bumps authlib from 1.9.1 to 1.9.2.", ""),
     ("Since version 1.7 it waits.", "Since version 1.1 it waits for 1.7 seconds.", ""),
-    ("It is in 1.1.0-rc.1.", "It listens on 1.1.1.1 in 3.11.2.", ""),
+    ("It is in 1.3.0-rc.1.", "It listens on 1.1.1.1 in 3.11.2.", ""),
+    ("It is in 1.2.0-rc.7.", "It is in 1.2.0-rc.1, and in 1.1.0-rc.1, which has no tag.", ""),
 ]
 TWINS = [
     (rule, *twin)
@@ -169,6 +171,31 @@ def test_a_cited_change_has_what_it_removed_and_what_its_message_says(kb, widget
     assert [d["message"].split()[0] for d in (*found["cited"], *found["fix"])] == [
         "`new_limit`"
     ] * 2
+
+
+def test_the_lines_that_a_cited_change_adds_are_cited_lines(kb, widget):
+    commit = f"{HOME}/commit/{widget.cited}"
+    kb.finding(commit, id="wrong", body="It has `MAX_DEPTH = 8`.")
+    kb.finding(commit, id="right", body="It has `MAX_DEPTH = 40`. Its parent has `MAX_DEPTH = 20`.")
+    ((found,),) = warnings(kb.verify(widget)).values()
+    assert found["message"] == '`MAX_DEPTH = 8` is not what src/retry.py:1 says: "MAX_DEPTH = 40"'
+
+
+def test_a_near_miss_of_a_name_in_a_changed_file_is_doubted_beside_a_web_page(kb, widget):
+    receipts = f"{HOME}/commit/{widget.cited}", "https://docs.example/"
+    kb.finding(*receipts, body="`new_limit`, `clamp_delay` and `clamp_retry`")
+    (found,) = warnings(kb.verify(widget))["one"]
+    assert found["message"].startswith("`clamp_retry`")
+
+
+@pytest.mark.parametrize("url", ["https://widget.example/news", f"{HOME}/blob/main/NEWS.md"])
+def test_names_are_looked_for_where_an_unpinned_changelog_was_read(kb, upstream, url):
+    upstream.commit({"NEWS.md": "## 1.0.0\n- Added `retry_limit`.\n"})
+    upstream.tag("v1.0.0")
+    kb.configure(changelog={"urls": ["https://widget.example/news"]})
+    kb.finding(url, versions=["1.0.0"], body="`retry_limit` and `retry_limits`")
+    (found,) = warnings(kb.verify(upstream))["one"]
+    assert found["message"].startswith("`retry_limits`")
 
 
 def test_a_name_that_a_search_proves_absent_is_rightly_missing(kb, widget):

@@ -8,11 +8,13 @@ from typing import NamedTuple
 
 from kbgen.checks.prose.scope import CitedFile, Scope
 from kbgen.evidence.blob_text import decode
+from kbgen.evidence.git import diffs
 from kbgen.evidence.git.batching import gather
 from kbgen.phrasing import shorten
 from kbgen.records.diagnostics import Diagnostic
 from kbgen.records.prose import CODE, Code, Passage
 from kbgen.records.record import Record
+from kbgen.tracking.diff_quotes import diff_rows
 
 _TOKEN = re.compile(
     r"""(?P<string>(?<!\w)[bfru]?(?:"(?:\\.|[^"\\]){0,300}+"|'(?:\\.|[^'\\]){0,300}+'))"""
@@ -47,6 +49,8 @@ _THE_SOURCE = re.compile(
 )
 _LONGEST_LINE = 2000
 _MOST_WRONG = 10
+_MOST_ADDED = 1000
+"""A file that gains more lines in one commit is most likely generated."""
 
 
 class _Token(NamedTuple):
@@ -138,11 +142,19 @@ def _cited_lines(scope: Scope) -> Iterator[_Line]:
                     yield _Line(f"{link.path}:{number}", text)
                 else:
                     yield _Line(link.label, text[1:] if excerpt.kind == "diff" else text)
+    for added in gather(lambda edit: _added_lines(scope, *edit), scope.edits):
+        yield from added
+
+
+def _added_lines(scope: Scope, source: str, change: diffs.Change) -> list[_Line]:
+    rows = diff_rows(scope.sources[source].store, change)
+    added = [_Line(f"{change.path}:{row.new}", row.text) for row in rows if row.side == "+"]
+    return added if len(added) <= _MOST_ADDED else []
 
 
 def _uncited_lines(tokens: Sequence[_Token], scope: Scope) -> list[tuple[str, bool]]:
     """Where any version of a cited file says just this, and whether that version is a cited one."""
-    paths = {(file.source, file.path) for file in scope.files}
+    paths = {(file.source, file.path) for file in scope.near_files}
     paths |= {(c.source or "", c.excerpt.path) for c in scope.read if c.excerpt and c.excerpt.path}
     word = max((token.shape for token in tokens if token.shape.isidentifier()), key=len).encode()
 

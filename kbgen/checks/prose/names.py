@@ -85,7 +85,8 @@ def missing_names(
 
     def doubt(name: Name) -> Sighting | None:
         spelt = list(spellings(name, own_names))
-        in_files = [searches[f.source].in_file(f.blob, s) for f in scope.files for s in spelt]
+        files = scope.near_files
+        in_files = [searches[f.source].in_file(f.blob, s) for f in files for s in spelt]
         if any(seen.found for seen in in_files):
             return None
         near = _best(in_files[:: len(spelt)])

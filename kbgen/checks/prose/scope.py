@@ -5,8 +5,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
+from kbgen.checks.changelog_receipts import latest_commit
 from kbgen.checks.prose.spans import fold
 from kbgen.checks.ref_receipts import compare_ends
+from kbgen.evidence.git import diffs
 from kbgen.evidence.git.batching import gather
 from kbgen.evidence.snapshot import Snapshot
 from kbgen.evidence.unavailable import UnavailableError
@@ -15,6 +17,10 @@ from kbgen.records.permalinks import Link
 from kbgen.records.record import Record
 from kbgen.releases.source_index import SourceIndex
 from kbgen.results import Check
+from kbgen.tracking.path_roles import Role, role_of
+
+_MOST_EDITED = 20
+"""A change to more source files than this says little about where a name or a number is from."""
 
 
 class SourceTree(NamedTuple):
@@ -57,13 +63,30 @@ class Scope:
     def files(self) -> list[CitedFile]:
         files = []
         for check in self.read:
-            if check.citation and check.kind in ("lines", "file") and (tree := self._tree(check)):
-                path = check.citation.link.path
+            if (path := _cited_path(check)) and (tree := self._tree(check)):
                 entry = self.sources[tree.source].store.lookup(tree.snapshot.tree, path)
                 files += (
                     [CitedFile(tree.source, path, entry.oid)] if entry and entry.is_file else []
                 )
         return list(dict.fromkeys(files))
+
+    @cached_property
+    def edits(self) -> list[tuple[str, diffs.Change]]:
+        """The source files that each cited commit or pull request changes, if they are few."""
+        edits: list[tuple[str, diffs.Change]] = []
+        for source, commit in self._cited_changes:
+            for parent in self._parent_tree(source, commit):
+                store, (after,) = self.sources[source].store, self._commit_tree(source, commit)
+                changes = diffs.changes(store, parent.snapshot.tree, after.snapshot.tree)
+                code = [each for each in changes if each.new and role_of(each.path) == Role.CODE]
+                edits += [(source, each) for each in code] if len(code) <= _MOST_EDITED else []
+        return edits
+
+    @cached_property
+    def near_files(self) -> list[CitedFile]:
+        """The files that the author had in front of them: cited, or changed by a cited commit."""
+        edited = (CitedFile(source, each.path, each.new) for source, each in self.edits if each.new)
+        return list(dict.fromkeys((*self.files, *edited)))
 
     @cached_property
     def cited(self) -> list[SourceTree]:
@@ -74,10 +97,7 @@ class Scope:
     @cached_property
     def others(self) -> list[SourceTree]:
         """The trees before the cited changes, which hold what they removed; and named releases."""
-        trees: list[SourceTree] = []
-        for source, commit in self._changes:
-            for parent in self.sources[source].upstream.history.parents.get(commit, [])[:1]:
-                trees += self._commit_tree(source, parent)
+        trees = [tree for change in self._changes for tree in self._parent_tree(*change)]
         if own := self.sources.get(self._record.source or ""):
             named = (i for name in (*self._stated, *self._named) for i in own.releases.named(name))
             snapshots = gather(own.releases.snapshot, dict.fromkeys(named))
@@ -125,13 +145,18 @@ class Scope:
         ]
 
     @cached_property
-    def _changes(self) -> list[tuple[str, str]]:
-        """The source and id of each commit that is cited as a change."""
-        changes = [
+    def _cited_changes(self) -> list[tuple[str, str]]:
+        """The source and commit of each receipt for a commit or a pull request."""
+        return [
             (check.source, check.commit)
             for check in self.read
             if check.kind in ("commit", "pull") and check.source and check.commit
         ]
+
+    @cached_property
+    def _changes(self) -> list[tuple[str, str]]:
+        """Those, the ends of comparisons, and the commits in `introduced` and `fixed`."""
+        changes = [*self._cited_changes]
         links = [c.citation.link for c in self.read if c.citation and c.kind == "compare"]
         for link in (*links, *(citation.link for citation in self._record.range_citations)):
             if link.source and link.source in self.sources:
@@ -140,14 +165,27 @@ class Scope:
 
     def _tree(self, check: Check) -> SourceTree | None:
         assert check.source
-        packages = self.sources[check.source].upstream.packages
-        if check.package and packages:
-            return SourceTree(check.source, packages.snapshot(check.package))
-        return next(self._commit_tree(check.source, check.commit), None) if check.commit else None
+        upstream, commit = self.sources[check.source].upstream, check.commit
+        if check.package and upstream.packages:
+            return SourceTree(check.source, upstream.packages.snapshot(check.package))
+        if not commit and check.basis == "changelog" and check.citation:
+            latest = latest_commit(upstream, check.citation.link)
+            commit = latest and latest.commit
+        return next(self._commit_tree(check.source, commit), None) if commit else None
+
+    def _parent_tree(self, source: str, commit: str) -> Iterator[SourceTree]:
+        for parent in self.sources[source].upstream.history.parents.get(commit, [])[:1]:
+            yield from self._commit_tree(source, parent)
 
     def _commit_tree(self, source: str, commit: str) -> Iterator[SourceTree]:
         if peeled := self.sources[source].store.peel(commit):
             yield SourceTree(source, Snapshot(peeled.tree, peeled.commit))
+
+
+def _cited_path(check: Check) -> str | None:
+    if check.excerpt and check.excerpt.kind == "changelog":
+        return check.excerpt.path
+    return check.citation.link.path if check.citation and check.kind in ("lines", "file") else None
 
 
 def _commits(link: Link, index: SourceIndex) -> Iterator[str]:

@@ -105,11 +105,15 @@ def unreleased_versions(
     known = {_parts(release.version): release.version for release in releases.releases}
     known |= {p: name for name in index.upstream.refs.tags if (p := _parts(name)) not in known}
     known.pop((), None)
+    with_previews = {_parts(releases[position].version) for position in releases.preview}
     day_ends = datetime.combine(record.meta.date or datetime.max, time.max, UTC).timestamp()
     found, lasting = [], True
     for text, version in asked.items():
         parts = _parts(text)
         if _is_plain(text) and any(p[: len(parts)] == parts for p in known):
+            continue
+        # Many projects publish a release's previews without tagging them.
+        if parts in known and parts not in with_previews:
             continue
         # A copy that is behind lacks the newest releases, and a registry's mirror may lack any.
         until = 2**62 if parts > max(known, default=()) else int(day_ends)
