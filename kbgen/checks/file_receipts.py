@@ -11,8 +11,9 @@ from kbgen.phrasing import did_you_mean, shorten
 from kbgen.releases.presence import Evidence
 from kbgen.releases.source_index import SourceIndex
 from kbgen.results import Excerpt
+from kbgen.tracking.changelogs import is_changelog
 from kbgen.tracking.follow import CitedText
-from kbgen.tracking.quotes import find_quote, lines_of_quote, undecodable
+from kbgen.tracking.quotes import find_quote, find_rendered_quote, lines_of_quote, undecodable
 
 _BY_ARCHIVE = ", by the evidence archive, which can't show that upstream has that commit"
 
@@ -86,9 +87,12 @@ def _read(case: ReceiptCheck, upstream: Upstream, read: Snapshot) -> ReceiptResu
             hint = _quote_hint(quote, text) if quote else "copy the link again at this commit"
             return case.failed("lines-out-of-range", message, hint, read)
         excerpt = _excerpt(text, link.start, link.end, quote)
-    elif quote and (place := find_quote(quote, whole := _whole(text))):
-        first, last = (whole.count("\n", 0, at) + 1 for at in place)
-        excerpt = _excerpt(text, first, last, quote)
+    elif quote:
+        # As on the changelog's web page, or pinning a link would make its quote fail.
+        is_notes = is_changelog(link.path, upstream.source.changelog.path)
+        if place := (find_rendered_quote if is_notes else find_quote)(quote, whole := _whole(text)):
+            first, last = (whole.count("\n", 0, at) + 1 for at in place)
+            excerpt = _excerpt(text, first, last, whole[slice(*place)])
     if quote and not (excerpt and excerpt.quote):
         if fault := undecodable(quote, excerpt.text if excerpt else _whole(text)):
             raise fault

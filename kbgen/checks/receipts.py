@@ -16,8 +16,10 @@ from kbgen.releases.source_index import SourceIndex
 
 def check_receipt(case: ReceiptCheck, sources: Mapping[str, SourceIndex]) -> ReceiptResult:
     link = case.link
-    if link.kind == "link" and not (link.source and (case.versions or case.quote)):
+    if link.kind == "link" and not link.source:
         return case.listed("a web page, which git can't check")
+    if link.kind == "link" and not (case.versions or case.quote):
+        return case.listed("the changelog's web page, with no version or quote to check")
     try:
         if link.source is None:
             raise UnavailableError(

@@ -92,7 +92,7 @@ def follow_all(
             if outcome.check.kind in ("lines", "file")
             and not (outcome.evidence and outcome.evidence.kind == "tree")
             # A whole changelog stands for released sections, and grows with every release.
-            and not (outcome.sections and outcome.check.kind == "file")
+            and not (outcome.sections is not None and outcome.check.kind == "file")
         ]
         items += [(record.source, index) for index in range(len(record.meta.searches))]
         for source, item in items:

@@ -1,5 +1,6 @@
 """Finding a quote in the lines that a commit adds or removes."""
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
@@ -25,7 +26,7 @@ class DiffMatch(NamedTuple):
     excerpt: Excerpt
 
 
-class _Row(NamedTuple):
+class DiffRow(NamedTuple):
     side: Side
     old: int
     new: int
@@ -55,6 +56,10 @@ def find_in_diff(store: Store, old: str, new: str, quote: str) -> DiffMatch | No
         unread = undecodable(quote, text) or unread
         return find_quote(quote, text) is not None
 
+    odd = next((change for change in changes if not (change.old or change.new)), None)
+    if odd and re.fullmatch(r"\s*(?:Subproject commit )?\S+\s*", quote):
+        reason = f"the quote may be in {odd.path}, a symbolic link or submodule, which isn't read"
+        unread = UnavailableError(reason, "quote the message, or lines of a file")
     having = [change for change in changes if has_quote(change.new) or has_quote(change.old)]
     if not all(change.old and change.new for change in having):
         having = _with_renames(having, changes, diffs.renames(store, old, new, changes))
@@ -91,7 +96,7 @@ def _with_renames(
 
 def _matches(store: Store, change: diffs.Change, quote: str) -> Iterator[DiffMatch]:
     """The first place of each rank in one file."""
-    rows = _rows(store, change)
+    rows = diff_rows(store, change)
     for side, other in (("+", "-"), ("-", "+")):
         indexes = [index for index, row in enumerate(rows) if row.side != other]
         text = "\n".join(rows[index].text for index in indexes)
@@ -107,7 +112,7 @@ def _matches(store: Store, change: diffs.Change, quote: str) -> Iterator[DiffMat
                 yield DiffMatch(changed, _hunk(change.path, rows, span, columns))
 
 
-def _rows(store: Store, change: diffs.Change) -> list[_Row]:
+def diff_rows(store: Store, change: diffs.Change) -> list[DiffRow]:
     """The whole file as a unified diff."""
     before, after = (
         text.split("\n") if (text := _text(store, blob)) else []
@@ -116,20 +121,20 @@ def _rows(store: Store, change: diffs.Change) -> list[_Row]:
     edits = [[1, len(before), 1, len(after)]]
     if change.old and change.new and before and after:
         edits = diffs.hunks(store, change.old, change.new)
-    rows: list[_Row] = []
+    rows: list[DiffRow] = []
     old = new = 1
     for start, removed, _, added in [*edits, [len(before) + 1, 0, 0, 0]]:
         kept = before[old - 1 : start - 1]
-        rows += (_Row(" ", old + n, new + n, text) for n, text in enumerate(kept))
+        rows += (DiffRow(" ", old + n, new + n, text) for n, text in enumerate(kept))
         old, new = old + len(kept), new + len(kept)
         gone, come = before[old - 1 : old - 1 + removed], after[new - 1 : new - 1 + added]
-        rows += (_Row("-", old + n, new, text) for n, text in enumerate(gone))
-        rows += (_Row("+", old + removed, new + n, text) for n, text in enumerate(come))
+        rows += (DiffRow("-", old + n, new, text) for n, text in enumerate(gone))
+        rows += (DiffRow("+", old + removed, new + n, text) for n, text in enumerate(come))
         old, new = old + removed, new + added
     return rows
 
 
-def _hunk(path: str, rows: Sequence[_Row], quoted: Span, columns: Span) -> Excerpt:
+def _hunk(path: str, rows: Sequence[DiffRow], quoted: Span, columns: Span) -> Excerpt:
     """`quoted` are the quote's first and last row, and `columns` count the row's sign."""
 
     def reach(index: int, step: int) -> int:

@@ -2,6 +2,7 @@
 
 import pytest
 
+import kbgen
 from tests.support.upstream import HOME
 
 OLD = "## 1.0.0 - 2026-01-10\n\n- Failed calls are retried with a pause.\n"
@@ -55,6 +56,15 @@ def test_a_quote_says_which_section_of_the_whole_file(claims, upstream, history)
     receipt = {"url": upstream.link(history[1], "CHANGELOG.md"), "quote": "with a pause"}
     assert claims(receipt, "1.0.0") == ([], ["verified"])
     assert claims(receipt, "1.1.0") == (["changelog-version"], ["unchecked"])
+
+
+@pytest.mark.parametrize("pinned", [False, True])
+def test_pinning_the_whole_file_keeps_a_quote_from_its_page(claims, upstream, history, pinned):
+    url = upstream.link(history[1] if pinned else "main", "CHANGELOG.md")
+    assert claims({"url": url, "quote": "capped at MAX_DEPTH levels"}, "1.1.0")[1] == ["verified"]
+    assert claims.receipt["proof"] == "content"
+    claims({"url": url, "quote": "capped at MAX_WIDTH"}, "1.1.0")
+    assert claims.receipt["status"] == ("failed" if pinned else "unchecked")
 
 
 def test_an_older_entry_leaves_a_version_to_the_code(kb, upstream, history):
@@ -162,3 +172,10 @@ def test_a_backport_speaks_for_its_own_line(claims, upstream):
 def test_an_entry_is_as_old_as_its_release(kb, upstream, history, line, rules):
     kb.finding(upstream.link(upstream.head, "CHANGELOG.md", line), date="2026-01-15")
     assert kb.verify(upstream).rules == rules
+
+
+def test_the_whole_file_has_no_drift_but_its_lines_do(kb, upstream, history):
+    kb.finding(upstream.link(history[0], "CHANGELOG.md"), id="whole")
+    kb.finding(upstream.link(history[0], "CHANGELOG.md", NEW_LINE), id="lines")
+    report = kbgen.drift(kb.root, repos={"widget": upstream.url})
+    assert [result.record.id for result in report.results if result.drift] == ["lines"]

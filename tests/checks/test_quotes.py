@@ -238,3 +238,10 @@ def test_proof_says_how_far_each_check_went(kb, upstream):
         None,
         "content",
     ]
+
+
+def test_the_target_of_a_symbolic_link_is_not_read(check, upstream, change):
+    (upstream.path / "link.py").symlink_to("retry.py")
+    url = f"{HOME}/commit/{upstream.commit()}"
+    assert check(url, "retry.py")[0].status == "unchecked"
+    assert check(url, "def retry():")[0].status == "failed"
