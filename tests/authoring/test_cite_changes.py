@@ -1,9 +1,13 @@
 """`cite` for fixes, starts, searches and quoted changes."""
 
+import json
+
+import jsonschema
 import pytest
 import yaml
 
 from kbgen.records.base import load_base
+from kbgen.schemas import schema_files
 from tests.support.upstream import HOME
 
 OLD, NEW = (
@@ -188,3 +192,48 @@ def test_new_takes_versions_and_a_severity(kb):
     (record,) = load_base(kb.root).records
     assert (record.meta.versions, record.meta.severity) == (("1.10", "2.0", "2.1"), "high")
     assert kb.run("new", "U", "--severity", "dire").code == 2
+
+
+def test_a_phrase_from_a_rendered_page_is_quoted_as_the_file_spells_it(cite, upstream):
+    text = "Retries are **capped** at `40` now.\n"
+    upstream.commit({"guide.md": text, "a.py": text})
+    (receipt,) = printed(cite("guide.md", "--quote", "are capped at 40 now"))
+    assert receipt["quote"] == "are **capped** at `40` now"
+    assert cite("a.py", "--quote", "are capped at 40 now").code == 2
+
+
+def test_a_pull_request_is_looked_up_without_a_quote_too(cite):
+    assert not cite("#7").err
+    assert "pull request 8" in cite("#8").err
+
+
+def test_a_quote_is_enough_for_the_changelogs_page(kb, cite):
+    kb.configure(changelog={"urls": [page := "https://widget.example/news"]})
+    assert printed(cite(page, "--quote", "are capped")) == [{"url": page, "quote": "are capped"}]
+    assert cite(page, "--quote", "are uncapped").code == cite(page).code == 2
+
+
+def test_sources_that_share_a_repository_each_own_their_links(kb, upstream, fix):
+    kb.configure({"sources": {"core": {"repo": HOME}, "widget": {"repo": HOME}}})
+    kb.finding(upstream.link(fix, "src/jobs.py", 2), versions=["1.1"])
+    repo = "--repo", f"widget={upstream.url}"
+    done = kb.run("cite", *repo, "--fixed", fix[:8], "--into", "one", "--dry-run")
+    assert done.code == 0 and f"{HOME}/commit/{fix}" in done.out
+    checks = kb.verify(upstream).checks()
+    assert [(check["source"], check["status"]) for check in checks] == [("widget", "verified")] * 2
+
+
+@pytest.mark.parametrize("null", ["null", "~"])
+def test_a_null_field_is_filled(kb, cite, null):
+    path = kb.root / "findings/one.md"
+    path.write_text(path.read_text().replace("half:", f"fixed: {null}\nhalf:"))
+    assert cite("--fixed", "1.1", "--into", "one").code == 0
+    assert field(kb, "fixed") == ["1.1"]
+
+
+@pytest.mark.parametrize("args", [["#7", "--into", "one"], ["--introduced", "0"], ["--search=run"]])
+def test_the_json_fits_its_schema(cite, args):
+    schema = json.loads(schema_files()["cite.schema.json"])
+    result = cite(*args, "--format", "json").json
+    jsonschema.validate(result, schema)
+    assert list(result) == schema["required"]

@@ -11,8 +11,8 @@ from kbgen.evidence.git import diffs, grep
 from kbgen.evidence.git.store import Store
 from kbgen.evidence.snapshot import Snapshot
 from kbgen.phrasing import did_you_mean, shorten
-from kbgen.records.permalinks import place_label
-from kbgen.tracking.quotes import cuts_a_word, lines_of_quote
+from kbgen.records.permalinks import is_rendered, place_label
+from kbgen.tracking.quotes import cuts_a_word, find_rendered_quote, lines_of_quote
 
 
 class Wanted(NamedTuple):
@@ -47,6 +47,8 @@ def find_passage(store: Store, snapshot: Snapshot, wanted: Wanted, exact: bool) 
         raise KbgenError(
             f"{path or 'that'} is {what} at {snapshot.label}", "cite lines of a text file"
         )
+    if wanted.quote and is_rendered(path):
+        wanted = wanted._replace(quote=_in_markup(wanted, text))
     if wanted.start is None or wanted.end is None:
         if wanted.quote:
             return _only(snapshot, wanted.quote, {path: text}, path)
@@ -65,6 +67,14 @@ def find_passage(store: Store, snapshot: Snapshot, wanted: Wanted, exact: bool) 
             f"it is at line {some(elsewhere)}" if elsewhere else "it is nowhere in that file",
         )
     return CitedLines(path, text, start, end, " ".join(wanted.quote.split()))
+
+
+def _in_markup(wanted: Wanted, text: BlobText) -> str:
+    """The file's own spelling of a phrase that may have been copied from the rendered page."""
+    assert wanted.quote
+    lines = text.cut(wanted.start, wanted.end) if wanted.start and wanted.end else text.lines
+    place = find_rendered_quote(wanted.quote, whole := decode(b"\n".join(lines)))
+    return whole[slice(*place)] if place else wanted.quote
 
 
 def _full_path(store: Store, snapshot: Snapshot, path: str, exact: bool) -> str:

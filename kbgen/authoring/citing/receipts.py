@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 from urllib.parse import quote as escape
 
 from kbgen.authoring.citing.citer import Citer, address_in
@@ -113,8 +113,8 @@ def _from_address(citer: Citer, link: Link, quote: str | None) -> NewReceipt:
     elif link.kind == "tag" and not quote:
         with citer.upstream(link.source) as upstream:
             _check_tag(citer, upstream, link.ref)
-    if quote and link.kind in ("commit", "pull", "tag"):
-        citer.trial(link.source, {"receipts": [{"url": receipt.url, "quote": quote}]})
+    if link.kind in ("pull", "compare") or (quote and link.kind in ("commit", "tag")):
+        citer.trial(link.source, {"receipts": [_as_written(receipt.url, quote)]})
     return receipt
 
 
@@ -129,13 +129,16 @@ def _from_page(citer: Citer, link: Link, quote: str | None) -> NewReceipt:
         return NewReceipt(url, quote)
     record, at = citer.scope.record, citer.scope.at
     versions = (at,) if at else record.meta.versions if record and record.source == name else ()
-    if not versions:
-        raise KbgenError("say which release's entry this is", "give its version with --at")
-    receipt = {"url": url, "quote": quote} if quote else url
-    fields: dict[str, Any] = {"versions": versions, "receipts": [receipt]}
-    citer.trial(name, fields)
+    if not (versions or quote):
+        hint = "give its version with --at, or its words with --quote"
+        raise KbgenError("say which release's entry this is", hint)
+    citer.trial(name, {"versions": versions, "receipts": [_as_written(url, quote)]})
     is_the_records = record and record.meta.versions == versions
     return NewReceipt(url, quote, () if is_the_records else versions)
+
+
+def _as_written(url: str, quote: str | None) -> object:
+    return {"url": url, "quote": quote} if quote else url
 
 
 def _check_tag(citer: Citer, upstream: Upstream, name: str) -> None:

@@ -23,6 +23,7 @@ from kbgen.cli.editing import say_waiting
 from kbgen.cli.printing import say
 from kbgen.errors import KbgenError
 from kbgen.records.base import Base, find_root
+from kbgen.report.cite_output import CitedField, CiteReport
 from kbgen.report.terminal import one_line
 
 # The flags that say something about each field's entry.
@@ -122,9 +123,14 @@ def run(args: argparse.Namespace) -> int:
     return 0
 
 
-def _field_of(args: argparse.Namespace) -> str:
-    chosen = {"fixed": args.fixed, "introduced": args.introduced, "searches": args.search}
-    field = next((name for name, value in chosen.items() if value is not None), "receipts")
+def _field_of(args: argparse.Namespace) -> CitedField:
+    field: CitedField = "receipts"
+    if args.fixed is not None:
+        field = "fixed"
+    elif args.introduced is not None:
+        field = "introduced"
+    elif args.search is not None:
+        field = "searches"
     for flag in dict.fromkeys(flag for flags in _FLAGS.values() for flag in flags):
         if getattr(args, flag) not in (None, False) and flag not in _FLAGS[field]:
             message = f"--{flag.replace('_', '-')} says nothing about an entry of `{field}`"
@@ -175,16 +181,18 @@ def _print_text(citer: Citer, field: str, value: Any, edit: Edit | None, dry_run
         say(f"Added to {edit.file}." if edit.changes else f"{edit.file} has it already.")
 
 
-def _print_json(citer: Citer, field: str, value: Any, edit: Edit | None, dry_run: bool) -> None:
-    result = {
+def _print_json(
+    citer: Citer, field: CitedField, value: Any, edit: Edit | None, dry_run: bool
+) -> None:
+    result: CiteReport = {
         "format": 1,
         "field": field,
         "value": value,
         "yaml": _as_yaml(field, value),
         "notes": list(dict.fromkeys(citer.notes)),
         "warnings": list(dict.fromkeys(citer.warnings)),
-        "file": edit and edit.file,
-        "diff": edit and "".join(f"{line}\n" for line in edit.diff()),
+        "file": edit.file if edit else None,
+        "diff": "".join(f"{line}\n" for line in edit.diff()) if edit else None,
         "written": bool(edit and edit.changes and not dry_run),
     }
     print(json.dumps(result, indent=2))
