@@ -193,7 +193,8 @@ def test_names_are_looked_for_where_an_unpinned_changelog_was_read(kb, upstream,
     upstream.commit({"NEWS.md": "## 1.0.0\n- Added `retry_limit`.\n"})
     upstream.tag("v1.0.0")
     kb.configure(changelog={"urls": ["https://widget.example/news"]})
-    kb.finding(url, versions=["1.0.0"], body="`retry_limit` and `retry_limits`")
+    body = "`retry_limit`, `retry_limits` and `retry_time`"
+    kb.finding(url, "https://docs.example/", versions=["1.0.0"], body=body)
     (found,) = warnings(kb.verify(upstream))["one"]
     assert found["message"].startswith("`retry_limits`")
 

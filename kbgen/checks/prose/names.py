@@ -12,6 +12,7 @@ from kbgen.phrasing import count, series
 from kbgen.records.diagnostics import Diagnostic
 from kbgen.records.prose import CODE, Code
 from kbgen.records.record import Record
+from kbgen.tracking.path_roles import Role, role_of
 
 _LIST = rf"(?:{CODE}(?:,? (?:and|or|nor) |, | ?/ ?))*"
 _MORE = rf"(?:(?:,? (?:and|or|nor) |, | ?/ ?){CODE})*"
@@ -89,7 +90,9 @@ def missing_names(
         in_files = [searches[f.source].in_file(f.blob, s) for f in files for s in spelt]
         if any(seen.found for seen in in_files):
             return None
-        near = _best(in_files[:: len(spelt)])
+        # A changelog speaks of everything, so a loose likeness to one of its words means little.
+        by_file = zip(files, in_files[:: len(spelt)], strict=True)
+        near = _best(seen for file, seen in by_file if role_of(file.path) != Role.BOOKKEEPING)
         is_slip = near.likeness >= (_SLIP_IN_TREE if name.kind == "word" else _SLIP_IN_FILE)
         if (name.kind == "word" and not is_slip) or _in_messages(name, scope.messages):
             return None
