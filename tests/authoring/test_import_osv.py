@@ -13,7 +13,6 @@ from kbgen.authoring.importing.osv.advisory import Range
 from kbgen.authoring.importing.osv.ranges import Versions, carry
 from kbgen.records.base import load_base
 from kbgen.records.models import FrontMatter
-from kbgen.records.permalinks import declared_repos, parse_link
 from tests.authoring.samples import contents, write
 from tests.support.upstream import HOME
 
@@ -239,22 +238,21 @@ def test_each_package_has_its_own_finding(kb, bring):
 
 
 @pytest.mark.parametrize(
-    ("sources", "repo"),
+    ("old", "commits"),
     [
-        ({"old": {"repo": HOME}}, HOME),
-        ({"old": {"repo": "https://github.com/moved/widget", "aliases": [HOME]}}, None),
-        ({"widget": {"package": "pkg:pypi/widget"}, "old": {"repo": HOME}}, None),
+        ({"repo": HOME}, []),
+        ({"repo": "https://github.com/moved/widget", "aliases": [HOME]}, []),
+        ({"repo": "https://github.com/acme/core"}, [f"{HOME}/commit/{FIX}"]),
     ],
 )
-def test_a_shared_repository_stays_with_the_source_that_had_it(kb, bring, sources, repo):
-    sources["old"]["package"] = "pkg:pypi/widget-core"
-    kb.write("kbgen.yml", yaml.safe_dump({"sources": sources}, sort_keys=False))
-    done = bring(advisory())
-    base = load_base(kb.root)
-    assert base.config.sources["widget"].repo == repo
-    assert ("belongs to `old`" in done.out) == (not repo)
-    assert parse_link(f"{HOME}/commit/{FIX}", declared_repos(base.config)).source == "old"
-    assert [fix.version for fix in records(kb)["PYSEC-2026-1"].fixed] == ["1.1"]
+def test_a_commit_clears_no_release_of_a_package_that_shares_its_repository(
+    kb, bring, old, commits
+):
+    kb.write("kbgen.yml", yaml.safe_dump({"sources": {"old": old | {"package": "pkg:pypi/core"}}}))
+    bring(advisory())
+    meta = records(kb)["PYSEC-2026-1"]
+    assert [fix.url or fix.version for fix in meta.fixed] == [*commits, "1.1"]
+    assert bool(meta.not_reached) == (not commits)
 
 
 def test_a_revision_replaces_only_an_untouched_record(kb, bring):

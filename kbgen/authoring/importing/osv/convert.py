@@ -62,8 +62,7 @@ def convert_advisories(
         for subject, entries in subjects.items():
             told.setdefault(subject, []).append((advisory, entries))
     finder = SourceFinder(sources)
-    # A commit is taken as one source's only, so where packages share a repository, the plainest
-    # name goes first.
+    # Where packages share a repository, the plainest name goes first, and so owns the commits.
     in_turn = sorted(told, key=lambda subject: (not subject.package, len(subject.name), subject))
     keys = {subject: finder.place(subject, told[subject]) for subject in in_turn}
     released = {
@@ -237,6 +236,11 @@ class _Finding:
         return None
 
     def is_own(self, url: str) -> bool:
+        """Of the sources that share a repository, only the first owns its commits.
+
+        Its tags may number only that one's releases, and a commit would clear the wrong versions
+        of the others.
+        """
         return bool((link := self.link(url)) and link.source == self.key)
 
     def original(self) -> str | None:

@@ -107,10 +107,7 @@ class SourceFinder:
         known = sources.config.sources.get(key, Source())
         settings: dict[str, Any] = {}
         if homes and not known.repo:
-            if owner := self._displaced(key, homes[0]):
-                sources.advice.append(f"`{key}` got no `repo`: {homes[0]} belongs to `{owner}`.")
-            else:
-                settings["repo"] = homes[0]
+            settings["repo"] = homes[0]
         if home := known.home or settings.get("repo"):
             # A repository of the same name is the same one before it moved, or a fork of it.
             others = (other for other in homes if repo_key(other) not in sources.repos)
@@ -124,18 +121,6 @@ class SourceFinder:
                 settings["label"] = package.name
         sources.declare(key, settings)
         return key
-
-    def _displaced(self, key: str, home: str) -> str | None:
-        """The source that could lose its links if `key` had this `repo`.
-
-        A link belongs to the first source with its `repo`, and only then to one with that alias.
-        """
-        sources = self._sources
-        owner = sources.repos.get(repo_key(home), key)
-        known = sources.config.sources.get(owner, Source())
-        its_own = known.home or sources.wanted.get(owner, {}).get("repo", "")
-        is_safe = key not in sources.config.sources and repo_key(its_own) == repo_key(home)
-        return None if owner == key or is_safe else owner
 
     def _undescribed(self, subject: Subject, homes: list[str]) -> str | None:
         """A source of the base that is this subject, though its `package` doesn't say so."""

@@ -31,8 +31,8 @@ LOSSES = {
         "with versions left out, since they can't be put in order",
     ),
     "foreign": LossWording(
-        "A fix commit of the advisory is not known to be in this source's repository, so it isn't "
-        "used to tell which releases are fixed.",
+        "A fix commit of the advisory is in a repository whose tags may be another package's, so "
+        "it isn't used to tell which releases are fixed.",
         "with a fix commit left out: it is another source's, or on a host with no known `forge`",
     ),
 }
