@@ -34,7 +34,11 @@ def by_history(index: SourceIndex, stated: StatedRange, named: ReleaseSet) -> li
 
 
 def by_code(index: SourceIndex, stated: StatedRange, evidence: FindingEvidence) -> list[Dispute]:
-    return [*_unfixed_code(stated, evidence), *_early_arrivals(index, stated, evidence)]
+    return [
+        *_mistyped_versions(stated, evidence),
+        *_unfixed_code(stated, evidence),
+        *_early_arrivals(index, stated, evidence),
+    ]
 
 
 def _undone_fixes(index: SourceIndex, stated: StatedRange) -> Iterator[Dispute]:
@@ -85,6 +89,16 @@ def _older_than_the_fix(stated: StatedRange, named: ReleaseSet) -> Iterator[Disp
             "and the finding names no fix for this one"
         )
         yield Dispute(higher if older & named & releases.stable else older, why)
+
+
+def _mistyped_versions(stated: StatedRange, evidence: FindingEvidence) -> Iterator[Dispute]:
+    """A version that names no release, and would clear the very release that the finding cites."""
+    cleared = {version: some - stated.holding_a_fix for version, some in stated.covered.items()}
+    if stated.introduced and stated.introduced.version:
+        cleared[stated.introduced.version] = stated.not_started
+    for version, releases in cleared.items():
+        if releases & evidence.pinned and not stated.versions.named(version):
+            yield Dispute(releases, f"the finding names {version}, which is not a known release")
 
 
 def _unfixed_code(stated: StatedRange, evidence: FindingEvidence) -> Iterator[Dispute]:

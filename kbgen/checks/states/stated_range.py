@@ -54,7 +54,7 @@ class StatedRange:
     introduced: Bound | None
     fixes: tuple[Bound, ...]
     reviews: tuple[tuple[Review, int], ...]
-    """Each with its line, the newest first."""
+    """Each with its line, the newest first. On one day, `applies` comes before `fixed`."""
 
     @cached_property
     def fix_commits(self) -> list[PlacedCommit]:
@@ -157,6 +157,8 @@ def stated_range(
         if not citation or citation.link.source != index.name:
             return Bound(line, version, None, bool(citation and citation.link.kind != "link"))
         if citation.link.kind == "tag":
+            if not version and results[citation].check.status == "failed":
+                return Bound(line, None, None, is_unread=True)
             return Bound(line, version or citation.link.ref, None)
         evidence = results[citation].evidence
         if not (evidence and evidence.kind == "commit" and evidence.commit):
@@ -175,5 +177,5 @@ def stated_range(
     bounds = gather(bound, stated)
     introduced = bounds.pop() if meta.introduced else None
     reviews = [(r, lines.of(*lines.item("reviews", n))) for n, r in enumerate(meta.reviews)]
-    reviews.sort(key=lambda entry: entry[0].date)
+    reviews.sort(key=lambda entry: (entry[0].date, entry[0].result == "applies"))
     return StatedRange(versions, introduced, tuple(bounds), tuple(reversed(reviews)))

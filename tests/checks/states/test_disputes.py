@@ -174,3 +174,16 @@ def test_a_finding_may_cite_code_from_after_its_fixed_version(states, upstream, 
     history.release("v2.2.0", {"client.py": MENDED_OTHERWISE})
     cited = upstream.link(upstream.head, "client.py", 9, 11)
     assert states(cited, fixed="2.0.1")["2.2.0"] == "fixed/stated"
+
+
+def test_a_version_that_names_no_release_does_not_clear_the_cited_one(states, history, cited):
+    for fields in ({"fixed": "0.2.1"}, {"introduced": "11.0"}):
+        assert states(cited, **fields)["2.0.0"] == "unknown"
+    assert states(cited, fixed=f"{HOME}/releases/tag/v2.0.5")["2.1.0"] == "unknown"
+    found = states(cited, introduced="1.0.5", fixed="2.0.5")
+    assert pick(found, "1.0.0", "2.1.0") == ["not-yet/stated", "fixed/stated"]
+
+
+def test_of_two_reviews_on_one_day_the_one_that_applies_counts(states, history, cited):
+    found = states(cited, reviews=[review("2.0.0"), review("v2.0.0", "fixed")])
+    assert pick(found, "2.0.0", "2.1.0") == ["applies/review", "unknown"]
