@@ -24,6 +24,9 @@ class LineReader:
         paths = [path for path in names.splitlines() if not (leave_out and leave_out.search(path))]
         return {p: self.lines(commit, p) - self.lines(f"{commit}^", p) for p in paths[:20]}
 
+    def removed(self, commit: str, paths: Iterable[str]) -> Added:
+        return {p: self.lines(f"{commit}^", p) - self.lines(commit, p) for p in paths}
+
     def share(self, added: Added, revision: str) -> float:
         """How many of the lines stand at their own paths, from 0 to 1."""
         there = (lines & self.lines(revision, path) for path, lines in added.items())

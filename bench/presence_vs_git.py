@@ -95,7 +95,10 @@ def _what_became_of(
     later = ("--reverse", "--full-history", "--ancestry-path", "--topo-order", f"{carrier}..{tag}")
     log = git(repo, "log", "--format=%h %s", *later, "--", *added).splitlines()
     editors = (line for line in log if reader.share(added, line.split()[0]) <= 0.5)
-    return "edited later", next(editors, "by no commit")[:80]
+    is_undone = reader.share(reader.removed(commit, added), tag) > 0.5
+    return "THE OLD LINES ARE BACK" if is_undone else "edited later", next(editors, "by no commit")[
+        :80
+    ]
 
 
 def _stable_tags(repo: Path) -> dict[str, int]:

@@ -16,7 +16,7 @@ from kbgen.records.dates import spell
 from kbgen.records.diagnostics import Diagnostic, Severity
 from kbgen.records.record import Record
 from kbgen.releases.default_branch import OnMain, on_main
-from kbgen.releases.presence import Evidence, Presence, presence, within_reach
+from kbgen.releases.presence import Evidence, Presence, descending_from, presence, within_reach
 from kbgen.releases.release_list import ReleaseList, day_of
 from kbgen.releases.release_set import ReleaseSet
 from kbgen.releases.source_index import SourceIndex
@@ -229,6 +229,30 @@ def held_by_all(receipts: Sequence[PlacedReceipt], among: ReleaseSet) -> Release
     return among & ReleaseSet.where(release.name in tags for release in releases.releases)
 
 
+def likely_span(receipts: Sequence[PlacedReceipt]) -> ReleaseSet:
+    """Stable and preview releases, up to the first of each class that follows the receipts' pins.
+
+    The first to hold the evidence is nearly always among these, so later ones are seldom read.
+    """
+    releases = receipts[0].index.releases
+    later = releases.all
+    for receipt in receipts:
+        later &= descending_from(receipt.index, receipt.evidence.commit or "")
+    return ReleaseSet.union(
+        kind - kind.after((kind & later).first) if kind & later else kind
+        for kind in (releases.stable, releases.preview)
+    )
+
+
+def earliest_held(receipts: Sequence[PlacedReceipt]) -> ReleaseSet:
+    """Releases that hold all the evidence, among them the first stable and the first preview."""
+    releases, span = receipts[0].index.releases, likely_span(receipts)
+    held = held_by_all(receipts, span)
+    if any(kind - span and not held & kind for kind in (releases.stable, releases.preview)):
+        return held_by_all(receipts, releases.stable | releases.preview)
+    return held
+
+
 def not_ruled_out(receipts: Sequence[PlacedReceipt], among: ReleaseSet) -> ReleaseSet:
     """Those of the releases that no receipt is proved absent from. A tag rules out none."""
     return among - ReleaseSet.union(gather(lambda placed: placed.presence(among).absent, receipts))
@@ -258,7 +282,7 @@ def where_it_is(releases: ReleaseList, receipts: list[PlacedReceipt], dated: boo
             f" ({spell(info.date)})" if dated and info.date else ""
         )
 
-    held = held_by_all(receipts, releases.counted)
+    held = earliest_held(receipts) or held_by_all(receipts, releases.nightly)
     stable, preview = held & releases.stable, held & releases.preview
     earlier = (releases.stable | releases.preview).before(
         (stable | preview or held).first if held else 0

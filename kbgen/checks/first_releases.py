@@ -7,14 +7,13 @@ from kbgen.checks.channel_claims import Window
 from kbgen.checks.claims import (
     PlacedReceipt,
     basis_of,
-    held_by_all,
+    earliest_held,
     not_ruled_out,
     postdates,
     routes,
 )
 from kbgen.records.diagnostics import Diagnostic
 from kbgen.records.record import Record
-from kbgen.releases.presence import descending_from
 from kbgen.releases.release_set import NO_RELEASES, ReleaseSet
 from kbgen.results import FirstRelease, ReleaseClass
 
@@ -31,10 +30,7 @@ def first_releases(record: Record, receipts: Sequence[PlacedReceipt]) -> Firsts:
         return Firsts()
     releases = own[0].index.releases
     placed = [receipt for receipt in own if not receipt.tag]
-    looked_at = likely_span(own)
-    held = held_by_all(own, looked_at)
-    if any(kind - looked_at and not held & kind for kind in (releases.stable, releases.preview)):
-        held = held_by_all(own, releases.stable | releases.preview)
+    held = earliest_held(own)
 
     def earliest(kind: ReleaseSet) -> FirstRelease | None:
         if not held & kind:
@@ -59,21 +55,6 @@ def first_releases(record: Record, receipts: Sequence[PlacedReceipt]) -> Firsts:
         if held & wider and not held & wider & already:
             reached = "stable" if held & releases.stable else "preview"
     return Firsts(earliest(releases.preview), earliest(releases.stable), reached)
-
-
-def likely_span(receipts: Sequence[PlacedReceipt]) -> ReleaseSet:
-    """Stable and preview releases, up to the first of each class that follows the receipts' pins.
-
-    The first to hold the evidence is nearly always among these, so later ones are seldom read.
-    """
-    releases = receipts[0].index.releases
-    later = releases.all
-    for receipt in receipts:
-        later &= descending_from(receipt.index, receipt.evidence.commit or "")
-    return ReleaseSet.union(
-        kind - kind.after((kind & later).first) if kind & later else kind
-        for kind in (releases.stable, releases.preview)
-    )
 
 
 def late_evidence(record: Record, receipts: Sequence[PlacedReceipt]) -> Iterator[Diagnostic]:

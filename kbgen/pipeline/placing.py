@@ -5,8 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from kbgen.checks.channel_claims import check_channel
 from kbgen.checks.check_result import CheckResult, ReceiptResult
-from kbgen.checks.claims import Claim, PlacedReceipt, PlacedSearch, claims_of
-from kbgen.checks.first_releases import likely_span
+from kbgen.checks.claims import Claim, PlacedReceipt, PlacedSearch, claims_of, likely_span
 from kbgen.checks.version_claims import check_version, unsupported_versions
 from kbgen.evidence.git.batching import gather
 from kbgen.evidence.unavailable import UnavailableError

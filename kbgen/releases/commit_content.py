@@ -65,6 +65,7 @@ class CommitContent:
 
         If it may be `adapted`, then removing the same lines counts as much as adding the same.
         One that leaves a place just as the commit found it has skipped an edit, and is no pick.
+        Nor is one with under half as many new lines, whatever they say.
         """
 
         def find(_: str) -> bool:
@@ -81,6 +82,8 @@ class CommitContent:
             ]
             added = set().union(*(file.added for file in patch.files))
             removed = set().union(*(file.removed for file in patch.files))
+            if 2 * len(gained) < len(added):
+                return False
             made, taken = len(added & gained), len(removed & lost) * adapted
             sides = (other, self._history.parents[other][0])
             now, before = gather(lambda side: self._in(commit, side), sides)

@@ -1,5 +1,7 @@
 """Looking for a commit's edits in the files of releases."""
 
+from functools import reduce
+
 from kbgen.cache import Cache, Namespace
 from kbgen.evidence.git.batching import gather
 from kbgen.evidence.git.diffs import Change
@@ -37,11 +39,15 @@ class CommitLines:
         self, commit: str, files: FileVersions, among: ReleaseSet, faults: list[Ruling]
     ) -> ReleaseSet:
         """The releases where every place that the commit edits stands as the commit found it."""
-        # That a file is missing says nothing of whether the commit that added it was undone.
-        if not among or not any(file.old for file in self._content.outline(commit).files):
-            return NO_RELEASES
-        showings = self.shown(commit, files, among, faults, only_unmade=True)
+        showings = self._if_undone(commit, files, among, faults)
         return ReleaseSet.union(some for showing, some in showings.items() if showing.is_unmade)
+
+    def undone(
+        self, commit: str, files: FileVersions, among: ReleaseSet, faults: list[Ruling]
+    ) -> ReleaseSet:
+        """Those, and the releases with most of the lines that it removed and few of its own."""
+        showings = self._if_undone(commit, files, among, faults)
+        return ReleaseSet.union(some for showing, some in showings.items() if showing.is_undone)
 
     def anywhere(
         self, commit: str, files: FileVersions, among: ReleaseSet, faults: list[Ruling]
@@ -60,29 +66,12 @@ class CommitLines:
         return ReleaseSet.union(gather(lambda look: look(), (in_place, elsewhere)))
 
     def shown(
-        self,
-        commit: str,
-        files: FileVersions,
-        among: ReleaseSet,
-        faults: list[Ruling],
-        only_unmade: bool = False,
+        self, commit: str, files: FileVersions, among: ReleaseSet, faults: list[Ruling]
     ) -> dict[Showing, ReleaseSet]:
-        """How far those releases show the commit's edits, in its files under any name.
-
-        With `only_unmade`, a release is left out as soon as one of its files doesn't stand as the
-        commit found it, so that the others need not be read.
-        """
+        """How far those releases show the commit's edits, in its files under any name."""
         numbers = range(len(self._content.outline(commit).files))
-        groups = {Showing(): among}
-        if not only_unmade:
-            for shown in gather(lambda n: self._in_file(commit, n, files, among, faults), numbers):
-                groups = _combined(groups, shown)
-            return groups
-        for number in numbers:
-            if among := ReleaseSet.union(groups.values()):
-                shown = self._in_file(commit, number, files, among, faults)
-                groups = _combined(groups, {s: v for s, v in shown.items() if s.unmade == s.edits})
-        return groups
+        parts = gather(lambda n: self._in_file(commit, n, files, among, faults), numbers)
+        return reduce(_combined, parts, {Showing(): among})
 
     def paths(self, commit: str, files: FileVersions, among: ReleaseSet) -> list[set[str]]:
         """For each of the commit's most edited files, the names that it has in those releases."""
@@ -91,6 +80,21 @@ class CommitLines:
             return {path for path, _ in self._versions(commit, file, files, among)}
 
         return gather(names, self._content.outline(commit).files[:_MAIN_FILES])
+
+    def _if_undone(
+        self, commit: str, files: FileVersions, among: ReleaseSet, faults: list[Ruling]
+    ) -> dict[Showing, ReleaseSet]:
+        """`shown`, for the few releases whose version of the most edited file suggests it."""
+        # That a file is missing says nothing of whether the commit that added it was undone.
+        if not among or not any(file.old for file in self._content.outline(commit).files):
+            return {}
+        among = ReleaseSet.union(
+            some
+            for first, some in self._in_file(commit, 0, files, among, faults).items()
+            if first.unmade == first.edits
+            or (2 * first.back >= first.removed and not first.is_partial)
+        )
+        return self.shown(commit, files, among, faults) if among else {}
 
     def _versions(
         self, commit: str, file: Change, files: FileVersions, among: ReleaseSet

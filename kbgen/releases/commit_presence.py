@@ -38,7 +38,7 @@ class CommitTracer:
         self._content, self._related = content, related
         self._other_paths = other_paths
         self._with_unannounced = lru_cache(None)(self._add_unannounced)
-        self._droppers = lru_cache(None)(self._find_droppers)
+        self._bringing = lru_cache(None)(self._merges_bringing)
 
     def trace(self, commit: str, contains: Contains, among: ReleaseSet) -> Presence:
         """A merge's change is that of its commits, which can be picked or reverted one by one."""
@@ -107,7 +107,14 @@ class CommitTracer:
         unsure: list[Ruling] = []
         undone: list[Ruling] = []
         carriers = [carrier for carrier in family.carriers if contains(carrier)]
-        for carrier, droppers in zip(carriers, gather(self._droppers, carriers), strict=True):
+
+        def dropping(carrier: str) -> dict[str, Degree]:
+            """The merges that left its change out, or may have, as `git merge -s ours` does."""
+            merges = {m: p for m, p in self._bringing(carrier).items() if contains(m) & among}
+            degrees = self._content.dropped_by(carrier, merges)
+            return {merge: degree for merge, degree in degrees.items() if degree != "no"}
+
+        for carrier, droppers in zip(carriers, gather(dropping, carriers), strict=True):
             releases = standing(carrier)
             reverts, maybe = self._undone_by(carrier, family)
             undone += [(standing(r), Reason("reverted", f"reverted by {r[:10]}")) for r in reverts]
@@ -164,8 +171,8 @@ class CommitTracer:
                     maybe.add(other)
         return family._replace(carriers=carriers, maybe_carriers=maybe)
 
-    def _find_droppers(self, commit: str) -> dict[str, Degree]:
-        """The merges that left its change out, or may have, as `git merge -s ours` does."""
+    def _merges_bringing(self, commit: str) -> dict[str, str]:
+        """The merges that have it from only some of their parents, each with one of those."""
         has_it, merges = self._history.at_or_after(commit), {}
         landed = self._history.landed.get(commit, len(self._history.mainline))
         for merge, oldest_fork in self._merges:
@@ -173,8 +180,7 @@ class CommitTracer:
                 parents = self._history.parents[merge]
                 if len(having := list(filter(has_it, parents))) < len(parents):
                     merges[merge] = having[0]
-        degrees = self._content.dropped_by(commit, merges)
-        return {merge: degree for merge, degree in degrees.items() if degree != "no"}
+        return merges
 
     @cached_property
     def _merges(self) -> list[tuple[str, int]]:

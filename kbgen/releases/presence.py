@@ -209,9 +209,9 @@ def _against_content(index: SourceIndex, commit: str, traced: Presence) -> list[
     earlier = releases.until(index.messages.of[commit].authored) | leading_to(index, commit)
 
     def undone_in_silence() -> None:
-        unmade = lines.unmade(commit, files, traced.held & releases.tagged, rulings)
+        back = lines.undone(commit, files, traced.held & releases.tagged, rulings)
         why = "it arrived, but the code is again as it was before it"
-        rulings.append((unmade, Reason("maybe-reverted", why)))
+        rulings.append((back, Reason("maybe-reverted", why)))
 
     def made_in_silence() -> None:
         asked = undone | (traced.absent - earlier) & releases.tagged

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from kbgen.evidence.blob_text import BlobText, needle_of
 from kbgen.evidence.git import diffs
 from kbgen.evidence.git.store import Store, TooLargeError
+from kbgen.tracking.line_search import TELLING
 from kbgen.tracking.path_roles import role_of
 
 _FILES = 40
@@ -20,6 +21,7 @@ _EDGE = b"\0"
 _WORD = re.compile(rb"[0-9A-Za-z\x80-\xff]")
 _STYLE = b" \t\r\"'`,;"
 _COMMENT = re.compile(rb"\s*(?:(?:#|\*|--)(?:\s|$)|//|/\*.*(?<!;)$|\*/$)")
+_IMPORT = re.compile(rb"import|from\S+import|#include")
 _ROUTINE = re.compile(
     rb"\s*(?:import\s|from\s+\S+\s+import\s|#\s*include\b|use\s+\S+::)"
     rb"|\W*version\W+v?\d+\.\d\S*$",
@@ -38,6 +40,9 @@ class Showing(NamedTuple):
     lines: int = 0
     """The lines that the change brought to its files."""
     found: int = 0
+    removed: int = 0
+    """The longer lines that the change took out of its files."""
+    back: int = 0
 
     @classmethod
     def total(cls, parts: Iterable["Showing"]) -> "Showing":
@@ -55,6 +60,11 @@ class Showing(NamedTuple):
     @property
     def is_unmade(self) -> bool:
         return 0 < self.unmade == self.edits and not self.is_partial
+
+    @property
+    def is_undone(self) -> bool:
+        """Looser than `is_unmade`: the old code may have been put back among other lines."""
+        return self.is_unmade or (2 * self.back > self.removed and not self.is_partial)
 
     def exceeds(self, other: "Showing") -> bool:
         return self.made > other.made or self.found > other.found
@@ -147,14 +157,19 @@ class FilePatch:
     def added(self) -> set[bytes]:
         return self._added
 
+    @cached_property
+    def _gone(self) -> set[bytes]:
+        return {line for line in self.removed if len(line) >= TELLING and not _IMPORT.match(line)}
+
     def _showing(self, blob: str | None) -> Showing:
         """How far a version of the file shows the change. None stands for no file."""
-        count, lines = len(self.edits), len(self._added)
-        if blob in (self.old, self.new):
-            is_new = blob == self.new
-            return Showing(count, count * is_new, count * (not is_new), lines, lines * is_new)
+        count, lines, gone = len(self.edits), len(self._added), len(self._gone)
+        if blob == self.new:
+            return Showing(count, count, 0, lines, lines, gone, 0)
+        if blob == self.old:
+            return Showing(count, 0, count, lines, 0, gone, gone)
         if blob is None:
-            return Showing(count, 0, 0, lines, 0)
+            return Showing(count, 0, 0, lines, 0, gone, 0)
         body, present, plain = _digest(_text(self._store, blob), self._comments)
         made = unmade = 0
         is_mostly_there = _mostly(set().union(*(edit.added for edit in self.edits)), present)
@@ -165,7 +180,8 @@ class FilePatch:
             after = after or (is_mostly_there and set() < edit.added <= present)
             made += after and not before
             unmade += before and not after
-        return Showing(count, made, unmade, lines, len(self._added & plain))
+        found, back = len(self._added & plain), len(self._gone & plain)
+        return Showing(count, made, unmade, lines, found, gone, back)
 
 
 class Patch:

@@ -570,3 +570,27 @@ def test_releases_that_were_tagged_on_side_branches_before_a_commit(kb, upstream
 
     options = Options(repos={"widget": upstream.url})
     assert with_sources(load_base(kb.root), options, work) == ["v1.0.0"]
+
+
+@pytest.mark.parametrize(("lines", "status"), [(0, "unchecked"), (4, "verified")])
+def test_a_pick_that_brings_only_the_smaller_of_two_edits(holds, upstream, lines, status):
+    upstream.commit({"f": BASE + "only on main\n"})
+    upstream.switch("release", "main")
+    upstream.commit({"f": BASE})
+    upstream.switch("main")
+    commit = upstream.commit({"f": FIXED + numbered(6, "close the files") + "only on main\n"})
+    upstream.switch("release")
+    message = f"Plug it\n\n(cherry picked from commit {commit})"
+    upstream.commit({"f": FIXED + numbered(lines, "shut them another way")}, message)
+    upstream.tag("v1.0.1")
+    assert holds(commit, "1.0.1") == [status]
+
+
+@pytest.mark.parametrize(
+    ("line", "status"), [("line number 20", "unchecked"), ("a third way", "verified")]
+)
+def test_old_lines_that_come_back_among_other_neighbours(holds, upstream, fix, line, status):
+    upstream.switch("main")
+    upstream.commit({"f": FIXED.replace("the fix", f"before it\n{line}\nafter it")}, "Rework")
+    upstream.tag("v1.1.0")
+    assert holds(fix, "1.1.0") == [status]
