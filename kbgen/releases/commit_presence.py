@@ -130,7 +130,7 @@ class CommitTracer:
             kind: ReasonKind = "ancestor" if carrier == commit else "picked"
             held.append((releases, Reason(kind, family.carriers[carrier])))
         for other in sorted(family.maybe_carriers - family.carriers.keys()):
-            reason = Reason("maybe-picked", f"{other[:10]} may be a pick of it, and git can't tell")
+            reason = Reason("maybe-picked", f"{other[:10]} may have made some or all of its change")
             unsure.append((standing(other), reason))
         return Presence.of([*held, *unsure, *undone, (among, _NEVER)], among)
 
