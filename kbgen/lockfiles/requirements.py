@@ -36,6 +36,8 @@ _OTHER_OPTION = re.compile(r"-[if]|--[a-z]")
 _NAME = re.compile(r"[A-Za-z0-9][\w.-]*")
 _NAMED_ADDRESS = re.compile(rf"({_NAME.pattern})\s*(?:\[[^\]]*\]\s*)?@\s*(\S+)")
 _ARCHIVE = re.compile(r"\.(?:whl|zip|tgz|tar(?:\.\w+)?)$")
+_FORGE_ARCHIVE = re.compile(r"/(?:archive|tarball|zipball)/(?!.*[a-z]-\d).*|/-/archive/.*")
+"""A forge's download of a branch or tag, unless the file is named as a package's archive is."""
 _VERSION_CONTROL = re.compile(r"(?:git|hg|svn|bzr)[+:@]")
 
 
@@ -134,6 +136,10 @@ def _from_place(written: str, file: Path, line: int) -> Dependency:
         return locked(Package.named("pypi", name[1]), None, file, line, why)
     # The folder, repository or archive is usually named after the package.
     path = re.split(r"[?#\[@]", redact_url(place).removeprefix("git@"), maxsplit=1)[0]
+    if folder := re.search(r"[#&]subdirectory=([^&]+)", place):
+        path = folder[1]
+    elif why == FROM_ADDRESS:
+        path = _FORGE_ARCHIVE.sub("", path)
     last = re.split(r"[/\\]", path.rstrip("/\\"))[-1]
     guess = _NAME.match(re.split(r"-\d|\.git$", last)[0])
     package = Package.named("pypi", guess[0]) if guess else None
