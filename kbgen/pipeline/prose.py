@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import islice
 from typing import NamedTuple
 
+from kbgen.cache import Cache, Namespace
 from kbgen.checks.check_result import ReceiptResult
 from kbgen.checks.prose.code import claimed_code, differing_code
 from kbgen.checks.prose.names import claimed_names, missing_names, spellings
@@ -40,9 +41,12 @@ class ProseResult(NamedTuple):
 
 
 class _Claims(NamedTuple):
-    names: dict[Name, int]
+    names: list[tuple[Name, int]]
     code: list[Code]
     versions: list[NamedVersion]
+
+
+_CLAIMS = Namespace("prose", _Claims)
 
 
 def check_prose(
@@ -52,14 +56,14 @@ def check_prose(
 ) -> dict[Record, ProseResult]:
     """`outcomes` are those of each record's receipts, and `searches` the checks of its searches."""
     called = {name: own_names(name, index.source) for name, index in run.sources.items()}
-    read = ((record, _read(record, called.get(record.source or "", set()))) for record in outcomes)
+    read = ((r, _read(r, called.get(r.source or "", set()), run.cache)) for r in outcomes)
     claims = {record: mine for record, mine in read if any(mine)}
     wanted: dict[str | None, set[Name]] = {name: set() for name in run.sources}
     for record, mine in claims.items():
         own = called.get(record.source or "", set())
         cited = {record.source, *(outcome.check.source for outcome in outcomes[record])}
         for source in cited & wanted.keys():
-            wanted[source].update(each for name in mine.names for each in spellings(name, own))
+            wanted[source].update(each for name, _ in mine.names for each in spellings(name, own))
     words = {name: WordSearch(i.store, i.cache, wanted[name]) for name, i in run.sources.items()}
 
     def check(record: Record) -> ProseResult:
@@ -72,7 +76,7 @@ def check_prose(
         own, index = called.get(record.source or "", set()), run.sources.get(record.source or "")
         rules: list[Callable[[], ProseResult]] = []
         if names:
-            rules.append(lambda: _all(missing_names(record, names, scope, words, own)))
+            rules.append(lambda: _all(missing_names(record, dict(names), scope, words, own)))
         if code:
             rules.append(lambda: _all(differing_code(record, code, scope)))
         if versions and index:
@@ -98,19 +102,23 @@ def check_prose(
     return dict.fromkeys(outcomes, ProseResult()) | dict(zip(claims, done, strict=True))
 
 
-def _read(record: Record, own: set[str]) -> _Claims:
+def _read(record: Record, own: set[str], cache: Cache) -> _Claims:
     fields = [f for f in prose_fields(record.meta, record.lines) if f.name not in _OF_THE_PAST]
     texts = [t for t in (*fields, (None, record.body, record.body_line)) if _MAY_CLAIM.search(t[1])]
     if not texts:
-        return _Claims({}, [], [])
+        return _Claims([], [], [])
     cited = {citation.link.url for citation in record.citations if citation.link.source}
-    said = [passage for text in texts for passage in passages(*text, cited)]
-    spans = islice((code for passage in said for code in passage.code), _MOST)
-    return _Claims(
-        claimed_names(record, spans, own),
-        list(islice(claimed_code(said), _MOST)),
-        list(islice(named_versions(said, own), _MOST)),
-    )
+
+    def parse() -> _Claims:
+        said = [passage for text in texts for passage in passages(*text, cited)]
+        spans = islice((code for passage in said for code in passage.code), _MOST)
+        return _Claims(
+            list(claimed_names(record, spans, own).items()),
+            list(islice(claimed_code(said), _MOST)),
+            list(islice(named_versions(said, own), _MOST)),
+        )
+
+    return cache.get(_CLAIMS, (record.digest, record.id, sorted(own), sorted(cited)), parse)
 
 
 def _all(diagnostics: Iterable[Diagnostic], lasting: bool = True) -> ProseResult:

@@ -75,8 +75,8 @@ class WordSearch:
         self._kept: dict[bytes, bytes] = {}
         """Of the words met, those that are a name or may be near one. Each is held once."""
         self._in_blob: dict[str, tuple[bytes, ...]] = {}
-        self._read_in_part: set[str] = set()
         self._listing = lru_cache(8)(self._list)
+        self._absent = lru_cache(8)(self._fetch)
         self._index = lru_cache(8)(self._read_tree)
 
     def in_file(self, blob: str, name: Name) -> Sighting:
@@ -89,24 +89,23 @@ class WordSearch:
 
     def in_tree(self, tree: str, name: Name) -> Sighting:
         """In any file's text or path. Raises UnavailableError."""
-        if (seen := self._cache.peek(_SIGHTINGS, (tree, name))) is None:
-            seen = self._search(tree, name)
-            if seen.found or tree not in self._read_in_part:
-                self._cache.put(_SIGHTINGS, (tree, name), seen)
+        if (seen := self._cache.peek(_SIGHTINGS, (tree, name))) is not None:
+            return seen
+        if self._listing(tree).has(name):
+            seen = Sighting(True)
+        else:
+            # That a name was not seen holds only for as long as the same files can't be read.
+            key = (tree, name, *self._absent(tree))
+            seen = self._cache.get(_SIGHTINGS, key, lambda: self._in_texts(tree, name))
+        if seen.found:
+            self._cache.put(_SIGHTINGS, (tree, name), seen)
         return seen
 
-    def _search(self, tree: str, name: Name) -> Sighting:
-        paths = self._listing(tree)
-        if name.kind != "path":
-            if key_of(name) in paths.words:
-                return Sighting(True)
-            return self._sight(name, self._index(tree))
-        end = b"/" + name.text.encode()
-        if any(path.endswith(end) or end + b"/" in path for path in paths.blobs):
-            return Sighting(True)
-        if _literal(name.text) in self._index(tree):
-            return Sighting(True)
-        return _near_path(end, paths.blobs)
+    def _in_texts(self, tree: str, name: Name) -> Sighting:
+        seen = self._sight(name, self._index(tree))
+        if name.kind == "path" and not seen.found:
+            return _near_path(b"/" + name.text.encode(), self._listing(tree).blobs)
+        return seen
 
     def _sight(self, name: Name, blob_of: dict[bytes, str]) -> Sighting:
         if name.kind == "path":
@@ -144,8 +143,8 @@ class WordSearch:
                 raise UnavailableError("the commit has too many files to search for names")
         return _Listing(blobs, words_of(b" ".join(blobs)))
 
-    def _read_tree(self, tree: str) -> dict[bytes, str]:
-        """A blob that holds each of the kept words."""
+    def _fetch(self, tree: str) -> list[str]:
+        """Get a tree's blobs, and return the few that can't be had."""
         blobs = {path: blob for path, blob in self._listing(tree).blobs.items() if blob}
         try:
             self._store.require(blob for blob in blobs.values() if blob not in self._in_blob)
@@ -154,11 +153,16 @@ class WordSearch:
             absent = [path for path, blob in blobs.items() if not self._store.kind(blob)]
             if len(absent) * 100 > len(blobs) or any(map(_SOURCE_FILE.search, absent)):
                 raise
-            self._read_in_part.add(tree)
-            blobs = {path: blob for path, blob in blobs.items() if path not in absent}
+            return [blobs[path] for path in absent]
+        return []
+
+    def _read_tree(self, tree: str) -> dict[bytes, str]:
+        """A blob that holds each of the kept words."""
         index: dict[bytes, str] = {}
-        for blob in blobs.values():
-            index.update(dict.fromkeys(self._read_blob(blob), blob))
+        absent = self._absent(tree)
+        for blob in self._listing(tree).blobs.values():
+            if blob and blob not in absent:
+                index.update(dict.fromkeys(self._read_blob(blob), blob))
         return index
 
     def _read_blob(self, blob: str) -> tuple[bytes, ...]:
@@ -187,6 +191,12 @@ class _Listing(NamedTuple):
     """By path, with a slash before it. Empty for what is not read."""
     words: set[bytes]
     """The words in the paths."""
+
+    def has(self, name: Name) -> bool:
+        if name.kind != "path":
+            return key_of(name) in self.words
+        end = b"/" + name.text.encode()
+        return any(path.endswith(end) or end + b"/" in path for path in self.blobs)
 
 
 def _literal(path: str) -> bytes:
