@@ -3,7 +3,7 @@ from urllib.parse import quote
 import pytest
 from playwright.sync_api import expect
 
-from tests.site.hosting import violations
+from tests.site.hosting import PHONE, violations
 from tests.site.world import HOSTILE
 
 RETRIES = "A failed tool is retried for ever"
@@ -61,6 +61,9 @@ def test_a_corrected_finding_is_marked_wherever_it_is_listed(tab, hosts):
         expect(links.first).to_be_visible()
         flags = links.evaluate_all("links => links.map(a => a.nextElementSibling?.textContent)")
         assert set(flags) == {"Corrected"}, address
+    tab.set_viewport_size(PHONE)
+    links.first.click()
+    expect(tab.get_by_role("link", name="Corrected 9 September 2026")).to_be_in_viewport()
 
 
 def test_the_checklist_prints_alone(tab, hosts):
@@ -106,7 +109,7 @@ def test_the_theme_follows_the_system_until_the_reader_chooses(tab, hosts):
 
 
 def test_no_page_scrolls_sideways_on_a_phone(tab, hosts):
-    tab.set_viewport_size({"width": 360, "height": 740})
+    tab.set_viewport_size(PHONE)
     for address in (*EVERY_KIND, HOSTILE_PAGE, "sources/closed/"):
         visit(tab, hosts["sub-path"] + address)
         tab.evaluate(UNFOLD)

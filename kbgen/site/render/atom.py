@@ -98,7 +98,7 @@ def _corrections(record: PublishedRecord) -> Iterator[_Item]:
 def _what_changed(fix: Correction) -> str:
     parts = (
         fix.note,
-        fix.field and f"In: {fix.field}",
+        fix.field and f"In: {wording.field(fix.field)}",
         fix.before and f"It said: {fix.before}",
         fix.after and f"It now says: {fix.after}",
     )

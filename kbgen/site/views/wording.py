@@ -193,6 +193,11 @@ def search_result(check: Check) -> str:
     return check.message
 
 
+def field(name: str) -> str:
+    """A record's field, as its page calls it."""
+    return {"consequence": "what to do", "half": "type", "body": "explanation"}.get(name, name)
+
+
 def label(key: str) -> str:
     """`a_key_like_this` as words."""
     return key if " " in key else key.replace("_", " ")
