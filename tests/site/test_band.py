@@ -45,6 +45,8 @@ def history(letters):
     [
         ("aaa", "Applies in every known release, 1.0 to 1.2, going by unchanged code; no fix is recorded."),
         ("naFfaf", "Applies in 1.1 and 1.4, going by unchanged code; fixed in 1.3 and 1.5, going by the commit history."),
+        ("laLaal", "Applies in 1.1 to 1.4, going by unchanged code; probably applies in 1.0 and 1.5, going by the releases on either side; some previews differ; no fix is recorded."),
+        ("naUaf", "Applies in 1.1 and 1.3, going by unchanged code; fixed in 1.4, going by the commit history; unknown for 1.2-preview.1."),
         ("ay", "Applies in 1.0, going by unchanged code; fixed only in releases that were yanked, going by the commit history."),
         ("nii", "This change is in 1.1 to 1.2, going by upstream's changelog."),
         ("nu", "Not in 1.0, going by the author's word; unknown for 1.1."),

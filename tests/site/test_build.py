@@ -134,7 +134,7 @@ def test_a_large_source_is_paged_and_a_much_linked_page_stays_small(kb, small, m
     small.build()
     parts = [page(small.site, f"sources/widget/{number}") for number in ("", 2, 3)]
     assert [len(html.select(".kb-checklist li")) for html in parts] == [10, 10, 5]
-    assert [texts(html, ".kb-release b") for html in parts] == [[], [], ["v1.0.0"]]
+    assert [texts(html, ".kb-release b") for html in parts] == [[], [], ["1.0.0"]]
     related = texts(page(small.site, "findings/one"), "#related li")
     assert related[pages.BACKLINKS :] == ["4 older records link here too."]
     assert broken_links(small.site) == []
@@ -320,6 +320,6 @@ def test_with_no_release_to_read_the_authors_word_is_given_as_only_that(kb, smal
     assert kb.run("build", "--offline").code == 0
     assert text(page(small.site, "findings/one").select_one(".kb-verdict")) == (
         "Unknown. The releases of widget could not be read when the site was built. "
-        "On the author\u2019s word alone: introduced in 0.9.0; fixed in 1.2.0."
+        "The author says that it began in 0.9.0 and was fixed in 1.2.0."
     )
     assert not page(small.site, "sources/widget").select("#ask")

@@ -65,6 +65,8 @@ class Band:
 
 def sentence(states: Sequence[StateRange], meta: FrontMatter) -> list[Clause]:
     """Where it applies and where it is fixed, then what is unknown."""
+    plainer = _without_previews(states)
+    states = plainer or states
     by_state: dict[State, list[StateRange]] = {}
     for part in states:
         by_state.setdefault(part.state, []).append(part)
@@ -91,6 +93,8 @@ def sentence(states: Sequence[StateRange], meta: FrontMatter) -> list[Clause]:
         else:
             where = count(sum(map(len, stretches)), "other release")
         clauses.append(Clause("", f"unknown for {where}"))
+    if plainer:
+        clauses.append(Clause("", "some previews differ"))
     unfixed = by_state.keys() & {"applies", "likely"} and "fixed" not in by_state
     if unfixed and meta.half != "capability":
         known = "no release is known to have the fix" if meta.fixed else "no fix is recorded"
@@ -163,7 +167,8 @@ def in_newest(
 def band(states: Sequence[StateRange], meta: FrontMatter) -> Band:
     """At most MOST_SEGMENTS, so the oldest may be gathered in one."""
     segments = list(_segments(states, meta, stable_only=False))
-    stable = len(segments) > MOST_SEGMENTS and list(_segments(states, meta, stable_only=True))
+    crowded = len(segments) > MOST_SEGMENTS or _without_previews(states)
+    stable = list(_segments(states, meta, stable_only=True)) if crowded else []
     segments = stable or segments
     if len(segments) > MOST_SEGMENTS:
         older, segments = segments[: 1 - MOST_SEGMENTS], segments[1 - MOST_SEGMENTS :]
@@ -171,6 +176,20 @@ def band(states: Sequence[StateRange], meta: FrontMatter) -> Band:
         segments.insert(0, Segment("mixed", "Varies", releases, older[-1].row))
     previews = any(release.kind != "stable" for part in states for release in part.releases)
     return Band(segments, bool(stable) and previews)
+
+
+def _without_previews(states: Sequence[StateRange]) -> list[StateRange] | None:
+    """The stable releases alone, where previews only break up their ranges and add no state."""
+    runs = [state for state, _ in groupby(part.state for part in states)]
+    if len(runs) <= MOST_SPANS:
+        return None
+    stable = [
+        replace(part, releases=kept)
+        for part in states
+        if (kept := tuple(release for release in part.releases if release.kind == "stable"))
+    ]
+    fewer = [state for state, _ in groupby(part.state for part in stable)]
+    return stable if len(fewer) < len(runs) and set(fewer) == set(runs) else None
 
 
 def _segments(

@@ -16,8 +16,9 @@ _REWORDED = {
     "could not be placed": "could not be traced to a release",
     "the receipt is unchecked at its pin": "the receipt is unchecked",
     "at its pin": "at the cited commit",
-    "(ancestor)": "(it is in the release's history)",
-    "(held by ": "(it is in ",
+    "(ancestor": "(it is in the release's history",
+    "; ancestor": "; it is in the release's history",
+    "(held by ": "(in ",
 }
 # What stands in quotation marks or backticks is the author's or upstream's, and stays as it is.
 _PHRASE = re.compile("|".join(['".*"', "`.*`", *map(re.escape, _REWORDED)]), re.DOTALL)
