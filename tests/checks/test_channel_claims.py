@@ -78,6 +78,16 @@ def test_a_branch_is_not_the_default_branch_until_it_is_merged(true_on, upstream
     assert true_on("2026-04-15", receipt=url)[0] == "verified"
 
 
+def test_a_stray_remote_ref_is_not_the_default_branch(true_on, upstream, tmp_path):
+    upstream.commit({"g": "x"}, on="2026-04-01")
+    upstream.tag("v1.1.0", on="2026-05-01")
+    clone = upstream.clone(tmp_path / "clone")
+    upstream.git("-C", str(clone), "update-ref", "refs/remotes/upstream/master", "v1.0.0^{}")
+    assert true_on("2026-03-15", where=clone)[0] == "verified"
+    upstream.git("-C", str(clone), "remote", "add", "upstream", upstream.url)
+    assert true_on("2026-03-15", where=clone)[0] == "unchecked"
+
+
 def test_a_change_reverted_on_main(true_on, upstream, change):
     upstream.revert(change, "Take it out", on="2026-04-01")
     assert true_on("2026-03-15")[0] == "verified"

@@ -53,11 +53,14 @@ def read_checkout(path: Path) -> Checkout:
     head = head.strip().removeprefix("refs/heads/")
     # In a working clone HEAD is whatever the user is busy with, so it is the last resort.
     guesses = [head] if bare == "true" else []
-    for remote in ("upstream", "origin"):
+    # Refs outlive their remote, and some projects have pushed a stray `upstream/master`.
+    remotes = process.run(git_dir, "remote").out.decode(errors="replace").split()
+    for remote in filter(remotes.__contains__, ("upstream", "origin")):
         stated = targets.get(f"refs/remotes/{remote}/HEAD", "").removeprefix("refs/remotes/")
         guesses += [stated, f"{remote}/main", f"{remote}/master"]
     guesses += [target.removeprefix("refs/remotes/") for target in targets.values()]
-    default = next((name for name in (*guesses, "main", "master", head) if name in branches), None)
+    guesses += ["main", "master", "origin/main", "origin/master", head]
+    default = next((name for name in guesses if name in branches), None)
 
     refs = Refs(branches, under("refs/tags/", ids), pulls_in(ids), default)
     shallow = common_dir / "shallow"
