@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 from urllib.parse import quote, unquote
 
@@ -15,6 +15,7 @@ LinkKind = Literal["lines", "file", "tree", "commit", "tag", "pull", "compare", 
 FULL_ID = re.compile("[0-9a-f]{40}|[0-9a-f]{64}")
 SHORT_ID = re.compile("[0-9a-f]{4,64}")
 
+_CGIT_CHANGES = ("commit", "patch")
 _URL = re.compile(
     r"(https?)://(?:[^/?#]*@)?([^/?#]+)/*([^?#]*)(?:\?([^#]*))?(?:#(.*))?", re.I | re.S
 )
@@ -54,6 +55,8 @@ class Link:
     path: str = ""
     start: int | None = None
     end: int | None = None
+    whole_tree: bool = field(default=False, kw_only=True)
+    """It shows the repository as it stood at a commit or tag, and not what that changed."""
 
     @property
     def commit(self) -> str | None:
@@ -226,8 +229,8 @@ def _cgit(
         return Link(url)
     repo = _Repo(url, CGIT, homes[cut], repos[repo_key(homes[cut])])
     path = _decode("/".join(steps[cut + 1 :]))
-    if steps[cut] in ("commit", "patch") or not path:
-        return repo.link("commit", pinned[1])
+    if steps[cut] in _CGIT_CHANGES or not path:
+        return replace(repo.link("commit", pinned[1]), whole_tree=steps[cut] not in _CGIT_CHANGES)
     if line := re.fullmatch(f"n{_N}", anchor, re.A):
         return repo.link("lines", pinned[1], path, int(line[1]), int(line[1]))
     return Link(url) if anchor else repo.link("file", pinned[1], path)
@@ -271,7 +274,8 @@ def _shaped(repo: _Repo, shape: Shape, rest: str, anchor: str) -> Link:
     is_id = len(ref) >= 7 and SHORT_ID.fullmatch(ref.lower())
     ref = ref.lower() if is_id else ref
     if not path:
-        return repo.link("commit" if is_id else "tag" if re.search(r"\d\.\d", ref) else "tree", ref)
+        link = repo.link("commit" if is_id else "tag" if re.search(r"\d\.\d", ref) else "tree", ref)
+        return replace(link, whole_tree=True)
     if anchor and (lines := _lines(_decode(anchor).strip(), path)):
         return repo.link("lines", ref, path, *sorted(lines))
     return repo.link(shape, ref, path)

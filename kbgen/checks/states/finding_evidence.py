@@ -69,7 +69,7 @@ def finding_evidence(
         is_entry = receipt.sections is not None
         is_code = check.kind in _CODE and not is_entry and bool(citation.link.path)
         cites_code |= is_code
-        if check.status != "verified" or not evidence:
+        if check.status != "verified" or not evidence or citation.link.whole_tree:
             continue
         if is_code and evidence.cited:
             passages.append(CodeReceipt(evidence, evidence.cited, citation.receipt.quote))

@@ -120,6 +120,13 @@ def test_a_cited_commit_is_included_and_never_applies(states, releases, upstream
     assert states(change, f"{HOME}/commit/{upstream.head}")["1.1"] == "unknown"
 
 
+@pytest.mark.parametrize("ref", ["v1.1", "v1.1^{}"])
+def test_a_link_to_the_whole_repository_clears_no_earlier_release(states, releases, upstream, ref):
+    releases(source(PASSAGE), source(REWRITTEN))
+    name = upstream.git("rev-parse", ref) if "^" in ref else ref
+    assert states(f"{HOME}/tree/{name}") == {"1.0": "unknown", "1.1": "unknown"}
+
+
 def test_a_cited_tag_says_nothing_of_its_previews_or_of_later_patches_to_older_lines(
     states, releases, upstream
 ):
