@@ -18,6 +18,8 @@ from kbgen.tracking.path_roles import role_of
 
 Degree = Literal["yes", "maybe", "no"]
 _LARGEST_PICK = 400
+_EDITS_PER_SKIP = 10
+"""The pick of a large commit is seldom exact, and may skip one edit in this many."""
 
 
 class Outline(NamedTuple):
@@ -64,8 +66,8 @@ class CommitContent:
         """Whether `other` makes half of the commit's edits or more; if `inverted`, undoes them.
 
         If it may be `adapted`, then removing the same lines counts as much as adding the same.
-        One that leaves a place just as the commit found it has skipped an edit, and is no pick.
-        Nor is one with under half as many new lines, whatever they say.
+        It is no pick if it has under half as many new lines, whatever they say, or if it skips an
+        edit, leaving that place just as the commit found it.
         """
 
         def find(_: str) -> bool:
@@ -82,12 +84,11 @@ class CommitContent:
             ]
             added = set().union(*(file.added for file in patch.files))
             removed = set().union(*(file.removed for file in patch.files))
-            if 2 * len(gained) < len(added):
-                return False
             made, taken = len(added & gained), len(removed & lost) * adapted
             sides = (other, self._history.parents[other][0])
             now, before = gather(lambda side: self._in(commit, side), sides)
-            if now.unmade and not inverted:
+            skips = _EDITS_PER_SKIP * now.unmade > now.edits or 2 * len(gained) < len(added)
+            if skips and not inverted:
                 return False
             change = before.made - now.made if inverted else now.made - before.made
             most = 0 < len(added) <= 2 * made or 0 < len(added) + len(removed) <= 2 * (made + taken)

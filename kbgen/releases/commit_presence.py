@@ -163,9 +163,15 @@ class CommitTracer:
                         others[path].append(other)
             return self._content.brought_by(commit, number, others)
 
+        def is_from_its_past(other: str) -> bool:
+            """A pick of an ancestor, whose lines were gone again when the commit was written."""
+            return any(
+                map(earlier, self._related.of(other).carriers.keys() - family.carriers.keys())
+            )
+
         for degrees in gather(search, range(len(renamed))):
             for other, degree in degrees.items():
-                if degree == "yes":
+                if degree == "yes" and not is_from_its_past(other):
                     carriers.setdefault(other, f"made again by {other[:10]}, known by its lines")
                 else:
                     maybe.add(other)

@@ -594,3 +594,28 @@ def test_old_lines_that_come_back_among_other_neighbours(holds, upstream, fix, l
     upstream.commit({"f": FIXED.replace("the fix", f"before it\n{line}\nafter it")}, "Rework")
     upstream.tag("v1.1.0")
     assert holds(fix, "1.1.0") == [status]
+
+
+@pytest.mark.parametrize(("edits", "status"), [(4, "unchecked"), (10, "verified")])
+def test_a_pick_that_skips_one_edit(holds, upstream, edits, status):
+    def edited(count):
+        text = BASE
+        for number in range(3, 4 * count, 4):
+            text = text.replace(f"line number {number}\n", f"the new line {number}\n")
+        return {"f": text}
+
+    upstream.commit({"f": BASE})
+    upstream.switch("release", "main")
+    upstream.commit(edited(edits - 1), "Backport #7")
+    upstream.tag("v1.0.1")
+    upstream.switch("main")
+    assert holds(upstream.commit(edited(edits), "Stop the leak (#7)"), "1.0.1") == [status]
+
+
+def test_the_pick_of_an_older_commit_with_the_same_lines(holds, upstream, fix):
+    upstream.pick(fix)
+    upstream.tag("v1.0.1")
+    upstream.switch("main")
+    upstream.commit({"f": BASE, "g": "x\n"}, "Rework everything")
+    again = upstream.commit({"f": FIXED, "tests/test_f.py": "x\n"}, "Lower the limit")
+    assert holds(again, "1.0.1") == ["unchecked"]
