@@ -100,7 +100,9 @@ def branched_before(index: SourceIndex, commit: str, among: ReleaseSet) -> Relea
             names = {basename(file.path) for file in index.content.outline(commit).files}
             if names and not index.content.outline(commit).is_sample:
                 forks = ((at, history.forked.get(releases[at].commit or "", -1)) for at in lacking)
-                cut = (at for at, fork in forks if 0 <= fork <= history.forked[commit])
+                # Two branches that left at one point may share more history than is compared here.
+                latest = history.forked[commit] - (commit not in history.landed)
+                cut = (at for at, fork in forks if 0 <= fork <= latest)
                 return ReleaseSet.of(*(at for at in cut if not names & index.changed_aside(at)))
     return NO_RELEASES
 
@@ -160,8 +162,10 @@ def _rulings(index: SourceIndex, evidence: Evidence, among: ReleaseSet) -> Itera
 def _of_commit(index: SourceIndex, commit: str, among: ReleaseSet) -> list[Ruling]:
     releases, history = index.releases, index.upstream.history
     walked = ReleaseSet.where(release.commit in history for release in releases.releases)
-    traced = index.tracer.trace(commit, index.containing, among & walked)
-    rulings = _against_content(index, commit, traced)
+    # What an earlier release shows can bear on a later one.
+    shipped = (releases.stable | releases.preview).before(among.last)
+    traced = index.tracer.trace(commit, index.containing, (among | shipped) & walked)
+    rulings = _against_content(index, commit, traced, among)
     if index.upstream.shallow:
         why = "a shallow history can't prove that a commit is absent"
         rulings.append((among - traced.held, Reason("undecidable", why)))
@@ -201,7 +205,9 @@ def _commit_in_packages(
     return rulings
 
 
-def _against_content(index: SourceIndex, commit: str, traced: Presence) -> list[Ruling]:
+def _against_content(
+    index: SourceIndex, commit: str, traced: Presence, among: ReleaseSet
+) -> list[Ruling]:
     """Where a release's files contradict its history, which can't show every undoing or redoing."""
     releases, files, lines = index.releases, index.file_versions, index.commit_lines
     rulings: list[Ruling] = []
@@ -212,9 +218,18 @@ def _against_content(index: SourceIndex, commit: str, traced: Presence) -> list[
         back = lines.undone(commit, files, traced.held & releases.tagged, rulings)
         why = "it arrived, but the code is again as it was before it"
         rulings.append((back, Reason("maybe-reverted", why)))
+        # Later edits hide that it was undone, so the doubt lasts until its lines return.
+        rest = traced.held & among - back
+        for first in back & (releases.stable | releases.preview):
+            later = rest and rest & index.following(first)
+            rest -= later
+            showings = lines.shown(commit, files, later, rulings) if later else {}
+            why = f"it had been undone in {releases[first].name}, and its lines are not back"
+            doubt = Reason("maybe-reverted", why)
+            rulings.extend((some, doubt) for each, some in showings.items() if not each.is_partial)
 
     def made_in_silence() -> None:
-        asked = undone | (traced.absent - earlier) & releases.tagged
+        asked = (undone | (traced.absent - earlier) & releases.tagged) & among
         if there := lines.anywhere(commit, files, asked, rulings):
             for some, reason in traced.reasons:
                 kind: ReasonKind = "maybe-reverted" if some & undone else "maybe-picked"

@@ -81,6 +81,13 @@ class SourceIndex:
         """The releases that descend from `commit`."""
         return ReleaseSet(self._containing.get(commit, 0))
 
+    def following(self, release: int) -> ReleaseSet:
+        """The later tags that left the default branch no sooner than this one did."""
+        forked, releases = self.upstream.history.forked, self.releases
+        forks = [forked.get(each.commit or "", -1) for each in releases.releases]
+        later = ReleaseSet.where(fork >= forks[release] for fork in forks)
+        return later.after(release) & releases.tagged
+
     def _changed_aside(self, release: int) -> set[str]:
         """The names of the files that a tag's branch changed since it left the default branch."""
         history, tagged = self.upstream.history, self.releases[release]

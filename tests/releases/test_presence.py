@@ -619,3 +619,12 @@ def test_the_pick_of_an_older_commit_with_the_same_lines(holds, upstream, fix):
     upstream.commit({"f": BASE, "g": "x\n"}, "Rework everything")
     again = upstream.commit({"f": FIXED, "tests/test_f.py": "x\n"}, "Lower the limit")
     assert holds(again, "1.0.1") == ["unchecked"]
+
+
+def test_a_change_that_was_undone_is_not_restored_by_other_edits(holds, upstream, fix):
+    upstream.switch("main")
+    rewritten = BASE.replace("line number 20", "a third way")
+    for minor, text in enumerate((BASE + "more\n", rewritten, FIXED), 1):
+        upstream.commit({"f": text, "g": f"{minor}\n"}, f"Rework {minor}")
+        upstream.tag(f"v1.{minor}.0")
+    assert holds(fix, "1.2.0", "1.3.0") == ["unchecked", "verified"]
