@@ -16,8 +16,8 @@ from kbgen.records.record import Citation, Record
 _HOW_TO_FILL = {
     "title": "state the claim in a sentence",
     "source": "name a key of `sources` in kbgen.yml",
-    "date": "give the day that it speaks for, as YYYY-MM-DD",
-    "channel": "say where it was to be had: tagged-release, preview-or-beta, main-unreleased, "
+    "date": "give the day on which the claim was true, as YYYY-MM-DD",
+    "channel": "say how it was available: tagged-release, preview-or-beta, main-unreleased, "
     "docs-only, pinned-changelog-only or paper",
     "half": "say capability, defect or both",
     "consequence": "say what an operator should do",

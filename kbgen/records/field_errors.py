@@ -53,7 +53,7 @@ def typed(model: type[M], document: Document) -> tuple[M, list[FieldProblem]]:
             problems = [_explain(model, error, document.lines) for error in errors[: most + 1]]
             if len(errors) > most:
                 message = f"{len(errors) - most:,} more fields are wrong"
-                problems[-1] = problems[-1]._replace(message=message, hint="mend the others first")
+                problems[-1] = problems[-1]._replace(message=message, hint="fix the others first")
         _discard(document, [_culprit(document.data, error["loc"]) for error in errors])
 
 

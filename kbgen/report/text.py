@@ -131,7 +131,7 @@ def totals(report: Report, color: bool) -> Iterator[str]:
         if report.base.config_ok:
             yield "Receipts were not checked: that is left to `kbgen verify`."
         else:
-            yield "Receipts were not checked: mend kbgen.yml, then run `kbgen verify`."
+            yield "Receipts were not checked: fix kbgen.yml, then run `kbgen verify`."
         return
     verified = [check for check in report.checks if check.status == "verified"]
     weaker = sum(check.basis == "package" for check in verified)

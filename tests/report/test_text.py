@@ -16,7 +16,7 @@ findings/a.md:9: unchecked: a.py:1: it is not in the cache, and kbgen was run of
 findings/b0.md:1: warning[record-field]: `half` is missing (4 times, in 4 files)
   hint: say capability, defect or both
 findings/c.md:1: warning[record-field]: `channel` is missing
-  hint: say where it was to be had: tagged-release, preview-or-beta, main-unreleased, docs-only, pinned-changelog-only or paper
+  hint: say how it was available: tagged-release, preview-or-beta, main-unreleased, docs-only, pinned-changelog-only or paper
 --verbose lists all 11.
 findings/a.md:11: error[unknown-reference]: there is no record `absent`
   hint: an id is a file's name less .md

@@ -15,7 +15,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--id", help="the file's name less .md (default: from the title)")
     parser.add_argument("--kind", choices=("finding", "guide"), default="finding")
     parser.add_argument("--source", metavar="ID", help="(default: the only source)")
-    parser.add_argument("--date", help="the day that it speaks for (default: today)")
+    parser.add_argument("--date", help="the day on which the claim was true (default: today)")
     parser.add_argument("--channel", help="such as tagged-release or main-unreleased")
     parser.add_argument("--half", help="capability, defect or both")
     parser.add_argument("--consequence", metavar="TEXT", help="what an operator should do")
