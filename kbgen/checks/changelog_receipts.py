@@ -80,6 +80,8 @@ def add_sections(
     """For a verified receipt that cites the changelog at a commit. Raises UnavailableError."""
     if not (result.evidence and (cited := result.evidence.cited)) or result.evidence.kind == "tree":
         return result
+    if not (case.versions or result.check.excerpt):
+        return result._replace(sections=())
     changelog = read_changelog(cited.path, source_index.store.text(cited.blob))
     named = _named_sections(changelog, case.versions, source_index.releases)
     excerpt = result.check.excerpt
@@ -93,13 +95,13 @@ def add_sections(
     message = f"{result.check.message}, and has a section for"
     unreleased = [s for s in changelog.sections if not s.released and s.body <= s.end]
     shown = [changelog.opening(section) for section in (*named, *unreleased)[:1]]
-    if case.versions and unreleased and not named:
+    if unreleased and not named:
         changelog, since = _added_since(source_index.upstream, changelog)
         named = _named_sections(changelog, case.versions, source_index.releases)
         named = [section for section in named if section in since[-1:]]
         message += " unreleased changes, whose next release was"
     if not named:
-        why = f"{cited.path} has no section for that version" if case.versions else None
+        why = f"{cited.path} has no section for that version"
         return result._replace(sections=(), why_no_section=why)
     check = replace(result.check, message=f"{message} {_listed(named)}", excerpt=shown[0])
     return _standing_for(named, changelog, source_index.releases, result._replace(check=check))

@@ -5,9 +5,6 @@ from collections.abc import Iterator, Sequence, Set
 from itertools import pairwise
 from typing import NamedTuple
 
-from markdown_it import MarkdownIt
-
-_BLOCKS = MarkdownIt("commonmark").disable(["inline", "text_join"])
 _PLAIN = 99
 """The level of a line that has a version and no heading's markup."""
 _LONGEST_HEADING = 300
@@ -156,8 +153,12 @@ def _plain(text: str) -> str:
 
 
 def _markdown_headings(lines: Sequence[str]) -> Iterator[_Heading]:
+    # The import is slow, and most runs read no changelog.
+    from markdown_it import MarkdownIt
+
+    blocks = MarkdownIt("commonmark").disable(["inline", "text_join"])
     # To Markdown a lone CR ends a line, and to git it doesn't.
-    tokens = _BLOCKS.parse("\n".join(lines).replace("\r", " "))
+    tokens = blocks.parse("\n".join(lines).replace("\r", " "))
     for token, inner in pairwise([*tokens, None]):
         if not token or token.level or not token.map:
             continue
