@@ -122,8 +122,11 @@ async def close(handle: WorkflowHandle[Any, Any]) -> None:
 async def outcome(
     case: str, provider: lab.Provider, handle: WorkflowHandle[Any, Any]
 ) -> Observations:
+    effects = len(provider.messages)
+    times = {1: "once", 2: "twice"}.get(effects, f"{effects} times")
     return {
-        f"{case}: effects": len(provider.messages),
+        f"{case}: outcome": f"The tool's side effect happened {times}",
+        f"{case}: effects": effects,
         f"{case}: history": await lab.activity_history(handle),
     }
 
