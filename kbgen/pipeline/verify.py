@@ -41,7 +41,12 @@ def verify(
         checked = check_records(report, run, states or compare)
         done = _with_drift(run, *checked) if compare else checked.report
         faults = {name: index.upstream.outage for name, index in run.sources.items()}
-        return replace(done, outages={name: why.reason for name, why in faults.items() if why})
+        outages = {
+            name: f"{why.reason} ({why.hint})" if why.hint else why.reason
+            for name, why in faults.items()
+            if why
+        }
+        return replace(done, outages=outages)
 
     return with_sources(base, options or Options(), work, states or compare)
 
