@@ -22,9 +22,10 @@ _WORD = re.compile(rb"[0-9A-Za-z\x80-\xff]")
 _STYLE = b" \t\r\"'`,;"
 _COMMENT = re.compile(rb"\s*(?:(?:#|\*|--)(?:\s|$)|//|/\*.*(?<!;)$|\*/$)")
 _IMPORT = re.compile(rb"import|from\S+import|#include")
+_NUMBER = re.compile(rb"(?<!\d)\d+(?:\.\d+)+")
+_VERSION = re.compile(rb"\W*version\W+v?(\d+(?:\.\d+)++)\S*$", re.I)
 _ROUTINE = re.compile(
-    rb"\s*(?:import\s|from\s+\S+\s+import\s|#\s*include\b|use\s+\S+::)"
-    rb"|\W*version\W+v?\d+\.\d\S*$",
+    rb"\s*(?:import\s|from\s+\S+\s+import\s|#\s*include\b|use\s+\S+::)|" + _VERSION.pattern,
     re.I,
 )
 
@@ -235,6 +236,7 @@ def line_changes(store: Store, changes: Sequence[diffs.Change]) -> tuple[set[byt
 
 def _edits(old: _Code, new: _Code, hunks: list[list[int]]) -> Iterator[_Edit]:
     known = set(old.lines)
+    bumped = {found[1] for line in known ^ set(new.lines) if (found := _VERSION.match(line))}
     for hunk in hunks:
         here, there = old.span(*hunk[:2]), new.span(*hunk[2:])
         removed, added = old.lines[slice(*here)], new.lines[slice(*there)]
@@ -244,7 +246,10 @@ def _edits(old: _Code, new: _Code, hunks: list[list[int]]) -> Iterator[_Edit]:
         sides = [(1, 0), (0, 1)] if any(map(_WORD.search, added)) else [(1, 1)]
         after = [sign for side in sides if (sign := new.sign(there, old, *side))]
         fresh = {line for line in added if line not in known and _WORD.search(line)}
-        routine = all(map(_ROUTINE.match, [*removed, *added]))
+        both = [*removed, *added]
+        # A release commit may repeat its number in another line, such as Maven's <tag>.
+        repeats = len(removed) == len(added) == 1 and bumped & {*_NUMBER.findall(b" ".join(both))}
+        routine = bool(repeats) or all(map(_ROUTINE.match, both))
         yield _Edit(old.sign(here, new, 1, 1), after, fresh, routine)
 
 
