@@ -17,6 +17,8 @@ from kbgen.tracking.path_roles import role_of
 _FILES = 40
 _CONTEXT = 12
 _SHORTEST = 6
+_RELEASE_EDIT = 3
+"""A release commit may repeat its number in an edit of this many lines, such as Maven's <scm>."""
 _EDGE = b"\0"
 _WORD = re.compile(rb"[0-9A-Za-z\x80-\xff]")
 _STYLE = b" \t\r\"'`,;"
@@ -247,8 +249,7 @@ def _edits(old: _Code, new: _Code, hunks: list[list[int]]) -> Iterator[_Edit]:
         after = [sign for side in sides if (sign := new.sign(there, old, *side))]
         fresh = {line for line in added if line not in known and _WORD.search(line)}
         both = [*removed, *added]
-        # A release commit may repeat its number in another line, such as Maven's <tag>.
-        repeats = len(removed) == len(added) == 1 and bumped & {*_NUMBER.findall(b" ".join(both))}
+        repeats = len(both) <= _RELEASE_EDIT and bumped & {*_NUMBER.findall(b" ".join(both))}
         routine = bool(repeats) or all(map(_ROUTINE.match, both))
         yield _Edit(old.sign(here, new, 1, 1), after, fresh, routine)
 

@@ -630,16 +630,24 @@ def test_a_change_that_was_undone_is_not_restored_by_other_edits(holds, upstream
     assert holds(fix, "1.2.0", "1.3.0") == ["unchecked", "verified"]
 
 
-@pytest.mark.parametrize(("old", "status"), [("widget-{}", "unchecked"), ("trunk", "verified")])
-def test_another_branchs_release_commit_is_not_a_pick(holds, upstream, old, status):
-    def pom(version, tag):
-        return {"pom.xml": f"<version>{version}</version>\n{BASE}<tag>{tag}</tag>\n{BASE}"}
+@pytest.mark.parametrize(
+    ("old", "new", "is_pick"),
+    [
+        ("<tag>widget-{}</tag>\n", "<tag>HEAD</tag>\n", False),
+        ("<scm>\n<tag>widget-{}</tag>\n</scm>\n", "", False),
+        ("<tag>trunk</tag>\n", "<tag>HEAD</tag>\n", True),
+    ],
+)
+def test_another_branchs_release_commit_is_not_a_pick(holds, upstream, old, new, is_pick):
+    def pom(version, text):
+        body = BASE.replace("line number 20\n", text.format(version))
+        return {"pom.xml": f"<version>{version}</version>\n{body}"}
 
-    upstream.commit(pom("1.0.0", old.format("1.0.0")))
+    upstream.commit(pom("1.0.0", old))
     upstream.tag("v1.0.0")
-    upstream.commit(pom("2.0.0", old.format("2.0.0")))
-    commit = upstream.commit(pom("2.0.1-SNAPSHOT", "HEAD"), "Start on 2.0.1")
+    upstream.commit(pom("2.0.0", old))
+    commit = upstream.commit(pom("2.0.1-SNAPSHOT", new), "Start on 2.0.1")
     upstream.switch("release", "v1.0.0")
-    upstream.commit(pom("1.0.1", "HEAD"), "Start on 1.0.1")
+    upstream.commit(pom("1.0.1", new), "Start on 1.0.1")
     upstream.tag("v1.0.1")
-    assert holds(commit, "1.0.1") == [status]
+    assert holds(commit, "1.0.1") == ["verified" if is_pick else "unchecked"]
