@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Iterator, Mapping
+from functools import partial
 from pathlib import Path
 
 from bench.corpus import Corpus, push
@@ -44,8 +45,7 @@ def rows(corpora: Mapping[int, Corpus], scratch: Path) -> Iterator[Row]:
             target = f"{row.target}, under 500 MB"
             row = row._replace(target=target, met=row.met and warm.megabytes < 500)
         yield row
-        push(corpus.upstream)
-        after = measure(verify, env)
+        after = measure(verify, env, runs=3, before=partial(push, corpus.upstream))
         work = f"`verify`, warm, {size:,} findings, after a new commit and release upstream"
         row = faster(work, after, baseline, 6 if size < 10_000 else 15)
         _confirm([*verify, "--format", "json"], env, size)
