@@ -122,7 +122,7 @@ class _Edit(NamedTuple):
     added: set[bytes]
     """The lines that are new to the file, as they are indented."""
     is_routine: bool
-    """Only imports or a version number."""
+    """Only imports or a version number, or a tiny edit that repeats the file's version."""
 
 
 class FilePatch:
