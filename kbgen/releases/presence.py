@@ -7,15 +7,20 @@ be read is unknown. A release's answer never depends on which others are asked a
 import contextlib
 from collections.abc import Iterator
 from functools import partial
-from posixpath import basename
 
 from kbgen import limits
 from kbgen.evidence.git.batching import gather
-from kbgen.evidence.snapshot import Snapshot
 from kbgen.evidence.unavailable import UnavailableError
-from kbgen.releases.answers import Evidence, Presence, Reason, ReasonKind, Ruling
+from kbgen.releases.answers import Evidence, Presence, Reason, Ruling
 from kbgen.releases.changelog_presence import changelog_rulings
-from kbgen.releases.file_versions import FileVersions
+from kbgen.releases.commit_releases import (
+    branched_before,
+    commit_reasons,
+    descending_from,
+    leading_to,
+    still_has_replaced_code,
+)
+from kbgen.releases.release_files import ReleaseFiles, files_of
 from kbgen.releases.release_set import NO_RELEASES, ReleaseSet
 from kbgen.releases.source_index import SourceIndex
 from kbgen.tracking.follow import CitedText
@@ -32,9 +37,6 @@ __all__ = [
     "versions_of",
     "within_reach",
 ]
-
-_Shelf = tuple[FileVersions, ReleaseSet, Snapshot | None]
-"""The files of some releases, and the package if they are one that has no tag."""
 
 _PINNED = Reason("pinned", "the release is the pinned commit")
 
@@ -67,75 +69,20 @@ def within_reach(index: SourceIndex, evidence: Evidence) -> ReleaseSet:
     return releases.tagged | pinned | ReleaseSet.of(*near)
 
 
-def descending_from(index: SourceIndex, commit: str) -> ReleaseSet:
-    """The releases that have `commit` in their history, whatever became of its change."""
-    with contextlib.suppress(UnavailableError):
-        return index.containing(commit)
-    return NO_RELEASES
-
-
-def leading_to(index: SourceIndex, commit: str) -> ReleaseSet:
-    """The releases that `commit` descends from, less any that was made from that very commit."""
-    with contextlib.suppress(UnavailableError):
-        history, releases = index.upstream.history, index.releases
-        if commit in history:
-            is_earlier = history.at_or_before(commit)
-            earlier = (
-                r.commit and r.commit in history and is_earlier(r.commit) for r in releases.releases
-            )
-            return ReleaseSet.where(earlier) - releases.at_commit(commit)
-    return NO_RELEASES
-
-
-def branched_before(index: SourceIndex, commit: str, among: ReleaseSet) -> ReleaseSet:
-    """Older releases that are not behind `commit` only because their tags are on side branches.
-
-    Such a branch left the commit's own history, and changed no file with the name of one of its.
-    """
-    releases = index.releases
-    with contextlib.suppress(UnavailableError):
-        if among and commit in (history := index.upstream.history):
-            among &= releases.tagged & releases.until(index.messages.of[commit].authored)
-            lacking = presence(index, Evidence("commit", commit), among).because("never-arrived")
-            names = {basename(file.path) for file in index.content.outline(commit).files}
-            if names and not index.content.outline(commit).is_sample:
-                forks = ((at, history.forked.get(releases[at].commit or "", -1)) for at in lacking)
-                # Two branches that left at one point may share more history than is compared here.
-                latest = history.forked[commit] - (commit not in history.landed)
-                cut = (at for at, fork in forks if 0 <= fork <= latest)
-                return ReleaseSet.of(*(at for at in cut if not names & index.changed_aside(at)))
-    return NO_RELEASES
-
-
-def still_has_replaced_code(index: SourceIndex, commit: str, among: ReleaseSet) -> ReleaseSet:
-    """The releases where each place that the commit edits stands as the commit found it.
-
-    Left out are those that hold the commit or may, and all for a commit that only adds files.
-    """
-    found = presence(index, Evidence("commit", commit), among)
-    among = found.absent | found.because("undecidable")
-    with contextlib.suppress(UnavailableError):
-        if among and commit in index.upstream.history:
-            unmade, shelves = index.commit_lines.unmade, _shelves(index, among, [])
-            if not index.content.outline(commit).is_sample:
-                return ReleaseSet.union(gather(lambda s: unmade(commit, s[0], s[1], []), shelves))
-    return NO_RELEASES
-
-
 def versions_of(
     index: SourceIndex, cited: CitedText, among: ReleaseSet
 ) -> dict[tuple[str, str], ReleaseSet]:
     """The path and blob of the cited file in those releases, under this name or another."""
     versions: dict[tuple[str, str], ReleaseSet] = {}
 
-    def look(shelf: _Shelf) -> None:
+    def look(shelf: ReleaseFiles) -> None:
         files, some, _ = shelf
         with contextlib.suppress(UnavailableError):
             found = index.finder.versions(cited, files, some)
             for version, having in found.items():
                 versions[version] = versions.get(version, NO_RELEASES) | having
 
-    gather(look, _shelves(index, among, []))
+    gather(look, files_of(index, among, []))
     return versions
 
 
@@ -147,8 +94,7 @@ def _rulings(index: SourceIndex, evidence: Evidence, among: ReleaseSet) -> Itera
     pinned = index.releases.at_commit(evidence.commit)
     try:
         if evidence.kind == "commit" and evidence.commit in index.upstream.history:
-            assert evidence.commit
-            yield from _of_commit(index, evidence.commit, among)
+            yield from commit_reasons(index, evidence, among)
     except UnavailableError as fault:
         yield pinned, _PINNED
         yield among, Reason.unreadable(fault)
@@ -159,93 +105,12 @@ def _rulings(index: SourceIndex, evidence: Evidence, among: ReleaseSet) -> Itera
     yield among, Reason("undecidable", why)
 
 
-def _of_commit(index: SourceIndex, commit: str, among: ReleaseSet) -> list[Ruling]:
-    releases, history = index.releases, index.upstream.history
-    walked = ReleaseSet.where(release.commit in history for release in releases.releases)
-    # What an earlier release shows can bear on a later one.
-    shipped = (releases.stable | releases.preview).before(among.last)
-    traced = index.tracer.trace(commit, index.containing, (among | shipped) & walked)
-    rulings = _against_content(index, commit, traced, among)
-    if index.upstream.shallow:
-        why = "a shallow history can't prove that a commit is absent"
-        rulings.append((among - traced.held, Reason("undecidable", why)))
-    # A package can't hold what had not been written when it was uploaded.
-    earlier = releases.until(index.messages.of[commit].authored - 1)
-    return [
-        *rulings,
-        *traced.reasons,
-        (earlier, Reason("never-arrived", "it was published before the commit was written")),
-        *_commit_in_packages(
-            index, commit, releases.all - walked - earlier - releases.tagged, among
-        ),
-        (among, Reason("undecidable", "a commit can't be placed in a release that has no tag")),
-    ]
-
-
-def _commit_in_packages(
-    index: SourceIndex, commit: str, later: ReleaseSet, among: ReleaseSet
-) -> list[Ruling]:
-    """A release with no tag has no history, so only its files can tell. The newest few are read."""
-    newest = list(later - index.releases.nightly)[-limits.PACKAGES_EACH_WAY :]
-    rulings: list[Ruling] = []
-
-    def look(shelf: _Shelf) -> None:
-        files, one, package = shelf
-        outline = index.content.outline(commit)
-        if not package or outline.is_sample or not all(files.at(f.path) for f in outline.files):
-            return
-        for showing in index.commit_lines.shown(commit, files, one, rulings):
-            if showing.is_whole:
-                rulings.append((one, Reason("picked", "its package has the commit's lines")))
-            elif showing.is_unmade and all(package.is_faithful(f.path) for f in outline.files):
-                why = "its package still has the code that the commit replaced"
-                rulings.append((one, Reason("never-arrived", why)))
-
-    gather(look, _shelves(index, among & ReleaseSet.of(*newest), rulings))
-    return rulings
-
-
-def _against_content(
-    index: SourceIndex, commit: str, traced: Presence, among: ReleaseSet
-) -> list[Ruling]:
-    """Where a release's files contradict its history, which can't show every undoing or redoing."""
-    releases, files, lines = index.releases, index.file_versions, index.commit_lines
-    rulings: list[Ruling] = []
-    undone = traced.because("reverted", "dropped") & releases.tagged
-    earlier = releases.until(index.messages.of[commit].authored) | leading_to(index, commit)
-
-    def undone_in_silence() -> None:
-        back = lines.undone(commit, files, traced.held & releases.tagged, rulings)
-        why = "it arrived, but the code is again as it was before it"
-        rulings.append((back, Reason("maybe-reverted", why)))
-        # Later edits hide that it was undone, so the doubt lasts until its lines return.
-        rest = traced.held & among - back
-        for first in back & (releases.stable | releases.preview):
-            later = rest and rest & index.following(first)
-            rest -= later
-            showings = lines.shown(commit, files, later, rulings) if later else {}
-            why = f"it had been undone in {releases[first].name}, and its lines are not back"
-            doubt = Reason("maybe-reverted", why)
-            rulings.extend((some, doubt) for each, some in showings.items() if not each.is_partial)
-
-    def made_in_silence() -> None:
-        asked = (undone | (traced.absent - earlier) & releases.tagged) & among
-        if there := lines.anywhere(commit, files, asked, rulings):
-            for some, reason in traced.reasons:
-                kind: ReasonKind = "maybe-reverted" if some & undone else "maybe-picked"
-                text = f"{reason.text}, yet many of its lines are there"
-                rulings.append((some & there, Reason(kind, text)))
-
-    gather(lambda look: look(), (undone_in_silence, made_in_silence))
-    return rulings
-
-
 def _of_content(
     index: SourceIndex, evidence: Evidence, cited: CitedText, among: ReleaseSet
 ) -> list[Ruling]:
     rulings: list[Ruling] = []
 
-    def look(shelf: _Shelf) -> None:
+    def look(shelf: ReleaseFiles) -> None:
         files, some, package = shelf
         try:
             ruled = index.finder.rulings(cited, evidence.kind, files, some)
@@ -260,23 +125,5 @@ def _of_content(
         except UnavailableError as fault:
             rulings.append((some, Reason.unreadable(fault)))
 
-    gather(look, _shelves(index, among, rulings))
+    gather(look, files_of(index, among, rulings))
     return rulings
-
-
-def _shelves(index: SourceIndex, among: ReleaseSet, faults: list[Ruling]) -> Iterator[_Shelf]:
-    """The files of the tagged releases together, then those of each package that can be had."""
-    if tagged := among & index.releases.tagged:
-        yield index.file_versions, tagged, None
-    index.releases.prefetch(among)
-    for release in among - tagged:
-        try:
-            package = index.releases.snapshot(release)
-        except UnavailableError as fault:
-            faults.append((ReleaseSet.of(release), Reason.unreadable(fault)))
-        else:
-            yield (
-                FileVersions(index.store, {release: package.tree}),
-                ReleaseSet.of(release),
-                package,
-            )

@@ -1,0 +1,22 @@
+"""The other commits that make or undo a commit's change."""
+
+from typing import NamedTuple
+
+from kbgen.releases.source_index import SourceIndex
+
+
+class PicksAndReverts(NamedTuple):
+    """Each is confirmed by its edits, and not only by its message."""
+
+    picks: frozenset[str]
+    """The other commits that make the same change: cherry-picks, backports and relands.
+
+    If the commit is itself a pick, its original is among them.
+    """
+    reverts: frozenset[str]
+
+
+def picks_and_reverts(index: SourceIndex, commit: str) -> PicksAndReverts:
+    """Call it inside `Run.each`, for a commit of the history. Raises UnavailableError."""
+    related = index.related.of(commit)
+    return PicksAndReverts(frozenset(related.carriers) - {commit}, frozenset(related.reverts))

@@ -1,0 +1,34 @@
+"""The files of releases, whether they come from tags or from packages."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from kbgen.evidence.snapshot import Snapshot
+from kbgen.evidence.unavailable import UnavailableError
+from kbgen.releases.answers import Reason, Ruling
+from kbgen.releases.file_versions import FileVersions
+from kbgen.releases.release_set import ReleaseSet
+from kbgen.releases.source_index import SourceIndex
+
+
+class ReleaseFiles(NamedTuple):
+    files: FileVersions
+    releases: ReleaseSet
+    package: Snapshot | None
+    """The package, if these are the files of one release that has no tag."""
+
+
+def files_of(index: SourceIndex, among: ReleaseSet, faults: list[Ruling]) -> Iterator[ReleaseFiles]:
+    """The files of the tagged releases together, then those of each package that can be had."""
+    tagged = among & index.releases.tagged
+    if tagged:
+        yield ReleaseFiles(index.file_versions, tagged, None)
+    index.releases.prefetch(among)
+    for release in among - tagged:
+        try:
+            package = index.releases.snapshot(release)
+        except UnavailableError as fault:
+            faults.append((ReleaseSet.of(release), Reason.unreadable(fault)))
+        else:
+            files = FileVersions(index.store, {release: package.tree})
+            yield ReleaseFiles(files, ReleaseSet.of(release), package)
