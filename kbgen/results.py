@@ -8,8 +8,8 @@ from typing import Literal, get_args
 
 from kbgen.records.base import Base
 from kbgen.records.diagnostics import Diagnostic
+from kbgen.records.link_kinds import LinkKind
 from kbgen.records.models import Search
-from kbgen.records.permalinks import LinkKind
 from kbgen.records.record import Citation, Record
 
 CheckStatus = Literal["verified", "failed", "unchecked", "listed"]

@@ -74,7 +74,7 @@ def plan_pins(base: Base, options: Options, releases: Sequence[str] = ()) -> Pin
 
 
 def _is_loose(link: Link) -> bool:
-    return link.unpinned or (link.kind == "commit" and not link.commit)
+    return link.traits.names_commit and not link.commit
 
 
 def _pin_record(

@@ -30,7 +30,7 @@ _PATH_HINT = "give the source's `changelog` path in kbgen.yml"
 
 
 def cites_changelog(link: Link, source: Source) -> bool:
-    return link.kind in ("lines", "file") and is_changelog(link.path, source.changelog.path)
+    return link.traits.is_text and is_changelog(link.path, source.changelog.path)
 
 
 def check_latest(case: ReceiptCheck, source_index: SourceIndex) -> ReceiptResult:

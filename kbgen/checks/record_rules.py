@@ -156,13 +156,13 @@ def _receipts(base: Base, record: Record) -> Iterator[Diagnostic]:
                 f"`kbgen pin {record.file}` rewrites it",
                 "warning" if meta.status == "imported" or _is_aside(citation) else None,
             )
-        if citation.receipt.quote and link.kind in ("compare", "tree"):
+        if citation.receipt.quote and not link.traits.takes_quote:
             message = "a link to a folder or a comparison can't have a `quote`"
             hint = "cite lines or one commit, or move the words to `note`"
             yield record.problem("record-field", citation.quote_line, message, hint)
     source = base.config.sources.get(record.source or "")
     links = [citation.link for citation in (*record.citations, *record.range_citations)]
-    in_git = meta.searches or any(link.kind != "link" or link.source for link in links)
+    in_git = meta.searches or any(link.traits.in_repository or link.source for link in links)
     only_pages = record.citations and not in_git
     if only_pages and source and source.repo and meta.kind == "finding":
         yield record.problem(

@@ -58,7 +58,9 @@ def _collect(report: Report, run: Run) -> Archived:
     results = []
     found = list(report.diagnostics)
     for record, outcomes in run.check_receipts(run.records).items():
-        files = [o for o in outcomes if o.check.kind in ("lines", "file", "tree")]
+        files = [
+            o for o in outcomes if o.check.citation and o.check.citation.link.traits.names_path
+        ]
         found += [diagnostic for outcome in files for diagnostic in outcome.diagnostics]
         results.append(RecordResult(record, tuple(keep(outcome.check) for outcome in files)))
     report = replace(

@@ -3,14 +3,13 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 from urllib.parse import quote, unquote
 
 from kbgen import limits
 from kbgen.records.config import Config, Source, web_address
 from kbgen.records.forges import BY_HOST, CGIT, FORGES, GITLAB, Forge, Shape, forge_of
-
-LinkKind = Literal["lines", "file", "tree", "commit", "tag", "pull", "compare", "link"]
+from kbgen.records.link_kinds import TRAITS, KindTraits, LinkKind
 
 FULL_ID = re.compile("[0-9a-f]{40}|[0-9a-f]{64}")
 SHORT_ID = re.compile("[0-9a-f]{4,64}")
@@ -59,14 +58,19 @@ class Link:
     """It shows the repository as it stood at a commit or tag, and not what that changed."""
 
     @property
+    def traits(self) -> KindTraits:
+        return TRAITS[self.kind]
+
+    @property
     def commit(self) -> str | None:
         """The full commit id, if the link has one."""
-        has_id = self.kind in ("lines", "file", "tree", "commit") and FULL_ID.fullmatch(self.ref)
-        return self.ref if has_id else None
+        if self.traits.names_commit and FULL_ID.fullmatch(self.ref):
+            return self.ref
+        return None
 
     @property
     def unpinned(self) -> bool:
-        return self.kind in ("lines", "file", "tree") and not FULL_ID.fullmatch(self.ref)
+        return self.traits.names_path and not FULL_ID.fullmatch(self.ref)
 
     @property
     def label(self) -> str:

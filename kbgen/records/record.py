@@ -143,7 +143,7 @@ def read_record(
             link = parse_link(url, repos)
         except BadLinkError:
             return True
-        return "\\" in url or (link.kind != "link" and cited(link) not in seen)
+        return "\\" in url or (link.traits.in_repository and cited(link) not in seen)
 
     # Parsing Markdown is slow, and most bodies only repeat the listed receipts.
     has_news = "://" in body and any(is_news(found[0]) for found in urls_in(body))
@@ -154,7 +154,7 @@ def read_record(
     written += [(line, url, "context") for line, url in _field_urls(fields, text)]
     for line, url, role in written:
         link = link_at(url, line)
-        if link and link.kind != "link" and cited(link) not in seen:
+        if link and link.traits.in_repository and cited(link) not in seen:
             if len(citations) >= limits.RECEIPTS:
                 report("record-syntax", line, _too_many("receipts", limits.RECEIPTS), "split it")
                 return None, found

@@ -83,7 +83,7 @@ def _from_checkout(citer: Citer, home: str, commit: str) -> tuple[str, str]:
 
 
 def _from_link(citer: Citer, link: Link) -> tuple[str, str]:
-    if link.kind not in ("commit", "pull", "tag"):
+    if not link.traits.is_change:
         raise KbgenError("that link is not of a commit, a pull request or a release", _FORMS)
     _require_own(citer, link)
     if not link.source:

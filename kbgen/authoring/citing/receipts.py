@@ -93,11 +93,11 @@ def _change_url(citer: Citer, upstream: Upstream, home: str, name: str) -> str |
 
 def _from_address(citer: Citer, link: Link, quote: str | None) -> NewReceipt:
     quote = quote and " ".join(quote.split())
-    if link.kind == "link":
+    if not link.traits.in_repository:
         return _from_page(citer, link, quote)
     if citer.scope.at:
         raise KbgenError("an address names its own commit", "give --at with a path instead")
-    if quote and link.kind in ("tree", "compare"):
+    if quote and not link.traits.takes_quote:
         hint = "cite lines, a commit, a pull request or a release, or use --note instead"
         raise KbgenError("a folder or a comparison can't have a quote", hint)
     if not link.source:
@@ -107,7 +107,7 @@ def _from_address(citer: Citer, link: Link, quote: str | None) -> NewReceipt:
         citer.warn_undeclared(link.home)
         return NewReceipt(link.url, quote)
     receipt = NewReceipt(link.url, quote)
-    if link.kind in ("lines", "file", "tree", "commit"):
+    if link.traits.names_commit:
         with citer.upstream(link.source) as upstream:
             receipt = _pinned(citer, upstream, link, quote)
     elif link.kind == "tag" and not quote:

@@ -84,7 +84,7 @@ def check_command(link: Link, commit: str | None, source: Source | None) -> str 
 
 
 def _git_arguments(link: Link, commit: str | None) -> str | None:
-    if link.kind in ("lines", "file", "tree"):
+    if link.traits.names_path:
         if not link.commit:
             return None
         shown = f"show {quote(f'{link.commit}:{link.path}')}"

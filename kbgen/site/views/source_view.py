@@ -50,7 +50,7 @@ def cited_files(
     for entry in entries:
         for number, citation in enumerate(entry.record.citations, 1):
             link = citation.link
-            if entry.current and link.source == key and link.kind in ("lines", "file"):
+            if entry.current and link.source == key and link.traits.is_text:
                 files.setdefault(link.path, {}).setdefault(entry, number)
     return sorted(files.items())
 

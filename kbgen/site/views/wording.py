@@ -150,7 +150,7 @@ def line_range(start: int | None, end: int | None) -> str:
 
 def cited(link: Link) -> str:
     """What a receipt points at, less its lines."""
-    if link.kind in ("lines", "file"):
+    if link.traits.is_text:
         return link.path
     if link.kind == "tree":
         return f"{link.path}/" if link.path else f"The tree at {short(link.ref)}"
