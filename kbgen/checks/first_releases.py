@@ -3,15 +3,15 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from kbgen.checks.channel_claims import Window
-from kbgen.checks.claims import (
+from kbgen.checks.placed_receipts import (
     PlacedReceipt,
     basis_of,
     earliest_held,
     not_ruled_out,
-    postdates,
     routes,
 )
+from kbgen.checks.release_checks import postdates
+from kbgen.checks.stated_channel import Window
 from kbgen.records.diagnostics import Diagnostic
 from kbgen.records.record import Record
 from kbgen.releases.release_set import NO_RELEASES, ReleaseSet

@@ -3,10 +3,11 @@
 import contextlib
 from collections.abc import Mapping, Sequence
 
-from kbgen.checks.channel_claims import check_channel
 from kbgen.checks.check_result import CheckResult, ReceiptResult
-from kbgen.checks.claims import Claim, PlacedReceipt, PlacedSearch, claims_of, likely_span
-from kbgen.checks.version_claims import check_version, unsupported_versions
+from kbgen.checks.placed_receipts import PlacedReceipt, PlacedSearch, likely_span
+from kbgen.checks.release_checks import StatedValue, stated_values
+from kbgen.checks.stated_channel import check_channel
+from kbgen.checks.stated_versions import check_version, unsupported_versions
 from kbgen.evidence.git.batching import gather
 from kbgen.evidence.unavailable import UnavailableError
 from kbgen.pipeline.run import Run
@@ -52,7 +53,7 @@ def place_receipts(
     return placed
 
 
-def check_claims(
+def check_stated_values(
     record: Record,
     outcomes: Sequence[ReceiptResult],
     searches: Sequence[Check],
@@ -65,10 +66,10 @@ def check_claims(
             evidence = Evidence("lines" if search.proof else "unread", search.commit)
             placed.append(PlacedSearch(ReceiptResult(search), sources[search.source], evidence))
 
-    def check(claim: Claim) -> CheckResult | None:
-        return (check_version if claim.kind == "version" else check_channel)(record, claim)
+    def check(stated: StatedValue) -> CheckResult | None:
+        return (check_version if stated.kind == "version" else check_channel)(record, stated)
 
-    results = [result for result in gather(check, claims_of(record, placed)) if result]
+    results = [result for result in gather(check, stated_values(record, placed)) if result]
     if all(receipt.is_context for receipt in placed):
         return [*unsupported_versions(record, outcomes), *results]
     return results

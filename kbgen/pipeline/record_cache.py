@@ -10,8 +10,8 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from kbgen.cache import Cache, Namespace
-from kbgen.checks.claims import PlacedReceipt
 from kbgen.checks.first_releases import Firsts
+from kbgen.checks.placed_receipts import PlacedReceipt
 from kbgen.pipeline.upstream_changes import RefsState, UpstreamChanges
 from kbgen.records.diagnostics import Diagnostic
 from kbgen.records.record import Record

@@ -9,8 +9,8 @@ from collections.abc import Sequence
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-from kbgen.checks.channel_claims import Window
 from kbgen.checks.first_releases import Firsts
+from kbgen.checks.stated_channel import Window
 from kbgen.records.prose import prose_fields
 from kbgen.records.record import Record
 from kbgen.releases.release_list import Release

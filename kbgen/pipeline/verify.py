@@ -10,7 +10,7 @@ from kbgen.checks.pins import check_pins, series_note
 from kbgen.checks.searches import check_search
 from kbgen.evidence.options import Options
 from kbgen.pipeline import drift
-from kbgen.pipeline.placing import check_claims, place_receipts
+from kbgen.pipeline.placing import check_stated_values, place_receipts
 from kbgen.pipeline.prose import check_prose
 from kbgen.pipeline.record_cache import RecordCache, RecordChecks
 from kbgen.pipeline.run import Run, with_sources
@@ -129,10 +129,10 @@ def _settle(
     def settle(record: Record) -> RecordChecks:
         receipts, mine = outcomes[record], placed_receipts[record]
         ran = [searches[record, index] for index in range(len(record.meta.searches))]
-        claims = check_claims(record, receipts, searched[record], run.sources)
+        releases = check_stated_values(record, receipts, searched[record], run.sources)
         stated = ranges.get(record)
         links = stated.links if stated else []
-        parts = [*(outcome[:2] for outcome in (*receipts, *links)), *ran, *claims]
+        parts = [*(outcome[:2] for outcome in (*receipts, *links)), *ran, *releases]
         settled = RecordChecks(
             checks=(*(check for check, _ in parts), *(stated.verdict.checks if stated else ())),
             diagnostics=(
@@ -149,4 +149,4 @@ def _settle(
         return settled
 
     records = list(outcomes)
-    return dict(zip(records, run.each("Checking claims", settle, records), strict=True))
+    return dict(zip(records, run.each("Checking releases", settle, records), strict=True))

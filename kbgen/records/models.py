@@ -19,6 +19,7 @@ from kbgen.records.probe_fields import Probe
 from kbgen.records.scalars import (
     Choice,
     Day,
+    EvidenceId,
     Many,
     Model,
     Name,
@@ -67,6 +68,7 @@ class Receipt(Model):
     )
     channel: Choice[Channel] | None = Field(None, description="Replaces the finding's channel.")
     versions: Many[Name] | None = Field(None, description="Replace the finding's versions.")
+    id: EvidenceId | None = Field(None, description="Lets the prose link to it, as `#ID`.")
 
     @validator(mode="before")
     @classmethod
@@ -114,7 +116,7 @@ Expectation = Annotated[Literal["none", "some"] | int | OnlyIn, BeforeValidator(
 
 
 class Search(Model):
-    """A claim about where a pattern occurs, re-run with git grep."""
+    """Where a pattern is said to occur, re-run with git grep."""
 
     pattern: str = Field(
         max_length=limits.PATTERN_CHARS, description="An extended regular expression."
@@ -124,6 +126,7 @@ class Search(Model):
     paths: Many[Text] = Field((), description="Folders or globs; ** spans any depth. Default: all.")
     expect: Expectation = Field(description="none, some, a count of lines, or only_in.")
     note: Text | None = Field(None, description="What the result shows.")
+    id: EvidenceId | None = Field(None, description="Lets the prose link to it, as `#ID`.")
 
 
 class Fix(Model):

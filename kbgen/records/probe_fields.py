@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, Field, JsonValue, field_validator, model_validator
 
 from kbgen.records.field_errors import FieldProblem
-from kbgen.records.scalars import Many, Model, Text
+from kbgen.records.scalars import EvidenceId, Many, Model, Text
 from kbgen.records.yaml_reader import Lines
 
 VERSIONS_KEY = "versions"
@@ -46,6 +46,7 @@ class Probe(Model):
     files: Many[RelativePath] = Field((), description="Other files that it imports or reads.")
     needs: Many[Program] = Field((), description="Programs that must be on PATH.")
     timeout: int = Field(120, description="Seconds until the script is stopped.")
+    id: EvidenceId | None = Field(None, description="Lets the prose link to it, as `#ID`.")
 
     @field_validator("script")
     @classmethod

@@ -4,17 +4,8 @@ from datetime import UTC, date, datetime
 from typing import NamedTuple
 
 from kbgen.checks.check_result import CheckResult
-from kbgen.checks.claims import (
-    UNREAD,
-    Claim,
-    PlacedReceipt,
-    PlacedSearch,
-    Verdict,
-    conclude,
-    held_by_all,
-    unchecked,
-    where_it_is,
-)
+from kbgen.checks.placed_receipts import PlacedReceipt, PlacedSearch, held_by_all, where_it_is
+from kbgen.checks.release_checks import UNREAD, StatedValue, Verdict, conclude, unchecked
 from kbgen.evidence.git.batching import gather
 from kbgen.evidence.unavailable import UnavailableError
 from kbgen.records.dates import is_future, spell
@@ -47,15 +38,15 @@ class Window(NamedTuple):
         return cls(midnight - DAY, midnight + 2 * DAY - 1)
 
 
-def check_channel(record: Record, claim: Claim) -> CheckResult | None:
-    releases, day = claim.index.releases, record.meta.date
-    if claim.value not in CHECKED or not day:
+def check_channel(record: Record, stated: StatedValue) -> CheckResult | None:
+    releases, day = stated.index.releases, record.meta.date
+    if stated.value not in CHECKED or not day:
         return None
-    channel: Channel = claim.value
+    channel: Channel = stated.value
     window = Window.around(day)
     if is_future(day):
-        return unchecked(record, claim, "the record's date is in the future", "correct `date`")
-    only_searches = all(isinstance(placed, PlacedSearch) for placed in claim.receipts)
+        return unchecked(record, stated, "the record's date is in the future", "correct `date`")
+    only_searches = all(isinstance(placed, PlacedSearch) for placed in stated.receipts)
 
     def answer_of(placed: PlacedReceipt) -> tuple[PlacedReceipt, Verdict] | None:
         if not placed.is_read and not releases.at_commit(placed.evidence.commit):
@@ -81,8 +72,8 @@ def check_channel(record: Record, claim: Claim) -> CheckResult | None:
         why = " (the default branch lacked it)" * (channel == "main-unreleased" and not shipped)
         return f"not {channel} on {spell(day)}{why}; {where_it_is(releases, receipts, dated=True)}"
 
-    answers = [voted for voted in gather(answer_of, claim.receipts) if voted]
-    return conclude(record, claim, answers, f"{_IN_WORDS[channel]} on {spell(day)}", wrong)
+    answers = [voted for voted in gather(answer_of, stated.receipts) if voted]
+    return conclude(record, stated, answers, f"{_IN_WORDS[channel]} on {spell(day)}", wrong)
 
 
 def _in_channel(placed: PlacedReceipt, channel: Channel, window: Window) -> Verdict:

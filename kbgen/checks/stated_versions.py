@@ -2,19 +2,17 @@
 
 from collections.abc import Sequence
 
-from kbgen.checks.channel_claims import Window
 from kbgen.checks.check_result import CheckResult, ReceiptCheck, ReceiptResult
-from kbgen.checks.claims import (
+from kbgen.checks.placed_receipts import PlacedReceipt, PlacedSearch, where_it_is
+from kbgen.checks.release_checks import (
     Answers,
-    Claim,
-    PlacedReceipt,
-    PlacedSearch,
+    StatedValue,
     Verdict,
     conclude,
     postdates,
     unchecked,
-    where_it_is,
 )
+from kbgen.checks.stated_channel import Window
 from kbgen.evidence.git.batching import gather
 from kbgen.phrasing import did_you_mean, series
 from kbgen.records.record import Record
@@ -24,30 +22,30 @@ from kbgen.results import Check
 _SETTLE = "cite the lines as they are in that release, or give the receipt its own `versions`"
 
 
-def check_version(record: Record, claim: Claim) -> CheckResult:
-    releases = claim.index.releases
-    named = releases.named(claim.value)
-    cited_tags = {name for p in claim.receipts for name in (p.tag, *(p.outcome.sections or ()))}
+def check_version(record: Record, stated: StatedValue) -> CheckResult:
+    releases = stated.index.releases
+    named = releases.named(stated.value)
+    cited_tags = {name for p in stated.receipts for name in (p.tag, *(p.outcome.sections or ()))}
     named = tuple(i for i in named if releases[i].name in cited_tags) or named
-    silent = [_why_silent(record, placed, claim.value) for placed in claim.receipts]
-    speaking = [placed for placed, why in zip(claim.receipts, silent, strict=True) if not why]
-    if not named and speaking and all(_announces(placed, claim.value) for placed in speaking):
+    silent = [_why_silent(record, placed, stated.value) for placed in stated.receipts]
+    speaking = [placed for placed, why in zip(stated.receipts, silent, strict=True) if not why]
+    if not named and speaking and all(_announces(placed, stated.value) for placed in speaking):
         answers = [(placed, Verdict("yes")) for placed in speaking]
-        right = f"in {claim.value}, which has no tag at hand"
-        return conclude(record, claim, answers, right, lambda _: "")
+        right = f"in {stated.value}, which has no tag at hand"
+        return conclude(record, stated, answers, right, lambda _: "")
     if not named:
-        fault = releases.fault or claim.index.upstream.why_unsure
+        fault = releases.fault or stated.index.upstream.why_unsure
         if releases.fault or releases.why_incomplete(2**62):
             return unchecked(
-                record, claim, f"{claim.value} was not found: {fault.reason}", fault.hint
+                record, stated, f"{stated.value} was not found: {fault.reason}", fault.hint
             )
-        near = did_you_mean(claim.value, (release.version for release in releases.releases))
+        near = did_you_mean(stated.value, (release.version for release in releases.releases))
         hint = near or "if its tag has an unusual name, add a `tags` rule"
-        return unchecked(record, claim, f"no tag and no package is named {claim.value}", hint)
+        return unchecked(record, stated, f"no tag and no package is named {stated.value}", hint)
 
     if not speaking:
         hint = "correct `versions`, or cite that version's own entry, a commit or lines"
-        return unchecked(record, claim, silent[0] or "", hint)
+        return unchecked(record, stated, silent[0] or "", hint)
 
     def answer_of(index: int) -> Answers:
         def one(placed: PlacedReceipt) -> tuple[PlacedReceipt, Verdict]:
@@ -65,8 +63,8 @@ def check_version(record: Record, claim: Claim) -> CheckResult:
     answers_by_release = gather(answer_of, named)
     if len({tuple(verdict.answer for _, verdict in answers) for answers in answers_by_release}) > 1:
         names = " or ".join(releases[index].name for index in named[:4])
-        message = f"{claim.value} may mean {names}, which differ"
-        return unchecked(record, claim, message, "write the tag's whole name, or add `tags` rules")
+        message = f"{stated.value} may mean {names}, which differ"
+        return unchecked(record, stated, message, "write the tag's whole name, or add `tags` rules")
     index = named[0]
     label = releases.label(index)
 
@@ -78,10 +76,10 @@ def check_version(record: Record, claim: Claim) -> CheckResult:
         cited = [placed for placed in receipts if not isinstance(placed, PlacedSearch)]
         return f"not in {label}{reason}; {where_it_is(releases, cited)}"
 
-    check, found = conclude(record, claim, answers_by_release[0], f"in {label}", wrong)
-    time = None if claim.receipts[0].is_context else releases[index].time
+    check, found = conclude(record, stated, answers_by_release[0], f"in {label}", wrong)
+    time = None if stated.receipts[0].is_context else releases[index].time
     if record.meta.date and time and time > Window.around(record.meta.date).end:
-        found += (postdates(record, claim.line, label, time),)
+        found += (postdates(record, stated.line, label, time),)
     return CheckResult(check, found)
 
 
