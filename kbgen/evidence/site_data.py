@@ -1,21 +1,19 @@
 """Getting a published site's `findings.json`, from its address or its folder."""
 
+import io
 import re
-import time
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from kbgen import limits
 from kbgen.errors import KbgenError
-from kbgen.evidence.git.process import time_limit
+from kbgen.evidence.download import DownloadError, TooLargeError, download
 from kbgen.records.config import CONFIG_NAME
 from kbgen.records.scalars import redact_url
 
 FILE = "findings.json"
 WHAT_TO_GIVE = "give the address of the site's home page, or the folder that `kbgen build` wrote"
-# A download may take this many times the time limit, as long as bytes keep coming.
-_PATIENCE = 20
 
 
 class SiteData(NamedTuple):
@@ -56,40 +54,17 @@ def _from_address(site: str) -> SiteData:
 
 
 def _download(url: str, shown: str) -> bytes:
-    import requests
-    from urllib3.exceptions import HTTPError
-
-    seconds = time_limit()
-    deadline = time.monotonic() + _PATIENCE * seconds
-    content = bytearray()
+    content = io.BytesIO()
     try:
-        with requests.get(url, stream=True, timeout=seconds) as answer:
-            if answer.status_code == 404:
-                raise KbgenError(f"{shown} is not a kbgen site: it has no {FILE}", WHAT_TO_GIVE)
-            if answer.status_code != 200:
-                raise _unreachable(shown, f"it answered {answer.status_code}")
-            if (answer.raw.length_remaining or 0) > limits.SITE_DATA_BYTES:
-                raise _too_large(shown)
-            while chunk := answer.raw.read1(1 << 16, decode_content=True):
-                content += chunk
-                if len(content) > limits.SITE_DATA_BYTES:
-                    raise _too_large(shown)
-                if time.monotonic() > deadline:
-                    raise _unreachable(shown, "its answer took too long to come")
-    except (requests.RequestException, HTTPError, ValueError) as error:
-        # The library's own message may hold the address, and with it a password.
-        kind = type(error).__name__
-        why = f"no answer within {seconds:g} seconds" if "Timeout" in kind else _FAULTS.get(kind)
-        raise _unreachable(shown, why or kind) from None
-    return bytes(content)
-
-
-_FAULTS = {
-    "ConnectionError": "no connection could be made",
-    "ProtocolError": "it dropped the connection",
-    "SSLError": "no secure connection could be made; REQUESTS_CA_BUNDLE names your certificates",
-    "InvalidURL": "this is not a valid address",
-}
+        download(url, content, limits.SITE_DATA_BYTES)
+    except TooLargeError:
+        raise _too_large(shown) from None
+    except DownloadError as error:
+        if error.status == 404:
+            problem = f"{shown} is not a kbgen site: it has no {FILE}"
+            raise KbgenError(problem, WHAT_TO_GIVE) from None
+        raise _unreachable(shown, error.why) from None
+    return content.getvalue()
 
 
 def _unreachable(shown: str, why: str) -> KbgenError:

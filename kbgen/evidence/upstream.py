@@ -24,7 +24,6 @@ from kbgen.evidence.snapshot import Snapshot
 from kbgen.evidence.unavailable import UnavailableError
 from kbgen.phrasing import did_you_mean
 from kbgen.records.config import Config, Source
-from kbgen.records.purl import packages_in
 
 Access = Literal["fresh", "local", "lapsed", "archive", "none"]
 """How far the refs can be trusted.
@@ -93,7 +92,7 @@ class Upstream:
             self.store = self._open_mirror(Mirror(place))
         else:
             self.store = self._open_checkout(Path(place)) if place else Store(readers=self._readers)
-        package = next(iter(packages_in([source.readable_package or ""])), None)
+        package = source.readable_package
         self.packages = (
             Packages(package, source, self.store, options) if package and not archive else None
         )

@@ -9,7 +9,8 @@ from typing_extensions import TypedDict
 from kbgen.lockfiles import npm_names
 from kbgen.lockfiles.dependency import ANY, FROM_GIT, FROM_PATH, Dependency, locked
 from kbgen.lockfiles.parsing import json_in, matches_by_line, shaped
-from kbgen.records.purl import ECOSYSTEMS, Package, Purl, parse_purl
+from kbgen.records.ecosystems import ECOSYSTEMS
+from kbgen.records.purl import Package, Purl, parse_purl
 
 NAMES = ("bom.json", "sbom.json", "*.cdx.json", "*.bom.json", "*.sbom.json")
 

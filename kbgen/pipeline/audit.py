@@ -13,7 +13,8 @@ from kbgen.lockfiles.published import PublishedSite
 from kbgen.lockfiles.reader import lock_files, read_dependencies, unlocked_manifests
 from kbgen.phrasing import did_you_mean
 from kbgen.records.base import find_root
-from kbgen.records.purl import ECOSYSTEMS, Package, packages_in, parse_purl
+from kbgen.records.ecosystems import ECOSYSTEMS
+from kbgen.records.purl import Package, packages_in, parse_purl
 from kbgen.records.version_order import order_key
 
 Coverage = Mapping[Package | None, Sequence[PackageStates]]

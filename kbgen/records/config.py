@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
-from kbgen.records.purl import ECOSYSTEMS
+from kbgen.records.purl import Package, packages_in, parse_purl
 from kbgen.records.scalars import (
     Choice,
     CommitId,
@@ -33,7 +33,6 @@ _REPO_FORMS = [
     re.compile(rf"ssh://(?:{_USER})?(?P<host>{_HOST})(?::\d+)?/{_PATH}"),
     re.compile(rf"{_USER}(?P<host>{_HOST}):{_PATH}"),
 ]
-_PURL = re.compile(r"pkg:(?P<type>[a-z]+)/(?P<name>[\w@%][\w@%./-]*)", re.I)
 
 
 def web_address(repo: str) -> str | None:
@@ -63,9 +62,14 @@ def _source_id(value: str) -> str:
 
 
 def _purl(value: str) -> str:
-    match = _PURL.fullmatch(value.strip())
-    if not match or (match["type"].lower() == "pypi" and re.search("[@%/]", match["name"])):
+    purl = parse_purl(value)
+    if not purl or purl.version or purl.qualifiers:
         raise ValueError("it must be a package URL with no version, such as pkg:pypi/requests")
+    ecosystem = purl.package.ecosystem
+    if ecosystem and not ecosystem.is_name(purl.package.name):
+        raise ValueError(
+            f"it must be a package URL, and no {ecosystem.label} package has this name"
+        )
     return value.strip()
 
 
@@ -114,7 +118,7 @@ class Source(Model):
     license: Text | None = Field(None, description="Shown with every excerpt.")
     forge: Choice[ForgeName] | None = Field(None, description="What a self-hosted `repo` runs on.")
     package: Annotated[str | tuple[str, ...] | None, BeforeValidator(_purls)] = Field(
-        None, description="One package URL or a list, such as pkg:pypi/requests or pkg:npm/vite."
+        None, description="One package URL or a list, such as pkg:pypi/requests or pkg:cargo/tokio."
     )
     changelog: Changelog = Field(default_factory=Changelog, description="Its release notes.")
     tags: dict[str, Choice[TagClass]] = Field({}, description="Glob to class; first match wins.")
@@ -145,10 +149,20 @@ class Source(Model):
         return (self.package,) if isinstance(self.package, str) else self.package or ()
 
     @property
-    def readable_package(self) -> str | None:
+    def readable_package(self) -> Package | None:
         """The first of `packages` that is on a registry which kbgen reads."""
-        prefixes = tuple(f"pkg:{kind}/" for kind in ECOSYSTEMS)
-        return next((purl for purl in self.packages if purl.lower().startswith(prefixes)), None)
+        for package in packages_in(self.packages):
+            if package.ecosystem and package.ecosystem.registry:
+                return package
+        return None
+
+    @property
+    def ecosystem(self) -> str | None:
+        """The type of package URL whose rules order this source's versions."""
+        for package in (self.readable_package, *packages_in(self.packages)):
+            if package and package.ecosystem:
+                return package.type
+        return None
 
     def pin_name(self, name: str) -> str | None:
         """The key of the pin that `name` means: `0.4.0` and `v0.4.0` find each other."""

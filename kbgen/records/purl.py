@@ -2,35 +2,63 @@
 
 import re
 from collections.abc import Iterable
+from dataclasses import dataclass, field
 from typing import NamedTuple
 from urllib.parse import parse_qsl, quote, unquote
 
-from packaging.utils import canonicalize_name
-
-ECOSYSTEMS = {"pypi": "PyPI", "npm": "npm"}
-"""The types of package that kbgen knows, with the names that OSV gives them."""
+from kbgen.records.ecosystems import ECOSYSTEMS, Ecosystem
 
 # packageurl-python is not used: it keeps dots in PyPI names, and folds the case of npm names.
 _PURL = re.compile(
     r"pkg:/*(?P<type>[a-z][a-z0-9.+-]*)/(?P<name>@?[^@?#\s]+)(?:@(?P<version>[^?#\s]+))?"
-    r"(?:\?(?P<qualifiers>[^#]*))?(?:#.*)?",
+    r"(?:\?(?P<qualifiers>[^#]*))?(?:#(?P<subpath>.*))?",
     re.I,
+)
+_MAJOR_IN_PATH = re.compile(
+    r".*/v(?P<slashed>[2-9]|[1-9]\d{1,8})|gopkg\.in/.*\.v(?P<dotted>\d{1,9})(?:-unstable)?", re.A
 )
 
 
-class Package(NamedTuple):
-    """Make it with `named`, so that two spellings of a name are equal."""
+@dataclass(frozen=True, order=True, slots=True)
+class Package:
+    """A package's name in one ecosystem. Two spellings of one name are equal."""
 
     type: str
-    name: str
+    name: str = field(compare=False)
+    _identity: str = field(init=False, repr=False)
+
+    def __post_init__(self) -> None:
+        identity = self.name
+        if ecosystem := self.ecosystem:
+            identity = ecosystem.identity(self.name)
+        object.__setattr__(self, "_identity", identity)
 
     @classmethod
     def named(cls, type: str, name: str) -> "Package":
-        return cls(type, canonicalize_name(name) if type == "pypi" else name)
+        """The package of this name, spelt as its ecosystem prefers."""
+        if ecosystem := ECOSYSTEMS.get(type):
+            name = ecosystem.normal_name(name)
+        return cls(type, name)
+
+    @property
+    def ecosystem(self) -> Ecosystem | None:
+        return ECOSYSTEMS.get(self.type)
 
     @property
     def purl(self) -> str:
         return f"pkg:{self.type}/{quote(self.name, errors='replace')}"
+
+    @property
+    def is_module(self) -> bool:
+        """Whether its name is a path, as a Go module's is."""
+        return bool(self.ecosystem and self.ecosystem.has_module_paths)
+
+    @property
+    def major(self) -> int | None:
+        """The major version in a module's path: 2 for `example.org/widget/v2`."""
+        if self.is_module and (match := _MAJOR_IN_PATH.fullmatch(self.name)):
+            return int(match["slashed"] or match["dotted"])
+        return None
 
 
 class Purl(NamedTuple):
@@ -44,6 +72,12 @@ def parse_purl(text: str) -> Purl | None:
     if not match:
         return None
     package = Package.named(match["type"].lower(), unquote(match["name"]).strip("/"))
+    if package.is_module and package.major is None and match["subpath"]:
+        # Some tools write the module `widget/v2` as `widget#v2`.
+        first_folder = match["subpath"].strip("/").partition("/")[0]
+        longer = Package(package.type, f"{package.name}/{first_folder}")
+        if longer.major:
+            package = longer
     version = match["version"] and unquote(match["version"])
     return Purl(package, version, dict(parse_qsl(match["qualifiers"] or "")))
 

@@ -1,4 +1,4 @@
-"""Ordering versions: PyPI's by PEP 440, npm's by SemVer, and the forms that only tags have."""
+"""Ordering versions: by PEP 440, by SemVer, and the forms that only tags have."""
 
 import contextlib
 import re
@@ -8,6 +8,8 @@ from typing import Literal, NamedTuple
 
 import semver
 from packaging.version import Version
+
+from kbgen.records.ecosystems import ECOSYSTEMS
 
 Ambiguity = Literal["letter", "number"]
 """A suffix that some projects put on a prerelease and others on a patch: `3.3a`, `2.0.3-1`."""
@@ -50,16 +52,17 @@ def order_key(
 ) -> VersionKey | None:
     """A sort key, equal for two spellings of one version; None if it can't be read.
 
-    `ecosystem` is `pypi` or `npm`. Any other version is read as a tag's would be, and then
-    `patches` are the ambiguous suffixes that come after their release.
+    `ecosystem` is a package URL's type. A version that it can't have is read as a tag's would be,
+    and then `patches` are the ambiguous suffixes that come after their release.
     """
     if len(version := version.strip()) > _LONGEST:
         return None
-    with contextlib.suppress(ValueError):
-        if ecosystem == "pypi":
-            return _pep440_key(Version(version))
-        if ecosystem == "npm":
-            return _semver_key(semver.Version.parse(version.removeprefix("v")))
+    if row := ECOSYSTEMS.get(ecosystem or ""):
+        with contextlib.suppress(ValueError):
+            parsed = row.parse_version(version)
+            if isinstance(parsed, Version):
+                return _pep440_key(parsed)
+            return _semver_key(parsed)
     return _tag_key(version.lower(), patches)
 
 

@@ -31,7 +31,7 @@ class SourceTags:
     def __init__(self, key: str, source: Source, commits: Mapping[str, Peeled]) -> None:
         self._commits = dict(sorted(commits.items(), key=lambda tag: (_made(tag[1]), tag[0])))
         self._rules = {name: first_rule(source.tags, [name]) for name in commits}
-        self.ecosystem = ecosystem_of(source)
+        self.ecosystem = source.ecosystem
         plain = {name: read_tag(name, {}, self.ecosystem) for name in self._commits}
         self.patches, undecided = self._habits(plain)
         """The ambiguous suffixes that this project puts after a release."""
@@ -162,12 +162,6 @@ class SourceTags:
             return SourceTag(tag.series, name, "ignore")
 
         return {name: settle(name, tag) for name, tag in tags.items()}
-
-
-def ecosystem_of(source: Source) -> str | None:
-    """`pypi` or `npm`, for a source whose versions are that registry's."""
-    purl = source.readable_package
-    return purl.partition(":")[2].partition("/")[0].lower() if purl else None
 
 
 def _made(tag: Peeled) -> int:

@@ -14,7 +14,7 @@ from markdown_it.common.utils import unescapeAll
 
 from kbgen.records.body import parser
 from kbgen.records.config import Config
-from kbgen.records.purl import ECOSYSTEMS
+from kbgen.records.ecosystems import ECOSYSTEMS
 from kbgen.records.record import Record
 from kbgen.report.osv_affected import AffectedVersions
 from kbgen.results import RecordResult, Report
@@ -38,7 +38,9 @@ def files(report: Report, url: str | None) -> Iterator[tuple[str, bytes]]:
     }
     # A scanner fails on a missing archive, so an ecosystem with no defects has an empty one.
     archives: dict[str, dict[str, bytes]] = {
-        ECOSYSTEMS[package.type]: {} for source in sources.values() for package in source.packages
+        ECOSYSTEMS[package.type].osv_name: {}
+        for source in sources.values()
+        for package in source.packages
     }
     defects = _defects(report)
     for result in defects.values():
@@ -48,7 +50,7 @@ def files(report: Report, url: str | None) -> Iterator[tuple[str, bytes]]:
         name, content = f"{document['id']}.json", _encoded(document)
         yield f"osv/{name}", content
         for package in source.packages if source else ():
-            archives[ECOSYSTEMS[package.type]][name] = content
+            archives[ECOSYSTEMS[package.type].osv_name][name] = content
     for ecosystem, members in archives.items():
         yield f"osv/{ecosystem}/all.zip", _zipped(members)
 

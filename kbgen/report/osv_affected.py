@@ -1,22 +1,18 @@
 """A finding's states as OSV's `affected`: versions, and ranges that say no more than they do."""
 
 import datetime as dt
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import Any, NamedTuple
 
-import semver
-from packaging.version import Version
-
 from kbgen.records.config import Source
-from kbgen.records.purl import ECOSYSTEMS, Package, packages_in
+from kbgen.records.ecosystems import ECOSYSTEMS
+from kbgen.records.purl import Package, packages_in
 from kbgen.records.version_order import VersionKey, order_key
 from kbgen.releases.package_releases import releases_of
 from kbgen.results import ReleaseInfo, SourceResult, State, StateRange
 
 _APPLYING: tuple[State, ...] = ("applies", "likely")
-_RANGE_TYPES = {"pypi": "ECOSYSTEM", "npm": "SEMVER"}
-_PARSERS: dict[str, Callable[[str], object]] = {"pypi": Version, "npm": semver.Version.parse}
 
 
 class Affected(NamedTuple):
@@ -68,7 +64,7 @@ class AffectedVersions:
             if package and ranges:
                 entry["ranges"] = [
                     {
-                        "type": _RANGE_TYPES[package.type],
+                        "type": ECOSYSTEMS[package.type].osv_range,
                         "events": [{"introduced": first.version}, {event: last.version}],
                     }
                     for first, event, last in ranges
@@ -83,7 +79,11 @@ class AffectedVersions:
 
 
 def _package(package: Package) -> dict[str, str]:
-    return {"ecosystem": ECOSYSTEMS[package.type], "name": package.name, "purl": package.purl}
+    return {
+        "ecosystem": ECOSYSTEMS[package.type].osv_name,
+        "name": package.name,
+        "purl": package.purl,
+    }
 
 
 def _versions(listed: list[_Listed]) -> list[str]:
@@ -98,7 +98,7 @@ def _in_order(
     for index in releases_of(package, siblings, releases):
         release = releases[index]
         try:
-            version = str(_PARSERS[package.type](release.version))
+            version = str(ECOSYSTEMS[package.type].parse_version(release.version))
             listed.append(_Listed(release, version, order_key(version, package.type)))
         except ValueError:
             listed.append(_Listed(release, release.version, None))

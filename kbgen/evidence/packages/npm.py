@@ -11,8 +11,8 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
+from kbgen.evidence.download import PATIENCE
 from kbgen.evidence.git.process import time_limit
-from kbgen.evidence.packages.download import PATIENCE
 from kbgen.evidence.packages.registry import VERSION, Digest, PackageRelease
 from kbgen.evidence.packages.unpack import Layout
 from kbgen.evidence.unavailable import UnavailableError

@@ -11,31 +11,32 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
+from kbgen import limits
 from kbgen.cache import cache_dir
 from kbgen.evidence.cache_paths import name_for, unwritable
 from kbgen.evidence.git import process
 from kbgen.evidence.git.store import Store
 from kbgen.evidence.options import Options
-from kbgen.evidence.packages.download import refuse_if_too_large
 from kbgen.evidence.packages.npm import Npm
 from kbgen.evidence.packages.pypi import PyPI
-from kbgen.evidence.packages.registry import PackageRelease, Registry
+from kbgen.evidence.packages.registry import PackageRelease, Registry, archive_too_large
 from kbgen.evidence.packages.unpack import import_archive
 from kbgen.evidence.snapshot import Snapshot
 from kbgen.evidence.unavailable import UnavailableError
 from kbgen.files import write_atomically
 from kbgen.records.config import Source
+from kbgen.records.ecosystems import RegistryName
 from kbgen.records.purl import Package
 from kbgen.records.version_names import VersionNames, version_in
 
-REGISTRIES: dict[str, Callable[[str], Registry]] = {"pypi": PyPI, "npm": Npm}
-"""By the type of a package URL."""
+_CLIENTS: dict[RegistryName, Callable[[str], Registry]] = {"simple-api": PyPI, "npm": Npm}
 
 
 class Packages:
     def __init__(self, package: Package, source: Source, store: Store, options: Options) -> None:
         self.name = package.name
-        self._registry = REGISTRIES[package.type](self.name)
+        assert package.ecosystem and package.ecosystem.registry
+        self._registry = _CLIENTS[package.ecosystem.registry](self.name)
         self.lists_every_release = self._registry.lists_every_release
         self._source = source
         self._store = store
@@ -175,7 +176,8 @@ class Packages:
         if not (archive := self._prefetched.get(release.version)):
             self._options.progress(f"Downloading {self.name} {release.version}")
             (archive,) = self._registry.download([release], folder)
-        refuse_if_too_large(archive.stat().st_size)
+        if archive.stat().st_size > limits.PACKAGE_BYTES:
+            raise archive_too_large()
         if release.digest and _hash(archive, release.digest.algorithm) != release.digest.hex:
             raise UnavailableError(
                 f"the package index sent bytes that don't match its own hash of {release.version}",

@@ -7,10 +7,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import urljoin, urlsplit
 
+from kbgen import limits
+from kbgen.evidence.download import DownloadError, TooLargeError, download
 from kbgen.evidence.git.process import time_limit
-from kbgen.evidence.packages.download import INDEX_HINT, download, http_fault
 from kbgen.evidence.packages.pypi_settings import index_url
-from kbgen.evidence.packages.registry import VERSION, Digest, PackageRelease
+from kbgen.evidence.packages.registry import VERSION, Digest, PackageRelease, archive_too_large
 from kbgen.evidence.packages.unpack import Layout
 from kbgen.evidence.unavailable import UnavailableError
 from kbgen.records.scalars import redact_url
@@ -18,6 +19,7 @@ from kbgen.records.scalars import redact_url
 if TYPE_CHECKING:
     from pypi_simple import DistributionPackage
 
+_HINT = "try again later; PIP_INDEX_URL names another index"
 _METADATA = re.compile(r"PKG-INFO|(.*/)?[^/]+\.(egg|dist)-info/.*")
 _MAY_BE_GENERATED = re.compile(r"setup\.(cfg|py)|(.*/)?_version\.py")
 _TOOL_MARK = re.compile(
@@ -53,9 +55,9 @@ class PyPI:
                 f"the package index answered 404 for {self.name}", "check `package` in kbgen.yml"
             ) from None
         except requests.RequestException as error:
-            raise http_fault(error) from None
+            raise _unreachable(DownloadError.of(error)) from None
         except (ValueError, pypi_simple.UnsupportedRepoVersionError):
-            raise UnavailableError("the package index's answer can't be read", INDEX_HINT) from None
+            raise UnavailableError("the package index's answer can't be read", _HINT) from None
         files = defaultdict(list)
         for file in page.packages:
             if file.version and VERSION.fullmatch(file.version):
@@ -72,7 +74,13 @@ class PyPI:
         if self._index and urlsplit(redact_url(self._index))[:2] == parts[:2]:
             # The index's credentials go to its own host and to no other.
             url = urljoin(self._index, parts._replace(scheme="", netloc="").geturl())
-        download(url, to)
+        try:
+            with to.open("wb") as file:
+                download(url, file, limits.PACKAGE_BYTES, as_stored=True)
+        except TooLargeError:
+            raise archive_too_large() from None
+        except DownloadError as error:
+            raise _unreachable(error) from None
         return to
 
     def layout(self) -> Layout:
@@ -89,6 +97,12 @@ class _SourceArchive:
         for original in [path for path in files if re.fullmatch(r"(.*/)?\w+\.toml\.orig", path)]:
             files[original.removesuffix(".orig")] = files.pop(original)
         return files
+
+
+def _unreachable(error: DownloadError) -> UnavailableError:
+    if error.status:
+        return UnavailableError(f"the package index answered {error.status}", _HINT)
+    return UnavailableError(f"the package index is out of reach: {error.why}", _HINT)
 
 
 def _release(version: str, files: list["DistributionPackage"]) -> PackageRelease:

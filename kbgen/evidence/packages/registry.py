@@ -6,10 +6,17 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
+from kbgen import limits
 from kbgen.evidence.packages.unpack import Layout
+from kbgen.evidence.unavailable import UnavailableError
 
 VERSION = re.compile(r"\w[\w.!+-]{0,99}", re.A)
 """A registry's versions are untrusted, and become file names and arguments."""
+
+
+def archive_too_large() -> UnavailableError:
+    most = limits.PACKAGE_BYTES // limits.MIB
+    return UnavailableError(f"the source archive is larger than {most} MiB")
 
 
 class Digest(NamedTuple):

@@ -18,6 +18,7 @@ from kbgen.authoring.importing.osv.advisory import (
 from kbgen.authoring.importing.sources import Sources
 from kbgen.phrasing import shorten
 from kbgen.records.config import Source, web_address
+from kbgen.records.ecosystems import ECOSYSTEMS
 from kbgen.records.forges import BY_HOST, GITLAB
 from kbgen.records.permalinks import repo_key
 from kbgen.records.purl import Package, packages_in
@@ -25,10 +26,7 @@ from kbgen.records.yaml_reader import UnreadableError
 
 # OSV's names for the registries whose versions are upstream's own, unlike a distribution's.
 _PURL_TYPES = {
-    "pypi": "pypi",
-    "npm": "npm",
-    "crates.io": "cargo",
-    "go": "golang",
+    **{row.osv_name.lower(): row.type for row in ECOSYSTEMS.values()},
     "maven": "maven",
     "rubygems": "gem",
     "packagist": "composer",
@@ -57,7 +55,7 @@ def subjects_of(advisory: Advisory) -> dict[Subject, list[AffectedEntry]]:
     found: dict[Subject, list[AffectedEntry]] = {}
     for entry in advisory.affected:
         if package := entry.package and _on_a_registry(entry.package):
-            found.setdefault(Subject(*package), []).append(entry)
+            found.setdefault(Subject(package.type, package.name), []).append(entry)
             continue
         by_repo: dict[str, list[Range]] = {}
         for each in ranges_of([entry], "GIT"):
