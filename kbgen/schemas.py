@@ -13,7 +13,7 @@ from kbgen.report import applies_output, audit_json, cite_output, json_v1, revie
 from kbgen.site.render import findings_json
 
 # Models that a single line of text may stand for.
-_SHORT_FORMS = ("Receipt", "Credit", "Pin", "Program", "Changelog")
+_SHORT_FORMS = ("Receipt", "Credit", "Pin", "Program", "Changelog", "DigestWindow")
 
 
 class _AsAuthorsWrite(GenerateJsonSchema):
@@ -66,11 +66,8 @@ def _required_fields() -> JsonSchemaValue:
         return {"properties": {field: {"enum": list(values)}}, "required": [field]}
 
     # `receipts` isn't among them, since a permalink in the body is enough.
-    return {
-        "if": {"not": has("status", "draft", "imported")},
-        "then": {
-            "if": has("kind", "guide"),
-            "then": {"required": list(REQUIRED["guide"])},
-            "else": {"required": list(REQUIRED["finding"])},
-        },
-    }
+    required: JsonSchemaValue = {"required": list(REQUIRED["finding"])}
+    for kind, fields in REQUIRED.items():
+        if kind != "finding":
+            required = {"if": has("kind", kind), "then": {"required": fields}, "else": required}
+    return {"if": {"not": has("status", "draft", "imported")}, "then": required}

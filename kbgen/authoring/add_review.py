@@ -42,7 +42,8 @@ def add_review(
     def change(edit: RecordEdit) -> None:
         record = edit.record
         if record.meta.kind != "finding":
-            raise KbgenError(f"{record.id} is a guide", "only a finding applies to a release")
+            message = f"{record.id} is a {record.meta.kind}"
+            raise KbgenError(message, "only a finding applies to a release")
         for index, old in reversed(list(enumerate(record.meta.reviews))):
             if version_key(old.version) == version_key(review.version):
                 if old.model_copy(update={"version": review.version, "date": date}) != review:

@@ -6,6 +6,7 @@ from typing import Any
 
 from kbgen.authoring import ids, yaml_edit
 from kbgen.authoring.config_access import source_named
+from kbgen.authoring.digest_window import next_window
 from kbgen.authoring.edits import Edit
 from kbgen.authoring.init import template
 from kbgen.errors import KbgenError
@@ -38,7 +39,7 @@ def outline(
     if "versions" in known:
         listed = (version.strip() for given in known["versions"] for version in given.split(","))
         known["versions"] = tuple(dict.fromkeys(listed))
-    if "source" in known or (kind == "finding" and len(base.config.sources) == 1):
+    if "source" in known or (kind in ("finding", "profile") and len(base.config.sources) == 1):
         known["source"] = source_named(base, known.get("source"))
     file = f"{FINDINGS}/{name}.md"
     blank = template(f"{kind}.md", status="published" if publish else "draft")
@@ -55,4 +56,7 @@ def outline(
     if problems or not record:
         raise KbgenError(problems[0].message, problems[0].hint)
     # Written again from the model, `21 Sep 2026` and `Defect` get their usual spelling.
-    return Edit(base.root, file, None, filled({f: getattr(record.meta, f) for f in known}))
+    values = record.meta.model_dump(include=set(known))
+    if kind == "digest" and not record.meta.window:
+        values["window"] = next_window(base, record.meta.date or today).model_dump()
+    return Edit(base.root, file, None, filled(values))

@@ -21,7 +21,10 @@ _HOW_TO_FILL = {
     "docs-only, pinned-changelog-only or paper",
     "half": "say capability, defect or both",
     "consequence": "say what an operator should do",
+    "window": "give the days that it covers, as `window: {start: 2026-07-27, end: 2026-08-03}`",
 }
+_ONLY_OF_A_FINDING = ("introduced", "fixed", "reviews", "severity", "half")
+_ONLY_OF_A_DIGEST = ("window", "sources")
 
 
 def duplicate_ids(base: Base) -> Iterator[Diagnostic]:
@@ -44,6 +47,7 @@ def duplicate_ids(base: Base) -> Iterator[Diagnostic]:
 
 def record_problems(base: Base, record: Record) -> Iterator[Diagnostic]:
     yield from _missing(record)
+    yield from _of_another_kind(record)
     yield from _future_date(record)
     yield from _references(base, record)
     yield from _superseded_chain(base, record)
@@ -63,13 +67,30 @@ def _missing(record: Record) -> Iterator[Diagnostic]:
     for name in REQUIRED[meta.kind]:
         if getattr(meta, name) is None and name not in record.wrong:
             yield missing(name, f"`{name}` is missing", _HOW_TO_FILL[name])
-    if meta.kind == "guide" and not record.body.strip():
-        yield missing("kind", "the guide has no body", "write it below the closing `---`")
+    if meta.kind != "finding" and not record.body.strip():
+        yield missing("kind", f"the {meta.kind} has no body", "write it below the closing `---`")
     has_evidence = record.citations or record.range_citations or meta.searches
     if meta.kind == "finding" and not has_evidence and "receipts" not in record.wrong:
         yield missing("receipts", "`receipts` is missing", "add one with `kbgen cite --into`")
     if meta.status == "superseded" and not (meta.superseded_by or "superseded_by" in record.wrong):
         yield missing("status", "`superseded_by` is missing", "name the record to read instead")
+
+
+def _of_another_kind(record: Record) -> Iterator[Diagnostic]:
+    """A fix stated in a digest would reach no audit, though its author may believe that it does."""
+    meta = record.meta
+    if "kind" in record.wrong:
+        return
+    owners: dict[str, str] = {}
+    if meta.is_overview:
+        owners |= dict.fromkeys(_ONLY_OF_A_FINDING, "finding")
+    if meta.kind != "digest":
+        owners |= dict.fromkeys(_ONLY_OF_A_DIGEST, "digest")
+    for name, owner in owners.items():
+        if getattr(meta, name):
+            message = f"`{name}` is a field of a {owner}, and this is a {meta.kind}"
+            hint = f"remove it, or write `kind: {owner}`"
+            yield record.problem("record-field", record.lines.of(name), message, hint)
 
 
 def _future_date(record: Record) -> Iterator[Diagnostic]:
@@ -118,11 +139,15 @@ def _references(base: Base, record: Record) -> Iterator[Diagnostic]:
     # With errors in kbgen.yml, what it seems to lack may only be unreadable.
     if not base.config_ok:
         return
+    for index, name in enumerate(meta.sources):
+        if not base.config.source_id(name):
+            fix = f"declare it under `sources` in {CONFIG_NAME}"
+            yield unknown("source", name, base.config.sources, "sources", index, fix=fix)
     if record.source is None:
         if meta.source:
             fix = f"declare it under `sources` in {CONFIG_NAME}"
             yield unknown("source", meta.source, base.config.sources, "source", fix=fix)
-        elif meta.kind == "guide":
+        elif meta.kind in ("guide", "digest"):
             for field in ("questions", "searches"):
                 if getattr(meta, field):
                     line, message = record.lines.of(field), f"`{field}` needs a `source`"

@@ -98,6 +98,9 @@ class RecordCache:
         return not upstream.store.damaged and (not check.commit or check.commit in upstream.history)
 
     def _key(self, record: Record) -> tuple[object, ...] | None:
+        if record.meta.is_overview:
+            # Its sentences may speak of sources that it doesn't link to.
+            return None
         cited = [citation.link.source for citation in record.citations]
         states = [self._states[name] for name in (record.source, *cited) if name in self._states]
         if None in states or any(c.link.kind == "compare" for c in record.citations):

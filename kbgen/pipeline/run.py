@@ -99,6 +99,7 @@ def with_sources(base: Base, options: Options, work: Callable[[Run], R], states:
         for record in records
         if record.meta.searches or record.meta.states_a_range or (states and record.meta.has_states)
     }
+    names |= {name for record in records for name in record.covers}
     for last_try in (False, True):
         with (
             open_upstreams(base.config, filter(None, names), options) as upstreams,

@@ -110,7 +110,7 @@ class Base:
                 problems.append(Diagnostic("no-records", "error", CONFIG_NAME, line, message, hint))
         if self.may_be_empty or any(record.source in wanted for record in self.records):
             wanted.add(None)
-        mine = (record for record in self.records if record.source in wanted)
+        mine = (r for r in self.records if r.source in wanted or wanted.intersection(r.covers))
         return replace(self, problems=tuple(problems)).only(mine, self.may_be_empty)
 
 

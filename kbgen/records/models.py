@@ -1,5 +1,7 @@
-"""The front matter of a finding or a guide."""
+"""The front matter of a record."""
 
+import datetime
+import re
 from typing import Annotated, Any, Literal, get_args
 
 from pydantic import (
@@ -42,7 +44,7 @@ Channel = Literal[
 ]
 Half = Literal["capability", "defect", "both"]
 Status = Literal["published", "draft", "imported", "superseded", "withdrawn"]
-Kind = Literal["finding", "guide"]
+Kind = Literal["finding", "guide", "digest", "profile"]
 FindingSeverity = Literal["critical", "high", "medium", "low"]
 ReviewResult = Literal["applies", "fixed"]
 
@@ -52,6 +54,8 @@ SEVERITIES: tuple[FindingSeverity, ...] = get_args(FindingSeverity)
 REQUIRED: dict[Kind, tuple[str, ...]] = {
     "finding": ("title", "source", "date", "channel", "half", "consequence"),
     "guide": ("title", "date"),
+    "digest": ("title", "date", "window"),
+    "profile": ("title", "date", "source"),
 }
 
 
@@ -187,6 +191,32 @@ class Correction(Model):
     extra: dict[str, JsonValue] = Field({}, description="Anything; kept and not interpreted.")
 
 
+class DigestWindow(Model):
+    """The days that a digest covers. Plain text is `START..END`."""
+
+    start: Day = Field(description="The first day.")
+    end: Day = Field(description="The last day.")
+
+    @validator(mode="before")
+    @classmethod
+    def _from_text(cls, data: Any) -> Any:
+        if not isinstance(data, str):
+            return data
+        days = re.split(r"\.{2,3}| to ", data)
+        if len(days) != 2:
+            raise ValueError("it is not two days; write it as 2026-07-27..2026-08-03")
+        return {"start": days[0], "end": days[1]}
+
+    @validator(mode="after")
+    def _is_in_order(self) -> "DigestWindow":
+        if self.end < self.start:
+            raise ValueError("it ends before it starts; check `start` and `end`")
+        return self
+
+    def holds(self, day: datetime.date | None) -> bool:
+        return day is not None and self.start <= day <= self.end
+
+
 class Ignore(Model):
     """Demotes a rule's diagnostics on this record to notes, which its page shows."""
 
@@ -204,17 +234,19 @@ class Ignore(Model):
 
 
 class FrontMatter(Model):
-    """A kbgen record: a finding or a guide."""
+    """A kbgen record: a finding, a guide, a digest or a profile."""
 
     # Which fields are required depends on `kind` and `status`, so here all are optional.
     title: Name | None = Field(None, description="The claim, as a sentence.")
-    kind: Choice[Kind] = Field("finding", description="A guide needs only title, date and a body.")
+    kind: Choice[Kind] = Field("finding", description="Only a finding needs evidence.")
     status: Choice[Status] = "published"
     status_note: Text | None = Field(None, description="Why it is superseded or withdrawn.")
     status_date: Day | None = Field(None, description="When it was superseded or withdrawn.")
     source: Name | None = Field(None, description="A key of `sources` in kbgen.yml.")
     date: Day | None = Field(None, description="The day that the finding speaks for.")
     date_note: Text | None = None
+    window: DigestWindow | None = Field(None, description="The days that a digest covers.")
+    sources: Many[Name] = Field((), description="The sources that a digest covers. Default: all.")
     channel: Choice[Channel] | None = Field(None, description="How it was available on `date`.")
     channel_note: Text | None = None
     half: Choice[Half] | None = Field(None, description="What it can do, what is wrong, or both.")
@@ -247,6 +279,11 @@ class FrontMatter(Model):
     @property
     def states_a_range(self) -> bool:
         return bool(self.introduced or self.fixed or self.reviews)
+
+    @property
+    def is_overview(self) -> bool:
+        """Whether it is a digest or a profile. These sum up findings, and state no defect."""
+        return self.kind in ("digest", "profile")
 
     @property
     def has_states(self) -> bool:

@@ -36,7 +36,7 @@ class Citation:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Record:
-    """A finding or a guide. Fields that were wrong are absent from `meta`, and named in `wrong`."""
+    """A record of any kind. Fields that were wrong are absent from `meta`, and named in `wrong`."""
 
     id: str
     path: Path
@@ -57,6 +57,8 @@ class Record:
     """The link in `introduced`, if it is one."""
     fixes: tuple[Citation | None, ...] = ()
     """The link of each of `meta.fixed`."""
+    covers: tuple[str, ...] = ()
+    """The keys of the sources that a digest or a profile is about. Empty for other kinds."""
 
     @property
     def range_citations(self) -> tuple[Citation, ...]:
@@ -176,8 +178,21 @@ def read_record(
         digest=hashlib.sha256(text.encode(errors="surrogatepass")).digest(),
         introduced=introduced,
         fixes=fixes,
+        covers=_covered_sources(meta, config),
     )
     return record, found
+
+
+def _covered_sources(meta: FrontMatter, config: Config) -> tuple[str, ...]:
+    if not meta.is_overview:
+        return ()
+    names = list(meta.sources)
+    if meta.source:
+        names.append(meta.source)
+    if not names and meta.kind == "digest":
+        return tuple(config.sources)
+    keys = dict.fromkeys(config.source_id(name) for name in names)
+    return tuple(key for key in keys if key)
 
 
 def _field_urls(fields: list[ProseField], text: str) -> Iterator[tuple[int, str]]:

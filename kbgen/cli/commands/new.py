@@ -13,7 +13,17 @@ from kbgen.pipeline.validate import now
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("title", metavar="TITLE", help="the claim, as a sentence")
     parser.add_argument("--id", help="the file's name less .md (default: from the title)")
-    parser.add_argument("--kind", choices=("finding", "guide"), default="finding")
+    parser.add_argument(
+        "--kind",
+        choices=("finding", "guide", "digest", "profile"),
+        default="finding",
+        help="(default: finding)",
+    )
+    parser.add_argument(
+        "--window",
+        metavar="START..END",
+        help="a digest's days (default: those since the last digest)",
+    )
     parser.add_argument("--source", metavar="ID", help="(default: the only source)")
     parser.add_argument("--date", help="the day on which the claim was true (default: today)")
     parser.add_argument("--channel", help="such as tagged-release or main-unreleased")
@@ -36,7 +46,7 @@ def run(args: argparse.Namespace) -> int:
     from kbgen.authoring.config_access import require_settings
     from kbgen.authoring.new import outline
 
-    names = ("source", "date", "channel", "half", "severity", "consequence", "versions")
+    names = ("source", "date", "channel", "half", "severity", "consequence", "versions", "window")
     fields = {name: getattr(args, name) for name in names}
 
     def write() -> Edit:

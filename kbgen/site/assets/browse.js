@@ -50,7 +50,7 @@ export function start({ root, index }) {
     const query = (params.get("q") ?? "").trim();
     const [{ records, filters }, found] = await Promise.all([load(), query && find(index, query)]);
     // The base's own pages are found by a search, but are not in the plain list.
-    const listed = new URLSearchParams(params.has("kind") ? "" : "kind=finding&kind=guide");
+    const listed = new URLSearchParams(params.has("kind") ? "" : "kind=finding&kind=guide&kind=digest&kind=profile");
     const matching = query ? found.results.map(({ id }) => records.get(id)) : filters.narrow([...records.values()], listed);
     const results = filters.narrow(matching, params);
     const sort = ORDERS.has(params.get("sort")) ? params.get("sort") : query ? "relevance" : "newest";

@@ -36,7 +36,13 @@ def facets(published: PublishedRecords) -> list[dict[str, object]]:
     days = {entry.meta.date.replace(day=1) for entry in published.entries if entry.meta.date}
     months = {f"{day:%Y-%m}": spell(day)[2:] for day in sorted(days, reverse=True)}
     sources = {source.key: source.label for source in published.sources.values()}
-    kinds = {"finding": "Finding", "guide": "Guide", "page": "Page"}
+    kinds = {
+        "finding": "Finding",
+        "guide": "Guide",
+        "digest": "Digest",
+        "profile": "Profile",
+        "page": "Page",
+    }
     questions = {
         f"{key}:{number}": plain(question)
         for key, source in published.config.sources.items()

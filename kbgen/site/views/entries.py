@@ -64,7 +64,7 @@ class PublishedRecord:
     @property
     def badge(self) -> str | None:
         """A key of `wording.BADGES`. Retired advice has none, and a guide needs no receipts."""
-        if not self.current or (self.meta.kind == "guide" and self.evidence == "none"):
+        if not self.current or (self.meta.kind != "finding" and self.evidence == "none"):
             return None
         return badges.badge(self.result, self.evidence)
 
@@ -103,8 +103,8 @@ class PublishedRecord:
         if meta.severity and self.current:
             words = f"{wording.SEVERITIES[meta.severity]} severity"
             marks.append((f"kb-severity kb-{meta.severity}", words))
-        if meta.kind == "guide":
-            marks.append(("", "Guide"))
+        if meta.kind != "finding":
+            marks.append(("", meta.kind.capitalize()))
         elif meta.half:
             marks.append(("", wording.HALVES[meta.half]))
         return marks
