@@ -13,7 +13,6 @@ from kbgen.evidence.unavailable import UnavailableError
 from kbgen.pipeline.run import Run
 from kbgen.records.record import Record
 from kbgen.releases.presence import Evidence
-from kbgen.releases.release_set import NO_RELEASES
 from kbgen.releases.source_index import SourceIndex
 from kbgen.results import Check
 
@@ -25,11 +24,12 @@ def place_receipts(
 
     With `states`, that is their presence in later releases too.
     """
-    placed = {
-        record: [receipt for receipt in _placed(mine, run.sources) if not receipt.is_context]
-        for record, mine in outcomes.items()
-    }
-    every = [receipt for mine in placed.values() for receipt in mine]
+    placed: dict[Record, list[PlacedReceipt]] = {}
+    every: list[PlacedReceipt] = []
+    for record, results in outcomes.items():
+        placeable = _placeable(results, run.sources)
+        placed[record] = [receipt for receipt in placeable if not receipt.is_context]
+        every += placed[record]
 
     def prepare(name: str) -> None:
         cited = [receipt.evidence for receipt in every if receipt.index.name == name]
@@ -39,17 +39,14 @@ def place_receipts(
 
     def place(receipt: PlacedReceipt) -> None:
         releases = receipt.index.releases
-        later = releases.tagged & (releases.stable | releases.preview) if states else NO_RELEASES
-        receipt.presence(likely_span([receipt]) | later)
+        among = likely_span([receipt])
+        if states:
+            among |= releases.tagged & (releases.stable | releases.preview)
+        receipt.presence(among)
 
     run.each("Reading history", prepare, list(run.sources))
     # Asking for all receipts together lets them share each fetch, and one search of the files.
-    run.each(
-        "Placing evidence in releases",
-        place,
-        every,
-        lambda receipt: receipt.evidence.cited.path if receipt.evidence.cited else "",
-    )
+    run.each("Placing evidence in releases", place, every, locality=_cited_path)
     return placed
 
 
@@ -60,14 +57,18 @@ def check_stated_values(
     sources: Mapping[str, SourceIndex],
 ) -> list[CheckResult]:
     """A check for each version and channel that the record or one of its receipts states."""
-    placed = _placed(outcomes, sources)
+    placed = _placeable(outcomes, sources)
     for search in searches:
         if search.source and search.status != "failed":
-            evidence = Evidence("lines" if search.proof else "unread", search.commit)
+            evidence = Evidence("unread", search.commit)
+            if search.proof:
+                evidence = Evidence("lines", search.commit)
             placed.append(PlacedSearch(ReceiptResult(search), sources[search.source], evidence))
 
     def check(stated: StatedValue) -> CheckResult | None:
-        return (check_version if stated.kind == "version" else check_channel)(record, stated)
+        if stated.kind == "version":
+            return check_version(record, stated)
+        return check_channel(record, stated)
 
     results = [result for result in gather(check, stated_values(record, placed)) if result]
     if all(receipt.is_context for receipt in placed):
@@ -75,11 +76,18 @@ def check_stated_values(
     return results
 
 
-def _placed(
+def _placeable(
     outcomes: Sequence[ReceiptResult], sources: Mapping[str, SourceIndex]
 ) -> list[PlacedReceipt]:
-    return [
-        PlacedReceipt(outcome, sources[outcome.check.source], outcome.evidence)
-        for outcome in outcomes
-        if outcome.check.source and outcome.evidence
-    ]
+    """The receipts that give evidence in a declared source."""
+    placeable = []
+    for outcome in outcomes:
+        if outcome.check.source and outcome.evidence:
+            index = sources[outcome.check.source]
+            placeable.append(PlacedReceipt(outcome, index, outcome.evidence))
+    return placeable
+
+
+def _cited_path(receipt: PlacedReceipt) -> str:
+    cited = receipt.evidence.cited
+    return cited.path if cited else ""

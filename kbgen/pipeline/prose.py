@@ -38,6 +38,8 @@ class ProseResult(NamedTuple):
     diagnostics: tuple[Diagnostic, ...] = ()
     lasting: bool = True
     """False if another run could say more, though the record and its commits are the same."""
+    is_blank: bool = False
+    """True if the text has nothing to check, whatever upstream holds."""
 
 
 class _Claims(NamedTuple):
@@ -99,7 +101,8 @@ def check_prose(
         return next((o.check.commit for o in outcomes[record] if o.check.commit), "")
 
     done = run.each("Checking prose", check, list(claims), first_commit) if claims else []
-    return dict.fromkeys(outcomes, ProseResult()) | dict(zip(claims, done, strict=True))
+    blank = dict.fromkeys(outcomes, ProseResult(is_blank=True))
+    return blank | dict(zip(claims, done, strict=True))
 
 
 def _read(record: Record, own: set[str], cache: Cache) -> _Claims:

@@ -1,22 +1,35 @@
-"""The results of records that passed, for as long as nothing that they rest on changes.
+"""The results of whole records, so that `verify` can skip one whose inputs are as they were.
 
-A key holds the record's text and the settings of each source that it cites. The value says where
-those sources' refs stood, so that `upstream_changes` can tell whether a later push matters.
+A result is remembered with a hash of its sources' refs, and is recalled only while they are the
+same. After a push the record is checked again, and the caches by content spare most of the work.
+So a new rule needs no entry here, unless it reads a file of the base: see `_files_read`.
+
+One kind of result is itself a matter of content, and is remembered with that content instead: see
+`_is_about_fixed_content`.
 """
 
 import hashlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
+from datetime import date
+from functools import cache, cached_property
 from typing import NamedTuple
 
-from kbgen.cache import Cache, Namespace
+from kbgen.cache import Key, Namespace
+from kbgen.checks.changelog_receipts import cites_changelog
+from kbgen.checks.check_result import ReceiptResult
 from kbgen.checks.first_releases import Firsts
-from kbgen.checks.placed_receipts import PlacedReceipt
-from kbgen.pipeline.upstream_changes import RefsState, UpstreamChanges
+from kbgen.checks.stated_channel import Window
+from kbgen.pipeline.prose import ProseResult
+from kbgen.pipeline.run import Run, sources_cited
+from kbgen.probes.saved import probe_results
+from kbgen.records.base import Base
+from kbgen.records.config import Source
 from kbgen.records.diagnostics import Diagnostic
 from kbgen.records.record import Record
+from kbgen.releases.release_set import NO_RELEASES
 from kbgen.releases.source_index import SourceIndex
-from kbgen.results import Check, Hit, SearchRun
+from kbgen.results import Check, FirstRelease, Hit, SearchRun
 
 
 class RecordChecks(NamedTuple):
@@ -25,99 +38,241 @@ class RecordChecks(NamedTuple):
     checks: tuple[Check, ...]
     diagnostics: tuple[Diagnostic, ...]
     firsts: Firsts
-    placed: list[str]
+    placed_in: list[str]
     """The sources in whose releases its evidence was placed."""
 
 
-class _Stored(NamedTuple):
-    """`RecordChecks`, less the parts that the record itself holds."""
+class _StoredSearch(NamedTuple):
+    """A `SearchRun`, less the search."""
 
-    checks: list[Check]
-    runs: list[tuple[str, str | None, int | None, int | None, tuple[Hit, ...]]]
-    firsts: Firsts
-    placed: list[str]
-    moments: dict[str, RefsState]
+    command: str
+    commit: str | None
+    files: int | None
+    matches: int | None
+    hits: tuple[Hit, ...]
+    idle_paths: tuple[str, ...]
+
+
+class _Stored(NamedTuple):
+    checked: RecordChecks
+    """Its checks lack their citations and searches, which the record itself holds."""
+    searches: list[_StoredSearch]
+    by_content: bool
+    upstream_hash: str
+    """Of the releases that were read if `by_content`, and otherwise of all the refs."""
 
 
 _RECORDS = Namespace("record", _Stored)
 
 
 class RecordCache:
-    def __init__(self, cache: Cache, sources: Mapping[str, SourceIndex]) -> None:
-        self._cache, self._source_indexes = cache, sources
-        self._states = {name: _state(source_index) for name, source_index in sources.items()}
-        usable = (name for name, state in self._states.items() if state)
-        self._changes = {name: UpstreamChanges(sources[name]) for name in usable}
+    def __init__(self, run: Run, base: Base) -> None:
+        self._run = run
+        self._base = base
+        self._sources = {name: _SourceHashes(index) for name, index in run.sources.items()}
 
-    def recall(self, record: Record) -> RecordChecks | None:
-        key = self._key(record)
-        if not key or not (stored := self._cache.peek(_RECORDS, key)):
-            return None
-        citations, searches = (
-            iter(record.citations),
-            zip(record.meta.searches, stored.runs, strict=True),
-        )
-        # These were just made, so nobody sees them change. Copies would cost a tenth of a warm run.
-        for check in (checks := stored.checks):
-            if check.kind == "search":
-                search, run = next(searches)
-                object.__setattr__(check, "search", SearchRun(search, *run))
-            else:
-                object.__setattr__(check, "citation", next(citations, None))
-        for name, then in stored.moments.items():
-            mine = [
-                check
-                for check in checks
-                if check.source == name and (check.basis or check.kind != "link")
-            ]
-            if self._changes[name].bear_on(then, record, mine, stored.firsts):
-                return None
-        return RecordChecks(tuple(checks), (), stored.firsts, stored.placed)
+    def recall_all(self) -> dict[Record, RecordChecks]:
+        """The results of those of the run's records that need no checking."""
+        recalled = {}
+        for record in self._run.records:
+            if checked := self._recall(record):
+                recalled[record] = checked
+        return recalled
 
     def keep(
-        self, record: Record, settled: RecordChecks, receipts: Sequence[PlacedReceipt]
+        self,
+        record: Record,
+        checked: RecordChecks,
+        links: Sequence[ReceiptResult],
+        prose: ProseResult,
     ) -> None:
-        """Only what no fault had a part in, and what doesn't rest on a commit that may vanish."""
+        """Remember a result, unless a fault had a part in it. `links` are all that were checked."""
         key = self._key(record)
-        if not key or settled.diagnostics or any(receipt.is_faulty for receipt in receipts):
+        if not key or not prose.lasting or self._met_a_fault(record, links):
             return
-        if all(check.status == "listed" or self._is_lasting(check) for check in settled.checks):
-            checks = [replace(check, citation=None, search=None) for check in settled.checks]
-            ran = (check.search for check in settled.checks if check.search)
-            runs = [(run.command, run.commit, run.files, run.count, run.hits) for run in ran]
-            names = {record.source, *(check.source for check in checks)}
-            moments = {name: each.now for name, each in self._changes.items() if name in names}
-            self._cache.put(
-                _RECORDS, key, _Stored(checks, runs, settled.firsts, settled.placed, moments)
-            )
+        if not all(map(self._is_lasting, checked.checks)):
+            return
+
+        source = self._base.config.sources.get(record.source or "")
+        by_content = False
+        if source and prose.is_blank:
+            by_content = _is_about_fixed_content(record, source, checked)
+        upstream_hash = self._upstream_hash(record, checked, by_content)
+        searches = []
+        bare_checks = []
+        for check in checked.checks:
+            bare_checks.append(replace(check, citation=None, search=None))
+            if run := check.search:
+                found = (run.files, run.count, run.hits, run.idle_paths)
+                searches.append(_StoredSearch(run.command, run.commit, *found))
+        bare = checked._replace(checks=tuple(bare_checks))
+        self._run.cache.put(_RECORDS, key, _Stored(bare, searches, by_content, upstream_hash))
+
+    def _recall(self, record: Record) -> RecordChecks | None:
+        key = self._key(record)
+        if not key or not (stored := self._run.cache.peek(_RECORDS, key)):
+            return None
+        checked = stored.checked
+        if stored.upstream_hash != self._upstream_hash(record, checked, stored.by_content):
+            return None
+
+        # These checks were just made, so nobody sees them change. Copying each would cost a tenth
+        # of a warm run.
+        citations = (*record.citations, *record.range_citations)
+        for check, citation in zip(checked.checks, citations, strict=False):
+            object.__setattr__(check, "citation", citation)
+        search_checks = checked.checks[len(citations) :]
+        for check, search, run in zip(
+            search_checks, record.meta.searches, stored.searches, strict=False
+        ):
+            object.__setattr__(check, "search", SearchRun(search, *run))
+        return checked
+
+    def _key(self, record: Record) -> Key | None:
+        """All that the author wrote and a result depends on. None if it is never remembered."""
+        if record.meta.is_overview:
+            # A digest or a profile speaks of other records, and of sources that it doesn't cite.
+            return None
+        settings = [source.settings for source in self._sources_of(record)]
+        if None in settings:
+            return None
+        # Another source's `aliases` can change which source a link belongs to.
+        linked = [citation.link.source for citation in (*record.citations, *record.range_citations)]
+        return record.digest, record.file, linked, settings, self._files_read(record)
+
+    def _files_read(self, record: Record) -> Key:
+        """The content of the base's other files that the record's checks read."""
+        if record.meta.probes:
+            return probe_results(record)
+        return ()
+
+    def _sources_of(self, record: Record) -> list["_SourceHashes"]:
+        names = sources_cited(record) | {record.source or ""}
+        return [self._sources[name] for name in sorted(names) if name in self._sources]
+
+    def _upstream_hash(self, record: Record, checked: RecordChecks, by_content: bool) -> str:
+        if not by_content:
+            return " ".join(source.refs for source in self._sources_of(record))
+        source = self._sources[record.source or ""]
+        history = source.index.upstream.history
+        if any(check.commit and check.commit not in history for check in checked.checks):
+            return "a cited commit is no longer on a branch or tag"
+        preview, stable = _name_of(checked.firsts.preview), _name_of(checked.firsts.stable)
+        return source.releases_read(record.meta.date, record.meta.versions, preview, stable)
+
+    def _met_a_fault(self, record: Record, links: Sequence[ReceiptResult]) -> bool:
+        """Whether something that the checks would have read may have been out of reach."""
+        # The checks of a range pass over a file that they can't have, and leave no mark.
+        if record.meta.states_a_range and self._run.options.offline:
+            return True
+        for source in self._sources_of(record):
+            upstream = source.index.upstream
+            if upstream.store.damaged or upstream.outage:
+                return True
+            if upstream.packages and upstream.packages.repinned:
+                return True
+            if any(link.evidence in source.index.partly_read for link in links):
+                return True
+        return False
 
     def _is_lasting(self, check: Check) -> bool:
-        if check.status != "verified":
+        """False for a check of a commit on no ref: upstream can gain or lose one unseen."""
+        if check.status == "listed":
+            return True
+        if check.status != "verified" or check.kind == "compare":
             return False
-        upstream = self._source_indexes[check.source or ""].upstream
-        return not upstream.store.damaged and (not check.commit or check.commit in upstream.history)
+        if not check.commit or not check.source:
+            return True
+        return check.commit in self._run.sources[check.source].upstream.history
 
-    def _key(self, record: Record) -> tuple[object, ...] | None:
-        if record.meta.is_overview:
-            # Its sentences may speak of sources that it doesn't link to.
+
+def _is_about_fixed_content(record: Record, source: Source, checked: RecordChecks) -> bool:
+    """Whether the result says only which of some releases' trees have some pinned text.
+
+    No new commit can change that, as it could whether a release holds a commit or has a fix.
+    """
+    meta, firsts = record.meta, checked.firsts
+    if checked.diagnostics or meta.states_a_range or meta.channel == "main-unreleased":
+        return False
+    if not firsts.stable or firsts.stable.or_earlier:
+        return False
+    if firsts.preview and firsts.preview.or_earlier:
+        return False
+    for check in checked.checks:
+        if check.source and (check.source != record.source or check.basis != "git"):
+            return False
+    for citation in record.citations:
+        link, receipt = citation.link, citation.receipt
+        if not link.source:
+            continue
+        if not link.traits.is_text or not link.commit or cites_changelog(link, source):
+            return False
+        if receipt.versions is not None or receipt.channel:
+            return False
+    return True
+
+
+class _SourceHashes:
+    """Hashes of the parts of one source that results depend on."""
+
+    def __init__(self, index: SourceIndex) -> None:
+        self.index = index
+        self.releases_read = cache(self._releases_read)
+
+    @cached_property
+    def settings(self) -> str | None:
+        """None where more than the refs decide: an archive, a partial copy, a failed refresh."""
+        upstream = self.index.upstream
+        if not upstream.has_live_refs or not upstream.may_use_cache or upstream.shallow:
             return None
-        cited = [citation.link.source for citation in record.citations]
-        states = [self._states[name] for name in (record.source, *cited) if name in self._states]
-        if None in states or any(c.link.kind == "compare" for c in record.citations):
+        if self.index.releases.fault or (upstream.packages and upstream.packages.fault):
             return None
-        return record.digest, record.id, record.source, cited, states
+        return _hash(self.index.source.model_dump(), upstream.access, upstream.has_all_tags)
+
+    @cached_property
+    def refs(self) -> str:
+        """Of every branch, tag, pull request and published package."""
+        return _hash(self.index.upstream.refs, self._packages)
+
+    @cached_property
+    def _packages(self) -> str:
+        packages = self.index.upstream.packages
+        return _hash(packages and packages.releases)
+
+    @cached_property
+    def _release_hashes(self) -> list[str]:
+        return [_hash(release) for release in self.index.releases.releases]
+
+    def _releases_read(
+        self, day: date | None, versions: tuple[str, ...], preview: str | None, stable: str | None
+    ) -> str:
+        """Of the releases that a record's checks look in.
+
+        Those are the ones that `versions` names, those made by its date, and those of each class up
+        to the first that holds its evidence. `preview` and `stable` name those first ones.
+        """
+        releases = self.index.releases
+        read = releases.undated | releases.unreadable
+        if day:
+            read |= releases.until(Window.around(day).end)
+        for first, of_class in ((preview, releases.preview), (stable, releases.stable)):
+            later = NO_RELEASES
+            if first in releases.index_of:
+                later = of_class.after(releases.index_of[first])
+            read |= of_class - later
+
+        named = [[releases[position] for position in releases.named(name)] for name in versions]
+        listed = [self._release_hashes[position] for position in read]
+        # A package's files, unlike a tag's, are not named by its entry in the list of releases.
+        packages = None
+        if read - releases.tagged:
+            packages = self._packages
+        return _hash(listed, named, releases.series, packages)
 
 
-def _state(source_index: SourceIndex) -> str | None:
-    """None where more than the refs decide: a package index, an archive, a failed refresh."""
-    upstream = source_index.upstream
-    if not upstream.has_live_refs or upstream.packages or upstream.shallow:
-        return None
-    if source_index.releases.fault or not upstream.may_use_cache:
-        return None
-    facts = (
-        source_index.source.model_dump(),
-        upstream.access,
-        upstream.has_all_tags,
-    )
-    return hashlib.sha256(ascii(facts).encode()).hexdigest()[:32]
+def _name_of(first: FirstRelease | None) -> str | None:
+    return first.release.name if first else None
+
+
+def _hash(*values: object) -> str:
+    return hashlib.sha256(ascii(values).encode()).hexdigest()[:32]

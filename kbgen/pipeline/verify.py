@@ -1,10 +1,10 @@
 """`verify`: validation, then every check against upstream."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from kbgen.checks.check_result import ReceiptResult
+from kbgen.checks.check_result import CheckResult, ReceiptResult
 from kbgen.checks.first_releases import first_releases, late_evidence
 from kbgen.checks.pins import check_pins, series_note
 from kbgen.checks.searches import check_search
@@ -20,7 +20,7 @@ from kbgen.records.base import Base
 from kbgen.records.diagnostics import in_order
 from kbgen.records.record import Record
 from kbgen.releases.source_index import SourceIndex
-from kbgen.results import RecordResult, Report, SourceResult
+from kbgen.results import Check, RecordResult, Report, SourceResult
 
 
 class CheckedRecords(NamedTuple):
@@ -33,120 +33,170 @@ def verify(
     base: Base, options: Options | None = None, compare: bool = False, states: bool = False
 ) -> Report:
     """`states` adds where each finding applies. `compare` adds that, and drift, for the site."""
-    report = validate(base)
+    validated = validate(base)
     if not base.config_ok:
-        return report
+        return validated
+    states = states or compare
 
     def work(run: Run) -> Report:
-        checked = check_records(report, run, states or compare)
-        done = _with_drift(run, *checked) if compare else checked.report
-        faults = {name: index.upstream.outage for name, index in run.sources.items()}
-        outages = {
-            name: f"{why.reason} ({why.hint})" if why.hint else why.reason
-            for name, why in faults.items()
-            if why
-        }
-        return replace(done, outages=outages)
+        report, receipts = check_records(validated, run, states)
+        if compare:
+            report = _with_drift(run, report, receipts)
+        return replace(report, outages=_outages(run))
 
-    return with_sources(base, options or Options(), work, states or compare)
+    return with_sources(base, options or Options(), work, states)
 
 
 def check_records(report: Report, run: Run, states: bool, prose: bool = True) -> CheckedRecords:
     """Add the checks against upstream to a validated report."""
     # States start from each receipt's evidence, which a remembered result doesn't have.
-    record_cache = None if states else RecordCache(run.cache, run.sources)
-    settled = {r: known for r in run.records if record_cache and (known := record_cache.recall(r))}
-    receipts = run.check_receipts([record for record in run.records if record not in settled])
-    ranges = check_ranges(run, list(receipts))
-    settled |= _settle(run, receipts, ranges, record_cache, prose, states)
+    record_cache = None
+    checked: dict[Record, RecordChecks] = {}
+    if prose and not states:
+        record_cache = RecordCache(run, report.base)
+        checked = record_cache.recall_all()
 
-    def conclude(result: RecordResult) -> RecordResult:
-        if not (mine := settled.get(result.record)):
-            return result
-        found = in_order([*result.diagnostics, *mine.diagnostics]) if mine.diagnostics else None
-        return RecordResult(result.record, mine.checks, found or result.diagnostics, *mine.firsts)
+    remaining = [record for record in run.records if record not in checked]
+    receipts = run.check_receipts(remaining)
+    ranges = check_ranges(run, remaining)
+    checked |= _finish_checks(run, receipts, ranges, record_cache, prose, states)
 
-    results = [conclude(result) for result in report.results]
+    results = [_with_checks(result, checked.get(result.record)) for result in report.results]
     if states:
         results = with_states(run, results, receipts, ranges)
-    placed = {name for mine in settled.values() for name in mine.placed}
-    diagnostics = [*report.diagnostics, *(d for result in results for d in result.diagnostics)]
+
+    diagnostics = list(report.diagnostics)
+    for result in results:
+        diagnostics += result.diagnostics
+    placed_in = {name for checks in checked.values() for name in checks.placed_in}
+    sources = {}
     for name, index in run.sources.items():
         diagnostics += check_pins(report.base, index)
-        diagnostics += series_note(report.base, index) if name in placed else ()
-    checked = replace(
+        if name in placed_in:
+            diagnostics += series_note(report.base, index)
+        if name in placed_in or states:
+            sources[name] = _source_result(index)
+    report = replace(
         report,
         results=tuple(results),
         diagnostics=in_order(diagnostics),
-        sources={n: _source_result(i) for n, i in run.sources.items() if states or n in placed},
+        sources=sources,
         receipts_checked=True,
     )
-    return CheckedRecords(checked, receipts)
+    return CheckedRecords(report, receipts)
 
 
-def _source_result(index: SourceIndex) -> SourceResult:
-    releases, source = index.releases, index.source
-    by_version = tuple(releases.infos[position] for position in releases.by_version)
-    fault = None
-    if not by_version and (source.repo or source.readable_package):
-        packages = index.upstream.packages
-        fault = (packages and packages.fault) or (releases.fault if source.repo else None)
-    return SourceResult(releases.counted_infos, (), by_version, fault.reason if fault else None)
-
-
-def _with_drift(run: Run, report: Report, receipts: Mapping[Record, list[ReceiptResult]]) -> Report:
-    targets = {name: drift.site_targets(report.base, index) for name, index in run.sources.items()}
-    drifts = drift.follow_all(run, receipts, targets)
-    # Drift may have opened a package that no check did, and found that it isn't the pinned one.
-    pins = (found for index in run.sources.values() for found in check_pins(report.base, index))
-    return replace(
-        report,
-        results=tuple(replace(r, drift=drifts.get(r.record, ())) for r in report.results),
-        diagnostics=in_order([*report.diagnostics, *pins]),
-        sources={
-            name: replace(source, compared=tuple(target.name for target in targets[name]))
-            for name, source in report.sources.items()
-        },
-    )
-
-
-def _settle(
+def _finish_checks(
     run: Run,
-    outcomes: Mapping[Record, list[ReceiptResult]],
+    receipts: Mapping[Record, list[ReceiptResult]],
     ranges: Mapping[Record, CheckedRange],
     record_cache: RecordCache | None,
     with_prose: bool,
     states: bool,
 ) -> dict[Record, RecordChecks]:
-    """Add each record's searches, versions and channels to the outcomes of its receipts."""
-    jobs = [(record, index) for record in outcomes for index in range(len(record.meta.searches))]
-    done = run.each("Running searches", lambda job: check_search(*job, run.sources), jobs)
-    searches = dict(zip(jobs, done, strict=True))
-    placed_receipts = place_receipts(run, outcomes, states)
-    searched = {r: [searches[r, i].check for i in range(len(r.meta.searches))] for r in outcomes}
-    prose = check_prose(run, outcomes, searched) if with_prose else {}
+    """Add each record's searches, prose, versions and channels to its receipts and its range."""
+    records = list(receipts)
+    searches = _run_searches(run, records)
+    search_checks: dict[Record, list[Check]] = {}
+    for record in records:
+        search_checks[record] = [search.check for search in searches[record]]
+    placed = place_receipts(run, receipts, states)
+    prose = {}
+    if with_prose:
+        prose = check_prose(run, receipts, search_checks)
 
-    def settle(record: Record) -> RecordChecks:
-        receipts, mine = outcomes[record], placed_receipts[record]
-        ran = [searches[record, index] for index in range(len(record.meta.searches))]
-        releases = check_stated_values(record, receipts, searched[record], run.sources)
-        stated = ranges.get(record)
-        links = stated.links if stated else []
-        parts = [*(outcome[:2] for outcome in (*receipts, *links)), *ran, *releases]
-        settled = RecordChecks(
-            checks=(*(check for check, _ in parts), *(stated.verdict.checks if stated else ())),
-            diagnostics=(
-                *(d for _, found in parts for d in found),
-                *late_evidence(record, mine),
-                *(prose[record].diagnostics if with_prose else ()),
-                *(stated.verdict.diagnostics if stated else ()),
-            ),
-            firsts=first_releases(record, mine),
-            placed=sorted({receipt.index.name for receipt in mine}),
+    def finish(record: Record) -> RecordChecks:
+        checked_range = ranges.get(record)
+        parts: list[CheckResult | ReceiptResult] = list(receipts[record])
+        if checked_range:
+            parts += checked_range.links
+        parts += searches[record]
+        parts += check_stated_values(record, receipts[record], search_checks[record], run.sources)
+
+        checks = [part.check for part in parts]
+        diagnostics = [found for part in parts for found in part.diagnostics]
+        diagnostics += late_evidence(record, placed[record])
+        if with_prose:
+            diagnostics += prose[record].diagnostics
+        if checked_range:
+            checks += checked_range.verdict.checks
+            diagnostics += checked_range.verdict.diagnostics
+
+        finished = RecordChecks(
+            checks=tuple(checks),
+            diagnostics=tuple(diagnostics),
+            firsts=first_releases(record, placed[record]),
+            placed_in=sorted({receipt.index.name for receipt in placed[record]}),
         )
-        if record_cache and not stated and prose[record].lasting:
-            record_cache.keep(record, settled, mine)
-        return settled
+        if record_cache:
+            links = [part for part in parts if isinstance(part, ReceiptResult)]
+            record_cache.keep(record, finished, links, prose[record])
+        return finished
 
-    records = list(outcomes)
-    return dict(zip(records, run.each("Checking releases", settle, records), strict=True))
+    return run.for_each("Checking releases", finish, records)
+
+
+def _run_searches(run: Run, records: Sequence[Record]) -> dict[Record, list[CheckResult]]:
+    jobs = [(record, number) for record in records for number in range(len(record.meta.searches))]
+    done = run.for_each("Running searches", lambda job: check_search(*job, run.sources), jobs)
+    searches: dict[Record, list[CheckResult]] = {record: [] for record in records}
+    for (record, _), result in done.items():
+        searches[record].append(result)
+    return searches
+
+
+def _with_checks(validated: RecordResult, checked: RecordChecks | None) -> RecordResult:
+    if not checked:
+        return validated
+    diagnostics = validated.diagnostics
+    if checked.diagnostics:
+        diagnostics = in_order([*diagnostics, *checked.diagnostics])
+    return RecordResult(validated.record, checked.checks, diagnostics, *checked.firsts)
+
+
+def _source_result(index: SourceIndex) -> SourceResult:
+    releases = index.releases
+    by_version = tuple(releases.infos[position] for position in releases.by_version)
+    unread = None
+    if not by_version:
+        unread = _why_no_releases(index)
+    return SourceResult(releases.counted_infos, (), by_version, unread)
+
+
+def _why_no_releases(index: SourceIndex) -> str | None:
+    """None if the source could be read, and just has no release."""
+    packages = index.upstream.packages
+    if packages and packages.fault:
+        return packages.fault.reason
+    if index.source.repo and index.releases.fault:
+        return index.releases.fault.reason
+    return None
+
+
+def _outages(run: Run) -> dict[str, str]:
+    outages = {}
+    for name, index in run.sources.items():
+        if fault := index.upstream.outage:
+            outages[name] = fault.reason
+            if fault.hint:
+                outages[name] += f" ({fault.hint})"
+    return outages
+
+
+def _with_drift(run: Run, report: Report, receipts: Mapping[Record, list[ReceiptResult]]) -> Report:
+    targets = {name: drift.site_targets(report.base, index) for name, index in run.sources.items()}
+    drifts = drift.follow_all(run, receipts, targets)
+    results = [replace(result, drift=drifts.get(result.record, ())) for result in report.results]
+
+    # Drift may have opened a package that no check did, and found that it isn't the pinned one.
+    diagnostics = list(report.diagnostics)
+    for index in run.sources.values():
+        diagnostics += check_pins(report.base, index)
+
+    sources = {}
+    for name, source in report.sources.items():
+        compared = tuple(target.name for target in targets[name])
+        sources[name] = replace(source, compared=compared)
+    return replace(
+        report, results=tuple(results), diagnostics=in_order(diagnostics), sources=sources
+    )

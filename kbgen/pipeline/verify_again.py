@@ -11,8 +11,8 @@ from kbgen.records.config import CONFIG_NAME
 from kbgen.records.diagnostics import in_order
 from kbgen.results import Report
 
-# A checkout that touches more is checked whole: the system may not have reported all of it.
 _MOST_CHANGES = 200
+"""A checkout that touches more files is checked whole: the system may not have reported all."""
 
 
 def verify_again(previous: Report, changed: Set[str], options: Options) -> Report:
@@ -20,52 +20,76 @@ def verify_again(previous: Report, changed: Set[str], options: Options) -> Repor
     before = previous.base
     if CONFIG_NAME in changed or len(changed) > _MOST_CHANGES:
         return verify(load_base(before.root), options, compare=True)
-    if not (changed := {path for path in changed if path.partition("/")[0] == FINDINGS}):
+    changed = {path for path in changed if path.partition("/")[0] == FINDINGS}
+    if not changed:
         return previous
+
     folders = tuple(f"{path}/" for path in changed)
-    touched = {file for file in before.selected if file in changed or file.startswith(folders)}
-    base = _read_again(before, touched)
-    if not (before.config_ok and base.config_ok and before.selected and base.selected):
+    edited = {file for file in before.selected if file in changed or file.startswith(folders)}
+    base = _read_again(before, edited)
+    if not (_is_sound(before) and _is_sound(base)):
         return verify(base, options, compare=True)
 
-    if base.files != before.files:
-        touched |= set(base.selected) ^ set(before.selected)
-        differing = set(validate(before).diagnostics) ^ set(validate(base).diagnostics)
-        touched |= {found.file for found in differing} - {CONFIG_NAME}
-    if changed - touched:
-        # What isn't a record may be a probe's script or its saved results.
-        touched |= {record.file for record in base.records if record.meta.probes}
-    touched = before.with_predecessors(touched) | base.with_predecessors(touched)
-    touched |= {file for files in base.files.values() if len(files) > 1 for file in files}
-    selection = base.only((r for r in base.records if r.file in touched), may_be_empty=True)
-    fresh = verify(selection, options, compare=True)
+    affected = _affected_files(before, base, changed, edited)
+    records = [record for record in base.records if record.file in affected]
+    fresh = verify(base.only(records, may_be_empty=True), options, compare=True)
+    return _merged(previous, fresh, base, affected)
 
-    results = [result for result in previous.results if result.record.file not in touched]
-    results = sorted([*results, *fresh.results], key=lambda result: result.record.file)
-    others = set(base.selected) - touched | {CONFIG_NAME}
-    kept = [found for found in previous.diagnostics if found.file in others]
-    return replace(
-        fresh,
-        base=replace(base, records=tuple(result.record for result in results)),
-        results=tuple(results),
-        diagnostics=in_order([*kept, *fresh.diagnostics]),
-        sources={**previous.sources, **fresh.sources},
-    )
+
+def _is_sound(base: Base) -> bool:
+    """False if the base as a whole has an error, which belongs to no one record."""
+    return base.config_ok and bool(base.selected)
 
 
 def _read_again(before: Base, edited: Set[str]) -> Base:
     """The whole base. If no file came or went, only the `edited` ones are read."""
     root = before.root
-    part = load_base(root, [root / file for file in edited])
     if not edited:
-        return part
+        return load_base(root)
+    part = load_base(root, [root / file for file in edited])
     if part.files != before.files:
         return load_base(root)
-    others = set(before.selected) - edited
-    records = [*(record for record in before.records if record.file in others), *part.records]
+
+    unedited = set(before.selected) - edited
+    records = [record for record in before.records if record.file in unedited]
+    records += part.records
+    records.sort(key=lambda record: record.file)
+    problems = [found for found in before.problems if found.file in unedited]
+    problems += part.problems
+    return replace(part, records=tuple(records), selected=before.selected, problems=tuple(problems))
+
+
+def _affected_files(before: Base, base: Base, changed: Set[str], edited: Set[str]) -> set[str]:
+    """The files of the records whose results may differ. `edited` are the records in `changed`."""
+    affected = set(edited)
+    if base.files != before.files:
+        # Other records may refer to one that came or went.
+        affected |= set(base.selected) ^ set(before.selected)
+        differing = set(validate(before).diagnostics) ^ set(validate(base).diagnostics)
+        affected |= {found.file for found in differing if found.file != CONFIG_NAME}
+    if changed - affected:
+        # What isn't a record may be a probe's script or its saved results.
+        affected |= {record.file for record in base.records if record.meta.probes}
+    affected = before.with_predecessors(affected) | base.with_predecessors(affected)
+    for files_of_one_id in base.files.values():
+        if len(files_of_one_id) > 1:
+            affected.update(files_of_one_id)
+    return affected
+
+
+def _merged(previous: Report, fresh: Report, base: Base, affected: Set[str]) -> Report:
+    """`previous`, with `fresh` in the place of what it says about the `affected` files."""
+    results = [result for result in previous.results if result.record.file not in affected]
+    results += fresh.results
+    results.sort(key=lambda result: result.record.file)
+
+    unaffected = (set(base.selected) - affected) | {CONFIG_NAME}
+    diagnostics = [found for found in previous.diagnostics if found.file in unaffected]
+    diagnostics += fresh.diagnostics
     return replace(
-        part,
-        records=tuple(sorted(records, key=lambda record: record.file)),
-        selected=before.selected,
-        problems=(*(found for found in before.problems if found.file in others), *part.problems),
+        fresh,
+        base=replace(base, records=tuple(result.record for result in results)),
+        results=tuple(results),
+        diagnostics=in_order(diagnostics),
+        sources={**previous.sources, **fresh.sources},
     )

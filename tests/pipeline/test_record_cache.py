@@ -1,4 +1,4 @@
-"""After any push upstream, remembered results are those of a run on an empty cache."""
+"""Whatever has changed, remembered results are those of a run on an empty cache."""
 
 import pytest
 
@@ -22,37 +22,98 @@ def rewrite_history(upstream):
     upstream.git("reset", "-q", "--hard", "v1.0.0")
 
 
+# Each push, and whether it leaves alone the releases that a record of pinned text was checked in.
 PUSHES = {
+    "nothing": (lambda upstream: None, True),
     "a commit": (commit, True),
     "a release": (release, True),
-    "a release that the text names": (lambda upstream: release(upstream, "v2.0.0"), False),
     "the first preview": (lambda upstream: release(upstream, "v1.2.0-rc.1"), False),
     "a release on the record's day": (lambda upstream: release(upstream, on="2026-06-01"), False),
     "an earlier release": (lambda upstream: upstream.tag("v1.0.1", on="2026-01-02"), False),
-    "another spelling": (lambda upstream: release(upstream, "v1.1"), False),
+    "another spelling": (lambda upstream: release(upstream, "1.1.0"), False),
     "a moved tag": (lambda upstream: upstream.tag("v1.1.0", "v1.0.0"), False),
     "a force-push": (rewrite_history, False),
 }
 
 
-@pytest.mark.parametrize("push", PUSHES)
-def test_a_push(kb, upstream, push, monkeypatch, tmp_path):
+@pytest.fixture
+def was_recalled(kb, upstream, monkeypatch, tmp_path):
+    """Verifies before and after a change, and compares the second run with one on no cache."""
+
+    def compare(change):
+        activities = []
+        options = Options(repos={"widget": upstream.url}, progress=activities.append)
+        assert verify(kbgen.load(kb.root), options).exit_code() == 0
+        change()
+        base = kbgen.load(kb.root)
+        activities.clear()
+        warm = verify(base, options)
+        recalled = not any("Checking receipts" in activity for activity in activities)
+        monkeypatch.setenv("KBGEN_CACHE_DIR", str(tmp_path / "cold"))
+        cold = verify(base, options)
+        assert (warm.results, warm.sources) == (cold.results, cold.sources)
+        assert warm.diagnostics == cold.diagnostics
+        return recalled
+
+    return compare
+
+
+@pytest.fixture
+def lines(upstream):
     upstream.commit({"f": numbered(9)})
     upstream.tag("v1.0.0")
     added = upstream.commit({"f": numbered(12)}, "Add more (#1)")
     upstream.tag("v1.1.0", on="2026-02-01")
-    receipts = upstream.link(added, "f", 10, 12), f"{HOME}/pull/1", f"{HOME}/releases/tag/v1.1.0"
-    body = "A rewrite is planned for 2.0.\n"
-    kb.finding(*receipts, channel="tagged-release", versions=["1.1"], body=body)
-    base, activities = kbgen.load(kb.root), []
-    options = Options(repos={"widget": upstream.url}, progress=activities.append)
-    assert verify(base, options).diagnostics == ()
+    return upstream.link(added, "f", 10, 12)
 
-    act, is_remembered = PUSHES[push]
-    act(upstream)
-    activities.clear()
-    warm = verify(base, options)
-    assert any("Checking receipts" in activity for activity in activities) != is_remembered
-    monkeypatch.setenv("KBGEN_CACHE_DIR", str(tmp_path / "cold"))
-    cold = verify(base, options)
-    assert (warm.results, warm.sources) == (cold.results, cold.sources)
+
+@pytest.mark.parametrize("push", PUSHES)
+def test_pinned_text_is_remembered_by_the_releases_that_were_read(
+    kb, upstream, lines, was_recalled, push
+):
+    search = {"pattern": "absent", "at": upstream.head, "expect": "none"}
+    kb.finding(lines, channel="tagged-release", versions=["1.1.0"], searches=[search])
+    act, is_harmless = PUSHES[push]
+    assert was_recalled(lambda: act(upstream)) == is_harmless
+
+
+OTHER_RECORDS = {
+    "a pull request": {"receipts": [f"{HOME}/pull/1"]},
+    "a tag": {"receipts": [f"{HOME}/releases/tag/v1.1.0"]},
+    "a range": {"introduced": f"{HOME}/pull/1"},
+    "a version in the text": {"body": "A rewrite is planned for 2.0.\n"},
+    "a warning": {"date": "2025-06-01"},
+}
+
+
+@pytest.mark.parametrize("push", ["nothing", "a commit"])
+@pytest.mark.parametrize("record", OTHER_RECORDS)
+def test_other_records_are_remembered_until_any_push(
+    kb, upstream, lines, was_recalled, record, push
+):
+    fields = dict(OTHER_RECORDS[record])
+    kb.finding(lines, *fields.pop("receipts", ()), **fields)
+    act, _ = PUSHES[push]
+    assert was_recalled(lambda: act(upstream)) == (push == "nothing")
+
+
+def test_an_edit_of_the_record_or_of_its_source_is_seen(kb, lines, was_recalled):
+    kb.finding(lines, versions=["1.1"])
+    assert not was_recalled(lambda: kb.finding(lines, versions=["1.0"]))
+    kb.finding(lines, versions=["1.1"])
+    assert not was_recalled(lambda: kb.configure(tags={"v1.1.*": "preview"}))
+
+
+@pytest.mark.parametrize("uploaded", [None, "1.0.5"])
+def test_a_source_with_a_package_is_remembered_until_an_upload(
+    kb, index, lines, was_recalled, uploaded
+):
+    kb.configure(package="pkg:pypi/widget")
+    index.publish("1.0.0", {"f": numbered(9)})
+    kb.finding(lines, versions=["1.1"])
+
+    def upload():
+        if uploaded:
+            index.publish(uploaded, {"f": numbered(12)}, on="2026-01-20")
+
+    assert was_recalled(upload) == (not uploaded)
