@@ -81,7 +81,7 @@ OTHER_RECORDS = {
     "a pull request": {"receipts": [f"{HOME}/pull/1"]},
     "a tag": {"receipts": [f"{HOME}/releases/tag/v1.1.0"]},
     "a range": {"introduced": f"{HOME}/pull/1"},
-    "a version in the text": {"body": "A rewrite is planned for 2.0.\n"},
+    "a version in the text": {"body": "It is in widget 1.1.0.\n"},
     "a warning": {"date": "2025-06-01"},
 }
 
