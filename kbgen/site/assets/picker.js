@@ -1,10 +1,14 @@
 // Choosing a version, on a source's page or a finding's. The address holds the choice.
 
+import { stored } from "kbgen/storage.js";
+
 const NEAR = 4;
 const STAGES = new Map([["a", "alpha"], ["b", "beta"], ["c", "rc"]]);
 
 export const form = document.getElementById("ask");
 export const sourcePage = new URL(form.dataset.source, location);
+// The reader's version of this source, for as long as the tab is open.
+const kept = stored("sessionStorage", `version ${sourcePage.pathname}`);
 
 export function element(tag, properties, ...children) {
   const made = Object.assign(document.createElement(tag), properties);
@@ -108,6 +112,24 @@ function addList(input, releases) {
   input.after(list);
 }
 
+// An address that names no version takes the one that the reader gave on an earlier page.
+function recallVersion() {
+  const url = new URL(location);
+  const version = kept.read();
+  if (!version || ["version", "from", "to"].some((name) => url.searchParams.has(name))) return;
+  url.searchParams.set("version", version);
+  history.replaceState(null, "", url);
+}
+
+// Links carry it too, so that it also reaches a new tab.
+function keepVersion(version) {
+  kept.write(version);
+  for (const link of document.querySelectorAll("article a[href]:not(#reply a, [href^='#'])")) {
+    const toSource = link.origin === sourcePage.origin && link.pathname === sourcePage.pathname;
+    if (toSource || link.closest("[data-same-source]")) link.search = version && new URLSearchParams({ version });
+  }
+}
+
 // Calls `show(releases, asked, more)` now and at each change. `more` is what `load` gave.
 export function start(show, load) {
   const inputs = [...form.querySelectorAll("input")];
@@ -136,6 +158,8 @@ export function start(show, load) {
       const [releases, more] = await Promise.all([(listed ??= loadReleases()), chosen && (loaded ??= load?.())]);
       if (mine !== turn) return;
       for (const input of inputs) input.nextElementSibling.value = find(releases, input.value)[0]?.label ?? "";
+      const named = find(releases, asked.version);
+      keepVersion(named.length === 1 ? named[0].label : "");
       show(releases, asked, more);
     } catch {
       listed = loaded = undefined;
@@ -152,12 +176,13 @@ export function start(show, load) {
     const url = new URL(location);
     url.search = new URLSearchParams(Object.entries(to ? { from: version, to } : { version }).filter(([, value]) => value));
     if (url.href !== location.href) history.pushState(null, "", url);
-    update(true);
+    return update(true);
   }
 
-  form.addEventListener("submit", (event) => {
+  form.addEventListener("submit", async (event) => {
     event.preventDefault();
-    go(...inputs.map((input) => input.value.trim()));
+    await go(...inputs.map((input) => input.value.trim()));
+    reply.scrollIntoView({ block: "nearest" });
   });
   form.addEventListener("reset", () => {
     go("");
@@ -165,5 +190,7 @@ export function start(show, load) {
   });
   addEventListener("popstate", () => update(true));
   // The reader may have begun to type before this script arrived.
-  update(!inputs.some((input) => input === document.activeElement && input.value));
+  const typing = inputs.some((input) => input === document.activeElement && input.value);
+  if (!typing) recallVersion();
+  update(!typing);
 }

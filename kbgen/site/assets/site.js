@@ -40,12 +40,27 @@ function copyButtons() {
   }
 }
 
+// The target of a link is unfolded, and a line takes the keyboard's focus.
 function revealTarget() {
   const target = document.getElementById(location.hash.slice(1));
-  let folded = target?.closest("details:not([open])");
-  if (!folded) return;
-  for (; folded; folded = folded.closest("details:not([open])")) folded.open = true;
-  target.scrollIntoView();
+  if (!target) return;
+  let folded = target.closest("details:not([open])");
+  if (folded) {
+    for (; folded; folded = folded.closest("details:not([open])")) folded.open = true;
+    target.scrollIntoView();
+  }
+  if (target.closest(".kb-code")) target.querySelector("a").focus({ preventScroll: true });
+}
+
+function followLinks() {
+  revealTarget();
+  // The browser moves the focus away again when it goes to the target itself.
+  addEventListener("load", revealTarget);
+  addEventListener("hashchange", revealTarget);
+  // A link to the present target changes no address.
+  addEventListener("click", (event) => {
+    if (event.target.closest("a[href]")?.href === location.href) setTimeout(revealTarget);
+  });
 }
 
 // An excerpt is one stop for Tab, at its quote. The arrow keys then go from line to line.
@@ -54,13 +69,15 @@ function lineLinks() {
     const links = [...code.querySelectorAll("[id] > a")];
     const stopAt = (stop) => links.forEach((link) => (link.tabIndex = link === stop ? 0 : -1));
     stopAt(code.querySelector("[id]:has(mark) > a") ?? links[0]);
+    code.addEventListener("focusin", (event) => {
+      if (links.includes(event.target)) stopAt(event.target);
+    });
     code.addEventListener("keydown", (event) => {
       const at = links.indexOf(event.target);
       const next = links[{ ArrowUp: at - 1, ArrowDown: at + 1, Home: 0, End: links.length - 1 }[event.key]];
       if (at < 0 || !next || event.altKey || event.ctrlKey || event.metaKey) return;
       event.preventDefault();
       next.closest("details")?.setAttribute("open", "");
-      stopAt(next);
       next.focus();
     });
     for (const fold of code.querySelectorAll("details")) {
@@ -74,26 +91,37 @@ function lineLinks() {
 
 // A release in a finding's strip links to a page of differences. Its part is shown in place.
 function releaseStrips() {
-  let page;
-  for (const link of document.querySelectorAll(".kb-strip > ol a[href]")) {
-    const strip = link.closest(".kb-strip");
-    link.ariaExpanded = "false";
-    link.addEventListener("click", async (event) => {
-      if (event.ctrlKey || event.metaKey || event.shiftKey) return;
-      event.preventDefault();
-      page ??= fetch(link.href).then(async (answer) =>
-        new DOMParser().parseFromString(await answer.text(), "text/html"),
-      );
-      const part = (await page.catch(() => null))?.getElementById(link.hash.slice(1));
-      if (!part) return location.assign(link.href);
-      const opening = link.ariaExpanded === "false";
-      for (const other of strip.querySelectorAll("[aria-expanded]")) other.ariaExpanded = "false";
-      strip.querySelector(".kb-changes")?.remove();
-      if (!opening) return;
-      link.ariaExpanded = "true";
-      link.closest("ol").after(part.cloneNode(true));
-    });
+  for (const strip of document.querySelectorAll(".kb-strip:has(> ol a[href])")) {
+    const links = [...strip.querySelectorAll(":scope > ol a")];
+    const sentence = strip.querySelector(":scope > p > span");
+    const choose = (chosen) => {
+      for (const link of links) link.ariaExpanded = String(link === chosen);
+      sentence.textContent = (chosen ?? links[0]).dataset.summary;
+      for (const part of strip.querySelectorAll("[data-run]")) {
+        part.classList.toggle("kb-chosen", `#${part.dataset.run}` === chosen?.hash);
+      }
+    };
+    for (const link of links) {
+      link.ariaExpanded = "false";
+      link.addEventListener("click", (event) => {
+        if (event.ctrlKey || event.metaKey || event.shiftKey) return;
+        event.preventDefault();
+        choose(link.ariaExpanded === "true" ? null : link);
+      });
+    }
   }
+}
+
+// Paper can't be unfolded.
+function unfoldForPrint() {
+  const opened = [];
+  addEventListener("beforeprint", () => {
+    opened.push(...document.querySelectorAll("main details:not([open])"));
+    for (const fold of opened) fold.open = true;
+  });
+  addEventListener("afterprint", () => {
+    for (const fold of opened.splice(0)) fold.open = false;
+  });
 }
 
 function printButton() {
@@ -130,11 +158,12 @@ if (document.querySelector(".kb-browse")) {
   );
 }
 if (document.getElementById("ask")) load(document.getElementById("chosen") ? "source" : "finding");
+if (document.getElementById("checklist")) load("ticks");
 themeSwitch();
 copyButtons();
 releaseStrips();
 lineLinks();
 printButton();
+unfoldForPrint();
 searchBoxes();
-revealTarget();
-addEventListener("hashchange", revealTarget);
+followLinks();

@@ -9,7 +9,6 @@ const LACKS = ["fixed", "not-yet"];
 const byId = (id) => document.getElementById(id);
 const root = new URL("../../", sourcePage);
 const everyVersion = byId("checklist-scope").textContent;
-const ticked = new Set();
 
 const counted = (number, one, many) => `${number.toLocaleString("en")} ${number === 1 ? one : many}`;
 const series = (parts) => new Intl.ListFormat("en-GB").format(parts);
@@ -139,7 +138,7 @@ function checklist(answers, release) {
   const advised = order.flatMap((state) => answers.filter((answer) => answer.state === state && answer.finding.advice));
   const row = (answer) => {
     const { address: value, advice } = answer.finding;
-    const box = element("input", { type: "checkbox", value, checked: ticked.has(value) });
+    const box = element("input", { type: "checkbox", value });
     const facts = [element("span", {}, link(answer)), cautions(answer), mark(answer.words[answer.state])];
     return element("li", {}, element("label", {}, box, element("span", {}, inline(advice))), element("p", { className: "kb-meta" }, facts));
   };
@@ -170,10 +169,8 @@ function show(releases, asked, states) {
   byId("chosen-advice").replaceChildren(...advice);
   byId("checklist-scope").textContent = scope;
   byId("ranges").hidden = byId("all-advice").hidden = Boolean(groups);
-  for (const box of byId("all-advice").querySelectorAll("input")) box.checked = ticked.has(box.value);
   for (const page of document.querySelectorAll(".kb-pager a")) page.search = location.search;
 }
 
-byId("checklist").addEventListener("change", ({ target }) => ticked[target.checked ? "add" : "delete"](target.value));
 addEventListener("beforeprint", () => document.querySelectorAll("#chosen button, #chosen-advice button").forEach((more) => more.click()));
 start(show, () => data("states.json"));

@@ -72,5 +72,9 @@ def _digest(entry: PublishedRecord) -> str:
         meta.corrections and f"corrected on {max(fix.date for fix in meta.corrections)}",
     )
     listed = ", ".join(str(fact) for fact in facts if fact)
-    parts = (entry.summary, applicability.text(entry.result.states, meta), listed and f"({listed})")
+    parts = (
+        entry.summary,
+        applicability.text(entry.result.states, meta, entry.result.checks),
+        listed and f"({listed})",
+    )
     return " ".join(filter(None, parts))

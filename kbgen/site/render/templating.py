@@ -1,7 +1,7 @@
 """The templates, and the helpers that they share."""
 
 import datetime as dt
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cache, lru_cache
 from pathlib import Path
 
@@ -13,7 +13,7 @@ from kbgen.records.dates import spell
 from kbgen.releases import ranges
 from kbgen.site import addresses
 from kbgen.site.render import escaping
-from kbgen.site.views import applicability, badges, probe_view, reasons, wording
+from kbgen.site.views import applicability, badges, probe_view, reasons, stated_values, wording
 
 
 @cache
@@ -29,6 +29,7 @@ def templates() -> jinja2.Environment:
     environment.globals.update(
         words=wording,
         badges=badges,
+        stated=stated_values,
         applicability=applicability,
         scenarios=probe_view.scenarios,
         ranges=ranges,
@@ -46,6 +47,11 @@ def templates() -> jinja2.Environment:
         spell=spell,
     )
     return environment
+
+
+def macro(template: str, name: str) -> Callable[..., Markup]:
+    found: Callable[..., Markup] = getattr(templates().get_template(template).module, name)
+    return found
 
 
 def compile_templates() -> None:

@@ -6,12 +6,13 @@ Everything here is read from the finding's states. Nothing is decided again.
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate, groupby
+from typing import Literal
 
 from kbgen.phrasing import count, series
 from kbgen.records.models import FrontMatter
 from kbgen.records.scalars import is_link
 from kbgen.releases import ranges
-from kbgen.results import ReleaseInfo, State, StateRange
+from kbgen.results import Check, ReleaseInfo, State, StateRange
 from kbgen.site.views import wording
 
 MOST_SEGMENTS = 7
@@ -21,7 +22,6 @@ MOST_TICKS = 24
 _OPENINGS: dict[State, str] = {
     "applies": "applies in",
     "likely": "probably applies in",
-    "included": "this change is in",
 }
 
 
@@ -63,8 +63,13 @@ class Band:
         return sum(len(segment.releases) for segment in self.segments) <= MOST_TICKS
 
 
-def sentence(states: Sequence[StateRange], meta: FrontMatter) -> list[Clause]:
-    """Where it applies and where it is fixed, then what is unknown."""
+def sentence(
+    states: Sequence[StateRange], meta: FrontMatter, checks: Sequence[Check] = ()
+) -> list[Clause]:
+    """Where it applies and where it is fixed, then what is unknown.
+
+    `checks` tell whether a change that the finding describes was itself read.
+    """
     plainer = _without_previews(states)
     states = plainer or states
     by_state: dict[State, list[StateRange]] = {}
@@ -75,38 +80,77 @@ def sentence(states: Sequence[StateRange], meta: FrontMatter) -> list[Clause]:
         shape = wording.state_mark(state, meta.half)[0]
         return Clause(shape, claim, grounds(by_state[state], meta))
 
-    clauses = [
-        clause(state, f"{opening} {_where(states, state)}")
-        for state, opening in _OPENINGS.items()
-        if state in by_state
-    ]
+    clauses = []
+    for state in ("applies", "likely"):
+        if state in by_state:
+            clauses.append(clause(state, f"{_OPENINGS[state]} {_where(states, state)}"))
+    if "included" in by_state:
+        usual = clause("included", f"this change is in {_where(states, 'included')}")
+        clauses += _change_clauses(usual, checks)
     if "fixed" in by_state:
         clauses.append(clause("fixed", _fixed(states, meta)))
     elif not clauses and "not-yet" in by_state:
         clauses.append(clause("not-yet", f"not in {_where(states, 'not-yet')}"))
     if "unknown" in by_state:
-        stretches = ranges.runs(states, "unknown")
-        if len(stretches) == 1:
-            where = _where(states, "unknown")
-        elif states[-1].state == "unknown":
-            where = _where(states, "unknown", most=1)
-        else:
-            where = count(sum(map(len, stretches)), "other release")
-        clauses.append(Clause("", f"unknown for {where}"))
+        clauses.append(Clause("", f"unknown for {_where_unknown(states)}"))
     if plainer:
         clauses.append(Clause("", "some previews differ"))
-    unfixed = by_state.keys() & {"applies", "likely"} and "fixed" not in by_state
-    if unfixed and meta.half != "capability":
+    affected = "applies" in by_state or "likely" in by_state
+    if affected and "fixed" not in by_state and meta.half != "capability":
         known = "no release is known to have the fix" if meta.fixed else "no fix is recorded"
         clauses.append(Clause("", known))
-    return [*(replace(c, claim=_capital(c.claim)) for c in clauses[:1]), *clauses[1:]]
+    if clauses:
+        clauses[0] = replace(clauses[0], claim=_capital(clauses[0].claim))
+    return clauses
 
 
-def text(states: Sequence[StateRange], meta: FrontMatter) -> str:
+def text(states: Sequence[StateRange], meta: FrontMatter, checks: Sequence[Check] = ()) -> str:
     """The sentence as plain text; empty where there are no states."""
-    clauses = sentence(states, meta)
-    words = "; ".join(c.claim + (c.grounds and f", going by {c.grounds}") for c in clauses)
-    return words and f"{words}."
+    parts = []
+    for clause in sentence(states, meta, checks):
+        going_by = f", going by {clause.grounds}" if clause.grounds else ""
+        parts.append(clause.claim + going_by)
+    return "; ".join(parts) + "." if parts else ""
+
+
+def _change_clauses(usual: Clause, checks: Sequence[Check]) -> list[Clause]:
+    """A tag or a whole changelog shows that a release exists, and not what is in it."""
+    read = _what_was_read(checks)
+    if read == "notes":
+        return [replace(usual, grounds="upstream's release notes")]
+    if read == "nothing":
+        claim = usual.claim.replace("is in", "should be in", 1)
+        expected = Clause(usual.shape, claim, "the release that the author names")
+        return [expected, Clause("", "the change itself was not checked")]
+    return [usual]
+
+
+def _what_was_read(checks: Sequence[Check]) -> Literal["change", "notes", "nothing"]:
+    """The most that was read of a change: its commit or entry, a quote from a tag, or nothing."""
+    receipts = [
+        check
+        for check in checks
+        if check.status == "verified"
+        and check.citation
+        and check.citation.receipt.role != "context"
+    ]
+    for check in receipts:
+        if check.kind in ("commit", "pull", "compare"):
+            return "change"
+        if check.kind != "tag" and check.proof in ("content", "lines"):
+            return "change"
+    if any(check.proof == "content" for check in receipts):
+        return "notes"
+    return "nothing" if receipts else "change"
+
+
+def _where_unknown(states: Sequence[StateRange]) -> str:
+    stretches = ranges.runs(states, "unknown")
+    if len(stretches) == 1:
+        return _where(states, "unknown")
+    if states[-1].state == "unknown":
+        return _where(states, "unknown", most=1)
+    return count(sum(map(len, stretches)), "other release")
 
 
 def grounds(parts: Iterable[StateRange], meta: FrontMatter) -> str:
@@ -145,7 +189,10 @@ def rows(states: Sequence[StateRange]) -> list[tuple[int, int, StateRange]]:
 
 
 def in_newest(
-    states: Sequence[StateRange], newest: ReleaseInfo | None, meta: FrontMatter
+    states: Sequence[StateRange],
+    newest: ReleaseInfo | None,
+    meta: FrontMatter,
+    checks: Sequence[Check] = (),
 ) -> tuple[State, str] | None:
     """Its state in its source's newest release, and a few words on it for a list."""
     part = next((p for p in reversed(states) if newest in p.releases), None)
@@ -157,7 +204,8 @@ def in_newest(
     elif all(other.state == "unknown" for other in states):
         words = "versions unknown"
     elif part.state == "included":
-        words = f"change is in {_where(states, 'included', most=1)}"
+        verb = "should be" if _what_was_read(checks) == "nothing" else "is"
+        words = f"change {verb} in {_where(states, 'included', most=1)}"
     else:
         words = {"not-yet": "not in", "unknown": "unknown for", **_OPENINGS}[part.state]
         words = f"{words} {name}"

@@ -17,7 +17,7 @@ from kbgen.site import addresses
 from kbgen.site.render import markdown
 from kbgen.site.render.escaping import brief, plain
 from kbgen.site.render.fragments import Call, Fragments
-from kbgen.site.views import applicability, badges, evidence_state, wording
+from kbgen.site.views import applicability, badges, evidence_state, stated_values, wording
 from kbgen.site.views.evidence_state import ReleaseCell
 
 
@@ -124,9 +124,15 @@ class PublishedRecord:
         if self.newest:
             shape = wording.state_mark(self.newest[0], meta.half)[0]
             marks.append((f"kb-state kb-{shape}", self.newest[1]))
-        channel = meta.channel and wording.CHANNELS[meta.channel]
-        facts = (self.source and self.source.label, channel, meta.date and spell(meta.date))
-        marks += [("", fact) for fact in facts if fact]
+        if self.source:
+            marks.append(("", self.source.label))
+        if meta.channel:
+            channel = wording.CHANNELS[meta.channel]
+            if stated_values.has_failed(self.result, "channel", meta.channel):
+                channel += " (failed its check)"
+            marks.append(("", channel))
+        if meta.date:
+            marks.append(("", spell(meta.date)))
         if badge := self.badge:
             marks.append((f"kb-state kb-{badge}", self.badge_words))
         return marks
@@ -236,7 +242,7 @@ class PublishedRecords:
             source=source,
             evidence=evidence_state.evidence_state(result),
             fragments=fragments,
-            newest=applicability.in_newest(result.states, newest, record.meta),
+            newest=applicability.in_newest(result.states, newest, record.meta, result.checks),
         )
 
     def _link(self, entry: PublishedRecord) -> None:

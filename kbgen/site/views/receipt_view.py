@@ -17,6 +17,7 @@ from kbgen.site.render.fragments import Call, Fragments
 
 @dataclass(frozen=True, slots=True)
 class ReceiptView:
+    result: RecordResult
     anchor: str
     citation: Citation
     link: Link
@@ -31,6 +32,7 @@ class Receipts:
     def __init__(
         self, result: RecordResult, sources: Mapping[str, Source], fragments: Fragments
     ) -> None:
+        self._result = result
         self._record = result.record
         self._sources = sources
         self._fragments = fragments
@@ -58,7 +60,7 @@ class Receipts:
         call = excerpt_call(check) if check else None
         excerpt = Markup(anchored(self._fragments.render(call), anchor)) if call else None
         command = check_command(link, check.commit if check else None, source)
-        return ReceiptView(anchor, citation, link, check, source, excerpt, command)
+        return ReceiptView(self._result, anchor, citation, link, check, source, excerpt, command)
 
 
 def excerpt_call(check: Check) -> Call | None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import groupby
 
 from markupsafe import Markup
@@ -9,6 +10,7 @@ from markupsafe import Markup
 from kbgen.results import Drift
 from kbgen.site import addresses
 from kbgen.site.render.excerpts import diff_html
+from kbgen.site.render.templating import macro
 from kbgen.site.views import evidence_state
 from kbgen.site.views.entries import PublishedRecord, PublishedSource
 from kbgen.site.views.evidence_state import ReleaseCell
@@ -27,13 +29,26 @@ class ShownDrift:
         return Markup(diff_html(self.drift.diff or ""))
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class ReleaseRun:
     """Neighbouring releases in which the cited code stands alike, newest first."""
 
     anchor: str
     cells: Sequence[ReleaseCell]
     changes: Sequence[ShownDrift]
+
+    @property
+    def names(self) -> str:
+        return ", ".join(cell.release for cell in self.cells)
+
+    def changes_html(self, finding_page: str) -> Markup:
+        """Its changes, with links to the receipts on the page at the address `finding_page`."""
+        # Text is escaped, so only a link can have this form.
+        return Markup(self._html.replace('<a href="#', f'<a href="{finding_page}#'))
+
+    @cached_property
+    def _html(self) -> str:
+        return str(macro("changes.html", "rows")(self.changes))
 
 
 @dataclass(frozen=True, slots=True)
