@@ -14,7 +14,7 @@ from kbgen.records.record import Citation, Record
 
 CheckStatus = Literal["verified", "failed", "unchecked", "listed"]
 CheckKind = LinkKind | Literal["search", "channel", "version", "fixed"]
-Basis = Literal["git", "package", "changelog"]
+Basis = Literal["git", "package", "changelog", "saved-page"]
 Proof = Literal["content", "lines", "existence"]
 ReleaseClass = Literal["stable", "preview", "nightly"]
 DriftState = Literal["unchanged", "moved", "changed", "gone", "ambiguous", "unchecked"]
@@ -30,7 +30,7 @@ class Excerpt:
     lines: tuple[str, ...]
     quote: tuple[int, int] | None = None
     """Where the quote is, as a slice of `text`."""
-    kind: Literal["lines", "diff", "message", "changelog"] = "lines"
+    kind: Literal["lines", "diff", "message", "changelog", "page"] = "lines"
     path: str | None = None
     """The file, where the receipt's link doesn't name it."""
 
@@ -88,6 +88,8 @@ class Check:
     search: SearchRun | None = None
     proof: Proof | None = None
     """For a verified receipt or search, how far it was checked."""
+    saved_on: dt.date | None = None
+    """The day of the copy that was read, when the basis is `saved-page`."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -129,7 +131,7 @@ class Drift:
     """Where a line receipt, a file receipt or a search stands in another release."""
 
     finding: str
-    kind: Literal["lines", "file", "search"]
+    kind: Literal["lines", "file", "search", "page"]
     target: str
     line: int
     """The receipt's or search's line in the record: with `target`, it identifies its Check."""

@@ -25,6 +25,18 @@ def cache(tmp_path, monkeypatch):
     return tmp_path / "cache"
 
 
+@pytest.fixture(autouse=True)
+def only_local_pages(monkeypatch):
+    """No test may fetch a web page from anywhere but its own server, whoever runs it."""
+
+    def look_up(host, port):
+        assert host == "127.0.0.1", f"a test tried to fetch a page from {host}"
+        return [host]
+
+    monkeypatch.setattr("kbgen.evidence.pages.request.look_up", look_up)
+    monkeypatch.setattr("kbgen.evidence.pages.request.proxies_for", lambda url: {})
+
+
 @pytest.fixture
 def upstream(tmp_path):
     return Upstream(tmp_path / "upstream")

@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from kbgen.authoring import yaml_edit
 from kbgen.authoring.config_access import require_settings
 from kbgen.authoring.edits import Edit
-from kbgen.authoring.pin_releases import PinResult, Recorder, State, release_named, releases_of
+from kbgen.authoring.pin_releases import Recorder, release_named, releases_of
+from kbgen.authoring.pin_results import Pinning, PinResult, PinState, start_pinning
 from kbgen.authoring.resolve_ref import RefError, as_of, pinned_url, resolve_link
 from kbgen.evidence.options import Options
 from kbgen.evidence.unavailable import UnavailableError
@@ -25,13 +25,6 @@ from kbgen.records.scalars import field_name
 from kbgen.records.yaml_reader import Location, parse_yaml
 
 
-@dataclass(slots=True)
-class Pinning:
-    edits: list[Edit] = field(default_factory=list)
-    """kbgen.yml first: once a link is rewritten, nothing else recalls the tag that it was at."""
-    outcomes: list[PinResult] = field(default_factory=list)
-
-
 class _Written(NamedTuple):
     """A link, and where its address stands: in a field, or else on a line of the body."""
 
@@ -44,15 +37,10 @@ class _Written(NamedTuple):
 def plan_pins(base: Base, options: Options, releases: Sequence[str] = ()) -> Pinning:
     """Pin the selected records' links and releases; given `releases`, those alone."""
     require_settings(base)
-    plan = Pinning()
+    plan = Pinning() if releases else start_pinning(base)
     # For each release: whether it is an error if nothing is found to record.
     wanted: dict[tuple[str, str], bool] = {release_named(base, r): True for r in releases}
     records = [r for r in base.records if r.meta.status != "withdrawn" and not releases]
-    for found in [] if releases else base.problems:
-        if found.rule in ("record-syntax", "no-records"):
-            plan.outcomes.append(
-                PinResult("error", found.file, found.line, found.message, found.hint)
-            )
     for record in records:
         for key, required in releases_of(base, record):
             wanted[key] = wanted.get(key, False) or required
@@ -113,7 +101,7 @@ def _pin_record(
 
 def _pin_link(
     record: Record, link: Link, upstream: Upstream, wanted: dict[tuple[str, str], bool]
-) -> tuple[str, State, str]:
+) -> tuple[str, PinState, str]:
     found, path = resolve_link(upstream, link)
     what = f"{path} at {found.name}" if path else found.name
     if found.kind != "branch":

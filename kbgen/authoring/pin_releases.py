@@ -1,11 +1,11 @@
 """Recording what a release is, its commit and its archive's hash, in kbgen.yml."""
 
 from collections.abc import Iterator
-from typing import Literal, NamedTuple
 
 from kbgen.authoring import yaml_edit
 from kbgen.authoring.config_access import source_named
 from kbgen.authoring.edits import Edit
+from kbgen.authoring.pin_results import PinResult, PinState
 from kbgen.authoring.resolve_ref import release_tag
 from kbgen.errors import KbgenError
 from kbgen.evidence.unavailable import UnavailableError
@@ -15,17 +15,7 @@ from kbgen.records.config import CONFIG_NAME, Pin
 from kbgen.records.permalinks import FULL_ID
 from kbgen.records.record import Record
 
-State = Literal["pinned", "estimate", "recorded", "unchecked", "error"]
-
 _HOW_TO_NAME = "give a version or a tag, as in --release SOURCE=1.2.0"
-
-
-class PinResult(NamedTuple):
-    state: State
-    file: str
-    line: int
-    message: str
-    hint: str | None = None
 
 
 def release_named(base: Base, given: str) -> tuple[str, str]:
@@ -118,7 +108,7 @@ class Recorder:
                 self._report(upstream, name, "recorded", f"{part} {value}", None)
 
     def _report(
-        self, upstream: Upstream, name: str, state: State, message: str, hint: str | None
+        self, upstream: Upstream, name: str, state: PinState, message: str, hint: str | None
     ) -> None:
         line = self.base.config_lines.of("sources", upstream.name, "pins", name)
         message = f"{upstream.name} {name}: {message}"

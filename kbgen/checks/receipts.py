@@ -7,6 +7,7 @@ from kbgen.checks import ref_receipts
 from kbgen.checks.changelog_receipts import add_sections, check_latest, cites_changelog
 from kbgen.checks.check_result import ReceiptCheck, ReceiptResult
 from kbgen.checks.file_receipts import check_file
+from kbgen.checks.page_receipts import check_page
 from kbgen.checks.searches import searched_commit
 from kbgen.evidence.unavailable import UnavailableError
 from kbgen.records.link_kinds import LinkKind
@@ -17,11 +18,10 @@ from kbgen.releases.source_index import SourceIndex
 
 def check_receipt(case: ReceiptCheck, sources: Mapping[str, SourceIndex]) -> ReceiptResult:
     link = case.link
-    if not link.traits.in_repository:
-        if not link.source:
-            return case.listed("a web page, which git can't check")
-        if not (case.versions or case.quote):
-            return case.listed("the changelog's web page, with no version or quote to check")
+    if link.is_web_page:
+        return check_page(case)
+    if not link.traits.in_repository and not (case.versions or case.quote):
+        return case.listed("the changelog's web page, with no version or quote to check")
     try:
         if link.source is None:
             raise UnavailableError(

@@ -12,6 +12,7 @@ from kbgen.records.models import REQUIRED
 from kbgen.records.permalinks import FULL_ID, SHORT_ID
 from kbgen.records.probe_fields import file_problems
 from kbgen.records.record import Citation, Record
+from kbgen.records.saved_pages import copy_files
 
 _HOW_TO_FILL = {
     "title": "state the claim in a sentence",
@@ -188,7 +189,7 @@ def _receipts(base: Base, record: Record) -> Iterator[Diagnostic]:
     source = base.config.sources.get(record.source or "")
     links = [citation.link for citation in (*record.citations, *record.range_citations)]
     in_git = meta.searches or any(link.traits.in_repository or link.source for link in links)
-    only_pages = record.citations and not in_git
+    only_pages = record.citations and not in_git and not _quotes_a_saved_page(record)
     if only_pages and source and source.repo and meta.kind == "finding":
         yield record.problem(
             "no-pinned-receipt",
@@ -196,6 +197,11 @@ def _receipts(base: Base, record: Record) -> Iterator[Diagnostic]:
             "only web pages back this finding, and git can't check those",
             f"cite lines, a commit or a tag of {source.home}; `kbgen cite` makes the link",
         )
+
+
+def _quotes_a_saved_page(record: Record) -> bool:
+    quoted = (citation for citation in record.page_citations if citation.receipt.quote)
+    return any(copy_files(record.root, citation.link.url) for citation in quoted)
 
 
 def _is_aside(citation: Citation) -> bool:

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Mapping
-from typing import BinaryIO, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 from kbgen import limits
 from kbgen.evidence.git.process import time_limit
@@ -69,26 +69,37 @@ def download(
     import requests
     from urllib3.exceptions import HTTPError
 
-    deadline = time.monotonic() + PATIENCE * time_limit()
     sent = dict(headers or {})
     if as_stored:
         sent["Accept-Encoding"] = "identity"
-    size = 0
     try:
         with requests.get(url, stream=True, timeout=time_limit(), headers=sent) as answer:
             if answer.status_code != 200:
                 raise DownloadError(f"it answered {answer.status_code}", answer.status_code)
-            if (answer.raw.length_remaining or 0) > most_bytes:
-                raise TooLargeError(most_bytes)
-            while chunk := answer.raw.read1(_CHUNK_BYTES, decode_content=not as_stored):
-                size += len(chunk)
-                if size > most_bytes:
-                    raise TooLargeError(most_bytes)
-                if time.monotonic() > deadline:
-                    raise DownloadError("its answer took too long to come")
-                to.write(chunk)
-                if on_bytes:
-                    on_bytes(len(chunk))
+            copy_content(answer.raw, to, most_bytes, as_stored, on_bytes)
             return Downloaded(answer.url, answer.headers.get("Content-Type", ""))
     except (requests.RequestException, HTTPError, ValueError) as error:
         raise DownloadError.of(error) from None
+
+
+def copy_content(
+    raw: Any,
+    to: BinaryIO,
+    most_bytes: int,
+    as_stored: bool = False,
+    on_bytes: Callable[[int], None] | None = None,
+) -> None:
+    """Write the body of a streamed response, its `raw`, to `to`. Raises DownloadError."""
+    if (raw.length_remaining or 0) > most_bytes:
+        raise TooLargeError(most_bytes)
+    deadline = time.monotonic() + PATIENCE * time_limit()
+    size = 0
+    while chunk := raw.read1(_CHUNK_BYTES, decode_content=not as_stored):
+        size += len(chunk)
+        if size > most_bytes:
+            raise TooLargeError(most_bytes)
+        if time.monotonic() > deadline:
+            raise DownloadError("its answer took too long to come")
+        to.write(chunk)
+        if on_bytes:
+            on_bytes(len(chunk))

@@ -3,6 +3,7 @@
 import io
 import os
 import re
+from collections import defaultdict
 from collections.abc import Mapping
 
 from kbgen.errors import KbgenError
@@ -12,13 +13,14 @@ from kbgen.records.base import FINDINGS, Base, read_config
 from kbgen.records.config import CONFIG_NAME, Config
 from kbgen.records.permalinks import declared_repos, repo_key
 from kbgen.records.record import Record
+from kbgen.records.saved_pages import PAGES, copy_files, folder_of
 
 
 def changed_since(base: Base, ref: str) -> Base:
     """The records that differ from where HEAD parted from `ref`, uncommitted edits included.
 
     With them come the records that rest on something else that differs: a source's settings, a
-    record that is gone or that supersedes them, a probe's files.
+    record that is gone or that supersedes them, a probe's files, a saved page.
     """
     if not (top := top_of(base.root)):
         raise KbgenError(f"--changed-since needs a git repository, and {base.root} is in none")
@@ -27,7 +29,7 @@ def changed_since(base: Base, ref: str) -> Base:
         # `main...HEAD` is how git spells this very comparison, and CI often has only `origin/main`.
         start = re.sub(r"\.{2,3}(?:HEAD)?$", "", ref)
         commit = tree.branched_from(tree.commit(start, f"refs/remotes/origin/{start}"))
-        listed = tree.blobs(commit, prefix + FINDINGS, prefix + CONFIG_NAME)
+        listed = tree.blobs(commit, prefix + FINDINGS, prefix + PAGES, prefix + CONFIG_NAME)
     except UnavailableError as fault:
         raise KbgenError(f"--changed-since {ref}: {fault.reason}", fault.hint) from None
     blobs = {path.removeprefix(prefix): oid for path, oid in listed.items()}
@@ -51,12 +53,20 @@ def changed_since(base: Base, ref: str) -> Base:
         path = base.root / file
         return not (file in blobs and path.is_file() and is_blob(path.read_bytes(), blobs[file]))
 
+    saved_then: dict[str, set[str]] = defaultdict(set)
+    for file in blobs:
+        saved_then[file.rpartition("/")[0]].add(file)
+
+    def copies_differ(url: str) -> bool:
+        return any(map(differs, saved_then[folder_of(url)].union(copy_files(base.root, url))))
+
     def affected(record: Record) -> bool:
         meta, folder = record.meta, record.file.rpartition("/")[0]
         scripts = (name for probe in meta.probes for name in (probe.script, *probe.files))
         links = (*record.citations, *record.range_citations)
         return (
             differs(record.file)
+            or any(copies_differ(citation.link.url) for citation in record.page_citations)
             or (meta.source or "").casefold() in sources
             or any(repo_key(citation.link.home or "") in repos for citation in links)
             or any(

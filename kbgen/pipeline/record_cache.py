@@ -27,6 +27,7 @@ from kbgen.records.base import Base
 from kbgen.records.config import Source
 from kbgen.records.diagnostics import Diagnostic
 from kbgen.records.record import Record
+from kbgen.records.saved_pages import copies_digest
 from kbgen.releases.release_set import NO_RELEASES
 from kbgen.releases.source_index import SourceIndex
 from kbgen.results import Check, FirstRelease, Hit, SearchRun
@@ -143,8 +144,8 @@ class RecordCache:
     def _files_read(self, record: Record) -> Key:
         """The content of the base's other files that the record's checks read."""
         if record.meta.probes:
-            return probe_results(record)
-        return ()
+            return probe_results(record), copies_digest(record)
+        return (copies_digest(record),)
 
     def _sources_of(self, record: Record) -> list["_SourceHashes"]:
         names = sources_cited(record) | {record.source or ""}

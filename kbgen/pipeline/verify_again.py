@@ -9,6 +9,7 @@ from kbgen.pipeline.verify import verify
 from kbgen.records.base import FINDINGS, Base, load_base
 from kbgen.records.config import CONFIG_NAME
 from kbgen.records.diagnostics import in_order
+from kbgen.records.saved_pages import PAGES
 from kbgen.results import Report
 
 _MOST_CHANGES = 200
@@ -20,7 +21,7 @@ def verify_again(previous: Report, changed: Set[str], options: Options) -> Repor
     before = previous.base
     if CONFIG_NAME in changed or len(changed) > _MOST_CHANGES:
         return verify(load_base(before.root), options, compare=True)
-    changed = {path for path in changed if path.partition("/")[0] == FINDINGS}
+    changed = {path for path in changed if path.partition("/")[0] in (FINDINGS, PAGES)}
     if not changed:
         return previous
 
@@ -68,8 +69,8 @@ def _affected_files(before: Base, base: Base, changed: Set[str], edited: Set[str
         differing = set(validate(before).diagnostics) ^ set(validate(base).diagnostics)
         affected |= {found.file for found in differing if found.file != CONFIG_NAME}
     if changed - affected:
-        # What isn't a record may be a probe's script or its saved results.
-        affected |= {record.file for record in base.records if record.meta.probes}
+        # What isn't a record may be a probe's script, its saved results or a saved page.
+        affected |= {r.file for r in base.records if r.meta.probes or r.page_citations}
     affected = before.with_predecessors(affected) | base.with_predecessors(affected)
     for files_of_one_id in base.files.values():
         if len(files_of_one_id) > 1:

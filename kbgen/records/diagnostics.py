@@ -44,6 +44,7 @@ RULES: dict[str, Rule] = {
     "path-missing": Rule("error", "The commit has no such path."),
     "lines-out-of-range": Rule("error", "The file doesn't have the cited lines."),
     "quote-missing": Rule("error", "The quote is not in what the receipt cites."),
+    "page-altered": Rule("error", "The saved copy of a web page was edited."),
     "not-text": Rule("error", "The path is not a text file."),
     "tag-missing": Rule("error", "Upstream has no such tag."),
     "tag-moved": Rule("error", "A tag no longer matches its pin."),

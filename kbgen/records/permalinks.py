@@ -62,6 +62,11 @@ class Link:
         return TRAITS[self.kind]
 
     @property
+    def is_web_page(self) -> bool:
+        """Whether it is a page that git knows nothing of. A changelog's page is not."""
+        return not self.traits.in_repository and not self.source
+
+    @property
     def commit(self) -> str | None:
         """The full commit id, if the link has one."""
         if self.traits.names_commit and FULL_ID.fullmatch(self.ref):

@@ -65,6 +65,18 @@ class Record:
         """These are checked as receipts are, and are never evidence for the finding."""
         return tuple(filter(None, (self.introduced, *self.fixes)))
 
+    @property
+    def page_citations(self) -> list[Citation]:
+        """The receipts that a saved copy can back: web pages, other than a changelog's."""
+        if self.meta.status == "withdrawn":
+            return []
+        return [citation for citation in self.citations if citation.link.is_web_page]
+
+    @property
+    def root(self) -> Path:
+        """The folder of its base."""
+        return self.path.parents[self.file.count("/")]
+
     def problem(
         self, rule: str, line: int, message: str, hint: str | None, severity: Severity | None = None
     ) -> Diagnostic:

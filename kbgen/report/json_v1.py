@@ -51,6 +51,7 @@ class Check(TypedDict):
     partial: bool
     search: SearchRun | None
     proof: Proof | None
+    saved_on: date | None
 
 
 class Diagnostic(TypedDict):
@@ -102,7 +103,7 @@ class Drift(Place):
     target: str
     to: str
     state: DriftState
-    kind: Literal["lines", "file", "search"]
+    kind: Literal["lines", "file", "search", "page"]
     file: str
     line: int
     source: str | None
@@ -199,6 +200,7 @@ def _check(check: results.Check, file: str) -> Check:
         package=check.package,
         partial=check.partial,
         proof=check.proof,
+        saved_on=check.saved_on,
         search=SearchRun(
             command=run.command, files=run.files, count=run.count, hits=_hits(run.hits)
         )

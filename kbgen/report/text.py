@@ -141,6 +141,8 @@ def totals(report: Report, color: bool) -> Iterator[str]:
         which = f"package {versions.pop()}" if len(versions) == 1 else "a package"
         parts[0] += f" ({'each' if weaker == len(verified) else f'{weaker:,}'} matches {which}"
         parts[0] += ", not git)"
+    if saved := sum(check.basis == "saved-page" for check in verified):
+        parts[0] += f" ({saved:,} by a saved page)"
     parts += [f"{total['failed']:,} failed", f"{total['unchecked']:,} unchecked"]
     if total["listed"]:
         parts.append(f"{count(total['listed'], 'web page')} listed")

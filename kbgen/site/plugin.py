@@ -64,6 +64,7 @@ class KbgenPlugin(BasePlugin[PluginOptions]):  # type: ignore[no-untyped-call]
             root = self.base.root if self.base else _root(config)
             self._out = output.claim(Path(config.site_dir), root)
             mkdocs_config.adapt_theme(config)
+            mkdocs_config.refuse_saved_pages(config, root)
             mkdocs_config.refuse_links_out(Path(config.docs_dir), root)
             self._report = self.report
             if not (base := self.base):

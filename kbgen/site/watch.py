@@ -12,9 +12,10 @@ from watchdog.observers.api import ObservedWatch
 from kbgen.errors import KbgenError
 from kbgen.records.base import FINDINGS
 from kbgen.records.config import CONFIG_NAME
+from kbgen.records.saved_pages import PAGES
 from kbgen.site.publish.output import OWN_PAGES
 
-_FOLDERS = (FINDINGS, OWN_PAGES)
+_FOLDERS = (FINDINGS, PAGES, OWN_PAGES)
 _WATCHED = (CONFIG_NAME, "mkdocs.yml", "mkdocs.yaml", *_FOLDERS)
 _CHANGES: list[type[events.FileSystemEvent]] = [
     events.FileCreatedEvent,

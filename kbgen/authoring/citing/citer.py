@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from kbgen.authoring.config_access import source_named
+from kbgen.authoring.edits import Edit
 from kbgen.authoring.resolve_ref import RefError
 from kbgen.authoring.yaml_writer import block
 from kbgen.errors import KbgenError
@@ -46,6 +47,8 @@ class Citer:
         self.warnings: list[str] = []
         self.tags: set[str] = set()
         """The tags of the commit that was cited."""
+        self.new_files: list[Edit] = []
+        """The copy of a web page, which is written along with the receipt."""
 
     def likely_source(self) -> str | None:
         record, sources = self.scope.record, self.base.config.sources

@@ -16,6 +16,7 @@ from kbgen.evidence.upstream import Upstream
 from kbgen.phrasing import did_you_mean
 from kbgen.records.config import CONFIG_NAME
 from kbgen.records.permalinks import Link, file_url
+from kbgen.tracking.page_quotes import is_whole, passage_in
 
 # As editors, grep, git and forges write them: `:10-20`, `:10:5`, `:10:`, `:10,20`, `#L10C1-L20C5`.
 _LINE = r"L?(\d{1,9})(?:[:C]\d+)?"
@@ -94,7 +95,9 @@ def _change_url(citer: Citer, upstream: Upstream, home: str, name: str) -> str |
 def _from_address(citer: Citer, link: Link, quote: str | None) -> NewReceipt:
     quote = quote and " ".join(quote.split())
     if not link.traits.in_repository:
-        return _from_page(citer, link, quote)
+        if link.source:
+            return _from_changelog_page(citer, link.url, link.source, quote)
+        return _from_web_page(citer, link.url, quote)
     if citer.scope.at:
         raise KbgenError("an address names its own commit", "give --at with a path instead")
     if quote and not link.traits.takes_quote:
@@ -118,15 +121,40 @@ def _from_address(citer: Citer, link: Link, quote: str | None) -> NewReceipt:
     return receipt
 
 
-def _from_page(citer: Citer, link: Link, quote: str | None) -> NewReceipt:
+def _from_web_page(citer: Citer, url: str, quote: str | None) -> NewReceipt:
+    if citer.scope.at:
+        hint = "if it shows a changelog, list it in that source's `changelog.urls`"
+        raise KbgenError("--at doesn't apply to a web page", hint)
+    unsaved = "this is a web page, which git can't check"
+    if not quote:
+        citer.warnings.append(f"{unsaved}; with --quote, kbgen saves a copy to check it by")
+    elif not (citer.base.root / CONFIG_NAME).exists():
+        citer.warnings.append(f"{unsaved}, and there is no knowledge base here to save a copy in")
+    elif citer.options.offline:
+        citer.warnings.append(f"{unsaved}; `kbgen pin --pages` saves a copy once you are online")
+    else:
+        _save_copy(citer, url, quote)
+    return NewReceipt(url, quote)
+
+
+def _save_copy(citer: Citer, url: str, quote: str) -> None:
+    # Imported here, since the HTTP and HTML libraries would slow every other citation.
+    from kbgen.authoring.save_pages import copy_to_cite
+
+    citer.options.progress(f"Fetching {url}")
+    page, new_file = copy_to_cite(citer.base.root, url, quote)
+    if new_file:
+        citer.new_files.append(new_file)
+    if page.redirects:
+        citer.notes.append(f"it redirects to {page.final_url}")
+    citer.notes.append(f"the page's copy is {page.file}")
+    passage = passage_in(quote, page)
+    if passage and not is_whole(passage):
+        citer.warnings.append("the quote matches only part of a word or a number")
+
+
+def _from_changelog_page(citer: Citer, url: str, name: str, quote: str | None) -> NewReceipt:
     """A page that shows a source's changelog stands for one release's section of it."""
-    url, name = link.url, link.source
-    if not name:
-        if citer.scope.at:
-            hint = "if it shows a changelog, list it in that source's `changelog.urls`"
-            raise KbgenError("--at doesn't apply to a web page", hint)
-        citer.warnings.append("this is a web page, which git can't check")
-        return NewReceipt(url, quote)
     record, at = citer.scope.record, citer.scope.at
     versions = (at,) if at else record.meta.versions if record and record.source == name else ()
     if not (versions or quote):

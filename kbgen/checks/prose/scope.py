@@ -57,7 +57,7 @@ class Scope:
         self._record, self._named = record, named
         self.read = [c for c in checks if c.status == "verified" and c.source in sources]
         self._unread = any(check.status in ("unchecked", "failed") for check in checks)
-        self._has_pages = any(check.status == "listed" for check in checks)
+        self._has_pages = any(c.status == "listed" or c.basis == "saved-page" for c in checks)
 
     @cached_property
     def files(self) -> list[CitedFile]:

@@ -14,7 +14,7 @@ from kbgen.authoring.citing.citer import CiteDefaults, Citer, refusing
 from kbgen.authoring.citing.receipts import cite_receipt
 from kbgen.authoring.citing.searches import cite_search
 from kbgen.authoring.config_access import require_settings, settings_only
-from kbgen.authoring.edits import Edit
+from kbgen.authoring.edits import Edit, apply_all
 from kbgen.authoring.record_edit import RecordEdit, edit_record, record_named
 from kbgen.authoring.yaml_writer import block
 from kbgen.cli import arguments
@@ -46,7 +46,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="PATH[:FIRST[-LAST]]|URL",
         nargs="?",
         help="a file in your checkout, a path in the source, a link copied from a forge, a commit, "
-        "a release, or a pull request as '#NUMBER'",
+        "a release, a pull request as '#NUMBER', or a web page, which --quote saves a copy of",
     )
     parser.add_argument(
         "--quote",
@@ -116,6 +116,8 @@ def run(args: argparse.Namespace) -> int:
     with arguments.upstream_options(args) as options, refusing():
         citer = Citer(base, CiteDefaults(args.at, args.source, record), options)
         value, add = _entry(citer, field, args)
+    if not args.dry_run:
+        apply_all(citer.new_files)
     edit = None
     if record:
         edit = edit_record(base.root, record.path, field, add, args.dry_run, say_waiting)

@@ -3,7 +3,8 @@
 import argparse
 import sys
 
-from kbgen.cli import arguments, printing
+from kbgen.cli import arguments, printing, web_pages
+from kbgen.errors import KbgenError
 
 _STATES = ("moved", "changed", "gone", "ambiguous", "unchecked")
 
@@ -32,6 +33,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "-v", "--verbose", action="store_true", help="list what is unchanged too, and whole diffs"
     )
+    web_pages.add_arguments(
+        parser, "in place of code, fetch each cited web page and look for its quote"
+    )
     arguments.add_upstream(parser)
     arguments.add_format(parser, ("text", "json", "github", "sarif"))
     parser.epilog = "example:\n  kbgen drift --to 0.5.0 --to main --fail-on changed,gone"
@@ -45,7 +49,32 @@ def _states(text: str) -> list[str]:
     return states
 
 
+def _run_on_pages(args: argparse.Namespace) -> int:
+    from kbgen.pipeline.page_drift import page_drift
+    from kbgen.report import github, json_v1, page_drift_text
+
+    if args.to or args.all_releases:
+        raise KbgenError("--pages compares with the web as it is now, and not with a release")
+    with arguments.upstream_options(args) as options:
+        report = page_drift(arguments.base_of(args), options, web_pages.private_access(args))
+    if args.format == "json":
+        sys.stdout.write(json_v1.render_drift(report))
+    elif args.format == "text":
+        sys.stdout.write(page_drift_text.render(report, printing.wants_color(), args.verbose))
+    elif args.format == "github":
+        printing.print_for_github(*github.render_drift(report))
+    else:
+        printing.print_report(report, args)
+    states = {found.state for found in report.drift}
+    if states.intersection(args.fail_on) or report.exit_code():
+        return 1
+    return 3 if "unchecked" in states else 0
+
+
 def run(args: argparse.Namespace) -> int:
+    if web_pages.are_wanted(args):
+        return _run_on_pages(args)
+
     from kbgen.pipeline.drift import drift
     from kbgen.report import drift_text, github, json_v1
 

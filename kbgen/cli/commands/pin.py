@@ -3,9 +3,10 @@
 import argparse
 from collections import Counter
 
-from kbgen.authoring.edits import exclusively
-from kbgen.authoring.pin_links import Pinning, plan_pins
-from kbgen.cli import arguments
+from kbgen.authoring.edits import apply_all, exclusively
+from kbgen.authoring.pin_links import plan_pins
+from kbgen.authoring.pin_results import Pinning
+from kbgen.cli import arguments, web_pages
 from kbgen.cli.arguments import add_dry_run
 from kbgen.cli.editing import carry_out, say_waiting
 from kbgen.cli.printing import say
@@ -23,35 +24,65 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         default=[],
         help="only record this release's commit and archive hash in kbgen.yml (repeatable)",
     )
+    web_pages.add_arguments(parser, "only save a copy of each cited web page, in pages/")
     arguments.add_upstream(parser)
     add_dry_run(parser)
-    parser.epilog = "examples:\n  kbgen pin --dry-run\n  kbgen pin --release widget=1.2.0"
+    parser.epilog = (
+        "examples:\n  kbgen pin --dry-run\n  kbgen pin --release widget=1.2.0\n  kbgen pin --pages"
+    )
 
 
 def run(args: argparse.Namespace) -> int:
-    if args.release and args.files:
-        raise KbgenError("--release changes only kbgen.yml, so it takes no FILE")
+    if args.release and (args.files or args.pages):
+        raise KbgenError("--release changes only kbgen.yml, so it takes no FILE and no --pages")
+    if web_pages.are_wanted(args):
+        return _save_pages(args)
+    return _pin_links(args)
+
+
+def _pin_links(args: argparse.Namespace) -> int:
+    releases = args.release
     if len(args.source) == 1:
-        args.release = [r if "=" in r else f"{args.source[0]}={r}" for r in args.release]
+        releases = [name if "=" in name else f"{args.source[0]}={name}" for name in releases]
 
     def pin() -> Pinning:
         with arguments.upstream_options(args) as options:
-            plan = plan_pins(arguments.base_of(args), options, args.release)
+            plan = plan_pins(arguments.base_of(args), options, releases)
         carry_out(plan.edits, args)
         return plan
 
     plan = exclusively(arguments.root_of(args), pin, say_waiting)
-    for state, file, line, message, hint in plan.outcomes:
-        say(f"{file}:{line}: {state}: {message}", *([f"  hint: {hint}"] if hint else []))
     states = Counter(outcome.state for outcome in plan.outcomes)
-    if not states:
-        say("There is nothing to pin.")
+    verb = "Would pin" if args.dry_run else "Pinned"
+    links = count(states["pinned"] + states["estimate"], "link")
+    values = count(states["recorded"], "value")
+    done = f"{verb} {links} ({states['estimate']:,} by estimate) and {values} in kbgen.yml"
+    return _report(plan, done, "There is nothing to pin.")
+
+
+def _save_pages(args: argparse.Namespace) -> int:
+    from kbgen.authoring.save_pages import plan_page_copies
+
+    with arguments.upstream_options(args) as options:
+        plan = plan_page_copies(arguments.base_of(args), options, web_pages.private_access(args))
+    # A dry run prints no diff here, since that would be every page whole.
+    if not args.dry_run:
+        apply_all(plan.edits)
+    verb = "Would save" if args.dry_run else "Saved"
+    return _report(plan, f"{verb} {count(len(plan.edits), 'page')}", "There is no page to save.")
+
+
+def _report(plan: Pinning, done: str, if_nothing: str) -> int:
+    """Print each outcome and the totals, and return the exit code."""
+    if not plan.outcomes:
+        say(if_nothing)
         return 0
-    say(
-        "",
-        f"{'Would pin' if args.dry_run else 'Pinned'} "
-        f"{count(states['pinned'] + states['estimate'], 'link')} "
-        f"({states['estimate']:,} by estimate) and {count(states['recorded'], 'value')} in "
-        f"kbgen.yml; {count(states['error'], 'error')}, {states['unchecked']:,} unchecked.",
-    )
-    return 1 if states["error"] else 3 if states["unchecked"] else 0
+    for outcome in plan.outcomes:
+        say(f"{outcome.file}:{outcome.line}: {outcome.state}: {outcome.message}")
+        if outcome.hint:
+            say(f"  hint: {outcome.hint}")
+    states = Counter(outcome.state for outcome in plan.outcomes)
+    say("", f"{done}; {count(states['error'], 'error')}, {states['unchecked']:,} unchecked.")
+    if states["error"]:
+        return 1
+    return 3 if states["unchecked"] else 0

@@ -8,6 +8,7 @@ from mkdocs.config.defaults import MkDocsConfig
 
 from kbgen.errors import KbgenError
 from kbgen.records.base import Base
+from kbgen.records.saved_pages import PAGES
 from kbgen.site.publish.output import OWN_PAGES
 from kbgen.site.publish.theme_shell import THEME
 
@@ -61,6 +62,16 @@ def adapt_theme(config: MkDocsConfig) -> None:
     for name in ("search", "material/search"):
         if name in config.plugins:
             raise KbgenError("mkdocs.yml lists the `search` plugin", "remove it: kbgen has its own")
+
+
+def refuse_saved_pages(config: MkDocsConfig, base: Path) -> None:
+    """MkDocs publishes every file in these folders, and a saved page is someone else's work."""
+    copy = next((base / PAGES).glob("*/*.txt"), None)
+    for folder in filter(None, (config.docs_dir, config.theme.custom_dir)):
+        holds_pages = (base / PAGES).resolve().is_relative_to(Path(folder).resolve())
+        if copy and holds_pages:
+            message = f"mkdocs.yml would publish {PAGES}/, which holds saved copies of web pages"
+            raise KbgenError(message, f"move your own pages to {OWN_PAGES}/")
 
 
 def refuse_links_out(folder: Path, base: Path) -> None:

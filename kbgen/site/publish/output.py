@@ -11,6 +11,7 @@ from filelock import FileLock, Timeout
 
 from kbgen.errors import KbgenError
 from kbgen.records.base import FINDINGS
+from kbgen.records.saved_pages import PAGES
 
 MARKER = ".kbgen-site"
 """Lists the top-level names that kbgen wrote. Others, such as `.git` or `CNAME`, are kept."""
@@ -27,6 +28,8 @@ def claim(out: Path, base: Path) -> Path:
     for folder in (FINDINGS, OWN_PAGES, ".git"):
         if out.is_relative_to(base / folder):
             raise KbgenError(f"{out} is within the base's own {folder}/", hint)
+    if out.is_relative_to(base / PAGES) and not (out / MARKER).is_file():
+        raise KbgenError(f"{out} is within {PAGES}/, where the base keeps saved pages", hint)
     _recover(out)
     if out.exists() and not out.is_dir():
         raise KbgenError(f"{out} is not a folder", hint)

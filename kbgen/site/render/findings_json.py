@@ -85,7 +85,15 @@ class Finding(TypedDict):
     questions: list[str]
     tags: list[str]
     evidence: Literal[
-        "verified", "package", "partial", "unchecked", "failed", "listed", "none", "withdrawn"
+        "verified",
+        "package",
+        "saved-page",
+        "partial",
+        "unchecked",
+        "failed",
+        "listed",
+        "none",
+        "withdrawn",
     ]
     checks: list[Check]
     first_preview: FirstRelease | None

@@ -8,6 +8,7 @@ from kbgen.results import Check, RecordResult
 from kbgen.site.views import wording
 
 _RECEIPTS = {"content": "Quote found", "lines": "Lines exist", "existence": "Link exists"}
+_ALL_VERIFIED = ("verified", "package", "saved-page")
 _COUNTED = {
     "failed": ("check failed", "checks failed"),
     "quote": ("quote was found", "quotes were found"),
@@ -24,14 +25,14 @@ _COUNTED = {
 
 def badge(result: RecordResult, evidence: str) -> str:
     """A key of `wording.BADGES`, from a key of `wording.EVIDENCE`."""
-    return (result.proof or "existence") if evidence in ("verified", "package") else evidence
+    return (result.proof or "existence") if evidence in _ALL_VERIFIED else evidence
 
 
 def badge_words(result: RecordResult, evidence: str) -> str:
     if evidence == "partial" and result.proof:
         found = "links only" if result.proof == "existence" else _proved(result).lower()
         return f"{wording.BADGES['partial']}: {found}"
-    if evidence in ("verified", "package"):
+    if evidence in _ALL_VERIFIED:
         return _proved(result) + (" in a package" if evidence == "package" else "")
     return wording.EVIDENCE[evidence]
 
@@ -39,8 +40,10 @@ def badge_words(result: RecordResult, evidence: str) -> str:
 def _proved(result: RecordResult) -> str:
     if result.proof != "content":
         return wording.BADGES[result.proof or "existence"]
-    own = (c for c in result.checks if not (c.citation and c.citation.receipt.role == "context"))
+    own = [c for c in result.checks if not (c.citation and c.citation.receipt.role == "context")]
     kinds = {_kind(check) for check in own}
+    if {check.basis for check in own if _kind(check) == "quote"} == {"saved-page"}:
+        return "Quoted text found in a saved page"
     if "quote" in kinds:
         return "Quoted text found"
     return "Search result confirmed" if "search" in kinds else "Reproduced by a probe"
@@ -59,6 +62,8 @@ def status(check: Check) -> tuple[str, str]:
     words = "As expected" if kind == "search" else _RECEIPTS.get(shape, "Verified")
     if shape == "existence" and check.basis == "changelog":
         words = "Changelog has this version"
+    elif check.basis == "saved-page":
+        words = "Quote found in a saved copy" if shape == "content" else "A copy was saved"
     elif check.basis == "package":
         words = f"{words} in package {check.package or ''}".rstrip()
     return shape, words

@@ -32,7 +32,10 @@ def evidence_state(result: RecordResult) -> str:
         return "listed" if statuses else "none"
     if "unchecked" in statuses or any(check.partial for check in result.checks):
         return "partial"
-    return "package" if any(check.basis == "package" for check in result.checks) else "verified"
+    bases = {check.basis for check in result.checks}
+    if "package" in bases:
+        return "package"
+    return "saved-page" if "saved-page" in bases else "verified"
 
 
 def shape_and_word(state: str, later: bool | None) -> tuple[str, str]:

@@ -13,6 +13,7 @@ from kbgen.records.record import Citation
 from kbgen.results import Check, RecordResult
 from kbgen.site.render.excerpts import anchored, excerpt_html
 from kbgen.site.render.fragments import Call, Fragments
+from kbgen.site.views.page_passage import PagePassage, page_passage
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,6 +27,10 @@ class ReceiptView:
     source: Source | None
     excerpt: Markup | None
     command: str | None
+
+    @property
+    def passage(self) -> PagePassage | None:
+        return page_passage(self.check) if self.check else None
 
 
 class Receipts:
@@ -64,7 +69,7 @@ class Receipts:
 
 
 def excerpt_call(check: Check) -> Call | None:
-    if not (check.excerpt and check.citation):
+    if not (check.excerpt and check.citation) or check.excerpt.kind == "page":
         return None
     return excerpt_html, (check.excerpt, check.citation.link.path)
 

@@ -35,6 +35,7 @@ HALF_MEANINGS = {
 EVIDENCE = {
     "verified": "Verified in git",
     "package": "Matches a package",
+    "saved-page": "Matches a saved page",
     "partial": "Partly checked",
     "unchecked": "Unchecked",
     "failed": "Failed a check",
@@ -132,6 +133,7 @@ def excerpt_caption(excerpt: Excerpt) -> str:
     where = f" `{excerpt.path}`" if excerpt.path else ""
     return {
         "lines": "",
+        "page": "From a copy of the page, which is the author's word:",
         "diff": f"From its changes to{where or ' the code'}:",
         "message": "From its message, which is upstream's word and not its code:",
         "changelog": f"From the changelog{where}, which is upstream's word and not its code:",
