@@ -58,6 +58,12 @@ class Ecosystem:
         except ValueError:
             return None
 
+    def first_preview(self, version: str) -> str:
+        """What sorts below every preview of a release: `1.2.0-0`, or `1.2.0.dev0`."""
+        if isinstance(self.parse_version(version), Version):
+            return f"{version}.dev0"
+        return f"{version}-0"
+
 
 _ROWS = (
     Ecosystem(

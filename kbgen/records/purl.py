@@ -60,6 +60,20 @@ class Package:
             return int(match["slashed"] or match["dotted"])
         return None
 
+    @property
+    def unversioned_name(self) -> str:
+        """`example.org/widget` for the module `example.org/widget/v2`."""
+        if self.major is None:
+            return self.name
+        return self.name.removesuffix(f"/v{self.major}")
+
+    def spell(self, version: str) -> str | None:
+        """A release's version as this package has it, with no prefix; None if it can't have it."""
+        spelt = self.ecosystem.spell(version) if self.ecosystem else None
+        if spelt and self.is_module and self.major is None and not spelt.startswith(("0.", "1.")):
+            return f"{spelt.partition('+')[0]}+incompatible"
+        return spelt
+
 
 class Purl(NamedTuple):
     package: Package

@@ -10,6 +10,7 @@ from kbgen.evidence.git.store import Peeled
 from kbgen.records.config import Source, TagClass
 from kbgen.records.version_names import VersionNames, split_name
 from kbgen.records.version_order import Ambiguity, VersionKey, ambiguity, order_key
+from kbgen.releases.package_tags import standings_by_package
 from kbgen.releases.series import Dated, own_names, standings
 from kbgen.releases.versions import TagName, first_rule, read_tag, series_of
 
@@ -50,7 +51,7 @@ class SourceTags:
         self._dotted = {name for name in read if (parts := split_name(name)) and parts.is_dotted}
         for name in self._stray_numbers(read):
             read[name] = read[name]._replace(kind="unreadable")
-        self.tags = self._by_series(read, own_names(key, source))
+        self.tags = self._by_series(read, key, source)
 
     def key(self, version: str) -> VersionKey | None:
         return order_key(version, self.ecosystem, self.patches)
@@ -124,7 +125,10 @@ class SourceTags:
                 far = {name for name, major in series.items() if major > max(dotted) + 1}
                 yield from (name for name in far if not self._rules[name])
 
-    def _by_series(self, tags: Mapping[str, TagName], own: list[set[str]]) -> dict[str, SourceTag]:
+    def _by_series(
+        self, tags: Mapping[str, TagName], key: str, source: Source
+    ) -> dict[str, SourceTag]:
+        own = own_names(key, source)
         of = {name: series_of(tag.series) for name, tag in tags.items()}
         chosen = {
             of[name]
@@ -141,10 +145,11 @@ class SourceTags:
         ]
         series: dict[str, list[Dated]] = defaultdict(list)
         for name in shipped:
-            key = self.key(tags[name].version)
-            series[of[name]].append(Dated(_made(self._commits[name]), key.numbers if key else ()))
-        standing = standings(series, own, chosen)
+            order = self.key(tags[name].version)
+            numbers = order.numbers if order else ()
+            series[of[name]].append(Dated(_made(self._commits[name]), numbers))
         prefixes = {of[name]: tags[name].series for name in shipped}
+        standing = standings_by_package(source, prefixes, standings(series, own, chosen), chosen)
         own_tags = [name for name in shipped if standing[of[name]] == "own"]
         prefixes |= {of[name]: tags[own_tags[-1]].series for name in own_tags}
 

@@ -16,10 +16,14 @@ from kbgen.records.body import parser
 from kbgen.records.config import Config
 from kbgen.records.ecosystems import ECOSYSTEMS
 from kbgen.records.record import Record
-from kbgen.report.osv_affected import AffectedVersions
+from kbgen.report.osv_affected import Affected, AffectedVersions
 from kbgen.results import RecordResult, Report
 
 SCHEMA_VERSION = "1.7.5"
+_SOME_UNKNOWN = (
+    "Some versions are listed only because nothing shows that they are free of this. "
+    "`database_specific.unknown` names them."
+)
 _NO_DATE = dt.date(1970, 1, 1)
 _WEB = re.compile("https?://", re.I)
 _INLINE_LINK = re.compile(
@@ -42,11 +46,13 @@ def files(report: Report, url: str | None) -> Iterator[tuple[str, bytes]]:
         for source in sources.values()
         for package in source.packages
     }
-    defects = _defects(report)
+    published = _published(report)
+    defects = {key: result for key, result in published.items() if _may_be_defect(result.record)}
     for result in defects.values():
         source = sources.get(result.record.source or "")
         successor = defects.get((result.record.meta.superseded_by or "").casefold())
-        document = _document(result, successor, source, config, url)
+        retired = _is_retired(result.record, published)
+        document = _document(result, retired, successor, source, config, url)
         name, content = f"{document['id']}.json", _encoded(document)
         yield f"osv/{name}", content
         for package in source.packages if source else ():
@@ -63,29 +69,38 @@ def osv_id(config: Config, finding: str) -> str:
     return f"x_{base or 'KBGEN'}-{finding}"
 
 
-def _defects(report: Report) -> dict[str, RecordResult]:
+def _published(report: Report) -> dict[str, RecordResult]:
     """By folded id. Of two records with one id, the first is published, as on the site."""
     published: dict[str, RecordResult] = {}
     for result in report.results:
         if result.record.meta.status != "draft":
             published.setdefault(result.record.id.casefold(), result)
-    return {
-        key: result
-        for key, result in published.items()
-        if result.record.meta.kind == "finding" and result.record.meta.half in ("defect", "both")
-    }
+    return published
+
+
+def _may_be_defect(record: Record) -> bool:
+    return record.meta.kind == "finding" and record.meta.half != "capability"
+
+
+def _is_retired(record: Record, published: dict[str, RecordResult]) -> bool:
+    """A finding is not given up for a successor that readers can't see, such as a draft."""
+    if record.meta.status == "superseded" and record.meta.superseded_by:
+        return record.meta.superseded_by.casefold() in published
+    return record.meta.status in ("withdrawn", "superseded")
 
 
 def _document(
     result: RecordResult,
+    retired: bool,
     successor: RecordResult | None,
     source: AffectedVersions | None,
     config: Config,
     url: str | None,
 ) -> dict[str, Any]:
     record, meta = result.record, result.record.meta
-    retired = meta.status in ("withdrawn", "superseded")
-    affected, released = source.affected(result.states) if source and not retired else ([], None)
+    affected, released = Affected([], None)
+    if source and not retired:
+        affected, released = source.affected(result.states, result.fixed_versions)
     edits = [each.date for each in meta.corrections] + [each.date for each in meta.reviews]
     revised = sorted(filter(None, (*edits, meta.status_date)))
     day = max(filter(None, (meta.date, released, *revised)), default=_NO_DATE)
@@ -97,7 +112,7 @@ def _document(
         "aliases": list(dict.fromkeys(meta.aliases)),
         "related": successor and [osv_id(config, successor.record.id)],
         "summary": " ".join((meta.title or record.id).split()),
-        "details": _details(record, retired),
+        "details": _details(record, retired, affected),
         "affected": source.unaffected() if source and retired else affected,
         "references": _references(record, page),
         "credits": credit and [_present(name=credit.name, contact=credit.url and [credit.url])],
@@ -121,12 +136,15 @@ def _document(
     return identity | {"modified": modified} | content
 
 
-def _details(record: Record, retired: bool) -> str:
+def _details(record: Record, retired: bool, affected: list[dict[str, Any]]) -> str:
     meta = record.meta
     if retired:
         return f"This finding is {meta.status}. {meta.status_note or ''}".strip()
     advice = meta.consequence and f"What to do: {meta.consequence}"
-    return "\n\n".join(filter(None, (advice, _without_local_links(record.body).strip())))
+    paragraphs = [advice, _without_local_links(record.body).strip()]
+    if any(entry["database_specific"]["unknown"] for entry in affected):
+        paragraphs.append(_SOME_UNKNOWN)
+    return "\n\n".join(filter(None, paragraphs))
 
 
 def _without_local_links(body: str) -> str:

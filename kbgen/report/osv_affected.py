@@ -1,4 +1,8 @@
-"""A finding's states as OSV's `affected`: versions, and ranges that say no more than they do."""
+"""A finding's states as OSV's `affected`.
+
+A scanner takes every version that a record leaves out for safe. So only the releases that kbgen
+clears are left out, and those in which the state is unknown are listed with the affected ones.
+"""
 
 import datetime as dt
 from collections.abc import Iterator, Mapping, Sequence
@@ -12,7 +16,8 @@ from kbgen.records.version_order import VersionKey, order_key
 from kbgen.releases.package_releases import releases_of
 from kbgen.results import ReleaseInfo, SourceResult, State, StateRange
 
-_APPLYING: tuple[State, ...] = ("applies", "likely")
+_CLEAR: tuple[State, ...] = ("fixed", "not-yet")
+_BEGINNING = "0"
 
 
 class Affected(NamedTuple):
@@ -24,66 +29,72 @@ class Affected(NamedTuple):
 class _Listed(NamedTuple):
     release: ReleaseInfo
     version: str
-    """As the registry spells it, since scanners compare versions letter by letter."""
+    """As its ecosystem spells it, since scanners compare listed versions letter by letter."""
     key: VersionKey | None
-    """None for a version that the registry could not have."""
+    """None for a version that no package there could have."""
+
+
+class _Step(NamedTuple):
+    """One version, which a range may start or end at."""
+
+    version: str
+    state: State
+    date: dt.date | None = None
+    is_offered: bool = True
+    """Whether a scanner may advise it, if it is fixed."""
 
 
 class AffectedVersions:
     """Writes `affected` for the findings of one source."""
 
     def __init__(self, source: Source, result: SourceResult | None) -> None:
-        self.packages = [p for p in packages_in(source.packages) if p.type in ECOSYSTEMS]
-        releases = result.releases if result else ()
-        self._listed: dict[Package | None, list[_Listed]] = {
-            package: _in_order(package, self.packages, releases) for package in self.packages
-        } or {None: [_Listed(r, r.name, None) for r in (result.by_version if result else ())]}
+        result = result or SourceResult()
+        self.packages = [package for package in packages_in(source.packages) if package.ecosystem]
+        self._listed: dict[Package | None, list[_Listed]] = {}
+        for package in self.packages:
+            self._listed[package] = _in_order(package, self.packages, result.releases)
+        if not self.packages:
+            self._listed[None] = [_Listed(each, each.name, None) for each in result.by_version]
         self._known: dict[object, Affected] = {}
 
-    def affected(self, states: Sequence[StateRange]) -> Affected:
-        shape = tuple((len(part.releases), part.state) for part in states)
+    def affected(self, states: Sequence[StateRange], fixed_versions: Sequence[str]) -> Affected:
+        shape = tuple((len(part.releases), part.state) for part in states), tuple(fixed_versions)
         if shape not in self._known:
-            self._known[shape] = self._affected(states)
+            self._known[shape] = self._affected(states, fixed_versions)
         return self._known[shape]
 
     def unaffected(self) -> list[dict[str, Any]]:
         """The packages alone, for a withdrawn record."""
         return [{"package": _package(package)} for package in self.packages]
 
-    def _affected(self, states: Sequence[StateRange]) -> Affected:
+    def _affected(self, states: Sequence[StateRange], fixed_versions: Sequence[str]) -> Affected:
         state_of = {release.name: part.state for part in states for release in part.releases}
-        entries, named = [], []
+        entries = []
+        days = []
         for package, listed in self._listed.items():
-            applying, likely, unknown = (
-                [each for each in listed if state_of.get(each.release.name) in wanted]
-                for wanted in (_APPLYING, ("likely",), ("unknown",))
-            )
-            entry: dict[str, Any] = {"package": _package(package)} if package else {}
-            entry["versions"] = _versions(applying)
-            ranges = list(_ranges(listed, state_of)) if package else []
-            if package and ranges:
-                entry["ranges"] = [
-                    {
-                        "type": ECOSYSTEMS[package.type].osv_range,
-                        "events": [{"introduced": first.version}, {event: last.version}],
-                    }
-                    for first, event, last in ranges
-                ]
+            judged = list(zip(listed, _states_of(listed, state_of), strict=True))
+            reported = [each for each, state in judged if state not in _CLEAR]
+            days += [each.release.date for each in reported]
+            entry: dict[str, Any] = {"versions": _versions(reported)}
+            if package:
+                entry = {"package": _package(package), **entry}
+                steps = _steps(package, judged, fixed_versions)
+                for events, day in _ranges(steps):
+                    kind = ECOSYSTEMS[package.type].osv_range
+                    entry.setdefault("ranges", []).append({"type": kind, "events": events})
+                    days.append(day)
+            unsure = [each for each, state in judged if state not in (*_CLEAR, "applies", "likely")]
             entry["database_specific"] = {
-                "likely": _versions(likely),
-                "unknown": _versions(unknown),
+                "likely": _versions([each for each, state in judged if state == "likely"]),
+                "unknown": _versions(unsure),
             }
             entries.append(entry)
-            named += [*applying, *unknown, *(last for _, _, last in ranges)]
-        return Affected(entries, max(filter(None, (n.release.date for n in named)), default=None))
+        return Affected(entries, max(filter(None, days), default=None))
 
 
 def _package(package: Package) -> dict[str, str]:
-    return {
-        "ecosystem": ECOSYSTEMS[package.type].osv_name,
-        "name": package.name,
-        "purl": package.purl,
-    }
+    ecosystem = ECOSYSTEMS[package.type].osv_name
+    return {"ecosystem": ecosystem, "name": package.name, "purl": package.purl}
 
 
 def _versions(listed: list[_Listed]) -> list[str]:
@@ -94,35 +105,133 @@ def _in_order(
     package: Package, siblings: list[Package], releases: Sequence[ReleaseInfo]
 ) -> list[_Listed]:
     """The package's releases, nightlies included, in the order that a scanner puts them in."""
-    listed = []
+    readable = []
+    unreadable = []
     for index in releases_of(package, siblings, releases):
         release = releases[index]
-        try:
-            version = str(ECOSYSTEMS[package.type].parse_version(release.version))
-            listed.append(_Listed(release, version, order_key(version, package.type)))
-        except ValueError:
-            listed.append(_Listed(release, release.version, None))
-    return sorted(listed, key=lambda each: (each.key is None, each.key or (), each.version))
+        if version := package.spell(release.version):
+            readable.append(_Listed(release, version, order_key(version, package.type)))
+        else:
+            unreadable.append(_Listed(release, release.version, None))
+    readable.sort(key=lambda each: (each.key or (), each.version))
+    return readable + unreadable
 
 
-def _ranges(
-    listed: list[_Listed], state_of: Mapping[str, State]
-) -> Iterator[tuple[_Listed, str, _Listed]]:
-    """Closed ranges in which every release applies. A nightly has no state, so it ends one."""
-    versions: list[tuple[_Listed, set[State | None]]] = []
-    for key, group in groupby(listed, lambda each: each.key):
-        if key:
-            same = list(group)
-            versions.append((same[0], {state_of.get(each.release.name) for each in same}))
-    stretches = [
-        (applies, list(group))
-        for applies, group in groupby(versions, lambda version: version[1] <= set(_APPLYING))
-    ]
-    for (applies, stretch), (_, after) in zip(
-        stretches, [*stretches[1:], (False, [])], strict=False
-    ):
-        first, last = stretch[0][0], stretch[-1][0]
-        if applies and after and after[0][1] == {"fixed"} and not after[0][0].release.yanked:
-            yield first, "fixed", after[0][0]
-        elif applies:
-            yield first, "last_affected", last
+def _states_of(listed: list[_Listed], state_of: Mapping[str, State]) -> list[State]:
+    """A nightly has no state of its own. It is clear if the releases on both sides of it are."""
+    states: list[State] = [state_of.get(each.release.name, "unknown") for each in listed]
+    ordered = [index for index, each in enumerate(listed) if each.key]
+    start = 0
+    for is_nightly, group in groupby(ordered, lambda i: listed[i].release.kind == "nightly"):
+        run = list(group)
+        end = start + len(run)
+        below = ordered[start - 1] if start else None
+        above = ordered[end] if end < len(ordered) else None
+        start = end
+        if not is_nightly:
+            continue
+        if above is not None and states[above] not in _CLEAR:
+            continue
+        sides = {states[side] for side in (below, above) if side is not None}
+        is_before_it = above is not None and sides == {"not-yet"}
+        for index in run:
+            if below is not None and states[below] == "fixed":
+                # 1.1.0.dev1 sorts after 1.0.5, but may be older than the fix in it.
+                if _is_later(listed[index].release, listed[below].release):
+                    states[index] = "fixed"
+            elif is_before_it:
+                states[index] = "not-yet"
+    return states
+
+
+def _is_later(release: ReleaseInfo, other: ReleaseInfo) -> bool:
+    return bool(release.date and other.date and release.date > other.date)
+
+
+def _steps(
+    package: Package, judged: list[tuple[_Listed, State]], fixed_versions: Sequence[str]
+) -> list[_Step]:
+    """The package's releases, and what is known of the versions before, between and after them."""
+    readable = [(each, state) for each, state in judged if each.key]
+    known = [each.key for each, _ in readable if each.key]
+    fixes = _own_fixes(package, fixed_versions)
+    # Among several series, a stated fix may be another package's.
+    if any(each.release.series for each, _ in judged):
+        fixes = {}
+
+    steps = []
+    first_state = readable[0][1] if readable else None
+    if first_state != "not-yet":
+        steps.append(_Step(_BEGINNING, "unknown"))
+    if first_state == "fixed" and fixes and max(fixes) < known[0]:
+        steps.append(_Step(fixes[max(fixes)], "fixed"))
+    for step in _release_steps(readable):
+        is_turn = bool(steps) and steps[-1].state in _CLEAR and steps[-1].state != step.state
+        if package.is_module and is_turn:
+            steps.append(_Step(_first_pseudo_version(package, steps[-1].version), "unknown"))
+        steps.append(step)
+    beyond = {key: version for key, version in fixes.items() if not known or key > known[-1]}
+    return [*steps, *_stated_steps(package, beyond)]
+
+
+def _release_steps(judged: list[tuple[_Listed, State]]) -> Iterator[_Step]:
+    """A version whose several tags disagree is unknown."""
+    for _, group in groupby(judged, lambda pair: pair[0].key):
+        (first, state), *others = group
+        if any(other != state for _, other in others):
+            state = "unknown"
+        is_offered = not first.release.yanked and first.release.kind != "nightly"
+        yield _Step(first.version, state, first.release.date, is_offered)
+
+
+def _own_fixes(package: Package, fixed_versions: Sequence[str]) -> dict[VersionKey, str]:
+    fixes = {}
+    for stated in fixed_versions:
+        version = package.spell(stated)
+        key = order_key(stated, package.type)
+        if version and key and package.major in (None, key.line[0]):
+            fixes[key] = version
+    return fixes
+
+
+def _stated_steps(package: Package, fixes: Mapping[VersionKey, str]) -> Iterator[_Step]:
+    """A stated fix speaks for the rest of its own line, and the highest for all later versions."""
+    line = None
+    for key in sorted(fixes):
+        if line == key.line:
+            continue
+        if line:
+            next_line = ECOSYSTEMS[package.type].first_preview(f"{line[0]}.{line[1] + 1}.0")
+            yield _Step(next_line, "unknown")
+        yield _Step(fixes[key], "fixed")
+        line = key.line
+
+
+def _ranges(steps: list[_Step]) -> Iterator[tuple[list[dict[str, str]], dt.date | None]]:
+    """The events of each run of versions that are not clear, and the day of its fix."""
+    position = 0
+    for is_clear, group in groupby(steps, lambda step: step.state in _CLEAR):
+        run = list(group)
+        position += len(run)
+        if is_clear:
+            continue
+        start = {"introduced": run[0].version}
+        if position == len(steps):
+            yield [start], None
+            continue
+        following = steps[position]
+        is_fix = following.state == "fixed" and following.is_offered
+        if is_fix or run[-1].version == _BEGINNING:
+            yield [start, {"fixed": following.version}], following.date
+        else:
+            yield [start, {"last_affected": run[-1].version}], None
+
+
+def _first_pseudo_version(module: Package, release: str) -> str:
+    """What sorts below every commit after a release. Any of those commits may have the defect."""
+    key = order_key(release, module.type)
+    assert key
+    if key.phase < 0:
+        return f"{release.partition('+')[0]}.0"
+    major, minor, patch, *_ = *key.numbers, 0, 0, 0
+    return f"{major}.{minor}.{patch + 1}-0"

@@ -36,7 +36,7 @@ def export(kb):
     """Writes the finding `one` with a state's first letter for each release."""
     kb.configure(package="pkg:pypi/Acme.Widget")
 
-    def export(states, releases=RELEASES, **fields):
+    def export(states, releases=RELEASES, stated=(), **fields):
         kb.finding(COMMIT, **fields)
         by_version = tuple(each for each in releases if each.kind != "nightly")
         ranges = tuple(
@@ -46,7 +46,9 @@ def export(kb):
         report = kbgen.validate(kb.root)
         report = replace(
             report,
-            results=tuple(replace(result, states=ranges) for result in report.results),
+            results=tuple(
+                replace(result, states=ranges, fixed_versions=stated) for result in report.results
+            ),
             sources={"widget": SourceResult(tuple(releases), by_version=by_version)},
         )
         return dict(osv.files(report, "https://example.org/kb/"))
@@ -68,8 +70,12 @@ def only(files):
         assert re.fullmatch(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?Z", record[name])
     for affected in record.get("affected", ()):
         for span in affected.get("ranges", ()):
-            first, last = span["events"]
-            assert [*first, *last] in (["introduced", "fixed"], ["introduced", "last_affected"])
+            kinds = [kind for event in span["events"] for kind in event]
+            assert kinds in (
+                ["introduced"],
+                ["introduced", "fixed"],
+                ["introduced", "last_affected"],
+            )
     return record
 
 
@@ -85,14 +91,16 @@ def test_a_whole_record(export):
         {
             "schema_version": "1.7.5",
             "id": "x_KBGEN-one",
-            "modified": "2026-06-01T00:00:00.034564Z",
+            "modified": "2026-06-01T00:00:00.250887Z",
             "published": "2026-06-01T00:00:00Z",
             "aliases": ["CVE-2026-0001"],
             "summary": "The widget retries",
             "details": """\
 What to do: Cap the retries.
 
-The explanation.\
+The explanation.
+
+Some versions are listed only because nothing shows that they are free of this. `database_specific.unknown` names them.\
 """,
             "affected": [
                 {
@@ -101,9 +109,13 @@ The explanation.\
                         "name": "acme-widget",
                         "purl": "pkg:pypi/acme-widget",
                     },
-                    "versions": ["1.0", "1.1"],
+                    "versions": ["1.0", "1.1", "2.0rc1"],
                     "ranges": [
-                        {"type": "ECOSYSTEM", "events": [{"introduced": "1.0"}, {"fixed": "1.2"}]}
+                        {"type": "ECOSYSTEM", "events": [{"introduced": "0"}, {"fixed": "1.2"}]},
+                        {
+                            "type": "ECOSYSTEM",
+                            "events": [{"introduced": "2.0rc1"}, {"last_affected": "2.0rc1"}],
+                        },
                     ],
                     "database_specific": {"likely": ["1.1"], "unknown": ["2.0rc1"]},
                 }
@@ -133,37 +145,78 @@ The explanation.\
         assert member.date_time == (1980, 1, 1, 0, 0, 0)
 
 
+def ranges_of(files):
+    (affected,) = only(files)["affected"]
+    spans = [[event.popitem() for event in span["events"]] for span in affected.get("ranges", ())]
+    return [
+        " ".join(word for event in span for word in event).removeprefix("introduced ")
+        for span in spans
+    ]
+
+
+def with_nightly(day):
+    return [release("1.0", 1), release("1.0.1", 5), release("1.1.dev1", day), release("1.1", 9)]
+
+
 @pytest.mark.parametrize(
     ("states", "releases", "ranges"),
     [
-        ("naaaa", RELEASES, ["1.1 last_affected 2.0"]),
-        ("afalf", RELEASES, ["1.0 fixed 1.1", "1.2 fixed 2.0"]),
-        ("a?aaf", RELEASES, ["1.0 last_affected 1.0", "1.2 fixed 2.0"]),
+        ("naaaa", RELEASES, ["1.1"]),
+        ("afalf", RELEASES, ["0 fixed 1.1", "1.2 fixed 2.0"]),
+        ("n?aaf", RELEASES, ["1.1 fixed 2.0"]),
         ("nnnaf", RELEASES, ["2.0rc1 fixed 2.0"]),
-        ("nii??", RELEASES, []),
-        ("af", [release("1.0"), release("1.1", yanked="broken")], ["1.0 last_affected 1.0"]),
-        (
-            "aaf",
-            [release(version) for version in ("1.0", "1.1.dev1", "1.1", "1.2")],
-            ["1.0 last_affected 1.0", "1.1 fixed 1.2"],
-        ),
-        ("aaf", [release(v) for v in ("0.9", "1.0", "1.0.0")], ["0.9 last_affected 0.9"]),
-        ("aa", [release("1.0-odd"), release("1.1")], ["1.1 last_affected 1.1"]),
+        ("naff?", RELEASES, ["1.1 fixed 1.2", "2.0"]),
+        ("?????", RELEASES, ["0"]),
+        ("", RELEASES, ["0"]),
+        ("fffff", RELEASES, ["0 fixed 1.0"]),
+        ("nnnnn", RELEASES, []),
+        ("af", [release("1.0"), release("1.1", yanked="broken")], ["0 last_affected 1.0"]),
+        ("aff", with_nightly(7), ["0 fixed 1.0.1"]),
+        ("aff", with_nightly(3), ["0 fixed 1.0.1", "1.1.dev1 fixed 1.1"]),
+        ("nna", with_nightly(7), ["1.1.dev1"]),
+        ("nnn", with_nightly(7), []),
+        ("naf", [release(v) for v in ("0.9", "1.0", "1.0.0")], ["1.0"]),
     ],
 )
-def test_a_range_says_no_more_than_the_states(export, states, releases, ranges):
-    (affected,) = only(export(states, releases))["affected"]
-    assert ranges == [
-        " ".join([span["events"][0]["introduced"], *span["events"][1].popitem()])
-        for span in affected.get("ranges", ())
-    ]
+def test_a_range_leaves_out_only_what_is_cleared(export, states, releases, ranges):
+    assert ranges_of(export(states, releases)) == ranges
+
+
+def test_stated_fixes_speak_for_versions_that_are_not_known(export):
+    stated = ("1.2.3", "2.0.1")
+    assert ranges_of(export("", [], stated)) == ["0 fixed 1.2.3", "1.3.0.dev0 fixed 2.0.1"]
+    assert ranges_of(export("aaaaa", RELEASES, ("2.0.1",))) == ["0 fixed 2.0.1"]
+    assert ranges_of(export("aaf??", RELEASES, ("1.2",))) == ["0 fixed 1.2", "2.0rc1"]
+
+
+@pytest.mark.parametrize(
+    ("module", "states", "ranges"),
+    [
+        ("widget", "naaf", ["1.0.1-0 fixed 2.1.0+incompatible"]),
+        ("widget", "nfff", ["1.0.1-0 fixed 1.1.0"]),
+        ("widget/v2", "naaf", ["0 fixed 2.1.0"]),
+    ],
+)
+def test_a_go_range_takes_in_the_commits_between_releases(kb, export, module, states, ranges):
+    kb.configure(package=f"pkg:golang/example.org/{module}")
+    files = export(states, [release(v) for v in ("1.0.0", "1.1.0", "2.0.0", "2.1.0")])
+    assert "osv/Go/all.zip" in files
+    assert ranges_of(files) == ranges
+
+
+def test_a_finding_with_no_half_or_with_a_hidden_successor_is_still_reported(kb, export):
+    assert ranges_of(export("?????", half=None, status="imported")) == ["0"]
+    kb.finding(COMMIT, id="next", status="draft")
+    files = export("", status="superseded", superseded_by="next")
+    assert "withdrawn" not in only(files)
+    assert ranges_of(files) == ["0"]
 
 
 def test_modified_follows_the_content(export, monkeypatch):
     def modified(*args, **fields):
         return only(export(*args, **fields))["modified"]
 
-    first = export("aaff")
+    first = export("aafff")
     monkeypatch.setenv("SOURCE_DATE_EPOCH", "1900000000")
     july = replace(RELEASES[-1], date=dt.date(2026, 7, 1))
     assert export("aafff", [*RELEASES[:-1], july], tags=["unexported"]) == first
@@ -217,7 +270,7 @@ def test_no_draft_is_named(kb, export):
         "[One](secret.md), ![two](<a secret.png> 'Title'), [`a[0]`](secret\\_(1).md#b) and [four].\n"
         "[Kept](https://example.org/), `handlers[0](event)`.\n\n[four]:\n  secret.md\n"
     )
-    assert only(export("a", body=body))["details"].split("\n")[2:] == [
+    assert only(export("aaaaa", body=body))["details"].split("\n")[2:] == [
         "One, two, [`a[0]`] and [four].",
         "[Kept](https://example.org/), `handlers[0](event)`.",
     ]
@@ -280,11 +333,8 @@ def test_osv_scanner_reports_the_defects_that_audit_does(kb, upstream, index, pr
     audited = {
         (row["version"], row["finding"])
         for row in run("audit", project, "--from", site, "--format=json").json["audit"]
-        if row["half"] != "capability" and row["state"] != "unknown"
+        if row["half"] != "capability"
     }
     expected = {(version, "always") for version in versions}
-    assert (
-        scanned
-        == audited
-        == expected | {("1.1.0", "bounded"), ("1.2.0", "bounded"), ("1.1.0", "once")}
-    )
+    expected |= {(version, "once") for version in versions}
+    assert scanned == audited == expected | {("1.1.0", "bounded"), ("1.2.0", "bounded")}
