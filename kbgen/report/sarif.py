@@ -21,6 +21,8 @@ _RULES = (
 )
 # GitHub refuses a run with more.
 _MOST_RESULTS = 25_000
+# GitHub refuses a whole upload if one result has no location, but takes a file that doesn't exist.
+_NO_FILE = "command-line"
 
 
 def render(report: Report) -> str:
@@ -64,17 +66,17 @@ def _result(problem: Problem, rule_index: int) -> dict[str, Any]:
     text = problem.message + (f"\nhint: {problem.hint}" if problem.hint else "")
     place = {
         "artifactLocation": {
-            "uri": quote(problem.path, errors="surrogateescape"),
+            "uri": quote(problem.path or _NO_FILE, errors="surrogateescape"),
             "uriBaseId": "%SRCROOT%",
         },
-        "region": {"startLine": problem.line},
+        "region": {"startLine": max(problem.line, 1)},
     }
     result: dict[str, Any] = {
         "ruleId": problem.rule,
         "ruleIndex": rule_index,
         "level": problem.severity,
         "message": {"text": _literal(text)},
-        "locations": [{"physicalLocation": place}] if problem.path else [],
+        "locations": [{"physicalLocation": place}],
     }
     if problem.ignored:
         result["suppressions"] = [{"kind": "inSource", "justification": problem.ignored}]

@@ -488,7 +488,7 @@ def test_annotations_and_sarif_point_at_the_lock_file(site, audit, project, monk
     ] == snapshot(
         [
             ("widget/high", "error", 2),
-            ("widget/high", "error"),
+            ("widget/high", "error", 1),
             ("widget/low", "error", 2),
             ("package-skipped", "note", 1),
         ]
