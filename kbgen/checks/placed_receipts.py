@@ -63,7 +63,8 @@ class PlacedReceipt:
 
     def presence(self, among: ReleaseSet) -> Presence:
         """For releases that the record doesn't name. Only those within reach are looked at."""
-        return presence(self.index, self.evidence, among & within_reach(self.index, self.evidence))
+        reach = within_reach(self.index, self.evidence, among)
+        return presence(self.index, self.evidence, among & reach)
 
     def on_main(self, start: int, end: int) -> OnMain:
         """Raises UnavailableError."""
@@ -128,8 +129,16 @@ def likely_span(receipts: Sequence[PlacedReceipt]) -> ReleaseSet:
     for of_class in (releases.stable, releases.preview):
         if following := of_class & later:
             of_class -= of_class.after(following.first)
-        span |= of_class
+        span |= without_later_packages(receipts, of_class)
     return span
+
+
+def without_later_packages(receipts: Sequence[PlacedReceipt], among: ReleaseSet) -> ReleaseSet:
+    """Those that may be the first to hold the evidence, less downloads that couldn't change it."""
+    tagged = among & receipts[0].index.releases.tagged
+    if among != tagged and (held := held_by_all(receipts, tagged)):
+        return tagged | among.before(held.first)
+    return among
 
 
 def earliest_held(receipts: Sequence[PlacedReceipt]) -> ReleaseSet:

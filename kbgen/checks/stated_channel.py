@@ -4,7 +4,13 @@ from datetime import UTC, date, datetime
 from typing import NamedTuple
 
 from kbgen.checks.check_result import CheckResult
-from kbgen.checks.placed_receipts import PlacedReceipt, PlacedSearch, held_by_all, where_it_is
+from kbgen.checks.placed_receipts import (
+    PlacedReceipt,
+    PlacedSearch,
+    held_by_all,
+    where_it_is,
+    without_later_packages,
+)
 from kbgen.checks.release_checks import UNREAD, StatedValue, Verdict, conclude, unchecked
 from kbgen.evidence.git.batching import gather
 from kbgen.evidence.unavailable import UnavailableError
@@ -80,7 +86,8 @@ def _in_channel(placed: PlacedReceipt, channel: Channel, window: Window) -> Verd
     releases = placed.index.releases
     by_then = releases.until(window.end)
     if channel == "tagged-release":
-        if held := placed.presence(releases.stable & by_then).held:
+        candidates = without_later_packages([placed], releases.stable & by_then)
+        if held := placed.presence(candidates).held:
             return Verdict("yes", held.first)
         return _if_none(placed, releases.stable, by_then, window, Verdict("no"))
 

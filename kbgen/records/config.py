@@ -168,7 +168,10 @@ class Source(Model):
         """The key of the pin that `name` means: `0.4.0` and `v0.4.0` find each other."""
         if name in self.pins:
             return name
-        found = VersionNames({key: version_in(key) for key in self.pins}).find(name)
+        if not self.pins:
+            return None
+        versions = {key: version_in(key) for key in self.pins}
+        found = VersionNames(versions, self.ecosystem).find(name)
         return found[0] if len(found) == 1 else None
 
 

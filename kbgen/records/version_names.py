@@ -67,4 +67,5 @@ class VersionNames:
 
     def _spellings(self, name: str, version: str) -> tuple[object, ...]:
         bare = (text.lower().removeprefix("v") for text in (name, version))
-        return name, *bare, version_key(version, self._ecosystem)
+        # The last is the loosest: to npm, `1.0.0-rc1` and `1.0.0-rc.1` are two versions.
+        return name, *bare, version_key(version, self._ecosystem), version_key(version)

@@ -7,7 +7,7 @@ from kbgen import limits
 from kbgen.evidence.git.batching import gather
 from kbgen.evidence.unavailable import UnavailableError
 from kbgen.releases.answers import Evidence, Presence, Reason, ReasonKind, Ruling
-from kbgen.releases.release_files import ReleaseFiles, files_of
+from kbgen.releases.release_files import ReleaseFiles, files_of, worth_downloading
 from kbgen.releases.release_set import NO_RELEASES, ReleaseSet
 from kbgen.releases.source_index import SourceIndex
 
@@ -112,7 +112,9 @@ def _commit_in_packages(
                 why = "its package still has the code that the commit replaced"
                 rulings.append((one, Reason("never-arrived", why)))
 
-    gather(look, files_of(index, among & ReleaseSet.of(*newest), rulings))
+    if among & ReleaseSet.of(*newest):
+        paths = [file.path for file in index.content.outline(commit).files]
+        gather(look, files_of(index, worth_downloading(index, newest[::-1], paths, among), rulings))
     return rulings
 
 

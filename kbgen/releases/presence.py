@@ -20,7 +20,7 @@ from kbgen.releases.commit_releases import (
     leading_to,
     still_has_replaced_code,
 )
-from kbgen.releases.release_files import ReleaseFiles, files_of
+from kbgen.releases.release_files import ReleaseFiles, files_of, worth_downloading
 from kbgen.releases.release_set import NO_RELEASES, ReleaseSet
 from kbgen.releases.source_index import SourceIndex
 from kbgen.tracking.follow import CitedText
@@ -55,7 +55,9 @@ def presence(index: SourceIndex, evidence: Evidence, among: ReleaseSet) -> Prese
     return Presence.of(known, among)
 
 
-def within_reach(index: SourceIndex, evidence: Evidence) -> ReleaseSet:
+def within_reach(
+    index: SourceIndex, evidence: Evidence, among: ReleaseSet | None = None
+) -> ReleaseSet:
     """The releases worth asking about unless one is named: few of those that cost a download."""
     releases = index.releases
     if not evidence.cited or releases.all == releases.tagged:
@@ -65,8 +67,13 @@ def within_reach(index: SourceIndex, evidence: Evidence) -> ReleaseSet:
         time = index.upstream.history.time.get(evidence.commit or "", time)
     middle = pinned.first if pinned else len(releases.until(time))
     packages, most = releases.all - releases.tagged, limits.PACKAGES_EACH_WAY
-    near = [*list(packages.before(middle))[-most:], *list(packages.after(middle - 1))[: most + 1]]
-    return releases.tagged | pinned | ReleaseSet.of(*near)
+    earlier = list(packages.before(middle))[::-1][:most]
+    later = list(packages.after(middle - 1))[: most + 1]
+    asked = releases.all if among is None else among
+    reach = releases.tagged | pinned
+    for side in (earlier, later):
+        reach |= worth_downloading(index, side, [evidence.cited.path], asked)
+    return reach
 
 
 def versions_of(

@@ -1,5 +1,6 @@
 """The files of releases, whether they come from tags or from packages."""
 
+import logging
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -9,6 +10,8 @@ from kbgen.releases.answers import Reason, Ruling
 from kbgen.releases.file_versions import FileVersions
 from kbgen.releases.release_set import ReleaseSet
 from kbgen.releases.source_index import SourceIndex
+
+_log = logging.getLogger(__name__)
 
 
 class ReleaseFiles(NamedTuple):
@@ -32,3 +35,25 @@ def files_of(index: SourceIndex, among: ReleaseSet, faults: list[Ruling]) -> Ite
         else:
             files = FileVersions(index.store, {release: package.tree})
             yield ReleaseFiles(files, ReleaseSet.of(release), package)
+
+
+def worth_downloading(
+    index: SourceIndex, packages: list[int], paths: list[str], among: ReleaseSet
+) -> ReleaseSet:
+    """Of some releases with no tag, most telling first, those that may ship one of these files.
+
+    Many packages hold only built code. If the first lacks the files, the others are not fetched,
+    and so stay unknown.
+    """
+    wanted = ReleaseSet.of(*packages) & among
+    if not wanted:
+        return wanted
+    try:
+        sample = index.releases.snapshot(packages[0])
+        for path in paths:
+            if sample.is_faithful(path) or index.store.lookup(sample.tree, path):
+                return wanted
+    except UnavailableError:
+        return wanted
+    _log.debug("%s lacks %s, so its neighbours are not downloaded", sample.label, paths)
+    return wanted & ReleaseSet.of(packages[0])

@@ -265,21 +265,24 @@ class ReleaseList:
 
     def _with_packages(self, tagged: list[Release]) -> Iterator[Release]:
         """The tagged releases with what the registry says of them, and those that only it has."""
-        packages, ecosystem = self._upstream.packages, self._tags.ecosystem
-        listed = (
-            {version_key(v, ecosystem): each for v, each in packages.releases.items()}
-            if packages
-            else {}
-        )
-        known = {version_key(version, ecosystem) for version in self._tags.ruled_out}
+        packages = self._upstream.packages
+        if not packages:
+            yield from tagged
+            return
+        ecosystem = self._tags.ecosystem
+        versions = [release.version for release in tagged if not release.set_aside]
+        published = packages.releases_of_tags([*versions, *self._tags.ruled_out])
         for release in tagged:
-            key = version_key(release.version, ecosystem)
-            if not release.set_aside and key in listed:
-                known.add(key)
-                release = replace(release, yanked=listed[key].yanked)
+            if not release.set_aside and (listed := published.get(release.version)):
+                # Readers know a version as the registry spells it. The tag keeps its name.
+                release = replace(release, version=listed.version, yanked=listed.yanked)
             yield release
-        untagged = (each for key, each in listed.items() if key not in known)
-        yield from filter(None, map(self._from_package, untagged))
+        known = {version_key(listed.version, ecosystem) for listed in published.values()}
+        for listed in packages.releases.values():
+            key = version_key(listed.version, ecosystem)
+            if key not in known and (untagged := self._from_package(listed)):
+                known.add(key)
+                yield untagged
 
     def _from_package(self, listed: PackageRelease) -> Release | None:
         packages, source, version = self._upstream.packages, self._upstream.source, listed.version

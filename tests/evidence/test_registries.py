@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 
 import pytest
 
@@ -9,13 +10,14 @@ import kbgen
 from kbgen.evidence.git.store import Store
 from kbgen.evidence.options import Options
 from kbgen.evidence.packages.npm import Npm
+from kbgen.evidence.packages.progress import DownloadProgress
 from kbgen.evidence.packages.published import Packages
 from kbgen.evidence.packages.pypi import PyPI
-from kbgen.evidence.packages.pypi_settings import index_url
+from kbgen.evidence.packages.pypi_settings import index_url, indexes
 from kbgen.evidence.unavailable import UnavailableError
 from kbgen.records.config import Source
 from kbgen.records.purl import Package
-from tests.support.servers import NpmRegistry
+from tests.support.servers import Index, NpmRegistry
 from tests.support.upstream import HOME, numbered
 
 COMMIT = "c" * 40
@@ -89,8 +91,8 @@ def test_a_replaced_tarball_is_an_error_on_a_warm_cache_too(kb, registry):
     assert (result.rules, result.statuses()) == (["package-hash"], ["unchecked"])
 
 
-@pytest.mark.parametrize(("gone", "alone"), [(None, []), ("1.1.0", ["1.0.0", "1.1.0", "1.2.0"])])
-def test_tarballs_come_together_and_a_bad_one_spoils_no_other(registry, gone, alone):
+@pytest.mark.parametrize("gone", [None, "1.1.0"])
+def test_tarballs_come_together_and_a_bad_one_spoils_no_other(registry, gone):
     versions = ["1.0.0", "1.1.0", "1.2.0"]
     for version in versions:
         registry.publish(version, {"a.js": version})
@@ -105,9 +107,75 @@ def test_tarballs_come_together_and_a_bad_one_spoils_no_other(registry, gone, al
                 blob = store.lookup(packages.snapshot(version).tree, "a.js").oid
                 trees[version] = b"".join(store.text(blob).cut(1, 1)).decode()
     assert trees == {version: version for version in versions if version != gone}
-    assert said[1:] == [
-        "Downloading 3 releases of @acme/widget",
-        *(f"Downloading @acme/widget {version}" for version in alone),
+    assert said[1] == "Downloading @acme/widget [------------] 0 of 3 archives, 0.0 MB"
+    assert re.search(r"\[#{12}\] (\d) of \1 archives", said[-1])
+    fetched = [path for path in registry.asked if path.endswith(".tgz")]
+    assert gone or len(fetched) == 3
+
+
+def test_the_bar_counts_archives_and_their_size(tmp_path):
+    said = []
+    progress = DownloadProgress("widget", said.append)
+    for batch in ("ab", "c"):
+        (tmp_path / batch).mkdir()
+        with progress.watching(tmp_path / batch, len(batch)):
+            for name in batch:
+                (tmp_path / batch / name).write_bytes(bytes(500_000))
+    assert "Downloading widget [########----] 2 of 3 archives, 1.0 MB" in said
+    assert said[-1] == "Downloading widget [############] 3 of 3 archives, 1.5 MB"
+
+
+@pytest.mark.parametrize(
+    ("tagged_first", "ships", "fetched"),
+    [
+        (True, "a.js", []),
+        (False, "dist.js", ["1.3.0"]),
+        (False, "a.js", ["1.1.0", "1.2.0", "1.3.0"]),
+    ],
+)
+def test_only_archives_that_could_change_the_answer_are_fetched(
+    kb, upstream, registry, tagged_first, ships, fetched
+):
+    commit = upstream.commit({"a.js": TEXT}, on="2026-01-01")
+    if tagged_first:
+        upstream.tag("v1.0.0", on="2026-01-01")
+    for minor in (1, 2, 3):
+        registry.publish(f"1.{minor}.0", {ships: TEXT}, on=f"2026-02-0{minor}")
+    commit = upstream.commit({"other": "x"}, on="2026-03-01")
+    upstream.tag("v2.0.0", on="2026-03-01")
+    kb.configure(package="pkg:npm/%40acme/widget")
+    kb.finding(upstream.link(commit, "a.js", 3, 6), channel="tagged-release", versions=["2.0.0"])
+    assert kb.verify(upstream).statuses() == ["verified"] * 3
+    assert sorted({path[1:-4] for path in registry.asked if path.endswith(".tgz")}) == fetched
+
+
+@pytest.mark.parametrize(
+    ("versions", "tags"),
+    [
+        (["1.0.0", "1.1.0"], {}),
+        (["1.0.0", "1.1.0"], {"latest": "9.0.0"}),
+        (["1.0.0-rc.1"], {"next": "1.0.0-rc.1"}),
+    ],
+)
+def test_a_package_is_listed_without_a_usable_latest_tag(registry, versions, tags):
+    for version in versions:
+        registry.publish(version, {})
+    registry.tags = tags
+    assert [release.version for release in Npm("@acme/widget").list_releases()] == versions
+
+
+def test_a_tag_and_a_package_that_are_spelt_differently_are_one_release(kb, upstream, registry):
+    commit = upstream.commit({"a.js": TEXT})
+    for tag, version in {"1.0.0rc1": "1.0.0-rc.1", "v1.0": "1.0.0"}.items():
+        upstream.tag(tag)
+        registry.publish(version, {"a.js": TEXT})
+    kb.configure(package="pkg:npm/%40acme/widget")
+    kb.finding(upstream.link(commit, "a.js", 3, 6), versions=["1.0.0rc1", "1.0.0-rc.1", "1.0.0"])
+    assert kb.verify(upstream).statuses() == ["verified"] * 4
+    rows = kb.run("applies", "--format=json", "--repo", f"widget={upstream.url}").json["applies"]
+    assert [(row["release"], row["version"]) for row in rows] == [
+        ("1.0.0rc1", "1.0.0-rc.1"),
+        ("v1.0", "1.0.0"),
     ]
 
 
@@ -149,6 +217,33 @@ def test_the_index_comes_from_variables_then_pip_then_uv(settings, monkeypatch):
     assert index_url() == "https://named.example.org"
     monkeypatch.setenv("PIP_INDEX_URL", "https://example.org/?a=b")
     assert index_url() == "https://example.org/?a=b"
+
+
+def test_uv_asks_other_indexes_before_the_default(settings, monkeypatch):
+    entry = '[[index]]\nname = "{0}"\nurl = "https://{0}.example.org"\n'.format
+    settings("uv/uv.toml", entry("pinned") + "explicit = true\n" + entry("own"))
+    assert indexes()[:-1] == ["https://own.example.org"]
+    monkeypatch.setenv("UV_DEFAULT_INDEX", "pinned")
+    monkeypatch.setenv("UV_INDEX", "my-first=https://first.example.org")
+    monkeypatch.setenv("UV_INDEX_MY_FIRST_PASSWORD", "a/b")
+    hosts = [":a%2Fb@first", "own", "pinned"]
+    assert indexes() == [f"https://{host}.example.org" for host in hosts]
+    monkeypatch.setenv("UV_DEFAULT_INDEX", "missing")
+    with pytest.raises(kbgen.KbgenError, match="names the index `missing`"):
+        indexes()
+
+
+def test_the_first_index_that_has_the_package_decides(index, settings, monkeypatch):
+    index.publish("1.0", {})
+    with contextlib.ExitStack() as stack:
+        private = Index()
+        stack.callback(private.stop)
+        private.publish("7.0", {})
+        monkeypatch.setenv("UV_DEFAULT_INDEX", index.url)
+        monkeypatch.setenv("UV_INDEX", private.url)
+        assert [release.version for release in PyPI("widget").list_releases()] == ["7.0"]
+        monkeypatch.setenv("UV_INDEX", f"{private.address}/empty/")
+        assert [release.version for release in PyPI("widget").list_releases()] == ["1.0"]
 
 
 def test_broken_settings_name_their_line_and_not_its_password(settings):

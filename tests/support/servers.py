@@ -154,6 +154,9 @@ class NpmRegistry(Server):
     def __init__(self, name="widget"):
         self.name = name
         self.manifests, self.tarballs, self.times = {}, {}, {}
+        self.tags = None
+        """Its dist-tags. By default, `latest` is the first release."""
+        self.asked = []
         super().__init__()
 
     def publish(self, version, files, on="2026-01-02", **manifest):
@@ -168,9 +171,13 @@ class NpmRegistry(Server):
         return hashlib.sha256(data).hexdigest()
 
     def answer(self, request):
-        if request.path.lower() == "/" + self.name.replace("/", "%2f"):
-            latest = {"latest": next(iter(self.manifests))}
-            page = {"name": self.name, "dist-tags": latest, "versions": self.manifests}
+        self.asked.append(request.path)
+        escaped = self.name.replace("/", "%2f")
+        tags = {"latest": next(iter(self.manifests), "")} if self.tags is None else self.tags
+        if request.path.lower() == f"/-/package/{escaped}/dist-tags":
+            request.reply(200, json.dumps(tags).encode())
+        elif request.path.lower() == f"/{escaped}":
+            page = {"name": self.name, "dist-tags": tags, "versions": self.manifests}
             request.reply(200, json.dumps(page | {"time": self.times}).encode())
         elif request.path in self.tarballs:
             request.reply(200, self.tarballs[request.path])

@@ -6,22 +6,28 @@ import re
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 from kbgen.evidence.download import PATIENCE
 from kbgen.evidence.git.process import time_limit
-from kbgen.evidence.packages.registry import VERSION, Digest, PackageRelease
+from kbgen.evidence.packages.registry import REASON_CHARS, VERSION, Digest, PackageRelease
 from kbgen.evidence.packages.unpack import Layout
 from kbgen.evidence.unavailable import UnavailableError
 
 # To npm, anything else may be a folder, a tarball's address or a git repository.
 _NAME = re.compile(r"(@\w[\w.-]*/)?\w[\w.-]*", re.A)
+_EVERY_STABLE = "0.0.0 || >0.0.0"
+"""npm reads `>=0.0.0` as `*`, which it takes for `latest`."""
 _RANGES_AT_ONCE = 150
 """So that a command line stays short enough for Windows."""
 _HINT = "try again later; `npm config get registry` shows which registry is asked"
+
+
+class _NotFoundError(UnavailableError):
+    """The registry lacks the package, or has no version that matches."""
 
 
 class Npm:
@@ -43,27 +49,50 @@ class Npm:
 
     def list_releases(self) -> list[PackageRelease]:
         try:
-            (listing,) = self._view("latest", "versions", "time")
+            listing = self._listing()
             listed = listing["versions"]
-            versions = list(
-                filter(VERSION.fullmatch, [listed] if isinstance(listed, str) else listed)
-            )
-            # A range takes in prereleases only of the versions that it names with one. npm reads
-            # `>=0.0.0` as `*`, and then drops the other alternatives.
-            numbers = {found[1] for v in versions if (found := re.match(r"(\d+\.\d+\.\d+)-", v))}
-            ranges = ["0.0.0 || >0.0.0", *(f">={number}-0 <{number}" for number in sorted(numbers))]
-            fields = ("version", "dist.integrity", "dist.shasum", "deprecated")
-            manifests = {
-                manifest["version"]: manifest
-                for start in range(0, len(ranges), _RANGES_AT_ONCE)
-                for manifest in self._view(
-                    " || ".join(ranges[start : start + _RANGES_AT_ONCE]), *fields
-                )
-            }
+            if isinstance(listed, str):
+                listed = [listed]
+            versions = list(filter(VERSION.fullmatch, listed))
+            manifests = self._manifests(versions)
             times = listing.get("time", {})
             return [self._release(v, times.get(v), manifests.get(v, {})) for v in versions]
-        except (ValueError, KeyError, TypeError, AttributeError):
+        except (ValueError, LookupError, TypeError, AttributeError):
             raise UnavailableError("the npm registry's answer can't be read", _HINT) from None
+
+    def _listing(self) -> dict[str, Any]:
+        """Every version and its time. npm shows them only as fields of a version that exists."""
+        for version in self._likely_versions():
+            if found := self._view(version, "versions", "time"):
+                return found[0]
+        raise UnavailableError(
+            f"npm could not read {self.name} from its registry (E404)",
+            "check `package` in kbgen.yml",
+        )
+
+    def _likely_versions(self) -> Iterator[str]:
+        """The tag `latest` may be missing, or name a version that the registry doesn't list."""
+        yield "latest"
+        for manifest in self._view(_EVERY_STABLE, "version")[:1]:
+            yield manifest["version"]
+        # A package that has only prereleases matches no range, but has some other tag.
+        with contextlib.suppress(UnavailableError):
+            tags = self._run("dist-tag", "ls", self.name).decode(errors="replace")
+            yield from filter(VERSION.fullmatch, re.findall(r"^\S+: (\S+)", tags, re.M))
+
+    def _manifests(self, versions: list[str]) -> dict[str, dict[str, Any]]:
+        """A range takes in the prereleases only of a version that it names with one."""
+        with_prereleases = {version.partition("-")[0] for version in versions if "-" in version}
+        ranges = [_EVERY_STABLE]
+        for number in sorted(with_prereleases):
+            ranges.append(f">={number}-0 <{number}")
+        fields = ("version", "dist.integrity", "dist.shasum", "deprecated")
+        manifests = {}
+        for start in range(0, len(ranges), _RANGES_AT_ONCE):
+            wanted = " || ".join(ranges[start : start + _RANGES_AT_ONCE])
+            for manifest in self._view(wanted, *fields):
+                manifests[manifest["version"]] = manifest
+        return manifests
 
     def download(self, releases: Sequence[PackageRelease], folder: Path) -> list[Path]:
         wanted = (release.url or "" for release in releases)
@@ -82,17 +111,25 @@ class Npm:
         if not digest and re.fullmatch("[0-9a-f]{40}", manifest.get("dist.shasum", "")):
             digest = Digest("sha1", manifest["dist.shasum"])
         reason = manifest.get("deprecated")
+        yanked = None
+        if reason:
+            yanked = reason[:REASON_CHARS] if isinstance(reason, str) else "deprecated"
         return PackageRelease(
             version=version,
             time=int(datetime.fromisoformat(time).timestamp()) if time else None,
             url=f"{self.name}@{version}",
             digest=digest,
-            yanked=(reason[:200] if isinstance(reason, str) else "deprecated") if reason else None,
+            yanked=yanked,
         )
 
     def _view(self, versions: str, *fields: str) -> list[dict[str, Any]]:
-        # With only one field to show, npm would leave out its key.
-        answer = json.loads(self._run("view", "--json", f"{self.name}@{versions}", "name", *fields))
+        """Those fields of each version that matches, which may be none."""
+        try:
+            # With only one field to show, npm would leave out its key.
+            printed = self._run("view", "--json", f"{self.name}@{versions}", "name", *fields)
+        except _NotFoundError:
+            return []
+        answer = json.loads(printed.strip() or b"[]")
         return answer if isinstance(answer, list) else [answer]
 
     def _run(self, *args: str, patience: int = 3) -> bytes:
@@ -121,10 +158,10 @@ class Npm:
             # Only its code: the rest may hold an address, and with it a password.
             code = re.search(rb"\bcode (\w+)", done.stderr)
             what = code[1].decode() if code else f"exit {done.returncode}"
-            hint = "check `package` in kbgen.yml" if what == "E404" else _HINT
-            raise UnavailableError(
-                f"npm could not read {self.name} from its registry ({what})", hint
-            )
+            reason = f"npm could not read {self.name} from its registry ({what})"
+            if what == "E404":
+                raise _NotFoundError(reason, "check `package` in kbgen.yml")
+            raise UnavailableError(reason, _HINT)
         return done.stdout
 
 

@@ -18,6 +18,7 @@ from kbgen.evidence.git import process
 from kbgen.evidence.git.store import Store
 from kbgen.evidence.options import Options
 from kbgen.evidence.packages.npm import Npm
+from kbgen.evidence.packages.progress import DownloadProgress
 from kbgen.evidence.packages.pypi import PyPI
 from kbgen.evidence.packages.registry import PackageRelease, Registry, archive_too_large
 from kbgen.evidence.packages.unpack import import_archive
@@ -27,7 +28,7 @@ from kbgen.files import write_atomically
 from kbgen.records.config import Source
 from kbgen.records.ecosystems import RegistryName
 from kbgen.records.purl import Package
-from kbgen.records.version_names import VersionNames, version_in
+from kbgen.records.version_names import VersionNames, version_in, version_key
 
 _CLIENTS: dict[RegistryName, Callable[[str], Registry]] = {"simple-api": PyPI, "npm": Npm}
 
@@ -35,6 +36,7 @@ _CLIENTS: dict[RegistryName, Callable[[str], Registry]] = {"simple-api": PyPI, "
 class Packages:
     def __init__(self, package: Package, source: Source, store: Store, options: Options) -> None:
         self.name = package.name
+        self._ecosystem = package.type
         assert package.ecosystem and package.ecosystem.registry
         self._registry = _CLIENTS[package.ecosystem.registry](self.name)
         self.lists_every_release = self._registry.lists_every_release
@@ -44,6 +46,7 @@ class Packages:
         self._opened: dict[str, Snapshot | UnavailableError] = {}
         self._used: list[Path] = []
         self._prefetched: dict[str, Path] = {}
+        self._progress = DownloadProgress(self.name, options.progress)
         self.fault: UnavailableError | None = None
         """Why `releases` is not today's list."""
         self.repinned: dict[str, str] = {}
@@ -70,22 +73,41 @@ class Packages:
             self.fault = fault
             with contextlib.suppress(OSError, ValueError):
                 listed = TypeAdapter(list[PackageRelease]).validate_json(saved.read_bytes())
-        releases = {release.version: release for release in listed}
-        for release in listed if not self.fault else ():
-            name = self._source.pin_name(release.version) or ""
-            pin = self._source.pins.get(name)
-            algorithm, stated = release.digest or ("", "")
-            if pin and algorithm == "sha256" and pin.sha256 not in (None, stated):
-                self.repinned[name] = stated
-        return releases
+        if not self.fault:
+            self._note_changed_hashes(listed)
+        return {release.version: release for release in listed}
+
+    def _note_changed_hashes(self, listed: list[PackageRelease]) -> None:
+        for release in listed:
+            name = self._source.pin_name(release.version)
+            if not name or not release.digest or release.digest.algorithm != "sha256":
+                continue
+            if self._source.pins[name].sha256 not in (None, release.digest.hex):
+                self.repinned[name] = release.digest.hex
 
     def release(self, name: str) -> PackageRelease | None:
         found = self._names.find(version_in(name))
         return self.releases[found[0]] if found else None
 
+    def releases_of_tags(self, versions: Iterable[str]) -> dict[str, PackageRelease]:
+        """The release that each tag's version was published as: `1.0.0-rc.1` for `1.0.0rc1`."""
+        exact: dict[str, PackageRelease] = {}
+        alike: dict[str, PackageRelease] = {}
+        for version in versions:
+            found = self._names.find(version)
+            if not found:
+                continue
+            if version_key(version, self._ecosystem) == version_key(found[0], self._ecosystem):
+                exact[version] = self.releases[found[0]]
+            elif len(found) == 1:
+                alike[version] = self.releases[found[0]]
+        # A release whose own tag exists is not also that of a tag which is only spelt alike.
+        taken = {release.version for release in exact.values()}
+        return exact | {tag: each for tag, each in alike.items() if each.version not in taken}
+
     @cached_property
     def _names(self) -> VersionNames:
-        return VersionNames({version: version for version in self.releases})
+        return VersionNames({version: version for version in self.releases}, self._ecosystem)
 
     def snapshot(self, version: str) -> Snapshot:
         """The files that a release ships, checked against its pin, or else the index's hash."""
@@ -103,25 +125,32 @@ class Packages:
 
     def prefetch(self, versions: Iterable[str]) -> None:
         """Download together what `snapshot` would download one at a time. It changes no result."""
-        listed = filter(None, map(self.release, versions))
-        new = (each for each in listed if each.version not in self._opened)
-        wanted = [each for each in new if not self._place(each.version).is_dir()]
+        wanted = []
+        for release in filter(None, map(self.release, versions)):
+            is_at_hand = release.version in self._opened or self._place(release.version).is_dir()
+            if not is_at_hand:
+                wanted.append(release)
         size = self._registry.downloads_at_once
-        for some in (wanted[start : start + size] for start in range(0, len(wanted), size)):
-            if self.fault or len(some) == 1:
+        for start in range(0, len(wanted), size):
+            batch = wanted[start : start + size]
+            if self.fault or len(batch) == 1:
                 return
             # After a fault, `snapshot` asks for each alone, so one bad archive spoils no other.
-            with (
-                contextlib.suppress(UnavailableError, OSError),
-                tempfile.TemporaryDirectory(dir=self._folder, prefix=".") as scratch,
-            ):
-                self._options.progress(f"Downloading {len(some)} releases of {self.name}")
-                archives = self._registry.download(some, Path(scratch))
-                for release, archive in zip(some, archives, strict=True):
-                    self._prefetched = {release.version: archive}
-                    with contextlib.suppress(UnavailableError):
-                        self.snapshot(release.version)
+            with contextlib.suppress(UnavailableError, OSError):
+                self._open_together(batch)
             self._prefetched = {}
+
+    def _open_together(self, releases: list[PackageRelease]) -> None:
+        with tempfile.TemporaryDirectory(dir=self._folder, prefix=".") as scratch:
+            archives = self._fetch(releases, Path(scratch))
+            for release, archive in zip(releases, archives, strict=True):
+                self._prefetched = {release.version: archive}
+                with contextlib.suppress(UnavailableError):
+                    self.snapshot(release.version)
+
+    def _fetch(self, releases: list[PackageRelease], folder: Path) -> list[Path]:
+        with self._progress.watching(folder, len(releases)):
+            return self._registry.download(releases, folder)
 
     def archive_hash(self, version: str) -> str:
         """The SHA-256 of a release's source archive, as downloaded now."""
@@ -174,8 +203,7 @@ class Packages:
         if not release.url:
             raise UnavailableError(f"release {release.version} has no source archive")
         if not (archive := self._prefetched.get(release.version)):
-            self._options.progress(f"Downloading {self.name} {release.version}")
-            (archive,) = self._registry.download([release], folder)
+            (archive,) = self._fetch([release], folder)
         if archive.stat().st_size > limits.PACKAGE_BYTES:
             raise archive_too_large()
         if release.digest and _hash(archive, release.digest.algorithm) != release.digest.hex:

@@ -10,8 +10,14 @@ from urllib.parse import urljoin, urlsplit
 from kbgen import limits
 from kbgen.evidence.download import DownloadError, TooLargeError, download
 from kbgen.evidence.git.process import time_limit
-from kbgen.evidence.packages.pypi_settings import index_url
-from kbgen.evidence.packages.registry import VERSION, Digest, PackageRelease, archive_too_large
+from kbgen.evidence.packages.pypi_settings import indexes
+from kbgen.evidence.packages.registry import (
+    REASON_CHARS,
+    VERSION,
+    Digest,
+    PackageRelease,
+    archive_too_large,
+)
 from kbgen.evidence.packages.unpack import Layout
 from kbgen.evidence.unavailable import UnavailableError
 from kbgen.records.scalars import redact_url
@@ -38,50 +44,64 @@ class PyPI:
 
     def __init__(self, name: str) -> None:
         self.name = name
-        self._index = index_url()
+        self._indexes = indexes()
 
     def origin(self) -> str:
-        return self._index or ""
+        return " ".join(index or "" for index in self._indexes)
 
     def list_releases(self) -> list[PackageRelease]:
+        """From the first index that has the package, as uv does."""
+        for index in self._indexes:
+            files = self._files_on(index)
+            if files is None:
+                continue
+            by_version = defaultdict(list)
+            for file in files:
+                if file.version and VERSION.fullmatch(file.version):
+                    by_version[file.version].append(file)
+            return [_release(version, its_files) for version, its_files in by_version.items()]
+        raise UnavailableError(
+            f"the package index answered 404 for {self.name}", "check `package` in kbgen.yml"
+        )
+
+    def _files_on(self, index: str | None) -> list["DistributionPackage"] | None:
         import pypi_simple
         import requests
 
         try:
-            with pypi_simple.PyPISimple(self._index or pypi_simple.PYPI_SIMPLE_ENDPOINT) as client:
-                page = client.get_project_page(self.name, timeout=time_limit())
+            with pypi_simple.PyPISimple(index or pypi_simple.PYPI_SIMPLE_ENDPOINT) as client:
+                return client.get_project_page(self.name, timeout=time_limit()).packages
         except pypi_simple.NoSuchProjectError:
-            raise UnavailableError(
-                f"the package index answered 404 for {self.name}", "check `package` in kbgen.yml"
-            ) from None
+            return None
         except requests.RequestException as error:
             raise _unreachable(DownloadError.of(error)) from None
         except (ValueError, pypi_simple.UnsupportedRepoVersionError):
             raise UnavailableError("the package index's answer can't be read", _HINT) from None
-        files = defaultdict(list)
-        for file in page.packages:
-            if file.version and VERSION.fullmatch(file.version):
-                files[file.version].append(file)
-        return [_release(version, its_files) for version, its_files in files.items()]
 
     def download(self, releases: Sequence[PackageRelease], folder: Path) -> list[Path]:
-        return [
-            self._download(each.url or "", folder / f"{each.version}.sdist") for each in releases
-        ]
+        archives = []
+        for release in releases:
+            archive = folder / f"{release.version}.sdist"
+            url = self._with_credentials(release.url or "")
+            try:
+                with archive.open("wb") as file:
+                    download(url, file, limits.PACKAGE_BYTES, as_stored=True)
+            except TooLargeError:
+                raise archive_too_large() from None
+            except DownloadError as error:
+                raise _unreachable(error) from None
+            archives.append(archive)
+        return archives
 
-    def _download(self, url: str, to: Path) -> Path:
+    def _with_credentials(self, url: str) -> str:
+        """An index's credentials go to its own host and to no other."""
         parts = urlsplit(url)
-        if self._index and urlsplit(redact_url(self._index))[:2] == parts[:2]:
-            # The index's credentials go to its own host and to no other.
-            url = urljoin(self._index, parts._replace(scheme="", netloc="").geturl())
-        try:
-            with to.open("wb") as file:
-                download(url, file, limits.PACKAGE_BYTES, as_stored=True)
-        except TooLargeError:
-            raise archive_too_large() from None
-        except DownloadError as error:
-            raise _unreachable(error) from None
-        return to
+        for index in filter(None, self._indexes):
+            host = urlsplit(redact_url(index))
+            has_credentials = "@" in urlsplit(index).netloc
+            if has_credentials and (host.scheme, host.netloc) == (parts.scheme, parts.netloc):
+                return urljoin(index, parts._replace(scheme="", netloc="").geturl())
+        return url
 
     def layout(self) -> Layout:
         return _SourceArchive()
@@ -109,7 +129,7 @@ def _release(version: str, files: list["DistributionPackage"]) -> PackageRelease
     times = [int(file.upload_time.timestamp()) for file in files if file.upload_time]
     yanked = None
     if all(file.is_yanked for file in files):
-        yanked = next(filter(None, (file.yanked_reason for file in files)), "yanked")[:200]
+        yanked = next(filter(None, (file.yanked_reason for file in files)), "yanked")[:REASON_CHARS]
     release = PackageRelease(version, min(times, default=None), yanked=yanked)
     for ending in (".tar.gz", ".zip"):
         for file in reversed(files):

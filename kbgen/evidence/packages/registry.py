@@ -12,6 +12,8 @@ from kbgen.evidence.unavailable import UnavailableError
 
 VERSION = re.compile(r"\w[\w.!+-]{0,99}", re.A)
 """A registry's versions are untrusted, and become file names and arguments."""
+REASON_CHARS = 200
+"""How much of the reason for a yank is kept, since it is shown beside a version."""
 
 
 def archive_too_large() -> UnavailableError:
