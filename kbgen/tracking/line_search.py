@@ -16,7 +16,7 @@ from kbgen.cache import Cache, Namespace
 from kbgen.evidence.blob_text import BlobText
 from kbgen.evidence.git import diffs
 from kbgen.evidence.git.store import Store
-from kbgen.evidence.unavailable import NeedsFetch, UnavailableError
+from kbgen.evidence.unavailable import UnavailableError
 from kbgen.tracking.path_roles import Role, has_test_cases, is_asset, role_of, suffix_of
 
 _SPACE = b" \t\r"
@@ -123,9 +123,8 @@ class LineSearch:
         }
         if new := [tree for tree, fault in faults.items() if not fault]:
             self._waiting[query] += new
-            if self._store.wanted is not None:
-                self._store.deferred.add(self._search_waiting)
-                raise NeedsFetch
+            if self._store.batch:
+                self._store.batch.wait_for_work(self._search_waiting)
             self._search_waiting()
             return self.find(query, trees)
         unread = {tree: fault for tree, fault in faults.items() if fault}

@@ -6,41 +6,66 @@ longest chain of needs in any one job, however many jobs there are. Other work t
 bulk, such as searching every file of every release, is deferred in the same way.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import TypeVar
 
+from kbgen.evidence.git.batch import Batch
 from kbgen.evidence.git.store import Store
 from kbgen.evidence.unavailable import NeedsFetch
 
 T = TypeVar("T")
 R = TypeVar("R")
 
+# A job may wait for one search after another, but no real one has a chain as long as this.
+_MOST_IDLE_ROUNDS = 1000
+
+
+class NoProgressError(RuntimeError):
+    """Jobs keep stopping, and nothing that could be done would let them go on: a bug in kbgen."""
+
 
 def run_batched(stores: Iterable[Store], job: Callable[[T], R], items: Sequence[T]) -> list[R]:
     """`job` applied to each of `items`. It must be safe to start again."""
-    stores = list(stores)
+    batches = {store: Batch() for store in stores}
     results: dict[int, R] = {}
     waiting = list(range(len(items)))
-    try:
-        while waiting:
-            for store in stores:
-                store.wanted = set()
+    idle_rounds = 0
+    while waiting:
+        stopped = []
+        with _collecting(batches):
             for index in waiting:
                 try:
                     results[index] = job(items[index])
                 except NeedsFetch:
-                    continue
-            waiting = [index for index in waiting if index not in results]
-            for store in stores:
-                wanted, store.wanted = store.wanted, None
-                store.bring(wanted or set())
-                # Jobs that wait for blobs may yet add to the deferred work, so that goes last.
-                while store.deferred and not wanted:
-                    store.deferred.pop()()
-    finally:
-        for store in stores:
-            store.wanted = None
+                    stopped.append(index)
+
+        # A store asks for each blob only once, so a fetch is always progress.
+        will_fetch = any(batch.has_blobs for batch in batches.values())
+        if will_fetch or len(stopped) < len(waiting):
+            idle_rounds = 0
+        else:
+            idle_rounds += 1
+            has_work = any(batch.has_work for batch in batches.values())
+            if not has_work or idle_rounds > _MOST_IDLE_ROUNDS:
+                raise NoProgressError(f"{len(stopped)} jobs wait for something that never comes")
+        for store, batch in batches.items():
+            batch.serve(store.bring)
+        waiting = stopped
     return [results[index] for index in range(len(items))]
+
+
+@contextmanager
+def _collecting(batches: Mapping[Store, Batch]) -> Iterator[None]:
+    """Within the block, each store adds what it lacks to its batch, and doesn't fetch it."""
+    outer = {store: store.batch for store in batches}
+    for store, batch in batches.items():
+        store.batch = batch
+    try:
+        yield
+    finally:
+        for store in batches:
+            store.batch = outer[store]
 
 
 def gather(job: Callable[[T], R], items: Iterable[T]) -> list[R]:

@@ -20,6 +20,7 @@ from typing import IO, NamedTuple
 from kbgen import limits
 from kbgen.evidence.blob_text import BlobText
 from kbgen.evidence.git import process
+from kbgen.evidence.git.batch import Batch
 from kbgen.evidence.git.readers import Readers
 from kbgen.evidence.unavailable import NeedsFetch, UnavailableError
 
@@ -84,10 +85,8 @@ class Store:
         """Why an absent blob can't be had."""
         self.why_no_tree: UnavailableError | None = None
         """Why a tree may be absent though nothing is damaged."""
-        self.wanted: set[str] | None = None
-        """While `batching.run_batched` runs, the blobs for its next fetch."""
-        self.deferred: set[Callable[[], None]] = set()
-        """Work that waiting jobs share, which `batching.run_batched` does once for them all."""
+        self.batch: Batch | None = None
+        """While the jobs of `batching.run_batched` run, what they wait for."""
         self.damaged = False
 
     def borrow(self, objects: Path) -> None:
@@ -167,7 +166,7 @@ class Store:
         if text := self._texts.get(oid):
             self._texts.move_to_end(oid)
             return text
-        if self.wanted and oid in self.wanted:
+        if self.batch and self.batch.awaited({oid}):
             raise NeedsFetch
         found = self.read(oid)
         if not found:
@@ -193,16 +192,15 @@ class Store:
             raise UnavailableError("the upstream lacks the content of a file that it lists")
         if absent & self._asked:
             raise self.damage()
-        if self.wanted is not None:
-            self.wanted |= absent
-            raise NeedsFetch
+        if self.batch:
+            self.batch.wait_for_blobs(absent)
         self.bring(absent)
         self.require(absent)
 
     def lacking(self, blobs: Iterable[str]) -> set[str]:
         """Those of `blobs` that are not at hand now."""
         unknown = set(blobs) - self._present
-        absent = unknown & self.wanted if self.wanted else set()
+        absent = self.batch.awaited(unknown) if self.batch else set()
         if len(asked := unknown - absent) > _MANY:
             flags = ("--batch-check=%(objectname)", "--buffer")
             listing = process.run(self.path, "cat-file", *flags, stdin="\n".join(asked).encode())
