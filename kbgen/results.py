@@ -10,6 +10,7 @@ from kbgen.records.base import Base
 from kbgen.records.diagnostics import Diagnostic
 from kbgen.records.link_kinds import LinkKind
 from kbgen.records.models import Search
+from kbgen.records.news_times import NewsTimes, stated_times
 from kbgen.records.record import Citation, Record
 
 CheckStatus = Literal["verified", "failed", "unchecked", "listed"]
@@ -222,6 +223,12 @@ class RecordResult:
     """The versions that the author states as fixed; none, if one of them is contradicted."""
     probes: tuple[ProbeResult, ...] = ()
     """The saved results of its probes. Filled with `states`."""
+    news: NewsTimes | None = None
+    """When the base recorded it and its news. Filled for the site."""
+
+    @property
+    def news_times(self) -> NewsTimes:
+        return self.news or stated_times(self.record.meta)
 
     @property
     def proof(self) -> Proof | None:
@@ -255,6 +262,8 @@ class SourceResult:
     """The stable and preview releases, lowest version first."""
     unread: str | None = None
     """Why none of its releases could be listed, though it has a repository or a package."""
+    read_until: dt.date | None = None
+    """The last day for which `releases` is known to lack none. None if upstream wasn't read."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -293,6 +302,8 @@ class Report:
     """False for `validate`, and when errors in kbgen.yml stopped `verify`."""
     outages: Mapping[str, str] = field(default_factory=dict)
     """By source: why its repository or its registry didn't answer in this run."""
+    no_history: str | None = None
+    """Why the base's git history could not date its news."""
 
     @property
     def checks(self) -> Iterator[Check]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from datetime import date
 from typing import NamedTuple
 
 from kbgen.checks.check_result import CheckResult, ReceiptResult
@@ -10,6 +11,7 @@ from kbgen.checks.pins import check_pins, series_note
 from kbgen.checks.searches import check_search
 from kbgen.evidence.options import Options
 from kbgen.pipeline import drift
+from kbgen.pipeline.news import with_news_times
 from kbgen.pipeline.placing import check_stated_values, place_receipts
 from kbgen.pipeline.prose import check_prose
 from kbgen.pipeline.record_cache import RecordCache, RecordChecks
@@ -19,6 +21,7 @@ from kbgen.pipeline.validate import validate
 from kbgen.records.base import Base
 from kbgen.records.diagnostics import in_order
 from kbgen.records.record import Record
+from kbgen.releases.read_until import read_until
 from kbgen.releases.source_index import SourceIndex
 from kbgen.results import Check, RecordResult, Report, SourceResult
 
@@ -41,7 +44,7 @@ def verify(
     def work(run: Run) -> Report:
         report, receipts = check_records(validated, run, states)
         if compare:
-            report = _with_drift(run, report, receipts)
+            report = with_news_times(_with_drift(run, report, receipts))
         return replace(report, outages=_outages(run))
 
     return with_sources(base, options or Options(), work, states)
@@ -75,7 +78,7 @@ def check_records(report: Report, run: Run, states: bool, prose: bool = True) ->
         if name in placed_in:
             diagnostics += series_note(report.base, index)
         if name in placed_in or states:
-            sources[name] = _source_result(index)
+            sources[name] = _source_result(index, report.checked_at.date())
     report = replace(
         report,
         results=tuple(results),
@@ -154,13 +157,13 @@ def _with_checks(validated: RecordResult, checked: RecordChecks | None) -> Recor
     return RecordResult(validated.record, checked.checks, diagnostics, *checked.firsts)
 
 
-def _source_result(index: SourceIndex) -> SourceResult:
+def _source_result(index: SourceIndex, today: date) -> SourceResult:
     releases = index.releases
     by_version = tuple(releases.infos[position] for position in releases.by_version)
     unread = None
     if not by_version:
         unread = _why_no_releases(index)
-    return SourceResult(releases.counted_infos, (), by_version, unread)
+    return SourceResult(releases.counted_infos, (), by_version, unread, read_until(index, today))
 
 
 def _why_no_releases(index: SourceIndex) -> str | None:

@@ -1,6 +1,5 @@
 """Defects as OSV records, for vulnerability scanners. `docs/osv.md` describes them."""
 
-import datetime as dt
 import hashlib
 import io
 import json
@@ -15,8 +14,10 @@ from markdown_it.common.utils import unescapeAll
 from kbgen.records.body import parser
 from kbgen.records.config import Config
 from kbgen.records.ecosystems import ECOSYSTEMS
+from kbgen.records.news_times import NEVER
 from kbgen.records.record import Record
-from kbgen.report.osv_affected import Affected, AffectedVersions
+from kbgen.report.osv_affected import AffectedVersions
+from kbgen.report.osv_modified import ModifiedTimes
 from kbgen.results import RecordResult, Report
 
 SCHEMA_VERSION = "1.7.5"
@@ -24,7 +25,6 @@ _SOME_UNKNOWN = (
     "Some versions are listed only because nothing shows that they are free of this. "
     "`database_specific.unknown` names them."
 )
-_NO_DATE = dt.date(1970, 1, 1)
 _WEB = re.compile("https?://", re.I)
 _INLINE_LINK = re.compile(
     r"(?:!?\[(?P<text>[^\[\]]*+))?\]\(\s*+"
@@ -48,11 +48,13 @@ def files(report: Report, url: str | None) -> Iterator[tuple[str, bytes]]:
     }
     published = _published(report)
     defects = {key: result for key, result in published.items() if _may_be_defect(result.record)}
+    modified_times = ModifiedTimes(report)
     for result in defects.values():
         source = sources.get(result.record.source or "")
         successor = defects.get((result.record.meta.superseded_by or "").casefold())
         retired = _is_retired(result.record, published)
-        document = _document(result, retired, successor, source, config, url)
+        modified = modified_times.of(result, successor)
+        document = _document(result, retired, successor, source, config, url, modified)
         name, content = f"{document['id']}.json", _encoded(document)
         yield f"osv/{name}", content
         for package in source.packages if source else ():
@@ -96,14 +98,15 @@ def _document(
     source: AffectedVersions | None,
     config: Config,
     url: str | None,
+    modified: str,
 ) -> dict[str, Any]:
     record, meta = result.record, result.record.meta
-    affected, released = Affected([], None)
+    affected: list[dict[str, Any]] = []
     if source and not retired:
-        affected, released = source.affected(result.states, result.fixed_versions)
+        affected = source.affected(result.states, result.fixed_versions)
     edits = [each.date for each in meta.corrections] + [each.date for each in meta.reviews]
     revised = sorted(filter(None, (*edits, meta.status_date)))
-    day = max(filter(None, (meta.date, released, *revised)), default=_NO_DATE)
+    day = (result.news_times.retired or NEVER).date()
     page = url and f"{url}findings/{quote(record.id, safe='')}/"
     credit = meta.credit
     fields = {
@@ -126,14 +129,8 @@ def _document(
             revised=list(map(str, revised)),
         ),
     }
-    content = _present(**fields)
-    # Nothing records the time of an edit. Each dated one adds a second, so that two on one day are
-    # in order. The fraction comes from the content, so that `modified` differs whenever that does.
-    fraction = int.from_bytes(hashlib.sha256(_encoded(content)).digest()[:8]) % 1_000_000
-    time = dt.datetime.min + dt.timedelta(seconds=len(revised) + retired, microseconds=fraction)
-    modified = f"{day}T{time:%H:%M:%S.%f}Z"
     identity = {"schema_version": SCHEMA_VERSION, "id": osv_id(config, record.id)}
-    return identity | {"modified": modified} | content
+    return identity | {"modified": modified} | _present(**fields)
 
 
 def _details(record: Record, retired: bool, affected: list[dict[str, Any]]) -> str:

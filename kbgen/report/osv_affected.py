@@ -4,7 +4,6 @@ A scanner takes every version that a record leaves out for safe. So only the rel
 clears are left out, and those in which the state is unknown are listed with the affected ones.
 """
 
-import datetime as dt
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import Any, NamedTuple
@@ -20,12 +19,6 @@ _CLEAR: tuple[State, ...] = ("fixed", "not-yet")
 _BEGINNING = "0"
 
 
-class Affected(NamedTuple):
-    entries: list[dict[str, Any]]
-    released: dt.date | None
-    """The day of the newest release that the entries name."""
-
-
 class _Listed(NamedTuple):
     release: ReleaseInfo
     version: str
@@ -39,7 +32,6 @@ class _Step(NamedTuple):
 
     version: str
     state: State
-    date: dt.date | None = None
     is_offered: bool = True
     """Whether a scanner may advise it, if it is fixed."""
 
@@ -55,9 +47,11 @@ class AffectedVersions:
             self._listed[package] = _in_order(package, self.packages, result.releases)
         if not self.packages:
             self._listed[None] = [_Listed(each, each.name, None) for each in result.by_version]
-        self._known: dict[object, Affected] = {}
+        self._known: dict[object, list[dict[str, Any]]] = {}
 
-    def affected(self, states: Sequence[StateRange], fixed_versions: Sequence[str]) -> Affected:
+    def affected(
+        self, states: Sequence[StateRange], fixed_versions: Sequence[str]
+    ) -> list[dict[str, Any]]:
         shape = tuple((len(part.releases), part.state) for part in states), tuple(fixed_versions)
         if shape not in self._known:
             self._known[shape] = self._affected(states, fixed_versions)
@@ -67,29 +61,28 @@ class AffectedVersions:
         """The packages alone, for a withdrawn record."""
         return [{"package": _package(package)} for package in self.packages]
 
-    def _affected(self, states: Sequence[StateRange], fixed_versions: Sequence[str]) -> Affected:
+    def _affected(
+        self, states: Sequence[StateRange], fixed_versions: Sequence[str]
+    ) -> list[dict[str, Any]]:
         state_of = {release.name: part.state for part in states for release in part.releases}
         entries = []
-        days = []
         for package, listed in self._listed.items():
             judged = list(zip(listed, _states_of(listed, state_of), strict=True))
             reported = [each for each, state in judged if state not in _CLEAR]
-            days += [each.release.date for each in reported]
             entry: dict[str, Any] = {"versions": _versions(reported)}
             if package:
                 entry = {"package": _package(package), **entry}
                 steps = _steps(package, judged, fixed_versions)
-                for events, day in _ranges(steps):
+                for events in _ranges(steps):
                     kind = ECOSYSTEMS[package.type].osv_range
                     entry.setdefault("ranges", []).append({"type": kind, "events": events})
-                    days.append(day)
             unsure = [each for each, state in judged if state not in (*_CLEAR, "applies", "likely")]
             entry["database_specific"] = {
                 "likely": _versions([each for each, state in judged if state == "likely"]),
                 "unknown": _versions(unsure),
             }
             entries.append(entry)
-        return Affected(entries, max(filter(None, days), default=None))
+        return entries
 
 
 def _package(package: Package) -> dict[str, str]:
@@ -181,7 +174,7 @@ def _release_steps(judged: list[tuple[_Listed, State]]) -> Iterator[_Step]:
         if any(other != state for _, other in others):
             state = "unknown"
         is_offered = not first.release.yanked and first.release.kind != "nightly"
-        yield _Step(first.version, state, first.release.date, is_offered)
+        yield _Step(first.version, state, is_offered)
 
 
 def _own_fixes(package: Package, fixed_versions: Sequence[str]) -> dict[VersionKey, str]:
@@ -207,8 +200,8 @@ def _stated_steps(package: Package, fixes: Mapping[VersionKey, str]) -> Iterator
         line = key.line
 
 
-def _ranges(steps: list[_Step]) -> Iterator[tuple[list[dict[str, str]], dt.date | None]]:
-    """The events of each run of versions that are not clear, and the day of its fix."""
+def _ranges(steps: list[_Step]) -> Iterator[list[dict[str, str]]]:
+    """The events of each run of versions that are not clear."""
     position = 0
     for is_clear, group in groupby(steps, lambda step: step.state in _CLEAR):
         run = list(group)
@@ -217,14 +210,14 @@ def _ranges(steps: list[_Step]) -> Iterator[tuple[list[dict[str, str]], dt.date 
             continue
         start = {"introduced": run[0].version}
         if position == len(steps):
-            yield [start], None
+            yield [start]
             continue
         following = steps[position]
         is_fix = following.state == "fixed" and following.is_offered
         if is_fix or run[-1].version == _BEGINNING:
-            yield [start, {"fixed": following.version}], following.date
+            yield [start, {"fixed": following.version}]
         else:
-            yield [start, {"last_affected": run[-1].version}], None
+            yield [start, {"last_affected": run[-1].version}]
 
 
 def _first_pseudo_version(module: Package, release: str) -> str:

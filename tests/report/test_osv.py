@@ -91,7 +91,7 @@ def test_a_whole_record(export):
         {
             "schema_version": "1.7.5",
             "id": "x_KBGEN-one",
-            "modified": "2026-06-01T00:00:00.250887Z",
+            "modified": "2026-06-01T00:00:00.000005Z",
             "published": "2026-06-01T00:00:00Z",
             "aliases": ["CVE-2026-0001"],
             "summary": "The widget retries",
@@ -212,24 +212,21 @@ def test_a_finding_with_no_half_or_with_a_hidden_successor_is_still_reported(kb,
     assert ranges_of(files) == ["0"]
 
 
-def test_modified_follows_the_content(export, monkeypatch):
+def test_modified_follows_the_releases_and_not_the_build(export, monkeypatch):
     def modified(*args, **fields):
         return only(export(*args, **fields))["modified"]
 
     first = export("aafff")
     monkeypatch.setenv("SOURCE_DATE_EPOCH", "1900000000")
-    july = replace(RELEASES[-1], date=dt.date(2026, 7, 1))
-    assert export("aafff", [*RELEASES[:-1], july], tags=["unexported"]) == first
-    assert modified("aafff", title="Another title") != only(first)["modified"]
-    assert modified("aafff").startswith("2026-06-01T")
-    assert modified("aaffa", [*RELEASES[:-1], july]).startswith("2026-07-01T")
-    assert modified("aaff?", [*RELEASES[:-1], july]).startswith("2026-07-01T")
-    assert modified("aafff", corrections=[{"date": "2026-08-01"}]).startswith("2026-08-01T")
-    review = {"version": "1.2", "date": "2026-09-01", "result": "fixed"}
-    assert modified("aafff", reviews=[review]).startswith("2026-09-01T")
+    assert export("aafff") == first
+    july = [*RELEASES[:-1], replace(RELEASES[-1], date=dt.date(2026, 7, 1))]
+    assert modified("aaffa", july).startswith("2026-07-01T")
+    # A fix takes the newest release out of the record, which must not make the record older.
+    assert modified("aafff", july) == modified("aaffa", july)
+    assert modified("aaffa", [*july[:-1], replace(july[-1], yanked="x")]) > modified("aaffa", july)
 
 
-def test_each_dated_edit_is_in_the_record_and_makes_it_later(export):
+def test_each_dated_edit_is_in_the_record(export):
     july = [*RELEASES[:-1], replace(RELEASES[-1], date=dt.date(2026, 7, 1))]
     fields, records = {}, []
     for edit in (
@@ -243,7 +240,7 @@ def test_each_dated_edit_is_in_the_record_and_makes_it_later(export):
         records.append(only(export("aaaaa", july, **fields)))
     assert records[-1]["withdrawn"] == "2026-07-20T00:00:00Z"
     for before, after in pairwise(records):
-        assert after["modified"] > before["modified"]
+        assert after["modified"] >= before["modified"]
         assert after | {"modified": ""} != before | {"modified": ""}
 
 
@@ -252,7 +249,6 @@ def test_a_retired_finding_is_withdrawn(export, status):
     before = only(export("aaaaa"))
     after = only(export("aaaaa", status=status, status_note="It was a mistake."))
     assert "withdrawn" not in before
-    assert after["modified"] > before["modified"]
     assert after["withdrawn"] == "2026-06-01T00:00:00Z"
     assert after["details"] == f"This finding is {status}. It was a mistake."
     assert after["affected"] == [{"package": before["affected"][0]["package"]}]

@@ -31,7 +31,7 @@ def test_a_base_of_drafts_gives_an_empty_site(kb, small):
 def test_json_output_is_the_report_alone(small):
     run = small.build("--format", "json")
     assert run.json["summary"]["verified"] == 1
-    assert run.err.startswith("Wrote 5 pages")
+    assert "Wrote 5 pages" in run.err
 
 
 def test_errors_refuse_the_build_unless_told_to_keep_going(kb, small):

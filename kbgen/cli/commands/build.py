@@ -92,6 +92,8 @@ def run(args: argparse.Namespace) -> int:
     with _progress() as progress:
         built = build_site(report, out, progress, url=args.url)
     warn(built.warnings)
+    if report.no_history:
+        announce(f"The feeds go by the records' own dates, since {report.no_history}.", args)
     where = os.path.relpath(out) if out.is_relative_to(Path.cwd()) else out
     announce(f"Wrote {count(built.pages, 'page')} to {where}.", args)
     return report.exit_code(allow_unchecked=not args.strict)

@@ -187,6 +187,7 @@ class PublishedRecords:
         """`drafts` is for the preview: they are listed with the rest, and marked."""
         self.config = report.base.config
         self.checked_at = report.checked_at
+        self.has_history = not report.no_history
         self.description = self.config.description or (
             "What the software you run really does, what to do about it, "
             "and the code that shows it."
