@@ -9,7 +9,14 @@ from pydantic_core import core_schema
 
 from kbgen.records.config import Config
 from kbgen.records.models import REQUIRED, FrontMatter
-from kbgen.report import applies_output, audit_json, cite_output, json_v1, review_output
+from kbgen.report import (
+    applies_output,
+    audit_json,
+    changes_json,
+    cite_output,
+    json_v1,
+    review_output,
+)
 from kbgen.site.render import findings_json
 
 # Models that a single line of text may stand for.
@@ -48,6 +55,7 @@ def schema_files() -> dict[str, str]:
         "drift": json_v1.DriftReport,
         "applies": applies_output.AppliesReport,
         "review": review_output.ReviewReport,
+        "changes": changes_json.ChangesReport,
         "cite": cite_output.CiteReport,
         "findings": findings_json.Findings,
     }

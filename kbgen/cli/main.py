@@ -28,6 +28,7 @@ COMMANDS = {
     "audit": "Check a project's lock files against a published site.",
     "probe": "Run the scripts that records list, and compare what they observe.",
     "init": "Make a new knowledge base, with its GitHub workflows.",
+    "changes": "List what upstream released and changed, and what is not yet written up.",
     "new": "Start a record, with its fields explained.",
     "cite": "Make a pinned receipt from a checkout, a link or a phrase.",
     "pin": "Rewrite links to full commits, and record what releases are.",

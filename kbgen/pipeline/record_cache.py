@@ -8,28 +8,23 @@ One kind of result is itself a matter of content, and is remembered with that co
 `_is_about_fixed_content`.
 """
 
-import hashlib
 from collections.abc import Sequence
 from dataclasses import replace
-from datetime import date
-from functools import cache, cached_property
 from typing import NamedTuple
 
 from kbgen.cache import Key, Namespace
 from kbgen.checks.changelog_receipts import cites_changelog
 from kbgen.checks.check_result import ReceiptResult
 from kbgen.checks.first_releases import Firsts
-from kbgen.checks.stated_channel import Window
 from kbgen.pipeline.prose import ProseResult
 from kbgen.pipeline.run import Run, sources_cited
+from kbgen.pipeline.source_hashes import SourceHashes
 from kbgen.probes.saved import probe_results
 from kbgen.records.base import Base
 from kbgen.records.config import Source
 from kbgen.records.diagnostics import Diagnostic
 from kbgen.records.record import Record
 from kbgen.records.saved_pages import copies_digest
-from kbgen.releases.release_set import NO_RELEASES
-from kbgen.releases.source_index import SourceIndex
 from kbgen.results import Check, FirstRelease, Hit, SearchRun
 
 
@@ -70,7 +65,7 @@ class RecordCache:
     def __init__(self, run: Run, base: Base) -> None:
         self._run = run
         self._base = base
-        self._sources = {name: _SourceHashes(index) for name, index in run.sources.items()}
+        self._sources = {name: SourceHashes(index) for name, index in run.sources.items()}
 
     def recall_all(self) -> dict[Record, RecordChecks]:
         """The results of those of the run's records that need no checking."""
@@ -147,7 +142,7 @@ class RecordCache:
             return probe_results(record), copies_digest(record)
         return (copies_digest(record),)
 
-    def _sources_of(self, record: Record) -> list["_SourceHashes"]:
+    def _sources_of(self, record: Record) -> list[SourceHashes]:
         names = sources_cited(record) | {record.source or ""}
         return [self._sources[name] for name in sorted(names) if name in self._sources]
 
@@ -213,67 +208,5 @@ def _is_about_fixed_content(record: Record, source: Source, checked: RecordCheck
     return True
 
 
-class _SourceHashes:
-    """Hashes of the parts of one source that results depend on."""
-
-    def __init__(self, index: SourceIndex) -> None:
-        self.index = index
-        self.releases_read = cache(self._releases_read)
-
-    @cached_property
-    def settings(self) -> str | None:
-        """None where more than the refs decide: an archive, a partial copy, a failed refresh."""
-        upstream = self.index.upstream
-        if not upstream.has_live_refs or not upstream.may_use_cache or upstream.shallow:
-            return None
-        if self.index.releases.fault or (upstream.packages and upstream.packages.fault):
-            return None
-        return _hash(self.index.source.model_dump(), upstream.access, upstream.has_all_tags)
-
-    @cached_property
-    def refs(self) -> str:
-        """Of every branch, tag, pull request and published package."""
-        return _hash(self.index.upstream.refs, self._packages)
-
-    @cached_property
-    def _packages(self) -> str:
-        packages = self.index.upstream.packages
-        return _hash(packages and packages.releases)
-
-    @cached_property
-    def _release_hashes(self) -> list[str]:
-        return [_hash(release) for release in self.index.releases.releases]
-
-    def _releases_read(
-        self, day: date | None, versions: tuple[str, ...], preview: str | None, stable: str | None
-    ) -> str:
-        """Of the releases that a record's checks look in.
-
-        Those are the ones that `versions` names, those made by its date, and those of each class up
-        to the first that holds its evidence. `preview` and `stable` name those first ones.
-        """
-        releases = self.index.releases
-        read = releases.undated | releases.unreadable
-        if day:
-            read |= releases.until(Window.around(day).end)
-        for first, of_class in ((preview, releases.preview), (stable, releases.stable)):
-            later = NO_RELEASES
-            if first in releases.index_of:
-                later = of_class.after(releases.index_of[first])
-            read |= of_class - later
-
-        named = [[releases[position] for position in releases.named(name)] for name in versions]
-        listed = [self._release_hashes[position] for position in read]
-        # A package's files, unlike a tag's, are not named by its entry in the list of releases.
-        packages = None
-        if read - releases.tagged:
-            packages = self._packages
-        return _hash(listed, named, releases.series, packages)
-
-
 def _name_of(first: FirstRelease | None) -> str | None:
     return first.release.name if first else None
-
-
-def _hash(*values: object) -> str:
-    return hashlib.sha256(ascii(values).encode()).hexdigest()[:32]

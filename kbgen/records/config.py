@@ -108,6 +108,13 @@ class Changelog(Model):
         return {"path": data} if isinstance(data, str) else data
 
 
+class Watch(Model):
+    """The changes that `kbgen changes` puts first."""
+
+    paths: Many[Text] = Field((), description="Files or folders, as .gitignore would name them.")
+    words: Many[Text] = Field((), description="Words or phrases in a commit's message.")
+
+
 class Source(Model):
     """A piece of software that findings are about."""
 
@@ -124,6 +131,7 @@ class Source(Model):
     tags: dict[str, Choice[TagClass]] = Field({}, description="Glob to class; first match wins.")
     pins: dict[str, Pin] = Field({}, description="Releases by name.")
     questions: dict[str, Text] = Field({}, description="What operators ask, by key.")
+    watch: Watch = Field(default_factory=Watch, description="What `kbgen changes` puts first.")
     rejected_evidence: Many[Text] = Field((), description="Kinds of evidence that don't count.")
     compare_releases: int | None = Field(None, ge=0, description="Replaces the base's setting.")
     extra: dict[str, Any] = Field({}, description="Anything; kept and not interpreted.")

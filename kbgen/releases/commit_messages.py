@@ -51,7 +51,10 @@ class CommitLinks:
         for commit, message in self.of.items():
             self.written_at[message.authored].append(commit)
             self.titled[title_of(message.subject)].append(commit)
-        self.pulls = self._pull_requests(forge, tips)
+        # A forge on a host of its own can't be told by its name.
+        forges = FORGES if forge is GITHUB else (forge,)
+        self._pull_subject = re.compile("|".join(each.pull_subject for each in forges))
+        self.pulls = self._pull_requests(tips)
         """The commit that landed each pull request."""
         self.picks: dict[str, set[str]] = defaultdict(set)
         """Commits that say they carry the same change, in both directions. They may not."""
@@ -62,10 +65,17 @@ class CommitLinks:
         for commit, message in self.of.items():
             self._read(commit, message)
 
-    def _pull_requests(self, forge: Forge, tips: Iterable[str]) -> dict[int, str]:
-        # A forge on a host of its own can't be told by its name.
-        forges = FORGES if forge is GITHUB else (forge,)
-        subject = re.compile("|".join(each.pull_subject for each in forges))
+    def pull_number(self, commit: str) -> int | None:
+        """The pull request that the commit's own message says it lands."""
+        message = self.of[commit]
+        match = self._pull_subject.search(message.subject[:500]) or re.search(
+            r"^See merge request \S*!(\d+)$", message.body, re.M
+        )
+        if match and len(number := next(filter(None, match.groups()))) < 10:
+            return int(number)
+        return None
+
+    def _pull_requests(self, tips: Iterable[str]) -> dict[int, str]:
         pulls: dict[int, str] = {}
         seen: set[str] = set()
         for tip in tips:
@@ -74,13 +84,9 @@ class CommitLinks:
                 if commit in seen:
                     break
                 seen.add(commit)
-                message = self.of[commit]
-                match = subject.search(message.subject[:500]) or re.search(
-                    r"^See merge request \S*!(\d+)$", message.body, re.M
-                )
-                if match and len(number := next(filter(None, match.groups()))) < 10:
+                if number := self.pull_number(commit):
                     # The oldest wins: a later one with the same title is a pick or a second try.
-                    mine[int(number)] = commit
+                    mine[number] = commit
             pulls = mine | pulls if mine else pulls
         return pulls
 
