@@ -14,7 +14,9 @@ from kbgen.report import (
     audit_json,
     changes_json,
     cite_output,
+    error_output,
     json_v1,
+    new_output,
     review_output,
 )
 from kbgen.site.render import findings_json
@@ -56,6 +58,8 @@ def schema_files() -> dict[str, str]:
         "applies": applies_output.AppliesReport,
         "review": review_output.ReviewReport,
         "changes": changes_json.ChangesReport,
+        "new": new_output.NewReport,
+        "error": error_output.ErrorReport,
         "cite": cite_output.CiteReport,
         "findings": findings_json.Findings,
     }

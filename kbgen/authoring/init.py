@@ -43,6 +43,7 @@ def scaffold(
         raise KbgenError(f"{root} is not a folder")
     files = {
         ".gitignore": template("gitignore"),
+        "AGENTS.md": template("AGENTS.md"),
         ".vscode/settings.json": template("vscode.json"),
         "schema/config.schema.json": schemas["config.schema.json"],
         "schema/record.schema.json": schemas["record.schema.json"],

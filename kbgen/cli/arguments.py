@@ -3,12 +3,14 @@
 import argparse
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import date
 from pathlib import Path
 
 from kbgen.cli.printing import progress
 from kbgen.errors import KbgenError
 from kbgen.evidence.options import Options
 from kbgen.records.base import Base, find_root, load_base
+from kbgen.records.dates import parse_date
 
 FORMATS = ("text", "json", "github", "sarif")
 
@@ -46,6 +48,14 @@ def add_upstream(parser: argparse.ArgumentParser, archive: bool = False) -> None
         parser.add_argument(
             "--archive", metavar="FILE", type=Path, help="read this evidence archive, not upstream"
         )
+
+
+def day(text: str) -> date:
+    """The type of an argument that is a day, in any spelling that a record may use."""
+    try:
+        return parse_date(text)
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
 
 
 def root_of(args: argparse.Namespace) -> Path:

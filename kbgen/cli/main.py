@@ -116,22 +116,37 @@ def main(argv: Sequence[str] | None = None, keep: Callable[[object], None] = lam
         sys.stdout.flush()
         return code
     except KbgenError as error:
-        return _refuse(error.message, error.hint)
+        return _refuse(argv, error.message, error.hint)
     except BrokenPipeError:
         # Python would try to flush the closed pipe again as it exits.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 2
     except OSError as error:
         where = f"{error.filename}: " if error.filename else ""
-        return _refuse(f"{where}{error.strerror or error}")
+        return _refuse(argv, f"{where}{error.strerror or error}")
     except KeyboardInterrupt:
         return 130
 
 
-def _refuse(message: str, hint: str | None = None) -> int:
+def _refuse(argv: Sequence[str], message: str, hint: str | None = None) -> int:
+    """Say why the command can't run: to the user, and to a program that asked for JSON."""
     from kbgen.records.scalars import redact
+    from kbgen.report import error_output
 
-    print(f"kbgen: error: {one_line(redact(message))}", file=sys.stderr)
+    message = redact(message)
+    hint = redact(hint) if hint else None
+    print(f"kbgen: error: {one_line(message)}", file=sys.stderr)
     if hint:
-        print(f"  hint: {one_line(redact(hint))}", file=sys.stderr)
+        print(f"  hint: {one_line(hint)}", file=sys.stderr)
+    if _asks_for_json(argv):
+        with contextlib.suppress(OSError):
+            sys.stdout.write(error_output.render(message, hint))
     return 2
+
+
+def _asks_for_json(argv: Sequence[str]) -> bool:
+    """This reads the one option by itself, since the rest of the line may be what is wrong."""
+    parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
+    parser.add_argument("--format", nargs="?")
+    chosen, _ = parser.parse_known_args(argv)
+    return bool(chosen.format == "json")

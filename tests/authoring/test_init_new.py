@@ -1,6 +1,7 @@
 import json
 import os
 import re
+import shlex
 import subprocess
 
 import jsonschema
@@ -9,6 +10,7 @@ import yaml
 
 from kbgen.cli.main import COMMANDS
 from kbgen.records.base import load_base
+from kbgen.schemas import schema_files
 from tests.authoring.samples import LINES, contents
 from tests.support.base import run
 from tests.support.upstream import HOME
@@ -124,3 +126,53 @@ def test_init_defaults_to_here_and_an_id_may_be_a_files_name(tmp_path, monkeypat
     monkeypatch.chdir(tmp_path)
     assert "Next: `kbgen new" in run("init").out
     assert "Wrote findings/retries.md. " in run("new", "It retries", "--id", "retries.md").out
+
+
+def test_the_commands_in_agents_md_run(tmp_path, upstream, monkeypatch):
+    monkeypatch.setenv("SOURCE_DATE_EPOCH", "1767398400")  # 3 January 2026
+    commit = upstream.commit({"jobs.py": "def run():\n    return timeout(30)\n"}, "Time out (#1)")
+    upstream.tag("v1.0.0")
+    fix = upstream.commit({"jobs.py": "def run():\n    return 0\n"})
+    run("init", tmp_path / "kb", "--source", HOME)
+    monkeypatch.chdir(tmp_path / "kb")
+    text = (tmp_path / "kb/AGENTS.md").read_text()
+    commands = re.findall(r"(?:^|`)kbgen ([^`\n]+)", text, re.M)
+    assert len(commands) == 8
+    values = {"COMMIT": commit, "ID": "timeout", "PATH": "jobs.py", "PATTERN": "retry"}
+    values["WORDS IN THE CODE"] = "timeout(30)"
+    for command in commands:
+        words = [values.get(word, word) for word in shlex.split(command)]
+        if "--fixed" in words:
+            words[words.index(commit)] = fix
+        done = run(*words, "--repo", f"widget={upstream.url}", "--format", "json")
+        assert (done.code, done.json["format"]) == (0, 1), done.out
+    assert "--model-labelled" in text and "--model-labelled" in run("review", "--help").out
+
+
+def test_init_keeps_an_agents_md_that_is_there(tmp_path):
+    (tmp_path / "AGENTS.md").write_text("Ours.\n")
+    assert "Kept" in run("init", tmp_path).out
+    assert (tmp_path / "AGENTS.md").read_text() == "Ours.\n"
+
+
+@pytest.mark.parametrize(
+    ("args", "said"),
+    [
+        (["verify", "--format", "json", "--nonsense"], "unrecognized arguments: --nonsense"),
+        (["--format=json", "nonsense"], "invalid choice"),
+        (["changes", "--since", "--format", "json"], "expected one argument"),
+        (["new", "--format", "json"], "needs a TITLE"),
+        (["verify", "--format", "json", "--repo", "https://me:pw@a.example/k"], "a.example/k"),
+    ],
+)
+def test_a_command_that_cannot_run_says_so_as_json(kb, args, said):
+    done = kb.run(*args)
+    assert done.code == 2 and said in done.json["error"]["message"] and said in done.err
+    assert "me:pw" not in done.out
+    jsonschema.validate(done.json, json.loads(schema_files()["error.schema.json"]))
+
+
+@pytest.mark.parametrize("flags", [[], ["--format"], ["--format", "json", "--format", "text"]])
+def test_otherwise_an_error_leaves_standard_output_empty(kb, flags):
+    done = kb.run("verify", "--nonsense", *flags)
+    assert (done.code, done.out) == (2, "")

@@ -81,11 +81,11 @@ class Citer:
             f"{step} in {CONFIG_NAME} (one of {choices}), or cite a link copied from its pages",
         )
 
-    def pull_url(self, target: str) -> str | None:
+    def pull_url(self, target: str, source: str | None = None) -> str | None:
         """The link that `#12` stands for; None if `target` is not of that form."""
         if not (match := _PULL.fullmatch(target)):
             return None
-        home = self.home_of(self.source())
+        home = self.home_of(source or self.source())
         if not (forge := self.forge_at(home)).pull:
             raise KbgenError(f"{forge.name} has no pull requests", "cite the commit")
         return f"{home}/{forge.pull.format(number=match[1])}"

@@ -3,11 +3,9 @@
 import argparse
 import sys
 from dataclasses import replace
-from datetime import date
 
 from kbgen.cli import arguments, printing
 from kbgen.errors import KbgenError
-from kbgen.records.dates import parse_date
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -18,14 +16,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     start.add_argument(
         "--since",
         metavar="DAY",
-        type=_day,
+        type=arguments.day,
         help="the first day, in UTC (default: that of the source's newest finding)",
     )
     start.add_argument(
         "--from", dest="from_release", metavar="VERSION", help="leave out what this release has"
     )
     end = parser.add_mutually_exclusive_group()
-    end.add_argument("--until", metavar="DAY", type=_day, help="the last day (default: today)")
+    end.add_argument(
+        "--until", metavar="DAY", type=arguments.day, help="the last day (default: today)"
+    )
     end.add_argument(
         "--to", dest="to_release", metavar="VERSION", help="only what this release has"
     )
@@ -69,10 +69,3 @@ def run(args: argparse.Namespace) -> int:
     if unreadable:
         return 1
     return 3 if any(source.unread for source in sources) else 0
-
-
-def _day(text: str) -> date:
-    try:
-        return parse_date(text)
-    except ValueError as error:
-        raise argparse.ArgumentTypeError(str(error)) from None
