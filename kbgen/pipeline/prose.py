@@ -1,37 +1,24 @@
 """Running the rules on prose for many records, with one search for all of a source's names."""
 
-import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from itertools import islice
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from kbgen.cache import Cache, Namespace
 from kbgen.checks.check_result import ReceiptResult
-from kbgen.checks.prose.code import claimed_code, differing_code
-from kbgen.checks.prose.names import claimed_names, missing_names, spellings
-from kbgen.checks.prose.scope import Scope, own_names
-from kbgen.checks.prose.spans import Name
-from kbgen.checks.prose.versions import (
-    NamedVersion,
-    named_versions,
-    unreleased_versions,
-    wrong_title,
-)
+from kbgen.checks.prose.assertions import Assertions, read_assertions
+from kbgen.checks.prose.code import differing_code
+from kbgen.checks.prose.names import missing_names
+from kbgen.checks.prose.reading import SentenceReader
+from kbgen.checks.prose.scope import Scope
+from kbgen.checks.prose.spans import Name, spellings
+from kbgen.checks.prose.versions import unreleased_versions, wrong_title
 from kbgen.checks.prose.word_search import WordSearch
 from kbgen.evidence.git.batching import gather
 from kbgen.evidence.unavailable import UnavailableError
 from kbgen.pipeline.run import Run
 from kbgen.records.diagnostics import Diagnostic
-from kbgen.records.prose import Code, passages, prose_fields
 from kbgen.records.record import Record
+from kbgen.releases.presence import Evidence
 from kbgen.results import Check
-
-# Parsing Markdown is slow, and text with none of these holds no code and no version.
-_MAY_CLAIM = re.compile(r"[`=]|~~~|\d\.\d|^(?: {4}|\t)", re.M)
-_MOST = 500
-"""How many code spans, and how many versions, are checked in one record."""
-_OF_THE_PAST = ("corrections", "status_note", "not_reached")
-"""These speak of what was wrong, or was not read."""
 
 
 class ProseResult(NamedTuple):
@@ -42,93 +29,103 @@ class ProseResult(NamedTuple):
     """True if the text has nothing to check, whatever upstream holds."""
 
 
-class _Claims(NamedTuple):
-    names: list[tuple[Name, int]]
-    code: list[Code]
-    versions: list[NamedVersion]
-
-
-_CLAIMS = Namespace("prose", _Claims)
+_Rule = Callable[[], ProseResult]
 
 
 def check_prose(
     run: Run,
-    outcomes: Mapping[Record, Sequence[ReceiptResult]],
+    receipts: Mapping[Record, Sequence[ReceiptResult]],
     searches: Mapping[Record, Sequence[Check]],
 ) -> dict[Record, ProseResult]:
-    """`outcomes` are those of each record's receipts, and `searches` the checks of its searches."""
-    called = {name: own_names(name, index.source) for name, index in run.sources.items()}
-    read = ((r, _read(r, called.get(r.source or "", set()), run.cache)) for r in outcomes)
-    claims = {record: mine for record, mine in read if any(mine)}
-    wanted: dict[str | None, set[Name]] = {name: set() for name in run.sources}
-    for record, mine in claims.items():
-        own = called.get(record.source or "", set())
-        cited = {record.source, *(outcome.check.source for outcome in outcomes[record])}
-        for source in cited & wanted.keys():
-            wanted[source].update(each for name, _ in mine.names for each in spellings(name, own))
-    words = {name: WordSearch(i.store, i.cache, wanted[name]) for name, i in run.sources.items()}
+    """`receipts` and `searches` say how each record's receipts and searches stand."""
+    results = dict.fromkeys(receipts, ProseResult(is_blank=True))
+    reader = SentenceReader(run.config)
+    asserted: dict[Record, list[Assertions]] = {}
+    for record in receipts:
+        if by_source := read_assertions(record, reader, run.cache):
+            asserted[record] = by_source
+    if not asserted:
+        return results
+    words = _word_searches(run, reader, asserted)
 
     def check(record: Record) -> ProseResult:
-        names, code, versions = claims[record]
-        checks = [
-            *(outcome.check for outcome in outcomes[record]),
-            *searches[record],
-        ]
-        scope = Scope(record, checks, run.sources, [version.text for version in versions])
-        own, index = called.get(record.source or "", set()), run.sources.get(record.source or "")
-        rules: list[Callable[[], ProseResult]] = []
-        if names:
-            rules.append(lambda: _all(missing_names(record, dict(names), scope, words, own)))
-        if code:
-            rules.append(lambda: _all(differing_code(record, code, scope)))
-        if versions and index:
-            evidence = [
-                outcome.evidence
-                for outcome in outcomes[record]
-                if outcome.evidence
-                and outcome.check.source == index.name
-                and not (
-                    outcome.check.citation and outcome.check.citation.receipt.role == "context"
-                )
-            ]
-            rules.append(lambda: _all(*unreleased_versions(record, versions, scope, index)))
-            rules.append(lambda: _all(wrong_title(record, versions, evidence, index)))
-        results = gather(_silent_on_fault, rules)
-        found = (each for result in results for each in result.diagnostics)
-        return _all(found, all(result.lasting for result in results))
+        rules: list[_Rule] = []
+        for said in asserted[record]:
+            checks = [*(receipt.check for receipt in receipts[record]), *searches[record]]
+            if record.source is None and said.source:
+                checks = [each for each in checks if each.source in (said.source, None)]
+            named = [version.text for version in said.versions]
+            scope = Scope(record, said.source, checks, run.sources, named)
+            rules += _rules(record, said, scope, receipts[record], words)
+        return _joined(gather(_silent_on_fault, rules))
 
     def first_commit(record: Record) -> str:
-        return next((o.check.commit for o in outcomes[record] if o.check.commit), "")
+        return next((each.check.commit for each in receipts[record] if each.check.commit), "")
 
-    done = run.each("Checking prose", check, list(claims), first_commit) if claims else []
-    blank = dict.fromkeys(outcomes, ProseResult(is_blank=True))
-    return blank | dict(zip(claims, done, strict=True))
-
-
-def _read(record: Record, own: set[str], cache: Cache) -> _Claims:
-    fields = [f for f in prose_fields(record.meta, record.lines) if f.name not in _OF_THE_PAST]
-    texts = [t for t in (*fields, (None, record.body, record.body_line)) if _MAY_CLAIM.search(t[1])]
-    if not texts:
-        return _Claims([], [], [])
-    cited = {citation.link.url for citation in record.citations if citation.link.source}
-
-    def parse() -> _Claims:
-        said = [passage for text in texts for passage in passages(*text, cited)]
-        spans = islice((code for passage in said for code in passage.code), _MOST)
-        return _Claims(
-            list(claimed_names(record, spans, own).items()),
-            list(islice(claimed_code(said), _MOST)),
-            list(islice(named_versions(said, own), _MOST)),
-        )
-
-    return cache.get(_CLAIMS, (record.digest, record.id, sorted(own), sorted(cited)), parse)
+    done = run.each("Checking prose", check, list(asserted), first_commit)
+    results.update(zip(asserted, done, strict=True))
+    return results
 
 
-def _all(diagnostics: Iterable[Diagnostic], lasting: bool = True) -> ProseResult:
+def _word_searches(
+    run: Run, reader: SentenceReader, asserted: Mapping[Record, Sequence[Assertions]]
+) -> dict[str, WordSearch]:
+    """A search for each source, told of every name that will be looked for in it."""
+    wanted: dict[str, set[Name]] = {source: set() for source in run.sources}
+    for record, by_source in asserted.items():
+        cited = {citation.link.source for citation in (*record.citations, *record.range_citations)}
+        for said in by_source:
+            names: set[Name] = set()
+            for name in said.all_names():
+                names.update(spellings(name, reader.own_names(said.source)))
+            for source in {said.source, *cited}:
+                if source and source in wanted:
+                    wanted[source] |= names
+    searches = {}
+    for source, index in run.sources.items():
+        searches[source] = WordSearch(index.store, index.cache, wanted[source])
+    return searches
+
+
+def _rules(
+    record: Record,
+    said: Assertions,
+    scope: Scope,
+    receipts: Sequence[ReceiptResult],
+    words: Mapping[str, WordSearch],
+) -> Iterator[_Rule]:
+    index = scope.index
+    if said.names:
+        yield lambda: _result(missing_names(record, dict(said.names), scope, words))
+    if said.code:
+        yield lambda: _result(differing_code(record, said.code, scope))
+    if said.versions and index:
+        evidence = _own_evidence(receipts, index.name)
+        yield lambda: _result(*unreleased_versions(record, said.versions, scope, index))
+        yield lambda: _result(wrong_title(record, said.versions, evidence, index))
+
+
+def _own_evidence(receipts: Sequence[ReceiptResult], source: str) -> list[Evidence]:
+    """What the receipts in that source cite, less those for context."""
+    evidence = []
+    for receipt in receipts:
+        citation = receipt.check.citation
+        is_context = citation and citation.receipt.role == "context"
+        if receipt.evidence and receipt.check.source == source and not is_context:
+            evidence.append(receipt.evidence)
+    return evidence
+
+
+def _result(diagnostics: Iterable[Diagnostic], lasting: bool = True) -> ProseResult:
     return ProseResult(tuple(diagnostics), lasting)
 
 
-def _silent_on_fault(rule: Callable[[], ProseResult]) -> ProseResult:
+def _joined(results: Sequence[ProseResult]) -> ProseResult:
+    diagnostics = (found for result in results for found in result.diagnostics)
+    return _result(diagnostics, all(result.lasting for result in results))
+
+
+def _silent_on_fault(rule: _Rule) -> ProseResult:
     """What could not be read proves nothing."""
     try:
         return rule()

@@ -14,6 +14,7 @@ from kbgen.evidence.git.process import version
 from kbgen.evidence.options import Options
 from kbgen.evidence.upstream import open_upstreams
 from kbgen.records.base import Base
+from kbgen.records.config import Config
 from kbgen.records.record import Citation, Record
 from kbgen.releases.source_index import SourceIndex
 
@@ -34,7 +35,9 @@ class Run:
         sources: Mapping[str, SourceIndex],
         cache: Cache,
         options: Options,
+        config: Config,
     ) -> None:
+        self.config = config
         self.records = records
         """Those of the selected records whose receipts are checked."""
         self.sources = sources
@@ -133,7 +136,7 @@ def with_these_sources(
                 sources[name] = SourceIndex(
                     upstream, cache if upstream.may_use_cache else Cache(None)
                 )
-            result = work(Run(records, sources, cache, options))
+            result = work(Run(records, sources, cache, options, base.config))
             return result, any(upstream.can_mend for upstream in upstreams.values())
 
     result, can_mend = attempt()

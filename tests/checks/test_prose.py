@@ -22,7 +22,7 @@ FALLBACK = Policy(attempts=9)
 CLI = """\
 parser.add_argument("--dry-run")
 parser.add_argument("--force")
-log(array, pool_size, 'session.json')
+log(array, 'session.json', pool_size=2)
 route("/api/approve")
 """
 
@@ -63,6 +63,9 @@ NAMES = [
     ("It writes `~/.w/sessions.json`.", "It writes `~/.w/session.json`.", ""),
     ("See `clamp_del`.", "See `clampDelay`.", "`clamp_delay`"),
     ("Use `--dry-ran`.", "Use `--dry-run`, `dry_run` or `dryRun`.", "`--dry-run`"),
+    ("Use `--attempts`.", "Use `--force`.", ""),
+    ("Use `--max-depth`.", "Use `--dry_run`.", ""),
+    ("Use `--array`.", "Use `--force=1`.", ""),
     ("Use `--pool-sizes`.", "Use `--pool-size` or `--no-force`.", ""),
     ("Run `widget up --forced`.", "Run `widget up --force` or `pip install --pre`.", "`--force`"),
     ("Set `WIDGET_POOL_MAX=1`.", "Set `WIDGET_POOL_SIZE=1`.", ""),
@@ -206,12 +209,24 @@ def test_a_name_that_a_search_proves_absent_is_rightly_missing(kb, widget):
     assert found["message"].startswith("`cap_some`")
 
 
-def test_a_one_word_flag_needs_its_dashes_where_the_source_writes_them(kb, widget, upstream):
-    kb.finding(widget.link(widget.cited, "src/retry.py", 1), id="maybe", body="`--array`")
-    assert not warnings(kb.verify(widget))
-    commit = upstream.commit({"cli.py": 'add("--force")\n', "other.py": "array = 1\n"})
-    kb.finding(upstream.link(commit, "cli.py", 1), id="maybe", body="`--array`")
-    assert list(warnings(kb.verify(upstream))) == ["maybe"]
+DECLARED_FLAGS = {
+    "cli.ts": "import yargs from 'yargs';\nyargs.option('dry-run', {});\nlet array = 1;\n",
+    "cli.js": "const { values } = parseArgs({ options: { dryRun: {} } });\nuse(array);\n",
+    "cli.py": "import typer\n\ndef main(name, dry_run: bool = False):\n    use(array)\n",
+    "cli.go": 'import "flag"\n\nvar dry = flag.Bool("dry-run", false, "an array")\n',
+    "cli.rs": "use clap::Parser;\nstruct Cli {\n    pub dry_run: bool, // an array\n}\n",
+}
+
+
+@pytest.mark.parametrize("path", DECLARED_FLAGS)
+def test_a_flag_without_dashes_counts_only_where_a_parser_declares_it(kb, upstream, path):
+    commit = upstream.commit(
+        {path: DECLARED_FLAGS[path], "other.py": "f(max_depth=1, a='force')\n"}
+    )
+    body = "`--dry-run`, `--array`, `--max-depth` and `--force`"
+    kb.finding(upstream.link(commit, "other.py", 1), body=body)
+    doubted = [found["message"].split()[0] for found in warnings(kb.verify(upstream))["one"]]
+    assert doubted == ["`--array`", "`--max-depth`", "`--force`"]
 
 
 @pytest.mark.parametrize("unread", ["https://docs.example/", f"{HOME}/blob/main/src/new.py"])

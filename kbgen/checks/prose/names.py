@@ -5,13 +5,14 @@ from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from pathlib import PurePosixPath
 
 from kbgen.checks.prose.scope import Scope, SourceTree
-from kbgen.checks.prose.spans import Name, fold, names_in
-from kbgen.checks.prose.word_search import Sighting, WordSearch, key_of, words_of
+from kbgen.checks.prose.spans import Name, fold, names_in, spellings
+from kbgen.checks.prose.word_search import NameLookup, WordSearch, is_in_text
 from kbgen.evidence.git.batching import gather
 from kbgen.phrasing import count, series
 from kbgen.records.diagnostics import Diagnostic
-from kbgen.records.prose import CODE, Code
+from kbgen.records.models import Search
 from kbgen.records.record import Record
+from kbgen.records.sentences import CODE, Code
 from kbgen.tracking.path_roles import Role, role_of
 
 _LIST = rf"(?:{CODE}(?:,? (?:and|or|nor) |, | ?/ ?))*"
@@ -36,122 +37,134 @@ _ABSENT_AFTER = re.compile(
     r"defined|implemented|supported|present|available|in )|never (?:exist|appear|occur|ship))",
     re.I,
 )
+_ABSENCE_CHARS = 120
+"""How far before a name the words that deny it may stand."""
 _SLIP_IN_FILE = 0.7
 _SLIP_IN_TREE = 0.88
 """How like a real name a missing one must be to count as a slip, when little else is known."""
+_SHORTEST_STEM = 4
+"""A shorter piece of a search's pattern would cover names that the search isn't about."""
+_MOST_LISTED = 3
 
 
-def claimed_names(
-    record: Record, spans: Iterable[Code], own_names: Container[str]
-) -> dict[Name, int]:
+def is_said_absent(span: Code) -> bool:
+    """Whether the words around it deny the name: "there is no `cap_all`"."""
+    before = span.before[-_ABSENCE_CHARS:]
+    return bool(_ABSENT_BEFORE.search(before) or _ABSENT_AFTER.match(span.after))
+
+
+def is_sought(name: Name, search: Search) -> bool:
+    """Whether a search's pattern spells out the name, or a good part of it."""
+    folded = fold(name.text)
+    for choice in re.split(r"[|()^$]", search.pattern):
+        stem = fold(re.sub(r"\\[bswBSW]|\[.*?\]|[\\?*+]", "", choice))
+        if folded in stem or (len(stem) >= _SHORTEST_STEM and stem in folded):
+            return True
+    return False
+
+
+class ForeignNames:
+    """The names that a record uses and that are not the source's."""
+
+    def __init__(self, record: Record, own_names: Container[str]) -> None:
+        meta = record.meta
+        self._own_names = own_names
+        self._outside = [name.strip("`") for name in meta.outside_names]
+        names = [*self._outside, *meta.aliases, *meta.related, record.id]
+        for span in self._outside:
+            names += (name.text for name in names_in(span, own_names))
+        for probe in meta.probes:
+            names += (probe.script, PurePosixPath(probe.script).name, *probe.files)
+        self._folded = set(map(fold, names))
+
+    def covers(self, span: str) -> bool:
+        """`requests` in `outside_names` also covers `requests.get()`."""
+        first_word = re.split(r"[.(:/ ]", span, maxsplit=1)[0]
+        return fold(span) in self._folded or first_word in self._outside
+
+    def others_in(self, span: str) -> list[Name]:
+        """The names in a span that may be the source's."""
+        if self.covers(span):
+            return []
+        names = names_in(span, self._own_names)
+        return [name for name in names if fold(name.text) not in self._folded]
+
+
+def asserted_names(record: Record, spans: Iterable[Code], foreign: ForeignNames) -> dict[Name, int]:
     """The names that the record says the source has, each with its first line."""
-    meta = record.meta
-    outside = [name.strip("`") for name in meta.outside_names]
-    excused = {fold(name.text) for span in outside for name in names_in(span, own_names)}
-    excused |= {fold(name) for name in (*outside, *meta.aliases, *meta.related, record.id)}
-    claimed: dict[Name, int] = {}
+    first_lines: dict[Name, int] = {}
+    denied = set()
     for span in spans:
-        if span.fenced or fold(span.text) in excused:
-            continue
-        names = names_in(span.text, own_names)
-        lead = re.split(r"[.(:/ ]", span.text, maxsplit=1)[0]
-        if _ABSENT_BEFORE.search(span.before[-120:]) or _ABSENT_AFTER.match(span.after):
-            excused |= {fold(name.text) for name in names}
-        elif lead not in outside:
-            claimed = dict.fromkeys(names, span.line) | claimed
-    excused |= {fold(PurePosixPath(probe.script).name) for probe in meta.probes}
-    excused |= {fold(path) for probe in meta.probes for path in (probe.script, *probe.files)}
-    sought = [
-        fold(re.sub(r"\\[bswBSW]|\[.*?\]|[\\?*+]", "", choice))
-        for search in meta.searches
-        if search.expect in ("none", 0)
-        for choice in re.split(r"[|()^$]", search.pattern)
-    ]
-    return {
-        name: line
-        for name, line in claimed.items()
-        if (folded := fold(name.text)) not in excused
-        and not any(folded in words or (len(words) > 3 and words in folded) for words in sought)
-    }
+        names = foreign.others_in(span.text)
+        if names and is_said_absent(span):
+            denied |= {fold(name.text) for name in names}
+        for name in names:
+            first_lines.setdefault(name, span.line)
+    proving_absence = [search for search in record.meta.searches if search.expect in ("none", 0)]
+    asserted = {}
+    for name, line in first_lines.items():
+        is_proved_absent = any(is_sought(name, search) for search in proving_absence)
+        if fold(name.text) not in denied and not is_proved_absent:
+            asserted[name] = line
+    return asserted
 
 
 def missing_names(
-    record: Record,
-    names: Mapping[Name, int],
-    scope: Scope,
-    searches: Mapping[str, WordSearch],
-    own_names: Container[str],
+    record: Record, names: Mapping[Name, int], scope: Scope, searches: Mapping[str, WordSearch]
 ) -> Iterator[Diagnostic]:
     """Raises UnavailableError."""
-
-    def doubt(name: Name) -> Sighting | None:
-        spelt = list(spellings(name, own_names))
-        files = scope.near_files
-        in_files = [searches[f.source].in_file(f.blob, s) for f in files for s in spelt]
-        if any(seen.found for seen in in_files):
-            return None
-        # A changelog speaks of everything, so a loose likeness to one of its words means little.
-        by_file = zip(files, in_files[:: len(spelt)], strict=True)
-        near = _best(seen for file, seen in by_file if role_of(file.path) != Role.BOOKKEEPING)
-        is_slip = near.likeness >= (_SLIP_IN_TREE if name.kind == "word" else _SLIP_IN_FILE)
-        if (name.kind == "word" and not is_slip) or _in_messages(name, scope.messages):
-            return None
-
-        if name.kind == "flag" and scope.spells_out_flags:
-            spelt = [each for each in spelt if each.kind == "flag"]
-
-        def look(tree: SourceTree) -> list[Sighting]:
-            return [searches[tree.source].in_tree(tree.snapshot.tree, each) for each in spelt]
-
-        # Most names are in the first tree, and then the others need not be fetched.
-        in_trees = look(scope.cited[0])
-        if not any(seen.found for seen in in_trees):
-            in_trees += (
-                s for more in gather(look, [*scope.cited[1:], *scope.others]) for s in more
-            )
-        if any(seen.found for seen in in_trees):
-            return None
-        nearest = _best(in_trees[:: len(spelt)])
-        if not (scope.is_whole or is_slip or nearest.likeness >= _SLIP_IN_TREE):
-            return None
-        return near if is_slip and nearest.likeness < max(near.likeness, _SLIP_IN_TREE) else nearest
-
     if not scope.cited:
         return
-    for name, nearest in zip(names, gather(doubt, names), strict=True):
-        if nearest is not None:
-            message = f"`{name.text}` is nowhere in {_where([*scope.cited, *scope.others])}"
-            hint = f"did you mean `{nearest.nearest}`? If" if nearest.nearest else "check it; if"
-            hint += " it belongs to other software, list it in `outside_names`"
-            yield record.problem("name-missing", names[name], message, hint)
+    doubts = gather(lambda name: _doubt(name, scope, searches), names)
+    for name, doubt in zip(names, doubts, strict=True):
+        if doubt is None:
+            continue
+        message = f"`{name.text}` is nowhere in {_where([*scope.cited, *scope.others])}"
+        hint = f"did you mean `{doubt.nearest}`? If" if doubt.nearest else "check it; if"
+        hint += " it belongs to other software, list it in `outside_names`"
+        yield record.problem("name-missing", names[name], message, hint)
 
 
-def spellings(name: Name, own_names: Container[str]) -> Iterator[Name]:
-    """The name, and what a program may build it from."""
-    yield name
-    first, rest = [*re.split("[_/]", name.text, maxsplit=1), ""][:2]
-    if name.kind == "flag":
-        # Some libraries make a flag of each of a function's parameters.
-        bare = name.text[2:].removeprefix("no-")
-        yield from [Name(f"--{bare}", "flag")] * name.text.startswith("--no-")
-        yield from [Name(bare, "word")] * bare.isalnum()
-    elif len(rest) > 3 and fold(first) in own_names and (first.isupper() or name.kind == "path"):
-        yield name._replace(text=rest)
+def _doubt(name: Name, scope: Scope, searches: Mapping[str, WordSearch]) -> NameLookup | None:
+    """The nearest real name, if this one is to be doubted."""
+    spelt = spellings(name, scope.own_names)
+    in_files = []
+    for file in scope.near_files:
+        lookups = [searches[file.source].in_file(file.blob, each) for each in spelt]
+        if any(lookup.found for lookup in lookups):
+            return None
+        # A changelog speaks of everything, so a loose likeness to one of its words means little.
+        if role_of(file.path) != Role.BOOKKEEPING:
+            in_files.append(lookups[0])
+    near_in_file = _most_alike(in_files)
+    is_slip = near_in_file.likeness >= (_SLIP_IN_TREE if name.kind == "word" else _SLIP_IN_FILE)
+    if (name.kind == "word" and not is_slip) or is_in_text(name, scope.messages):
+        return None
+
+    def look(tree: SourceTree) -> NameLookup:
+        lookups = [searches[tree.source].in_tree(tree.snapshot.tree, each) for each in spelt]
+        return next((lookup for lookup in lookups if lookup.found), lookups[0])
+
+    # Most names are in the first tree, and then the others need not be fetched.
+    in_trees = [look(scope.cited[0])]
+    if not in_trees[0].found:
+        in_trees += gather(look, [*scope.cited[1:], *scope.others])
+    if any(lookup.found for lookup in in_trees):
+        return None
+    near_in_tree = _most_alike(in_trees)
+    if is_slip and near_in_tree.likeness < max(near_in_file.likeness, _SLIP_IN_TREE):
+        return near_in_file
+    if scope.is_whole or is_slip or near_in_tree.likeness >= _SLIP_IN_TREE:
+        return near_in_tree
+    return None
 
 
-def _in_messages(name: Name, messages: bytes) -> bool:
-    if name.kind == "path":
-        return name.text.encode() in messages
-    return key_of(name) in words_of(messages)
-
-
-def _best(sightings: Iterable[Sighting]) -> Sighting:
-    return max(sightings, key=lambda seen: seen.likeness, default=Sighting(False))
+def _most_alike(lookups: Iterable[NameLookup]) -> NameLookup:
+    return max(lookups, key=lambda lookup: lookup.likeness, default=NameLookup(False))
 
 
 def _where(trees: Sequence[SourceTree]) -> str:
-    read = (tree.snapshot for tree in trees)
-    labels = list(dict.fromkeys(s.label if s.package else f"commit {s.label}" for s in read))
-    if len(labels) > 3:
+    labels = list(dict.fromkeys(tree.label for tree in trees))
+    if len(labels) > _MOST_LISTED:
         return f"{labels[0]}, nor in {count(len(labels) - 1, 'other')} that the record names"
     return series(labels).replace(" and ", " or ")

@@ -1,18 +1,16 @@
 """What a record's prose may be speaking of: the commits that it cites and the releases it names."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 from kbgen.checks.changelog_receipts import latest_commit
-from kbgen.checks.prose.spans import fold
+from kbgen.checks.prose.reading import own_names
 from kbgen.checks.ref_receipts import compare_ends
 from kbgen.evidence.git import diffs
 from kbgen.evidence.git.batching import gather
 from kbgen.evidence.snapshot import Snapshot
 from kbgen.evidence.unavailable import UnavailableError
-from kbgen.records.config import Source
 from kbgen.records.permalinks import Link
 from kbgen.records.record import Record
 from kbgen.releases.source_index import SourceIndex
@@ -27,19 +25,15 @@ class SourceTree(NamedTuple):
     source: str
     snapshot: Snapshot
 
+    @property
+    def label(self) -> str:
+        return self.snapshot.label if self.snapshot.package else f"commit {self.snapshot.label}"
+
 
 class CitedFile(NamedTuple):
     source: str
     path: str
     blob: str
-
-
-def own_names(name: str, source: Source) -> set[str]:
-    """What prose and commands may call a source, folded."""
-    names = [name, source.label or "", source.home or "", *source.packages]
-    names = [each.rpartition("/")[2] for each in names]
-    starts = [each.replace("-", " ").partition(" ")[0] for each in names]
-    return {fold(each).replace(" ", "") for each in (*names, *starts)} - {""}
 
 
 class Scope:
@@ -48,26 +42,35 @@ class Scope:
     def __init__(
         self,
         record: Record,
+        source: str | None,
         checks: Sequence[Check],
         sources: Mapping[str, SourceIndex],
         named: Sequence[str],
     ) -> None:
-        """`checks` are of its receipts and searches. `named` are the versions in its prose."""
+        """For the sentences about `source`, which name the versions in `named`.
+
+        `checks` are of the receipts and searches that those sentences may rest on.
+        """
         self.sources = sources
-        self._record, self._named = record, named
+        self.index = sources.get(source or "")
+        self.own_names = (
+            own_names(self.index.name, self.index.source) if self.index else frozenset()
+        )
         self.read = [c for c in checks if c.status == "verified" and c.source in sources]
-        self._unread = any(check.status in ("unchecked", "failed") for check in checks)
-        self._has_pages = any(c.status == "listed" or c.basis == "saved-page" for c in checks)
+        self._record = record
+        self._named = named
+        self._is_all_read = len(self.read) == len(checks)
 
     @cached_property
     def files(self) -> list[CitedFile]:
         files = []
         for check in self.read:
-            if (path := _cited_path(check)) and (tree := self._tree(check)):
+            path = _cited_path(check)
+            tree = self.tree_of(check) if path else None
+            if path and tree:
                 entry = self.sources[tree.source].store.lookup(tree.snapshot.tree, path)
-                files += (
-                    [CitedFile(tree.source, path, entry.oid)] if entry and entry.is_file else []
-                )
+                if entry and entry.is_file:
+                    files.append(CitedFile(tree.source, path, entry.oid))
         return list(dict.fromkeys(files))
 
     @cached_property
@@ -75,11 +78,15 @@ class Scope:
         """The source files that each cited commit or pull request changes, if they are few."""
         edits: list[tuple[str, diffs.Change]] = []
         for source, commit in self._cited_changes:
-            for parent in self._parent_tree(source, commit):
-                store, (after,) = self.sources[source].store, self._commit_tree(source, commit)
-                changes = diffs.changes(store, parent.snapshot.tree, after.snapshot.tree)
-                code = [each for each in changes if each.new and role_of(each.path) == Role.CODE]
-                edits += [(source, each) for each in code] if len(code) <= _MOST_EDITED else []
+            before = self._parent_tree(source, commit)
+            after = self._commit_tree(source, commit)
+            if not (before and after):
+                continue
+            store = self.sources[source].store
+            changes = diffs.changes(store, before.snapshot.tree, after.snapshot.tree)
+            code = [each for each in changes if each.new and role_of(each.path) == Role.CODE]
+            if len(code) <= _MOST_EDITED:
+                edits += [(source, each) for each in code]
         return edits
 
     @cached_property
@@ -91,18 +98,22 @@ class Scope:
     @cached_property
     def cited(self) -> list[SourceTree]:
         """The trees of the receipts, the searches, and the links in `introduced` and `fixed`."""
-        changed = (tree for change in self._changes for tree in self._commit_tree(*change))
-        return list(dict.fromkeys(filter(None, (*map(self._tree, self.read), *changed))))
+        trees = [self.tree_of(check) for check in self.read]
+        trees += [self._commit_tree(source, commit) for source, commit in self._changes]
+        return list(dict.fromkeys(filter(None, trees)))
 
     @cached_property
     def others(self) -> list[SourceTree]:
         """The trees before the cited changes, which hold what they removed; and named releases."""
-        trees = [tree for change in self._changes for tree in self._parent_tree(*change)]
-        if own := self.sources.get(self._record.source or ""):
-            named = (i for name in (*self._stated, *self._named) for i in own.releases.named(name))
-            snapshots = gather(own.releases.snapshot, dict.fromkeys(named))
-            trees += [SourceTree(own.name, snapshot) for snapshot in snapshots]
-        return [tree for tree in dict.fromkeys(trees) if tree not in self.cited]
+        trees = [self._parent_tree(source, commit) for source, commit in self._changes]
+        if self.index:
+            releases = self.index.releases
+            named: list[int] = []
+            for version in (*self._stated, *self._named):
+                named += releases.named(version)
+            for snapshot in gather(releases.snapshot, dict.fromkeys(named)):
+                trees.append(SourceTree(self.index.name, snapshot))
+        return [tree for tree in dict.fromkeys(trees) if tree and tree not in self.cited]
 
     @cached_property
     def messages(self) -> bytes:
@@ -111,81 +122,81 @@ class Scope:
         for check in self.read:
             if check.kind == "tag" and check.source and check.citation:
                 tags = self.sources[check.source].upstream.refs.tags
-                objects += [
-                    (check.source, oid) for oid in [tags.get(check.citation.link.ref)] if oid
-                ]
-        read = filter(None, (self.sources[source].store.read(oid) for source, oid in objects))
-        return b"\n".join(data.partition(b"\n\n")[2] for _, data in read)
-
-    @cached_property
-    def spells_out_flags(self) -> bool:
-        """Whether a cited file writes flags with their dashes."""
-        texts = (self.sources[file.source].store.text(file.blob) for file in self.files)
-        return any(re.search(rb"--(?<=[\s\"'`]--)[a-z]{2}", text.data) for text in texts)
+                if tag := tags.get(check.citation.link.ref):
+                    objects.append((check.source, tag))
+        messages = []
+        for source, oid in objects:
+            if found := self.sources[source].store.read(oid):
+                messages.append(found[1].partition(b"\n\n")[2])
+        return b"\n".join(messages)
 
     @property
     def is_whole(self) -> bool:
         """Whether git showed all that the record rests on. A package may leave out any file."""
-        own = self.sources.get(self._record.source or "")
-        return not (
-            self._unread
-            or self._has_pages
-            or any(tree.snapshot.package for tree in self.cited)
-            or (own and not all(own.releases.named(name) for name in self._stated))
-        )
+        if not self._is_all_read or any(tree.snapshot.package for tree in self.cited):
+            return False
+        return not self.index or all(map(self.index.releases.named, self._stated))
+
+    def tree_of(self, check: Check) -> SourceTree | None:
+        """The tree in which a receipt or a search was checked."""
+        assert check.source
+        upstream = self.sources[check.source].upstream
+        if check.package and upstream.packages:
+            return SourceTree(check.source, upstream.packages.snapshot(check.package))
+        if check.commit:
+            return self._commit_tree(check.source, check.commit)
+        if check.basis == "changelog" and check.citation:
+            latest = latest_commit(upstream, check.citation.link)
+            return self._commit_tree(check.source, latest.commit) if latest else None
+        return None
 
     @cached_property
     def _stated(self) -> list[str]:
+        """The versions in the record's fields."""
         meta = self._record.meta
-        return [
-            *meta.versions,
-            *(version for receipt in meta.receipts for version in receipt.versions or ()),
-            *(fix.version for fix in meta.fixed if fix.version),
-            *(review.version for review in meta.reviews),
-        ]
+        stated = list(meta.versions)
+        for receipt in meta.receipts:
+            stated += receipt.versions or ()
+        stated += (fix.version for fix in meta.fixed if fix.version)
+        stated += (review.version for review in meta.reviews)
+        return stated
 
     @cached_property
     def _cited_changes(self) -> list[tuple[str, str]]:
         """The source and commit of each receipt for a commit or a pull request."""
-        return [
-            (check.source, check.commit)
-            for check in self.read
-            if check.kind in ("commit", "pull") and check.source and check.commit
-        ]
+        changes = []
+        for check in self.read:
+            has_diff = check.citation and check.citation.link.traits.has_diff
+            if has_diff and check.source and check.commit:
+                changes.append((check.source, check.commit))
+        return changes
 
     @cached_property
     def _changes(self) -> list[tuple[str, str]]:
         """Those, the ends of comparisons, and the commits in `introduced` and `fixed`."""
-        changes = [*self._cited_changes]
+        changes = list(self._cited_changes)
         links = [c.citation.link for c in self.read if c.citation and c.kind == "compare"]
-        for link in (*links, *(citation.link for citation in self._record.range_citations)):
+        links += (citation.link for citation in self._record.range_citations)
+        for link in links:
             if link.source and link.source in self.sources:
                 changes += ((link.source, c) for c in _commits(link, self.sources[link.source]))
         return list(dict.fromkeys(changes))
 
-    def _tree(self, check: Check) -> SourceTree | None:
-        assert check.source
-        upstream, commit = self.sources[check.source].upstream, check.commit
-        if check.package and upstream.packages:
-            return SourceTree(check.source, upstream.packages.snapshot(check.package))
-        if not commit and check.basis == "changelog" and check.citation:
-            latest = latest_commit(upstream, check.citation.link)
-            commit = latest and latest.commit
-        return next(self._commit_tree(check.source, commit), None) if commit else None
+    def _parent_tree(self, source: str, commit: str) -> SourceTree | None:
+        parents = self.sources[source].upstream.history.parents.get(commit)
+        return self._commit_tree(source, parents[0]) if parents else None
 
-    def _parent_tree(self, source: str, commit: str) -> Iterator[SourceTree]:
-        for parent in self.sources[source].upstream.history.parents.get(commit, [])[:1]:
-            yield from self._commit_tree(source, parent)
-
-    def _commit_tree(self, source: str, commit: str) -> Iterator[SourceTree]:
-        if peeled := self.sources[source].store.peel(commit):
-            yield SourceTree(source, Snapshot(peeled.tree, peeled.commit))
+    def _commit_tree(self, source: str, commit: str) -> SourceTree | None:
+        peeled = self.sources[source].store.peel(commit)
+        return SourceTree(source, Snapshot(peeled.tree, peeled.commit)) if peeled else None
 
 
 def _cited_path(check: Check) -> str | None:
     if check.excerpt and check.excerpt.kind == "changelog":
         return check.excerpt.path
-    return check.citation.link.path if check.citation and check.kind in ("lines", "file") else None
+    if check.citation and check.citation.link.traits.is_text:
+        return check.citation.link.path
+    return None
 
 
 def _commits(link: Link, index: SourceIndex) -> Iterator[str]:
