@@ -78,6 +78,8 @@ def stated(meta, version):
         return "unknown"
     if meta.introduced != "0" and version < Version(meta.introduced):
         return "not-yet"
+    if any(Version(gap.first) <= version < Version(gap.before) for gap in meta.range_gaps):
+        return "unknown"
     if any(version < f for f in parsed(fixed)) or any(version <= v for v in parsed(meta.versions)):
         return "applies"
     return "unknown"
@@ -109,8 +111,8 @@ def compare(database, root):
 def main(database):
     with tempfile.TemporaryDirectory() as root:
         kbgen("init", root)
-        print("import      ", kbgen("-C", root, "import", database))
-        print("import again", kbgen("-C", root, "import", database))
+        print("import      ", kbgen("-C", root, "import", "--offline", database))
+        print("import again", kbgen("-C", root, "import", "--offline", database))
         print("validate    ", kbgen("-C", root, "validate"))
         compare(database, Path(root))
 

@@ -151,6 +151,13 @@ class Fix(Model):
         return self
 
 
+class RangeGap(Model):
+    """Versions between `introduced` and `fixed` that the range doesn't speak for."""
+
+    first: VersionName = Field(description="The lowest of them.")
+    before: VersionName = Field(description="The version at which the range goes on.")
+
+
 class Review(Model):
     """The author read this release."""
 
@@ -258,6 +265,7 @@ class FrontMatter(Model):
         None, description='A version, "0" for the beginning, or a link to a commit or pull request.'
     )
     fixed: Many[Fix] = Field((), description="Versions, or links to the commits that fixed it.")
+    range_gaps: Many[RangeGap] = Field((), description="Versions that the range leaves out.")
     reviews: Many[Review] = Field((), description="Releases that the author has read.")
     questions: Many[Name] = Field((), description="Keys of the source's `questions`.")
     receipts: Many[Receipt] = Field((), description="The evidence.")

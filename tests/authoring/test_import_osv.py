@@ -1,4 +1,4 @@
-"""Importing OSV advisories, and refusing other formats by name."""
+"""Importing OSV advisories, and RustSec's, and refusing other formats."""
 
 import json
 
@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from packaging.version import Version
 
 from bench.osv_import import evaluator, stated
+from kbgen.authoring.importing.formats import WHAT_IS_READ
 from kbgen.authoring.importing.osv.advisory import Range
 from kbgen.authoring.importing.osv.ranges import Versions, carry
 from kbgen.records.base import load_base
@@ -47,9 +48,9 @@ def advisory(*entries, **fields):
 def bring(kb, tmp_path):
     kb.write("kbgen.yml", "")
 
-    def run(*advisories):
+    def run(*advisories, where=None):
         (path := tmp_path / "in.json").write_text(json.dumps(advisories))
-        return kb.run("import", path)
+        return kb.run("import", path, *(["--repo", f"widget={where.url}"] if where else []))
 
     return run
 
@@ -73,6 +74,7 @@ def test_an_advisory_becomes_a_finding_and_a_source(kb, bring):
     original = "https://osv.dev/vulnerability/PYSEC-2026-1"
     assert meta.model_dump(mode="json", exclude_defaults=True, exclude={"extra"}) == {
         "title": "A failed job is retried for ever",
+        "status": "imported",
         "source": "widget",
         "date": "2026-03-01",
         "channel": "tagged-release",
@@ -118,46 +120,46 @@ def test_json_yaml_and_a_folder_are_one_record(kb, bring, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("ranges", "listed", "introduced", "fixed", "versions", "lost"),
+    ("ranges", "listed", "introduced", "fixed", "gaps", "versions", "lost"),
     [
-        ("i2.0.0 f2.0.6 i0 f1.26.17", "", "0", "1.26.17 2.0.6", "", ""),
-        ("f1.2 i1.0", "", "1.0", "1.2", "", ""),
-        ("i1.0 f1.2 i1.2 f1.3 x*", "", "1.0", "1.3", "", ""),
-        ("i1.0 l1.4", "", "1.0", "", "1.4", ""),
-        ("i1.0", "1.0 1.10 1.9 2.0rc1", "1.0", "", "1.10", ""),
-        ("", "1.1 1.0", None, "", "1.0 1.1", ""),
-        # 3.0 and 3.1 are not affected, nor is 2.3.0, and `introduced` would say that they are.
-        ("i2.2 f2.2.28 i3.2 f3.2.13", "", None, "2.2.28 3.2.13", "", "gap"),
-        ("i2.2 f2.2.5 i2.3.1 f2.3.2", "", None, "2.2.5 2.3.2", "", "gap"),
-        ("i0 f2.1.4 i0 f2.2.3", "", None, "2.2.3", "", "gap"),
+        ("i2.0.0 f2.0.6 i0 f1.26.17", "", "0", "1.26.17 2.0.6", "", "", ""),
+        ("f1.2 i1.0", "", "1.0", "1.2", "", "", ""),
+        ("i1.0 f1.2 i1.2 f1.3 x*", "", "1.0", "1.3", "", "", ""),
+        ("i1.0 l1.4", "", "1.0", "", "", "1.4", ""),
+        ("i1.0", "1.0 1.10 1.9 2.0rc1", "1.0", "", "", "1.10", ""),
+        ("", "1.1 1.0", None, "", "", "1.0 1.1", ""),
+        # 3.0 and 3.1 are not affected, nor is 2.3.0, and no fix clears them.
+        ("i2.2 f2.2.28 i3.2 f3.2.13", "", "2.2", "2.2.28 3.2.13", "2.2.28-3.2", "", "gap"),
+        ("i2.2 f2.2.5 i2.3.1 f2.3.2", "", "2.2", "2.2.5 2.3.2", "2.2.5-2.3.1", "", "gap"),
+        ("i0 f2.1.4 i0 f2.2.3", "", "0", "2.2.3", "2.1.4-2.2.0", "", "gap"),
         # The first fix would clear what is affected after it.
-        ("i1.0 f1.0.3 i1.0.5 f1.0.7", "", None, "1.0.7", "", "gap returns"),
+        ("i1.0 f1.0.3 i1.0.5 f1.0.7", "", "1.0", "1.0.7", "1.0.3-1.0.5", "", "gap returns"),
         # Only previews lie between the ranges, or 2.2.0 does too.
-        ("i0 f2.2.0rc0 i2.2.0 f2.2.4", "", "0", "2.2.4", "", "returns"),
-        ("i0 f2.2.0rc0 i2.2.1 f2.2.4", "", None, "2.2.4", "", "gap returns"),
-        ("i0 f2.2.0rc0 i2.2.0.post1 f2.2.4", "", None, "2.2.4", "", "gap returns"),
-        ("i1.0 f1.1 i2.0", "1.0.2 2.0", "1.0", "", "1.0.2", "returns"),
-        ("i1.0 f1.1 i2.0 l2.4", "", "1.0", "", "", "returns"),
-        ("i1.0 f1.1", "1.0 1.5", "1.0", "", "1.0", "returns"),
-        ("i1.0 fnext", "", None, "", "", "unordered"),
-        ("i1.0 x2.0", "", None, "", "", "unordered"),
+        ("i0 f2.2.0rc0 i2.2.0 f2.2.4", "", "0", "2.2.4", "", "", "returns"),
+        ("i0 f2.2.0rc0 i2.2.1 f2.2.4", "", "0", "2.2.4", "2.2.0rc0-2.2.1", "", "gap returns"),
+        ("i1.0 f1.1 i2.0", "1.0.2 2.0", "1.0", "", "1.1-2.0", "2.0", "gap returns"),
+        ("i1.0 f1.1", "1.0 1.5", "1.0", "", "1.1-1.5", "1.5", "gap returns"),
+        ("i1.0 fnext", "", "1.0", "", "", "", "unordered"),
+        ("i1.0 fnext", "0.9", None, "", "", "", "unordered"),
+        ("i2.0 f1.5", "", None, "", "", "", "unordered"),
+        ("i1.0 x2.0", "1.0 1.9", "1.0", "", "", "1.9", ""),
+        ("i1.0 f1.2 x2.0", "", "1.0", "1.2", "", "", ""),
+        ("i1.0 f1.2 i2.1 x2.0", "", "1.0", "1.2", "", "", ""),
     ],
 )
-def test_only_what_stays_true_is_carried(ranges, listed, introduced, fixed, versions, lost):
+def test_only_what_stays_true_is_carried(ranges, listed, introduced, fixed, gaps, versions, lost):
     got = carry([Range(**events(ranges))] if ranges else [], listed.split(), Versions("pypi", ()))
-    assert (got.introduced, got.fixed, got.versions) == (
-        introduced,
-        fixed.split(),
-        versions.split(),
-    )
-    assert got.losses == set(lost.split())
+    assert (got.introduced, got.fixed) == (introduced, fixed.split())
+    assert ["-".join(gap.values()) for gap in got.gaps] == gaps.split()
+    assert (got.versions, got.losses) == (versions.split(), set(lost.split()))
 
 
 def test_another_advisory_may_show_a_release_between_the_ranges(kb, bring):
     split = advisory(affected(events("i0 f1.8.2 i2.0 f2.0.1")))
     bring(split, advisory(affected(events("i0 f3.0"), versions=["1.9"]), id="PYSEC-2026-2"))
     meta = records(kb)["PYSEC-2026-1"]
-    assert meta.introduced is None and "several ranges" in meta.not_reached[0]
+    assert [(gap.first, gap.before) for gap in meta.range_gaps] == [("1.8.2", "2.0")]
+    assert meta.introduced == "0" and "several ranges" in meta.not_reached[0]
 
 
 RELEASES = [
@@ -178,7 +180,8 @@ def some_range(draw):
 )
 def test_a_record_never_contradicts_its_advisory(ranges, listed):
     got = carry([Range(**each) for each in ranges], listed, Versions("pypi", RELEASES))
-    meta = FrontMatter(introduced=got.introduced, fixed=got.fixed, versions=got.versions)
+    fields = {"fixed": got.fixed, "versions": got.versions, "range_gaps": got.gaps}
+    meta = FrontMatter(introduced=got.introduced, **fields)
     is_affected = evaluator({"ranges": ranges, "versions": listed})
     for version in map(Version, RELEASES):
         state = stated(meta, version)
@@ -268,7 +271,7 @@ def test_a_revision_replaces_only_an_untouched_record(kb, bring):
     bring(advisory())
     assert {name: m.status for name, m in records(kb).items()} == {
         "renamed": "withdrawn",
-        "PYSEC-2026-2": "published",
+        "PYSEC-2026-2": "imported",
     }
 
 
@@ -290,22 +293,18 @@ def test_verify_holds_the_versions_against_the_commit(kb, bring, upstream):
 @pytest.mark.parametrize(
     ("name", "text", "said"),
     [
-        ("post.md", '\ufeff+++\r\ntitle = "T"\r\n+++\r\nWords.', "a Hugo or Zola page"),
-        (
-            "RUSTSEC-2026-0001.md",
-            '```toml\n[advisory]\nid = "R"\n```\n# Title\n',
-            "a RustSec advisory",
-        ),
-        ("old.toml", '# Note\n[advisory]\nid = "R"\n', "a RustSec advisory"),
-        ("post.md", '{\n"title": "T"\n}\nWords.', "JSON front matter"),
-        ("page.txt", "<!DOCTYPE html><p>Hi", "HTML"),
-        ("cve.json", '{"dataType": "CVE_RECORD", "cveMetadata": {}}', "a CVE record"),
-        ("gem.yml", "gem: rack\ntitle: T\n", "a Ruby advisory"),
-        ("scan.yaml", "id: x\ninfo: {name: T}\n", "a Nuclei template"),
-        ("other.yml", "id: x\nsteps: []\n", "YAML of an unknown format"),
-        ("list.json", "[1]", "JSON that is not OSV"),
-        ("all.zip", "PK", "an archive"),
-        ("sheet.CSV", "title,date\n", "a spreadsheet"),
+        ("post.md", '\ufeff+++\r\ntitle = "T"\r\n+++\r\nWords.', WHAT_IS_READ),
+        ("RUSTSEC-1.md", '```toml\n[advisory]\nid = "R"\n```\n# Title\n', "has no `package`"),
+        ("RUSTSEC-1.md", "\n```toml\n[advisory]\nid = R\n```\n", "RUSTSEC-1.md:4: error"),
+        ("old.toml", '# Note\n[advisory]\nid = "R"\n', WHAT_IS_READ),
+        ("post.md", '{\n"title": "T"\n}\nWords.', WHAT_IS_READ),
+        ("page.txt", "<!DOCTYPE html><p>Hi", WHAT_IS_READ),
+        ("cve.json", '{"dataType": "CVE_RECORD", "cveMetadata": {}}', WHAT_IS_READ),
+        ("gem.yml", "gem: rack\ntitle: T\n", WHAT_IS_READ),
+        ("other.yml", "id: x\nsteps: []\n", WHAT_IS_READ),
+        ("list.json", "[1]", WHAT_IS_READ),
+        ("all.zip", "PK", WHAT_IS_READ),
+        ("sheet.CSV", "title,date\n", WHAT_IS_READ),
         (
             "cut.json",
             '{"id": "A-1",\n"affected": [',
@@ -328,7 +327,7 @@ def test_verify_holds_the_versions_against_the_commit(kb, bring, upstream):
     ],
     ids=lambda value: value[:20],
 )
-def test_another_format_is_refused_by_name(kb, tmp_path, name, text, said):
+def test_another_format_is_refused(kb, tmp_path, name, text, said):
     before = contents(kb.root)
     done = kb.run("import", write(tmp_path / "in", {name: text}) / name)
     assert done.code == 1 and said in done.out
@@ -346,11 +345,11 @@ def test_a_blogs_draft_stays_a_draft(kb, tmp_path, mark, status):
 
 def test_a_folder_in_another_format_is_named_once_and_nothing_is_written(kb, tmp_path):
     before = contents(kb.root)
-    pages = {f"{n}.md": '```toml\n[advisory]\nid = "R"\n```\n# Title\n' for n in range(9)}
-    done = kb.run("import", write(tmp_path / "rust", {**pages, "HOWTO.md": "Words."}))
-    assert done.code == 1 and "6 more times" in done.out and done.out.count("RustSec") == 4
+    pages = {f"{n}.md": '+++\ntitle = "T"\n+++\nWords.\n' for n in range(9)}
+    done = kb.run("import", write(tmp_path / "blog", {**pages, "HOWTO.md": "Words."}))
+    assert done.code == 1 and "6 more times" in done.out and done.out.count(WHAT_IS_READ) == 3
     done = kb.run("import", write(tmp_path / "gems", {"a.yml": "gem: rack\ntitle: T\n"}))
-    assert done.code == 2 and "a.yml is a Ruby advisory" in done.err
+    assert done.code == 2 and WHAT_IS_READ in done.err
     assert contents(kb.root) == before
 
 

@@ -23,6 +23,8 @@ class Converted:
     """The same for the same input, however it was saved and whatever became of the record."""
     revision: str | None = None
     """For an original that is revised under one id, which `digest` then stands for: when."""
+    rests_on_history: bool = False
+    """It was made with upstream's history at hand, so it replaces one that was made without."""
     untitled: bool = False
     advice: list[str] = field(default_factory=list)
     """What could not be carried over, in words that follow a count of findings."""

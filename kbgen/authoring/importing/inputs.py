@@ -5,12 +5,11 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from itertools import islice
 from pathlib import Path
 from typing import Any, Literal
 
 from kbgen import limits
-from kbgen.authoring.importing import formats
+from kbgen.authoring.importing import formats, rustsec
 from kbgen.authoring.importing.frontier.labels import labelled
 from kbgen.errors import KbgenError
 from kbgen.records.base import FINDINGS
@@ -28,9 +27,6 @@ _FORMS: dict[str, Form] = {
     "bitter.frontier_source_contract": "contract",
     "bitter.frontier_corrections": "ledger",
 }
-_PROSE = (".md", ".markdown", ".txt")
-_SETTINGS = (".yml", ".yaml")
-_DATA = (*_SETTINGS, ".json")
 _CONTRACT_FIELDS = {
     "label",
     "repo",
@@ -88,18 +84,6 @@ def scan(paths: Iterable[Path], root: Path) -> Scan:
     return found
 
 
-def why_skipped(paths: Iterable[Path]) -> Iterator[str]:
-    """What the first few of these files are, where that can be told."""
-    for path in islice(
-        (p for p in paths if p.suffix.lower() not in _PROSE and not p.is_symlink()), 20
-    ):
-        try:
-            _read(path, Scan())
-        except UnreadableError as error:
-            if isinstance(error, formats.ForeignFormatError):
-                yield f"{path} is {error.name}"
-
-
 def unreadable(path: Path, error: UnreadableError) -> Diagnostic:
     return Diagnostic("record-syntax", "error", str(path), error.line, error.message, error.hint)
 
@@ -115,7 +99,7 @@ def _wanted(folder: Path, root: Path, found: Scan) -> list[Path]:
     is_publication = is_collection = False
     for path in _files(folder, root, found):
         suffix = path.suffix.lower()
-        if suffix not in _PROSE + _DATA or path.stem.lower() in _ABOUT_THE_FOLDER:
+        if suffix not in formats.PROSE + formats.DATA or path.stem.lower() in _ABOUT_THE_FOLDER:
             found.skipped.append(path)
             continue
         try:
@@ -128,25 +112,40 @@ def _wanted(folder: Path, root: Path, found: Scan) -> list[Path]:
         is_missed = not text and (path.parent.name == "sources" or _ADVISORY_ID.match(path.name))
         if schema in _FORMS or is_missed:
             sure.append(path)
-        elif suffix in _DATA and not schema and _LIKE_OSV.search(text):
+        elif suffix in formats.DATA and not schema and _LIKE_OSV.search(text):
             is_collection = True
             sure.append(path)
-        elif schema or suffix in _DATA:
+        elif schema or suffix in formats.DATA:
             found.skipped.append(path)
         elif path.parent.name == FINDINGS or (suffix == ".txt" and _is_note(text)):
             sure.append(path)
-        elif formats.foreign_text(path, text):
+        elif rustsec.is_rustsec(text):
+            is_collection = True
+            if _is_about_a_crate(path):
+                sure.append(path)
+            else:
+                found.skipped.append(path)
+        elif not formats.is_prose(text):
             is_collection = True
             with_fields.append(path)
+        elif _FRONT_MATTER.match(text.lstrip()) or _is_note(text):
+            with_fields.append(path)
         else:
-            (with_fields if _FRONT_MATTER.match(text.lstrip()) or _is_note(text) else bare).append(
-                path
-            )
+            bare.append(path)
     if is_publication:
         found.skipped += with_fields + bare
         return sure
-    found.skipped += bare if is_collection else []
-    return sorted(sure + with_fields + ([] if is_collection else bare))
+    if is_collection:
+        found.skipped += bare
+        return sorted(sure + with_fields)
+    return sorted(sure + with_fields + bare)
+
+
+def _is_about_a_crate(advisory: Path) -> bool:
+    """RustSec's database also has a template, and under `rust/` the toolchain's advisories."""
+    collection = advisory.resolve().parent.parent
+    is_toolchain = collection.name == "rust" and (collection.parent / "crates").is_dir()
+    return not is_toolchain and advisory.name != "EXAMPLE_ADVISORY.md"
 
 
 def _files(folder: Path, root: Path, found: Scan) -> Iterator[Path]:
@@ -173,7 +172,7 @@ def _files(folder: Path, root: Path, found: Scan) -> Iterator[Path]:
 
 def _schema(path: Path, text: str) -> str | None:
     """The format that the file says it has, less its version."""
-    if path.suffix.lower() not in _DATA:
+    if path.suffix.lower() not in formats.DATA:
         opening = _FRONT_MATTER.search(text)
         if not opening or text.count("\n", 0, opening.start()) > 20:
             return None
@@ -189,10 +188,11 @@ def _is_note(text: str) -> bool:
 
 
 def _read(path: Path, found: Scan) -> list[Input]:
-    formats.refuse_suffix(path)
+    if not formats.has_known_suffix(path):
+        raise formats.ForeignFormatError
     text = redact(read_text(path))
     schema = _schema(path, text)
-    is_settings = path.suffix.lower() in _SETTINGS
+    is_settings = path.suffix.lower() in formats.SETTINGS
     if "\0" in text:
         raise UnreadableError(1, "the file is not text", "save it as UTF-8")
     if not text.strip():
@@ -206,8 +206,10 @@ def _read(path: Path, found: Scan) -> list[Input]:
         return [_with_fields(Input(path, form), document, found)]
     if path.suffix.lower() == ".json":
         return [Input(path, _form_of(fields), tidy_keys(fields)) for fields in _json_objects(text)]
-    if error := formats.foreign_text(path, text):
-        raise error
+    if rustsec.is_rustsec(text):
+        return [Input(path, "osv", _plain(rustsec.as_osv(text)))]
+    if not formats.is_prose(text):
+        raise formats.ForeignFormatError
     if not schema and not _FRONT_MATTER.match(text.lstrip()):
         return _notes(path, text)
     parts = split(text)
@@ -223,42 +225,42 @@ def _form_of(fields: dict[str, Any], may_be_contract: bool = False) -> Form:
     names = set(map(field_name, fields))
     if "affected" in names or names >= {"id", "modified"}:
         return "osv"
-    if error := formats.foreign_document(fields):
-        raise error
     if may_be_contract and (names & _CONTRACT_FIELDS or names <= {"id"}):
         return "contract"
-    raise formats.ForeignFormatError(
-        "YAML of an unknown format" if may_be_contract else "JSON that is not OSV"
-    )
+    raise formats.ForeignFormatError
 
 
 def _json_objects(text: str) -> list[dict[str, Any]]:
     """One object, a list of them, or the `vulns` in an answer of OSV's API."""
     try:
-        data = _as_yaml_reads(json.loads(text, parse_int=str, parse_float=str), limits.NESTING)
+        data = _plain(json.loads(text, parse_int=str, parse_float=str))
     except json.JSONDecodeError as error:
         raise UnreadableError(
             error.lineno, f"this is not JSON: {error.msg}", "correct it"
         ) from None
     except RecursionError:
-        message = f"values are nested more than {limits.NESTING} deep"
-        raise UnreadableError(1, message, "flatten them") from None
+        raise _too_deep() from None
     data = data.get("vulns", [data]) if isinstance(data, dict) else data
     if not (data and isinstance(data, list) and all(isinstance(each, dict) for each in data)):
-        raise formats.ForeignFormatError("JSON that is not OSV")
+        raise formats.ForeignFormatError
     return data
 
 
-def _as_yaml_reads(value: Any, depth: int) -> Any:
-    """Only text, lists and mappings, so that a record is the same in either notation."""
+def _plain(value: Any, depth: int = limits.NESTING) -> Any:
+    """Only text, lists and mappings, so that a record is the same in every notation."""
     if depth < 0:
-        raise RecursionError
+        raise _too_deep()
     if isinstance(value, dict):
-        return {_as_yaml_reads(k, 0): _as_yaml_reads(v, depth - 1) for k, v in value.items()}
+        return {_plain(key): _plain(item, depth - 1) for key, item in value.items()}
     if isinstance(value, list):
-        return [_as_yaml_reads(item, depth - 1) for item in value]
-    text = value if isinstance(value, str) else json.dumps(value)
-    return text.encode(errors="replace").decode()
+        return [_plain(item, depth - 1) for item in value]
+    if value is None or isinstance(value, bool):
+        return json.dumps(value)
+    return str(value).encode(errors="replace").decode()
+
+
+def _too_deep() -> UnreadableError:
+    return UnreadableError(1, f"values are nested more than {limits.NESTING} deep", "flatten them")
 
 
 def _with_fields(item: Input, document: Document, found: Scan) -> Input:

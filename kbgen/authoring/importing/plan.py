@@ -12,15 +12,20 @@ from kbgen.authoring import yaml_edit
 from kbgen.authoring.config_access import require_settings
 from kbgen.authoring.edits import Edit, FileChangedError
 from kbgen.authoring.importing.converted import Converted
+from kbgen.authoring.importing.formats import WHAT_IS_READ
 from kbgen.authoring.importing.frontier import ledger
 from kbgen.authoring.importing.frontier.contracts import place_findings, read_contract
 from kbgen.authoring.importing.frontier.convert import convert, title_of_id
-from kbgen.authoring.importing.inputs import scan, unreadable, why_skipped
-from kbgen.authoring.importing.osv.convert import convert_advisories
+from kbgen.authoring.importing.inputs import scan, unreadable
+from kbgen.authoring.importing.osv.convert import read_findings
+from kbgen.authoring.importing.osv.pairing import pair_fixes
 from kbgen.authoring.importing.sources import Sources
-from kbgen.authoring.importing.stamps import Stamp, stamped, stamps_in
+from kbgen.authoring.importing.stamps import Stamp, is_later, stamped, stamps_in
+from kbgen.authoring.wording import some
 from kbgen.authoring.yaml_writer import as_read, block
 from kbgen.errors import KbgenError
+from kbgen.evidence.options import Options
+from kbgen.phrasing import count
 from kbgen.records.base import FINDINGS, Base, id_key, read_config
 from kbgen.records.config import CONFIG_NAME, Config
 from kbgen.records.diagnostics import Diagnostic
@@ -56,7 +61,10 @@ class ImportPlan:
 
 
 def plan_import(
-    base: Base, paths: Iterable[Path], credit: Mapping[str, str] | None = None
+    base: Base,
+    paths: Iterable[Path],
+    credit: Mapping[str, str] | None = None,
+    options: Options | None = None,
 ) -> ImportPlan:
     require_settings(base)
     for problem in base.problems:
@@ -65,9 +73,7 @@ def plan_import(
             raise KbgenError(f"{FINDINGS}: {problem.message}", problem.hint)
     found = scan(paths, base.root)
     if not found.inputs and not found.problems:
-        hint = "it takes OSV advisories, findings as .md or .txt, source contracts and a ledger"
-        what = next(why_skipped(found.skipped), None)
-        raise KbgenError("there is nothing to import there" + (f": {what}" if what else ""), hint)
+        raise KbgenError("there is nothing to import there", WHAT_IS_READ)
     plan = ImportPlan(problems=found.problems, skipped=found.skipped)
     sources = Sources(base.config)
     for item in found.inputs:
@@ -79,8 +85,15 @@ def plan_import(
     converted = [convert(item) for item in found.inputs if item.form not in ("contract", "osv")]
     place_findings(sources, converted)
     advisories = (item for item in found.inputs if item.form == "osv")
-    converted += convert_advisories(advisories, sources, plan.problems)
-    writer = _Writer(plan, base, _add_sources(plan, base, sources), credit)
+    from_advisories = read_findings(advisories, sources, plan.problems)
+    config = _add_sources(plan, base, sources)
+    if unread := pair_fixes((each.fixes for each in from_advisories), config, options or Options()):
+        plan.advice.append(
+            f"{count(len(unread), 'source')} whose history could not be read, so fixed versions "
+            f"are not paired with their commits: import again when it can be ({some(unread)})."
+        )
+    converted += [each.converted() for each in from_advisories]
+    writer = _Writer(plan, base, config, credit)
     for finding in converted:
         writer.add(finding)
     for item in found.inputs:
@@ -126,9 +139,10 @@ class _Writer:
 
     def add(self, finding: Converted) -> None:
         file, stamp = self.stamps.get(finding.digest, (None, None))
-        is_revised = stamp and (finding.revision or "") > (stamp.revision or "")
+        is_revised = stamp and is_later(finding.revision, than=stamp.revision)
+        may_say_more = stamp and finding.rests_on_history and finding.revision == stamp.revision
         try:
-            if not file or not stamp or (is_revised and stamp.is_untouched):
+            if not file or not stamp or ((is_revised or may_say_more) and stamp.is_untouched):
                 file = self.write(finding, file)
             elif is_revised:
                 self.plan.advice.append(
@@ -183,6 +197,9 @@ class _Writer:
         self.stamps[finding.digest] = (file, Stamp(finding.digest, finding.revision))
 
         plan = self.plan
+        if not self.edits[file].changes:
+            plan.present += 1
+            return file
         for reason in finding.advice:
             plan.incomplete.setdefault(reason, []).append(name)
         if replaced:

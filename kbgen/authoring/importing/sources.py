@@ -32,6 +32,16 @@ class Sources:
             if home:
                 self.repos.setdefault(repo_key(home), key)
 
+    def repos_of(self, key: str) -> dict[str, str]:
+        """The repositories as a record of this source sees them: one that it shares is its own."""
+        wanted = self.wanted.get(key, {})
+        known = self.config.sources.get(key, Source())
+        addresses = [known.repo or wanted.get("repo", ""), *known.aliases]
+        own = {repo_key(home): key for home in map(web_address, addresses) if home}
+        if all(self.repos.get(repo) == key for repo in own):
+            return self.repos
+        return {**self.repos, **own}
+
     def write_into(self, text: str) -> str:
         """kbgen.yml with what it lacked. No value that it has is replaced."""
         new = {key: self.wanted[key] for key in self.wanted if key not in self.config.sources}

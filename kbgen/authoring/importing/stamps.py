@@ -10,6 +10,7 @@ from typing import NamedTuple
 _STAMP = "# kbgen import {}: keep this line, and importing the same text again adds nothing.\n"
 _REVISION = "# revision {} {}: a later one replaces this file, unless you have edited it.\n"
 _STAMPED = re.compile(r"^# kbgen import ([0-9a-f]{16})\b(?:.*\n# revision (\S+) (\w+).*\n)?", re.M)
+_UNDATED = "content-"
 
 
 class Stamp(NamedTuple):
@@ -30,6 +31,19 @@ def stamps_in(text: str) -> list[Stamp]:
         Stamp(m[1], m[2], text[: m.start()] == "---\n" and m[3] == _hash(text[m.end() :]))
         for m in _STAMPED.finditer(text)
     ]
+
+
+def undated_revision(content: str) -> str:
+    """The revision of an original that doesn't say when it last changed."""
+    return _UNDATED + _hash(content)
+
+
+def is_later(revision: str | None, than: str | None) -> bool:
+    """Of two revisions that can't be put in order, the one being imported counts as later."""
+    new, old = revision or "", than or ""
+    if new.startswith(_UNDATED) or old.startswith(_UNDATED):
+        return new != old
+    return new > old
 
 
 def _hash(text: str) -> str:

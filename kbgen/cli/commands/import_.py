@@ -29,13 +29,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="PATH",
         nargs="+",
         type=Path,
-        help="OSV advisories, findings as Markdown or plain text, source contracts, a ledger, "
-        "or folders of them",
+        help="OSV or RustSec advisories, findings as Markdown or plain text, source contracts, "
+        "a ledger, or folders of them",
     )
     parser.add_argument("--credit", metavar="NAME", help="whose work the findings are")
     parser.add_argument("--credit-url", metavar="URL", help="where they were published")
     parser.add_argument("--credit-license", metavar="NAME", help="under which licence")
     parser.add_argument("-v", "--verbose", action="store_true", help="list every file and problem")
+    arguments.add_upstream(parser)
     add_dry_run(parser)
     parser.epilog = (
         "examples:\n  kbgen import ../advisory-database/vulns/urllib3\n"
@@ -45,11 +46,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     def bring_in() -> ImportPlan:
-        with printing.progress() as show:
-            show("Reading what there is to import")
-            plan = plan_import(arguments.base_of(args), args.paths, _credit(args))
+        with arguments.upstream_options(args) as options:
+            options.progress("Reading what there is to import")
+            plan = plan_import(arguments.base_of(args), args.paths, _credit(args), options)
             if not args.dry_run:
-                show(f"Writing {count(len(plan.edits), 'file')}")
+                options.progress(f"Writing {count(len(plan.edits), 'file')}")
                 apply_all(plan.edits)
         return plan
 
@@ -98,7 +99,7 @@ def _came_in(plan: ImportPlan, verb: str) -> Iterator[str]:
         statuses = (f"{number:,} {status}" for status, number in plan.statuses.most_common())
         yield f"Findings by status: {', '.join(statuses)}."
     if plan.revised:
-        yield f"Replaced by a later revision of the advisory: {count(plan.revised, 'record')}."
+        yield f"Replaced by a later revision, or now paired: {count(plan.revised, 'record')}."
     if plan.present:
         yield f"Already in the base, and left alone: {count(plan.present, 'record')}."
     if plan.skipped:

@@ -5,7 +5,7 @@ import hashlib
 import re
 from collections.abc import Iterable
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 from pydantic import ValidationError
 
@@ -19,11 +19,13 @@ from kbgen.authoring.importing.osv.advisory import (
     ranges_of,
     read_advisory,
 )
+from kbgen.authoring.importing.osv.pairing import Fixes
 from kbgen.authoring.importing.osv.ranges import Carried, Versions, carry
 from kbgen.authoring.importing.osv.severity import severity_of
 from kbgen.authoring.importing.osv.subjects import SourceFinder, Subject, subjects_of
-from kbgen.authoring.importing.osv.wording import LOSSES, consequence_of, title_of
+from kbgen.authoring.importing.osv.wording import LOSSES, LossWording, consequence_of, title_of
 from kbgen.authoring.importing.sources import Sources
+from kbgen.authoring.importing.stamps import undated_revision
 from kbgen.authoring.wording import some
 from kbgen.phrasing import count, series
 from kbgen.records.body import body_urls
@@ -43,11 +45,19 @@ _DATABASES = {
     "RUSTSEC": ("RustSec Advisory Database", None),
 }
 _MOST_REFERENCES = 100
+"""Some advisories link to every vendor's notice. The rest are kept in `extra`."""
 
 
-def convert_advisories(
+class _Place(NamedTuple):
+    subject: Subject
+    source: str
+    released: Versions
+
+
+def read_findings(
     inputs: Iterable[Input], sources: Sources, problems: list[Diagnostic]
-) -> list[Converted]:
+) -> list["AdvisoryFinding"]:
+    """Also declares the sources that they need."""
     read: list[tuple[Input, Advisory, dict[Subject, list[AffectedEntry]]]] = []
     told: dict[Subject, list[tuple[Advisory, list[AffectedEntry]]]] = {}
     for item in inputs:
@@ -65,12 +75,10 @@ def convert_advisories(
     # Where packages share a repository, the plainest name goes first, and so owns the commits.
     in_turn = sorted(told, key=lambda subject: (not subject.package, len(subject.name), subject))
     keys = {subject: finder.place(subject, told[subject]) for subject in in_turn}
-    released = {
-        subject: Versions(
-            subject.type, (v for _, entries in pairs for e in entries for v in e.versions)
-        )
-        for subject, pairs in told.items()
-    }
+    released = {}
+    for subject, pairs in told.items():
+        listed = [name for _, entries in pairs for entry in entries for name in entry.versions]
+        released[subject] = Versions(subject.type, listed)
     if unlike := sorted(finder.unlike):
         sources.advice.append(
             f"{count(len(unlike), 'new source')} whose `repo` is not named as the package is: "
@@ -78,13 +86,12 @@ def convert_advisories(
         )
     # The newest revision goes first, where the files hold several of one advisory.
     read.sort(key=lambda each: _moment(each[1].modified), reverse=True)
-    return [
-        _Finding(item, advisory, entries, keys[subject], sources).converted(
-            subject, released[subject], len(subjects)
-        )
-        for item, advisory, subjects in read
-        for subject, entries in subjects.items()
-    ]
+    findings = []
+    for item, advisory, subjects in read:
+        for subject in subjects:
+            place = _Place(subject, keys[subject], released[subject])
+            findings.append(AdvisoryFinding(item, advisory, subjects, place, sources))
+    return findings
 
 
 def _report_others(
@@ -99,10 +106,8 @@ def _report_others(
     names = sorted(
         {package.ecosystem.partition(":")[0] or "no ecosystem" for package in others if package}
     )
-    line, hint = (
-        item.lines.of("affected"),
-        "kbgen reads those of language registries, and git ranges",
-    )
+    line = item.lines.of("affected")
+    hint = "kbgen reads those of language registries, and git ranges"
     if names and subjects:
         problems.append(
             item.problem(line, f"{advisory.id}'s packages of {some(names)} are left out", hint)
@@ -115,37 +120,47 @@ def _report_others(
         )
 
 
-class _Finding:
+class AdvisoryFinding:
+    """What an advisory says of one subject. Pair its `fixes`, then ask for `converted`."""
+
     def __init__(
         self,
         item: Input,
         advisory: Advisory,
-        entries: list[AffectedEntry],
-        key: str,
+        subjects: dict[Subject, list[AffectedEntry]],
+        place: _Place,
         sources: Sources,
     ) -> None:
-        self.item, self.advisory, self.entries = item, advisory, entries
-        self.key, self.sources = key, sources
-        self.losses: set[str] = set()
-        self.spare_links: list[str] = []
-        """Commits that the advisory calls fixes, and that `fixed` can't hold."""
+        self.item = item
+        self.advisory = advisory
+        self.subject = place.subject
+        self.entries = subjects[place.subject]
+        self.key = place.source
+        self.sources = sources
+        self.repos = sources.repos_of(self.key)
+        self.name = advisory.id if len(subjects) == 1 else f"{advisory.id}-{self.key}"
+        self.git_ranges = list(ranges_of(self.entries, "GIT"))
+        self.version_ranges = list(ranges_of(self.entries, "ECOSYSTEM", "SEMVER"))
+        self.carried = self.carry_versions(place.released)
+        self.stated_fixes = self.fix_links()
+        self.fixes = self.sort_commits()
 
-    def converted(self, subject: Subject, released: Versions, subjects: int) -> Converted:
+    def converted(self) -> Converted:
         advisory = self.advisory
-        name = advisory.id if subjects == 1 else f"{advisory.id}-{self.key}"
-        identity = f"osv\n{advisory.id}\n{subject.type}\n{subject.name}"
-        out = Converted(self.item, record_id(name), record_id(name))
+        identity = f"osv\n{advisory.id}\n{self.subject.type}\n{self.subject.name}"
+        out = Converted(self.item, record_id(self.name), record_id(self.name))
         out.digest = hashlib.sha256(identity.encode(errors="replace")).hexdigest()[:16]
-        out.revision = _moment(advisory.modified)
+        out.revision = self.revision()
+        out.rests_on_history = self.fixes.was_read
         out.body = re.sub(r"\r\n?", "\n", advisory.details).replace("\0", "") + "\n"
         title = title_of(advisory)
         out.untitled = not title
 
-        carried = self.versions(subject, released)
-        start, commits = self.commits(carried)
-        fixed = [*commits, *carried.fixed]
-        receipts, unused = self.receipts(fixed)
-        has_releases = subject.package or carried.fixed or carried.unlisted
+        carried = self.carried
+        commits = self.fixes.links()
+        receipts, unused = self.receipts(commits)
+        losses = self.losses()
+        has_releases = self.subject.package or carried.fixed or carried.unlisted
         day = _day(advisory.published) or _day(advisory.modified)
         fields: dict[str, Any] = {
             "title": title or advisory.id,
@@ -155,72 +170,108 @@ class _Finding:
             "channel": has_releases and "tagged-release",
             "half": "defect",
             "severity": severity_of(advisory, self.entries),
-            "consequence": consequence_of(self.entries, carried, bool(commits)),
+            "consequence": consequence_of(advisory, self.entries, carried, bool(commits)),
             "versions": tuple(carried.versions),
-            "introduced": carried.introduced or start,
-            "fixed": fixed,
+            "introduced": carried.introduced or self.start_in_git(),
+            "fixed": self.fixes.entries(),
+            "range_gaps": carried.gaps,
             "receipts": receipts,
-            "not_reached": [LOSSES[loss].for_readers for loss in LOSSES if loss in self.losses],
+            "not_reached": [loss.for_readers for loss in losses],
             "aliases": tuple(dict.fromkeys(filter(None, [advisory.id, *advisory.aliases]))),
             "credit": self.credit(),
         }
         if advisory.withdrawn:
             # A withdrawn record must be whole, and one that isn't must not be shown as current.
-            fields["status"] = (
-                "withdrawn" if day and has_releases and (receipts or commits) else "draft"
-            )
+            is_whole = day and has_releases and (receipts or commits)
+            fields["status"] = "withdrawn" if is_whole else "draft"
             fields["status_date"] = _day(advisory.withdrawn)
             fields["status_note"] = "The advisory was withdrawn by its database."
         else:
-            out.advice = [LOSSES[loss].for_authors for loss in LOSSES if loss in self.losses]
+            # It is a third party's word, so a mistake in it is shown and stops no build.
+            fields["status"] = "imported"
+            out.advice = [loss.for_authors for loss in losses]
         out.fields = {name: value for name, value in fields.items() if value}
         out.extra = {"osv": self.rest(carried, unused)}
         return out
 
-    def versions(self, subject: Subject, released: Versions) -> Carried:
-        ranges = list(ranges_of(self.entries, "ECOSYSTEM", "SEMVER"))
+    def revision(self) -> str:
+        """When it last changed. RustSec's files and Go's don't say, so their content must."""
+        if _day(self.advisory.modified):
+            return _moment(self.advisory.modified)
+        return undated_revision(self.advisory.model_dump_json())
+
+    def carry_versions(self, released: Versions) -> Carried:
         listed = [version for entry in self.entries for version in entry.versions]
+        if self.subject.package:
+            return carry(self.version_ranges, listed, released)
         # A repository's list is made from its git range, and holds tags of any kind.
-        carried = carry(ranges, listed if subject.package else [], released)
-        carried.unlisted += [] if subject.package else listed
-        self.losses |= carried.losses
+        carried = carry(self.version_ranges, [], released)
+        carried.unlisted += listed
         return carried
 
-    def commits(self, carried: Carried) -> tuple[str | None, list[str]]:
-        """The start, if only git says where it is, and the fixes."""
-        ranges = list(ranges_of(self.entries, "GIT"))
-        starts: set[str | None] = set()
-        fixes = []
-        for each in ranges:
+    def git_events(self, kind: str) -> list[str | None]:
+        """The link to each such commit; "0" for the beginning, and None where there is no link."""
+        found: list[str | None] = []
+        for each in self.git_ranges:
             for event in each.events:
-                url = "0" if event.value == "0" else self.commit_url(each.repo, event.value)
-                if event.kind == "introduced":
-                    starts.add(url)
-                elif event.kind == "fixed" and url and url != "0":
-                    fixes.append(url)
-                elif event.kind == "fixed":
-                    self.losses.add("foreign")
-        if not ranges and carried.fixed:
-            named = (self.link(r.url) for r in self.advisory.references if r.type == "FIX")
-            fixes = [link.url for link in named if link and link.commit and link.kind == "commit"]
-        fixes = list(dict.fromkeys(fixes))
-        own = [url for url in fixes if self.is_own(url)]
-        versions = [e for r in ranges_of(self.entries, "ECOSYSTEM", "SEMVER") for e in r.events]
-        # A release may hold one range's fix, and be in the next range all the same.
-        may_return = (
-            len(starts) > 1
-            or any(_starts(each.events) > 1 for each in ranges)
-            or "returns" in carried.losses
-            or ("unordered" in carried.losses and _starts(versions) > 1)
+                if event.kind == kind and event.value == "0":
+                    found.append("0")
+                elif event.kind == kind:
+                    found.append(self.commit_url(each.repo, event.value))
+        return list(dict.fromkeys(found))
+
+    def fix_links(self) -> list[str]:
+        """The commits that the advisory calls fixes."""
+        if self.git_ranges:
+            return [url for url in self.git_events("fixed") if url and url != "0"]
+        if not self.carried.fixed:
+            return []
+        named = [reference.url for reference in self.advisory.references if reference.type == "FIX"]
+        links = filter(None, map(self.link, named))
+        return list(
+            dict.fromkeys(link.url for link in links if link.commit and link.kind == "commit")
         )
-        if may_return and own:
-            self.losses.add("returns")
-            own = []
-        elif ranges and len(own) < len(fixes):
-            self.losses.add("foreign")
-        self.spare_links = [url for url in fixes if url not in own]
-        start = next(iter(starts)) if len(starts) == 1 and not versions and not may_return else None
-        return start if start == "0" or (start and self.is_own(start)) else None, own
+
+    def may_return(self) -> bool:
+        """Whether a release may hold one range's fix, and be in the next range all the same."""
+        if len(self.git_events("introduced")) > 1 or "returns" in self.carried.losses:
+            return True
+        if any(_starts(each.events) > 1 for each in self.git_ranges):
+            return True
+        starts = sum(_starts(each.events) for each in self.version_ranges)
+        return "unordered" in self.carried.losses and starts > 1
+
+    def sort_commits(self) -> Fixes:
+        fixes = Fixes(self.key, self.carried.fixed, [], [])
+        if self.may_return():
+            return fixes
+        references = [reference.url for reference in self.advisory.references]
+        seen = set()
+        for url in (*self.stated_fixes, *references):
+            link = self.link(url)
+            if not link or link.kind != "commit" or cited(link) in seen:
+                continue
+            seen.add(cited(link))
+            if url in self.stated_fixes and self.is_own(url):
+                fixes.commits.append(link)
+            elif link.source == self.key:
+                fixes.candidates.append(link)
+        return fixes
+
+    def start_in_git(self) -> str | None:
+        starts = self.git_events("introduced")
+        if len(starts) != 1 or self.version_ranges or self.may_return():
+            return None
+        start = starts[0]
+        return start if start == "0" or (start and self.is_own(start)) else None
+
+    def losses(self) -> list[LossWording]:
+        lost: set[str] = set(self.carried.losses)
+        if self.may_return() and any(map(self.is_own, self.stated_fixes)):
+            lost.add("returns")
+        elif not set(self.git_events("fixed")) <= set(self.fixes.links()):
+            lost.add("foreign")
+        return [wording for name, wording in LOSSES.items() if name in lost]
 
     def commit_url(self, repo: str, commit: str) -> str | None:
         home = web_address(repo)
@@ -232,16 +283,19 @@ class _Finding:
 
     def link(self, url: str) -> Link | None:
         with suppress(BadLinkError, ValidationError):
-            return parse_link(Receipt(url=url).url, self.sources.repos)
+            return parse_link(Receipt(url=url).url, self.repos)
         return None
 
     def is_own(self, url: str) -> bool:
         """Of the sources that share a repository, only the first owns its commits.
 
-        Its tags may number only that one's releases, and a commit would clear the wrong versions
-        of the others.
+        Its tags may number only that one's releases. So the others take a commit only where the
+        history shows that their fixed version is the first to hold it.
         """
-        return bool((link := self.link(url)) and link.source == self.key)
+        link = self.link(url)
+        if not link or not link.home:
+            return False
+        return self.sources.repos.get(repo_key(link.home)) == self.key
 
     def original(self) -> str | None:
         name = self.advisory.id
@@ -271,7 +325,7 @@ class _Finding:
         receipts: list[Any] = []
         unused = []
         for url in dict.fromkeys(
-            filter(None, [self.original(), *self.spare_links, *in_body, *references])
+            filter(None, [self.original(), *self.stated_fixes, *in_body, *references])
         ):
             link = self.link(url)
             if link and cited(link) in seen:

@@ -1,8 +1,8 @@
-"""An advisory's version ranges, as the `introduced`, `fixed` and `versions` that stay true.
+"""An advisory's version ranges, as a record's `introduced`, `fixed`, `range_gaps` and `versions`.
 
 A record says less than an advisory can. It has one start, and a fixed version clears the rest of
-its major.minor line and, if it is the highest, everything after. So a value is left out wherever
-it would make a record say something that the advisory doesn't.
+its major.minor line and, if it is the highest, everything after. So a fix is left out where it
+would clear an affected version, and the unaffected versions that no fix clears become gaps.
 """
 
 import bisect
@@ -22,6 +22,7 @@ that it would clear. gap: unaffected versions lie between the ranges, and no fix
 _BEGINNING = VersionKey(-1, (), 0)
 _FOR_EVER = VersionKey(2**62, (), 0)
 _MOST_NAMED = 20
+"""Of a bare list of versions. Each one that a record names is checked, and shown on its page."""
 
 
 @dataclass(slots=True)
@@ -29,6 +30,7 @@ class Carried:
     introduced: str | None = None
     fixed: list[str] = field(default_factory=list)
     versions: list[str] = field(default_factory=list)
+    gaps: list[dict[str, str]] = field(default_factory=list)
     losses: set[Loss] = field(default_factory=set)
     unlisted: list[str] = field(default_factory=list)
     """Those of the advisory's `versions` that its ranges don't hold."""
@@ -44,14 +46,22 @@ class _Point(NamedTuple):
 
 
 class _Span(NamedTuple):
-    """Affected versions: from `start`, up to `end` if that is a fix and otherwise through it."""
+    """Affected versions from `start` to `end`, which is one of them only if it is the `last`."""
 
     start: _Point
     end: _Point
-    is_fixed: bool = False
+    ending: Literal["fixed", "limit", "last"] = "last"
+
+    @property
+    def is_fixed(self) -> bool:
+        return self.ending == "fixed"
+
+    @property
+    def reach(self) -> tuple[VersionKey, bool]:
+        return self.end.key, self.ending == "last"
 
     def holds(self, key: VersionKey) -> bool:
-        return self.start.key <= key and (key, self.is_fixed) <= (self.end.key, False)
+        return self.start.key <= key and (key, True) <= self.reach
 
 
 _OPEN = _Point(_FOR_EVER, "")
@@ -86,102 +96,152 @@ class Versions:
 
 
 def carry(ranges: Sequence[Range], listed: Sequence[str], versions: Versions) -> Carried:
+    carried = Carried()
+    points = []
+    for name in listed:
+        if point := versions.point(name):
+            points.append(point)
+        else:
+            carried.unlisted.append(name)
     try:
         spans = [span for each in ranges for span in _spans(each.events, versions)]
     except _UnorderedError:
-        return Carried(losses={"unordered"}, unlisted=list(listed))
-    read = {name: versions.point(name) for name in listed}
-    points = list(filter(None, read.values()))
-    carried = Carried(unlisted=[name for name, point in read.items() if not point])
+        start = _sure_start(ranges, points, versions)
+        return Carried(introduced=start, losses={"unordered"}, unlisted=list(listed))
     strays = [each for each in points if not any(span.holds(each.key) for span in spans)]
     carried.unlisted += [each.name for each in strays]
-    if spans:
-        _carry_spans(carried, *_merged([*spans, *(_Span(p, p) for p in strays)]), points, versions)
-    else:
+    if not spans:
         # A list alone doesn't say that it is complete, so it has no start either.
         carried.versions = [each.name for each in sorted(points)[-_MOST_NAMED:]]
+        return carried
+    spans += [_Span(point, point) for point in strays]
+    _carry_spans(carried, _merged(spans, carried), points, versions)
+    if carried.gaps:
+        carried.losses.add("gap")
     return carried
 
 
+def _point_of(event: Event, versions: Versions) -> _Point | None:
+    if (event.kind, event.value) == ("introduced", "0"):
+        return _Point(_BEGINNING, "0")
+    if (event.kind, event.value) == ("limit", "*"):
+        return _OPEN
+    return versions.point(event.value)
+
+
+def _sure_start(ranges: Sequence[Range], listed: list[_Point], versions: Versions) -> str | None:
+    """Where ranges that can't be put in order begin, if all their starts can be read."""
+    starts = []
+    others = list(listed)
+    for event in (event for each in ranges for event in each.events):
+        point = _point_of(event, versions)
+        if event.kind == "introduced" and not point:
+            return None
+        if point and event.kind == "introduced":
+            starts.append(point)
+        elif point:
+            others.append(point)
+    if starts and all(min(starts).key <= other.key for other in others):
+        return min(starts).name
+    return None
+
+
 def _spans(events: Sequence[Event], versions: Versions) -> Iterator[_Span]:
+    """Raises _UnorderedError."""
     steps = []
-    for kind, name in ((event.kind, event.value) for event in events):
-        if (kind, name) == ("introduced", "0"):
-            steps.append((_Point(_BEGINNING, name), kind))
-        elif kind != "limit" and (point := versions.point(name)):
-            steps.append((point, kind))
-        elif (kind, name) != ("limit", "*"):
+    limits = []
+    for event in events:
+        point = _point_of(event, versions)
+        if not point:
             raise _UnorderedError
-    kinds = [kind == "introduced" for _, kind in steps]
-    if not any(kinds):
-        raise _UnorderedError
-    # Events may come in any order. Where they pair up as written, that is what was meant.
-    is_paired = kinds == [index % 2 == 0 for index in range(len(steps))] and all(
-        first[0].key <= last[0].key for first, last in zip(steps[::2], steps[1::2], strict=False)
-    )
-    if not is_paired:
-        order = {"fixed": 0, "introduced": 1, "last_affected": 2}
-        steps.sort(key=lambda step: (step[0].key, order[step[1]]))
-    start, is_open = None, False
-    for at, kind in steps:
-        if kind == "introduced":
-            start, is_open = start if is_open else at, True
-        elif not start:
-            raise _UnorderedError
+        if event.kind == "limit":
+            limits.append(point)
         else:
-            is_open = False
-            if start.key < at.key or kind == "last_affected":
-                yield _Span(start, at, kind == "fixed")
+            steps.append((point, event.kind))
+    # The range speaks only of the versions below one of its limits.
+    limit = max(limits, default=_OPEN)
+    for span in _paired_up(steps):
+        if span.holds(limit.key) and span.start.key < limit.key < _FOR_EVER:
+            yield _Span(span.start, limit, "limit")
+        elif span.start.key < limit.key:
+            yield span
+
+
+def _paired_up(steps: list[tuple[_Point, str]]) -> Iterator[_Span]:
+    """Events may come in any order. Where they pair up as written, that is what was meant."""
+    if not steps:
+        raise _UnorderedError
+    if not _is_in_pairs(steps):
+        order = {"fixed": 0, "introduced": 1, "last_affected": 2}
+        steps = sorted(steps, key=lambda step: (step[0].key, order[step[1]]))
+    start = None
+    is_open = False
+    for point, kind in steps:
+        if kind == "introduced":
+            if not is_open:
+                start = point
+            is_open = True
+            continue
+        if not start:
+            raise _UnorderedError
+        is_open = False
+        if kind == "last_affected":
+            yield _Span(start, point)
+        elif start.key < point.key:
+            yield _Span(start, point, "fixed")
     if start and is_open:
         yield _Span(start, _OPEN)
 
 
-def _merged(spans: list[_Span]) -> tuple[list[_Span], bool]:
-    """Spans that don't touch, lowest first; and whether a fix lay inside another's range."""
+def _is_in_pairs(steps: list[tuple[_Point, str]]) -> bool:
+    starts, ends = steps[::2], steps[1::2]
+    if any(kind != "introduced" for _, kind in starts):
+        return False
+    pairs = zip(starts, ends, strict=False)
+    return all(kind != "introduced" and start.key <= end.key for (start, _), (end, kind) in pairs)
+
+
+def _merged(spans: list[_Span], carried: Carried) -> list[_Span]:
+    """Spans that don't touch, lowest first."""
     merged: list[_Span] = []
-    is_doubtful = False
     for span in sorted(spans):
         if not merged or merged[-1].end.key < span.start.key:
             merged.append(span)
             continue
-        lower, higher = sorted((merged[-1], span), key=lambda s: (s.end.key, not s.is_fixed))
-        is_doubtful |= lower.is_fixed and span.start.key < lower.end.key < higher.end.key
+        lower, higher = sorted((merged[-1], span), key=lambda each: each.reach)
+        if lower.is_fixed and span.start.key < lower.end.key < higher.end.key:
+            # One range has a fix where another goes on. It was probably a backport to one line.
+            _, major, minor = lower.end.line
+            before = higher.end.name
+            if lower.end.line < higher.end.line:
+                before = f"{major}.{minor + 1}.0"
+            carried.gaps.append({"first": lower.end.name, "before": before})
         merged[-1] = higher._replace(start=merged[-1].start)
-    return merged, is_doubtful
+    return merged
 
 
 def _carry_spans(
-    carried: Carried,
-    spans: list[_Span],
-    is_doubtful: bool,
-    listed: list[_Point],
-    versions: Versions,
+    carried: Carried, spans: list[_Span], listed: list[_Point], versions: Versions
 ) -> None:
-    first, last = spans[0], spans[-1]
-    if not last.is_fixed:
-        if any(span.is_fixed for span in spans):
-            carried.losses.add("returns")
-        elif len(spans) > 1:
-            carried.losses.add("gap")
-        # With no fix, `introduced` speaks only for what is before it, and up to a named version.
-        carried.introduced = first.start.name
-        known = [each for each in (*listed, first.end) if first.holds(each.key) and each != _OPEN]
-        stable = [each for each in known if each.key.phase >= 0]
-        if known and not is_doubtful:
-            carried.versions = [max(stable or known).name]
-        return
+    last = spans[-1]
+    carried.introduced = spans[0].start.name
     for span, following in pairwise(spans):
-        if span.is_fixed and span.end.line == following.start.line:
+        would_clear_too_much = not last.is_fixed or span.end.line == following.start.line
+        if span.is_fixed and would_clear_too_much:
             carried.losses.add("returns")
         elif span.is_fixed:
             carried.fixed.append(span.end.name)
-        if not (span.is_fixed and _only_previews_between(span.end, following.start, versions)):
-            carried.losses.add("gap")
-    carried.fixed.append(last.end.name)
-    if is_doubtful:
-        carried.losses.add("gap")
-    if "gap" not in carried.losses:
-        carried.introduced = first.start.name
+        is_bridged = span.is_fixed and _only_previews_between(span.end, following.start, versions)
+        if not (is_bridged and last.is_fixed):
+            carried.gaps.append({"first": span.end.name, "before": following.start.name})
+    if last.is_fixed:
+        carried.fixed.append(last.end.name)
+        return
+    # With no fix, a record's range ends at the highest version that it names.
+    known = [span.end for span in spans if span.ending == "last" and span.end != _OPEN] + listed
+    stable = [each for each in known if each.key.phase >= 0]
+    if known:
+        carried.versions = [max(stable or known).name]
 
 
 def _only_previews_between(fix: _Point, start: _Point, versions: Versions) -> bool:

@@ -36,6 +36,8 @@ _PURL_TYPES = {
     "hackage": "hackage",
     "cran": "cran",
 }
+_MIRRORS = {"golang.org/x/": "github.com/golang/"}
+"""Module paths whose code is read on a forge, under the same name."""
 _NOT_OWNERS = ("advisories", "orgs", "sponsors", "users", "user-attachments")
 
 
@@ -100,7 +102,7 @@ class SourceFinder:
         key = self._by_package.get(package) if package else None
         if not (key := key or self._undescribed(subject, homes)):
             key = self._free_key(subject)
-            if package and homes and not _are_akin(subject.name, homes[0]):
+            if package and homes and not _is_named_for(subject, homes[0]):
                 self.unlike.append(key)
         known = sources.config.sources.get(key, Source())
         settings: dict[str, Any] = {}
@@ -166,14 +168,43 @@ def _repositories(
         home
         for advisory, _ in newest_first
         for home in _linked(advisory)
-        if _are_akin(subject.name, home)
+        if _is_named_for(subject, home)
     )
-    akin = [home for home in stated if _are_akin(subject.name, home)]
+    akin = [home for home in stated if _is_named_for(subject, home)]
+    if own := _in_module_path(subject):
+        akin.insert(0, own)
     # Anyone may fork a repository to show an exploit, so of those only linked to, one is taken.
     first: dict[str, str] = {}
     for home in (*(akin or [home for home, _ in linked.most_common(1)]), *stated):
         first.setdefault(repo_key(home), home)
     return list(first.values())
+
+
+def _in_module_path(subject: Subject) -> str | None:
+    """A Go module's path usually starts with its repository's address."""
+    if not subject.package or not subject.package.is_module:
+        return None
+    path = subject.name
+    for prefix, mirror in _MIRRORS.items():
+        if path.startswith(prefix):
+            path = mirror + path.removeprefix(prefix)
+    host, *steps = path.split("/")
+    if host not in BY_HOST or len(steps) < 2:
+        return None
+    return web_address(f"https://{host}/{steps[0]}/{steps[1]}")
+
+
+def _is_named_for(subject: Subject, home: str) -> bool:
+    package = subject.package
+    if not package:
+        return _are_akin(subject.name, home)
+    if own := _in_module_path(subject):
+        return repo_key(own) == repo_key(home)
+    # Where tags are the releases, `tokio-util` finds its own among those of `tokio`.
+    has_own_tags = package.ecosystem and not package.ecosystem.registry
+    if has_own_tags and _are_akin(re.split("[-_]", package.name)[0], home):
+        return True
+    return _are_akin(package.unversioned_name, home)
 
 
 def _linked(advisory: Advisory) -> Iterator[str]:

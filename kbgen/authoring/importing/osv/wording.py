@@ -59,7 +59,9 @@ def title_of(advisory: Advisory) -> str:
     return labels.title_from(text or opening)
 
 
-def consequence_of(entries: list[AffectedEntry], carried: Carried, has_commits: bool) -> str:
+def consequence_of(
+    advisory: Advisory, entries: list[AffectedEntry], carried: Carried, has_commits: bool
+) -> str:
     if len(carried.fixed) == 1:
         return f"Upgrade to {carried.fixed[0]} or later."
     if carried.fixed:
@@ -72,4 +74,7 @@ def consequence_of(entries: list[AffectedEntry], carried: Carried, has_commits: 
     )
     if any(event.kind == "fixed" for event in events):
         return "See the advisory for the versions that are fixed."
+    parts: list[Advisory | AffectedEntry] = [advisory, *entries]
+    if any(part.database_specific.get("informational") == "unmaintained" for part in parts):
+        return "The package is not maintained. Plan to replace it."
     return "The advisory names no fixed version. Check whether your use is exposed."
