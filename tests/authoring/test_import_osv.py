@@ -11,7 +11,7 @@ from packaging.version import Version
 from bench.osv_import import evaluator, stated
 from kbgen.authoring.importing.formats import WHAT_IS_READ
 from kbgen.authoring.importing.osv.advisory import Range
-from kbgen.authoring.importing.osv.ranges import Versions, carry
+from kbgen.authoring.importing.osv.ranges import carry
 from kbgen.records.base import load_base
 from kbgen.records.models import FrontMatter
 from tests.authoring.samples import contents, write
@@ -122,7 +122,7 @@ def test_json_yaml_and_a_folder_are_one_record(kb, bring, tmp_path):
 @pytest.mark.parametrize(
     ("ranges", "listed", "introduced", "fixed", "gaps", "versions", "lost"),
     [
-        ("i2.0.0 f2.0.6 i0 f1.26.17", "", "0", "1.26.17 2.0.6", "", "", ""),
+        ("i2.0.0 f2.0.6 i0 f1.26.17", "", "0", "1.26.17 2.0.6", "1.26.17-2.0.0.dev0", "", ""),
         ("f1.2 i1.0", "", "1.0", "1.2", "", "", ""),
         ("i1.0 f1.2 i1.2 f1.3 x*", "", "1.0", "1.3", "", "", ""),
         ("i1.0 l1.4", "", "1.0", "", "", "1.4", ""),
@@ -148,17 +148,16 @@ def test_json_yaml_and_a_folder_are_one_record(kb, bring, tmp_path):
     ],
 )
 def test_only_what_stays_true_is_carried(ranges, listed, introduced, fixed, gaps, versions, lost):
-    got = carry([Range(**events(ranges))] if ranges else [], listed.split(), Versions("pypi", ()))
+    got = carry([Range(**events(ranges))] if ranges else [], listed.split(), "pypi")
     assert (got.introduced, got.fixed) == (introduced, fixed.split())
     assert ["-".join(gap.values()) for gap in got.gaps] == gaps.split()
     assert (got.versions, got.losses) == (versions.split(), set(lost.split()))
 
 
-def test_another_advisory_may_show_a_release_between_the_ranges(kb, bring):
-    split = advisory(affected(events("i0 f1.8.2 i2.0 f2.0.1")))
-    bring(split, advisory(affected(events("i0 f3.0"), versions=["1.9"]), id="PYSEC-2026-2"))
+def test_a_gap_is_in_the_record_and_is_owned_up_to(kb, bring):
+    bring(advisory(affected(events("i0 f1.8.2 i1.10 f1.10.1"))))
     meta = records(kb)["PYSEC-2026-1"]
-    assert [(gap.first, gap.before) for gap in meta.range_gaps] == [("1.8.2", "2.0")]
+    assert [(gap.first, gap.before) for gap in meta.range_gaps] == [("1.8.2", "1.10")]
     assert meta.introduced == "0" and "several ranges" in meta.not_reached[0]
 
 
@@ -179,7 +178,7 @@ def some_range(draw):
     st.lists(some_range(), min_size=1, max_size=2), st.lists(st.sampled_from(RELEASES), max_size=2)
 )
 def test_a_record_never_contradicts_its_advisory(ranges, listed):
-    got = carry([Range(**each) for each in ranges], listed, Versions("pypi", RELEASES))
+    got = carry([Range(**each) for each in ranges], listed, "pypi")
     fields = {"fixed": got.fixed, "versions": got.versions, "range_gaps": got.gaps}
     meta = FrontMatter(introduced=got.introduced, **fields)
     is_affected = evaluator({"ranges": ranges, "versions": listed})

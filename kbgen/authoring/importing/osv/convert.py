@@ -5,7 +5,7 @@ import hashlib
 import re
 from collections.abc import Iterable
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import Any
 
 from pydantic import ValidationError
 
@@ -20,7 +20,7 @@ from kbgen.authoring.importing.osv.advisory import (
     read_advisory,
 )
 from kbgen.authoring.importing.osv.pairing import Fixes
-from kbgen.authoring.importing.osv.ranges import Carried, Versions, carry
+from kbgen.authoring.importing.osv.ranges import Carried, carry
 from kbgen.authoring.importing.osv.severity import severity_of
 from kbgen.authoring.importing.osv.subjects import SourceFinder, Subject, subjects_of
 from kbgen.authoring.importing.osv.wording import LOSSES, LossWording, consequence_of, title_of
@@ -48,12 +48,6 @@ _MOST_REFERENCES = 100
 """Some advisories link to every vendor's notice. The rest are kept in `extra`."""
 
 
-class _Place(NamedTuple):
-    subject: Subject
-    source: str
-    released: Versions
-
-
 def read_findings(
     inputs: Iterable[Input], sources: Sources, problems: list[Diagnostic]
 ) -> list["AdvisoryFinding"]:
@@ -75,10 +69,6 @@ def read_findings(
     # Where packages share a repository, the plainest name goes first, and so owns the commits.
     in_turn = sorted(told, key=lambda subject: (not subject.package, len(subject.name), subject))
     keys = {subject: finder.place(subject, told[subject]) for subject in in_turn}
-    released = {}
-    for subject, pairs in told.items():
-        listed = [name for _, entries in pairs for entry in entries for name in entry.versions]
-        released[subject] = Versions(subject.type, listed)
     if unlike := sorted(finder.unlike):
         sources.advice.append(
             f"{count(len(unlike), 'new source')} whose `repo` is not named as the package is: "
@@ -89,8 +79,9 @@ def read_findings(
     findings = []
     for item, advisory, subjects in read:
         for subject in subjects:
-            place = _Place(subject, keys[subject], released[subject])
-            findings.append(AdvisoryFinding(item, advisory, subjects, place, sources))
+            findings.append(
+                AdvisoryFinding(item, advisory, subjects, subject, keys[subject], sources)
+            )
     return findings
 
 
@@ -128,20 +119,21 @@ class AdvisoryFinding:
         item: Input,
         advisory: Advisory,
         subjects: dict[Subject, list[AffectedEntry]],
-        place: _Place,
+        subject: Subject,
+        key: str,
         sources: Sources,
     ) -> None:
         self.item = item
         self.advisory = advisory
-        self.subject = place.subject
-        self.entries = subjects[place.subject]
-        self.key = place.source
+        self.subject = subject
+        self.entries = subjects[subject]
+        self.key = key
         self.sources = sources
         self.repos = sources.repos_of(self.key)
         self.name = advisory.id if len(subjects) == 1 else f"{advisory.id}-{self.key}"
         self.git_ranges = list(ranges_of(self.entries, "GIT"))
         self.version_ranges = list(ranges_of(self.entries, "ECOSYSTEM", "SEMVER"))
-        self.carried = self.carry_versions(place.released)
+        self.carried = self.carry_versions()
         self.stated_fixes = self.fix_links()
         self.fixes = self.sort_commits()
 
@@ -200,12 +192,12 @@ class AdvisoryFinding:
             return _moment(self.advisory.modified)
         return undated_revision(self.advisory.model_dump_json())
 
-    def carry_versions(self, released: Versions) -> Carried:
+    def carry_versions(self) -> Carried:
         listed = [version for entry in self.entries for version in entry.versions]
         if self.subject.package:
-            return carry(self.version_ranges, listed, released)
+            return carry(self.version_ranges, listed, self.subject.type)
         # A repository's list is made from its git range, and holds tags of any kind.
-        carried = carry(self.version_ranges, [], released)
+        carried = carry(self.version_ranges, [], self.subject.type)
         carried.unlisted += listed
         return carried
 

@@ -5,13 +5,13 @@ its major.minor line and, if it is the highest, everything after. So a fix is le
 would clear an affected version, and the unaffected versions that no fix clears become gaps.
 """
 
-import bisect
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from kbgen.authoring.importing.osv.advisory import Event, Range
+from kbgen.records.ecosystems import ECOSYSTEMS
 from kbgen.records.scalars import version_name
 from kbgen.records.version_order import VersionKey, order_key
 
@@ -71,42 +71,26 @@ class _UnorderedError(Exception):
     pass
 
 
-class Versions:
-    """One package's versions: how to order them, and those that any advisory shows to exist."""
-
-    def __init__(self, ecosystem: str, listed: Iterable[str]) -> None:
-        self._ecosystem = ecosystem
-        self._known = {name: self._read(name) for name in set(listed)}
-        self._stable = sorted(p for p in self._known.values() if p and p.key.phase >= 0)
-
-    def point(self, name: str) -> _Point | None:
-        return self._known[name] if name in self._known else self._read(name)
-
-    def has_other_line(self, fix: _Point, start: _Point) -> bool:
-        """Whether a stable release that `fix` doesn't clear is known to lie before `start`."""
-        below = bisect.bisect_left(self._stable, (start.key,))
-        return below > 0 and self._stable[below - 1].line > fix.line
-
-    def _read(self, name: str) -> _Point | None:
-        try:
-            key = order_key(version_name(name), self._ecosystem)
-        except ValueError:
-            return None
-        return _Point(key, name) if key else None
+def _point(name: str, ecosystem: str) -> _Point | None:
+    try:
+        key = order_key(version_name(name), ecosystem)
+    except ValueError:
+        return None
+    return _Point(key, name) if key else None
 
 
-def carry(ranges: Sequence[Range], listed: Sequence[str], versions: Versions) -> Carried:
+def carry(ranges: Sequence[Range], listed: Sequence[str], ecosystem: str) -> Carried:
     carried = Carried()
     points = []
     for name in listed:
-        if point := versions.point(name):
+        if point := _point(name, ecosystem):
             points.append(point)
         else:
             carried.unlisted.append(name)
     try:
-        spans = [span for each in ranges for span in _spans(each.events, versions)]
+        spans = [span for each in ranges for span in _spans(each.events, ecosystem)]
     except _UnorderedError:
-        start = _sure_start(ranges, points, versions)
+        start = _sure_start(ranges, points, ecosystem)
         return Carried(introduced=start, losses={"unordered"}, unlisted=list(listed))
     strays = [each for each in points if not any(span.holds(each.key) for span in spans)]
     carried.unlisted += [each.name for each in strays]
@@ -115,26 +99,24 @@ def carry(ranges: Sequence[Range], listed: Sequence[str], versions: Versions) ->
         carried.versions = [each.name for each in sorted(points)[-_MOST_NAMED:]]
         return carried
     spans += [_Span(point, point) for point in strays]
-    _carry_spans(carried, _merged(spans, carried), points, versions)
-    if carried.gaps:
-        carried.losses.add("gap")
+    _carry_spans(carried, _merged(spans, carried), points, ecosystem)
     return carried
 
 
-def _point_of(event: Event, versions: Versions) -> _Point | None:
+def _point_of(event: Event, ecosystem: str) -> _Point | None:
     if (event.kind, event.value) == ("introduced", "0"):
         return _Point(_BEGINNING, "0")
     if (event.kind, event.value) == ("limit", "*"):
         return _OPEN
-    return versions.point(event.value)
+    return _point(event.value, ecosystem)
 
 
-def _sure_start(ranges: Sequence[Range], listed: list[_Point], versions: Versions) -> str | None:
+def _sure_start(ranges: Sequence[Range], listed: list[_Point], ecosystem: str) -> str | None:
     """Where ranges that can't be put in order begin, if all their starts can be read."""
     starts = []
     others = list(listed)
     for event in (event for each in ranges for event in each.events):
-        point = _point_of(event, versions)
+        point = _point_of(event, ecosystem)
         if event.kind == "introduced" and not point:
             return None
         if point and event.kind == "introduced":
@@ -146,12 +128,12 @@ def _sure_start(ranges: Sequence[Range], listed: list[_Point], versions: Version
     return None
 
 
-def _spans(events: Sequence[Event], versions: Versions) -> Iterator[_Span]:
+def _spans(events: Sequence[Event], ecosystem: str) -> Iterator[_Span]:
     """Raises _UnorderedError."""
     steps = []
     limits = []
     for event in events:
-        point = _point_of(event, versions)
+        point = _point_of(event, ecosystem)
         if not point:
             raise _UnorderedError
         if event.kind == "limit":
@@ -216,12 +198,13 @@ def _merged(spans: list[_Span], carried: Carried) -> list[_Span]:
             if lower.end.line < higher.end.line:
                 before = f"{major}.{minor + 1}.0"
             carried.gaps.append({"first": lower.end.name, "before": before})
+            carried.losses.add("gap")
         merged[-1] = higher._replace(start=merged[-1].start)
     return merged
 
 
 def _carry_spans(
-    carried: Carried, spans: list[_Span], listed: list[_Point], versions: Versions
+    carried: Carried, spans: list[_Span], listed: list[_Point], ecosystem: str
 ) -> None:
     last = spans[-1]
     carried.introduced = spans[0].start.name
@@ -231,9 +214,11 @@ def _carry_spans(
             carried.losses.add("returns")
         elif span.is_fixed:
             carried.fixed.append(span.end.name)
-        is_bridged = span.is_fixed and _only_previews_between(span.end, following.start, versions)
-        if not (is_bridged and last.is_fixed):
+        if span.is_fixed and last.is_fixed:
+            _carry_gap(carried, span.end, following.start, ecosystem)
+        else:
             carried.gaps.append({"first": span.end.name, "before": following.start.name})
+            carried.losses.add("gap")
     if last.is_fixed:
         carried.fixed.append(last.end.name)
         return
@@ -244,12 +229,17 @@ def _carry_spans(
         carried.versions = [max(stable or known).name]
 
 
-def _only_previews_between(fix: _Point, start: _Point, versions: Versions) -> bool:
-    """Whether `fix` clears every stable release from itself up to `start`, or there is none."""
-    if fix.key.phase < 0 and fix.key[:2] == start.key[:2] and start.key.phase <= 0:
-        return True
-    # By the numbers alone, 2.0 may follow 1.26: they don't tell whether there was a 1.27.
-    epoch, major, minor = fix.line
-    is_next = start.line in ((epoch, major, minor + 1), (epoch, major + 1, 0))
+def _carry_gap(carried: Carried, fix: _Point, start: _Point, ecosystem: str) -> None:
+    """The versions from a fix up to the next range. The previews of its start count as affected."""
+    is_its_preview = fix.key.phase < 0 and fix.key[:2] == start.key[:2] and start.key.phase <= 0
     starts_line = len(start.key.numbers) <= 2 and start.key.phase <= 0
-    return is_next and starts_line and not versions.has_other_line(fix, start)
+    epoch, major, minor = fix.line
+    if is_its_preview or (starts_line and start.line == (epoch, major, minor + 1)):
+        return
+    before = start.name
+    if starts_line and start.line == (epoch, major + 1, 0) and ecosystem in ECOSYSTEMS:
+        # 2.0 probably follows 1.26, so nothing is lost. But there may have been a 1.27.
+        before = ECOSYSTEMS[ecosystem].first_preview(f"{major + 1}.0.0")
+    else:
+        carried.losses.add("gap")
+    carried.gaps.append({"first": fix.name, "before": before})
