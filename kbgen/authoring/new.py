@@ -16,7 +16,7 @@ from kbgen.records.permalinks import DeclaredRepos
 from kbgen.records.record import read_record
 
 
-class Outline(NamedTuple):
+class NewRecord(NamedTuple):
     id: str
     edit: Edit
     missing: list[str]
@@ -31,7 +31,7 @@ def outline(
     kind: Kind = "finding",
     record_id: str | None = None,
     publish: bool = False,
-) -> Outline:
+) -> NewRecord:
     """A new record. `fields` holds those of its values that are already known."""
     if not title.strip():
         raise KbgenError("the title is empty", "state the claim in a sentence")
@@ -61,7 +61,7 @@ def outline(
     missing = [field for field in REQUIRED[kind] if not values.get(field)]
     if kind == "finding" and "receipts" not in values:
         missing.append("receipts")
-    return Outline(name, Edit(base.root, file, None, _filled(blank, values)), missing)
+    return NewRecord(name, Edit(base.root, file, None, _filled(blank, values)), missing)
 
 
 def _free_id(base: Base, title: str, chosen: str | None) -> str:

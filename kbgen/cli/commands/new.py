@@ -7,7 +7,7 @@ from typing import Any
 
 from kbgen.authoring.config_access import require_settings
 from kbgen.authoring.edits import exclusively
-from kbgen.authoring.new import Outline, outline
+from kbgen.authoring.new import NewRecord, outline
 from kbgen.cli import arguments
 from kbgen.cli.editing import say_waiting
 from kbgen.cli.printing import say
@@ -77,7 +77,7 @@ def run(args: argparse.Namespace) -> int:
     if title is None:
         raise KbgenError("the record needs a TITLE", "state the claim in a sentence")
 
-    def write() -> Outline:
+    def write() -> NewRecord:
         base = arguments.base_of(args)
         require_settings(base)
         made = outline(base, title, now().date(), fields, args.kind, args.id, args.publish)
@@ -111,7 +111,7 @@ def _with_change(
     return args.title or change.title, change.fields | given, change.notes
 
 
-def _print_text(made: Outline, notes: list[str], dry_run: bool) -> None:
+def _print_text(made: NewRecord, notes: list[str], dry_run: bool) -> None:
     for note in notes:
         print(f"kbgen: note: {one_line(note)}", file=sys.stderr)
     if dry_run:
@@ -122,7 +122,7 @@ def _print_text(made: Outline, notes: list[str], dry_run: bool) -> None:
         say(f"Still to fill in: {series([f'`{field}`' for field in made.missing])}.")
 
 
-def _print_json(made: Outline, notes: list[str], dry_run: bool) -> None:
+def _print_json(made: NewRecord, notes: list[str], dry_run: bool) -> None:
     report = NewReport(
         format=1,
         id=made.id,
