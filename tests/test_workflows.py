@@ -27,7 +27,7 @@ def workflows(request, tmp_path):
 
 
 def steps(workflow, uses=""):
-    found = [step for job in workflow["jobs"].values() for step in job["steps"]]
+    found = [step for job in workflow["jobs"].values() for step in job.get("steps", ())]
     return [step for step in found if step.get("uses", "").startswith(uses)]
 
 
@@ -63,7 +63,7 @@ def test_a_pull_request_builds_nothing_and_saves_no_cache(workflows):
 
 
 def test_this_repository_is_verified_on_every_change():
-    assert {"push", "pull_request", "schedule"} <= set(workflows_in(PROJECT)["verify"]["on"])
+    assert {"push", "pull_request"} <= set(workflows_in(PROJECT)["verify"]["on"])
 
 
 def test_the_weekly_run_checks_the_list_of_reviews(workflows):
@@ -71,6 +71,33 @@ def test_the_weekly_run_checks_the_list_of_reviews(workflows):
     scripts = [step["run"] for step in commands(weekly)]
     assert scripts[:2] == ["kbgen verify --format github", "kbgen review --check --format github"]
     assert steps(weekly, "actions/cache/save@")
+
+
+def test_only_the_weekly_run_can_be_switched_off_and_it_publishes(workflows):
+    assert [name for name in workflows if "schedule" in workflows[name]["on"]] == ["weekly"]
+    assert workflows["weekly"]["jobs"]["publish"]["uses"] == "./.github/workflows/publish.yml"
+    assert "workflow_call" in workflows["publish"]["on"]
+
+
+def test_publishing_fetches_the_history_that_dates_the_news(workflows):
+    (checkout,) = steps(workflows["publish"], "actions/checkout@")
+    assert checkout["with"]["fetch-depth"] == "0"
+
+
+def test_a_new_base_gets_the_actions_that_dependabot_keeps_current_here(tmp_path):
+    """Dependabot doesn't read the templates, so this fails until they are updated too."""
+
+    def actions(root):
+        found = [step for workflow in workflows_in(root).values() for step in steps(workflow)]
+        return {step["uses"] for step in found if "uses" in step}
+
+    run("init", tmp_path)
+    assert actions(tmp_path) <= actions(PROJECT)
+    unpinned = {name for name in actions(tmp_path) if not re.search("@[0-9a-f]{40}$", name)}
+    assert unpinned <= {"actions/configure-pages@v6"}
+    for root in (tmp_path, PROJECT):
+        (update,) = yaml.safe_load((root / ".github/dependabot.yml").read_text())["updates"]
+        assert update["package-ecosystem"] == "github-actions"
 
 
 def test_publishing_waits_for_an_outage_to_end(kb, upstream, server):

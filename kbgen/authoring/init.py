@@ -44,6 +44,7 @@ def scaffold(
     files = {
         ".gitignore": template("gitignore"),
         "AGENTS.md": template("AGENTS.md"),
+        ".github/dependabot.yml": template("dependabot.yml"),
         ".vscode/settings.json": template("vscode.json"),
         "schema/config.schema.json": schemas["config.schema.json"],
         "schema/record.schema.json": schemas["record.schema.json"],

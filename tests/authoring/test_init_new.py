@@ -24,7 +24,9 @@ def workflows(root):
 
 
 def scripts(workflow):
-    return [s["run"] for job in workflow["jobs"].values() for s in job["steps"] if "run" in s]
+    return [
+        s["run"] for job in workflow["jobs"].values() for s in job.get("steps", ()) if "run" in s
+    ]
 
 
 def test_a_new_base_validates_verifies_and_builds(tmp_path):
