@@ -21,6 +21,8 @@ from kbgen.results import Basis, ReleaseClass, ReleaseInfo
 
 Order = tuple[int, VersionKey]
 """Sorts a source's versions: by their scheme of numbering, and then within it."""
+_BEGINNING: Order = (-1, VersionKey(-1, (), 0))
+"""What `introduced: "0"` means. It is below even Go's `0.0.0-20190125091013-d26f9f9a57f3`."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -169,6 +171,8 @@ class ReleaseList:
 
         None if it can't be read, or if there are several series, whose numbers don't compare.
         """
+        if version == "0" and len(self.series) < 2:
+            return _BEGINNING
         key = self._key_named(version) if len(self.series) < 2 else None
         return key and self._order(key)
 

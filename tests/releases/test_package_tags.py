@@ -78,3 +78,15 @@ def test_two_spellings_of_a_name_are_one_package():
     module = parse_purl("pkg:golang/github.com/Acme/widget@v2.0.0#v2/cmd").package
     assert module == Package.named("golang", "github.com/acme/widget/v2")
     assert (module.name, module.major) == ("github.com/Acme/widget/v2", 2)
+
+
+def test_a_fix_may_be_a_pseudo_version_from_before_the_first_tag(kb, upstream):
+    upstream.commit({"code": numbered(9)})
+    upstream.tag("v0.1.0")
+    kb.configure(package="pkg:golang/github.com/acme/widget")
+    fix = "0.0.0-20190125091013-d26f9f9a57f3"
+    kb.finding("https://example.org/advisory", introduced="0", fixed=fix)
+    report = kbgen.applies(kb.root, repos={"widget": upstream.url})
+    assert [each.rule for each in report.diagnostics if each.severity == "error"] == []
+    (entry,) = json.loads(dict(osv.files(report, None))["osv/x_KBGEN-one.json"])["affected"]
+    assert entry["ranges"][0]["events"] == [{"introduced": "0"}, {"fixed": fix}]
