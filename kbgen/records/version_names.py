@@ -47,25 +47,36 @@ def split_name(name: str) -> NameParts | None:
 
 
 def version_in(name: str) -> str:
+    """`1.2.0` for `widget-v1.2.0`. In a name such as `sha256`, the number is no version."""
     parts = split_name(name)
-    return parts.version if parts and (parts.is_dotted or not parts.prefix[-1:].isalpha()) else name
+    if parts and (parts.is_dotted or not parts.prefix[-1:].isalpha()):
+        return parts.version
+    return name
 
 
 class VersionNames:
     def __init__(self, versions: Mapping[str, str], ecosystem: str | None = None) -> None:
         """`versions` gives each name's version."""
         self._ecosystem = ecosystem
-        self._names: dict[object, list[str]] = defaultdict(list)
+        self._names: dict[tuple[int, object], list[str]] = defaultdict(list)
+        """By a spelling, with its place in `_spellings`."""
         for name, version in versions.items():
             for spelling in enumerate(self._spellings(name, version)):
                 self._names[spelling].append(name)
 
     def find(self, asked: str) -> list[str]:
         """The names that are spelt most like `asked`: several, where series share a version."""
-        found = map(self._names.get, enumerate(self._spellings(asked, asked)))
-        return next(filter(None, found), [])
+        for spelling in enumerate(self._spellings(asked, asked)):
+            if spelling in self._names:
+                return self._names[spelling]
+        return []
 
     def _spellings(self, name: str, version: str) -> tuple[object, ...]:
-        bare = (text.lower().removeprefix("v") for text in (name, version))
-        # The last is the loosest: to npm, `1.0.0-rc1` and `1.0.0-rc.1` are two versions.
-        return name, *bare, version_key(version, self._ecosystem), version_key(version)
+        """From the strictest to the loosest. To npm, `1.0.0-rc1` is not `1.0.0-rc.1`."""
+        return (
+            name,
+            name.lower().removeprefix("v"),
+            version.lower().removeprefix("v"),
+            version_key(version, self._ecosystem),
+            version_key(version),
+        )

@@ -15,6 +15,9 @@ Ambiguity = Literal["letter", "number"]
 """A suffix that some projects put on a prerelease and others on a patch: `3.3a`, `2.0.3-1`."""
 
 _LONGEST = 256
+"""No real version is longer, and Python refuses to read a very long number."""
+_BUILD_DIGITS = 20
+"""The words of a build are padded to this, so that as text `9` comes before `10`."""
 _VERSION = re.compile(
     r"v?(?P<numbers>\d+(?:\.\d+)*)(?P<suffix>[\w.-]*)(?:\+(?P<build>[\w.-]+))?", re.A
 )
@@ -74,18 +77,23 @@ def version_line(version: str) -> tuple[int, int] | None:
 
 def ambiguity(version: str) -> Ambiguity | None:
     parts = _VERSION.fullmatch(version.lower())
-    suffix = _FINAL.sub("", parts["suffix"]) if parts else ""
+    if not parts:
+        return None
+    suffix = _FINAL.sub("", parts["suffix"])
     if re.fullmatch("z?[a-z]", suffix):
         return "letter"
-    return "number" if re.fullmatch(r"[-_]\d+", suffix) else None
+    if re.fullmatch(r"[-_]\d+", suffix):
+        return "number"
+    return None
 
 
 def _pep440_key(version: Version) -> VersionKey:
     release = Version(version.base_version)
-    phase = (version > release) - (version < release)
-    return VersionKey(
-        version.epoch, _trimmed(version.release), phase, (1, version) if phase else ()
-    )
+    numbers = _trimmed(version.release)
+    if version == release:
+        return VersionKey(version.epoch, numbers, 0)
+    phase = 1 if version > release else -1
+    return VersionKey(version.epoch, numbers, phase, (1, version))
 
 
 def _semver_key(version: semver.Version) -> VersionKey:
@@ -99,7 +107,7 @@ def _tag_key(version: str, patches: Set[Ambiguity]) -> VersionKey | None:
     if not (parts := _VERSION.fullmatch(version)):
         return None
     numbers = _trimmed(tuple(map(int, parts["numbers"].split("."))))
-    build = tuple(word.zfill(20) for word in _words(parts["build"] or ""))
+    build = tuple(word.zfill(_BUILD_DIGITS) for word in _words(parts["build"] or ""))
     suffix = _FINAL.sub("", parts["suffix"])
     if not suffix:
         return VersionKey(0, numbers, 0, (), build)
@@ -113,7 +121,8 @@ def _tag_key(version: str, patches: Set[Ambiguity]) -> VersionKey | None:
         return None
     # Letters and digits are parted, so that `rc9` comes before `rc10`.
     stage, *rest = _words(suffix)
-    stage = _STAGES.get(stage, stage) if phase < 0 else stage
+    if phase < 0:
+        stage = _STAGES.get(stage, stage)
     detail = semver.Version(0, prerelease=".".join([stage, *rest]))
     return VersionKey(0, numbers, phase, (0, detail), build)
 

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from kbgen.records.config import Source
 from kbgen.records.ecosystems import ECOSYSTEMS
 from kbgen.records.purl import Package, packages_in
+from kbgen.records.version_names import version_in
 from kbgen.records.version_order import VersionKey, order_key
 from kbgen.releases.package_releases import releases_of
 from kbgen.results import ReleaseInfo, SourceResult, State, StateRange
@@ -102,7 +103,9 @@ def _in_order(
     unreadable = []
     for index in releases_of(package, siblings, releases):
         release = releases[index]
-        if version := package.spell(release.version):
+        # `version` is as one registry spells it, which may not be this package's.
+        spellings = (release.version, version_in(release.name), f"{release.version}.0")
+        if version := next(filter(None, map(package.spell, spellings)), None):
             readable.append(_Listed(release, version, order_key(version, package.type)))
         else:
             unreadable.append(_Listed(release, release.version, None))

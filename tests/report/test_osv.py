@@ -286,6 +286,13 @@ def test_each_package_has_its_entry_and_archive(kb, export):
     ] == [("widget", ["1.0.0rc1"], "ECOSYSTEM"), ("@acme/Widget", ["1.0.0-rc.1"], "SEMVER")]
 
 
+def test_each_ecosystem_gets_its_own_spelling(kb, export):
+    kb.configure(package=["pkg:pypi/widget", "pkg:cargo/widget"])
+    files = export("aa", [replace(release("1.0.0-rc.1"), version="1.0.0rc1"), release("1.0")])
+    versions = [entry["versions"] for entry in only(files)["affected"]]
+    assert versions == [["1.0.0rc1", "1.0"], ["1.0.0-rc.1", "1.0.0"]]
+
+
 def test_a_source_with_no_package_lists_tags(kb, export):
     kb.configure()
     files = export("aafff")

@@ -25,7 +25,7 @@ from kbgen.evidence.packages.unpack import import_archive
 from kbgen.evidence.snapshot import Snapshot
 from kbgen.evidence.unavailable import UnavailableError
 from kbgen.files import write_atomically
-from kbgen.records.config import Source
+from kbgen.records.config import Pin, Source
 from kbgen.records.ecosystems import RegistryName
 from kbgen.records.purl import Package
 from kbgen.records.version_names import VersionNames, version_in, version_key
@@ -111,7 +111,7 @@ class Packages:
 
     def snapshot(self, version: str) -> Snapshot:
         """The files that a release ships, checked against its pin, or else the index's hash."""
-        key = release.version if (release := self.release(version)) else version
+        key = self._spelling(version)
         if key not in self._opened:
             try:
                 self._opened[key] = self._open(version)
@@ -164,25 +164,34 @@ class Packages:
 
     def _open(self, version: str) -> Snapshot:
         pin_name = self._source.pin_name(version)
-        pin = self._source.pins[pin_name] if pin_name else None
-        release = self.release(version)
         if pin_name in self.repinned:
             raise _unlike_pin(version)
-        expected, folder = pin.sha256 if pin else None, self._place(version)
-        version = release.version if release else version
-        trusted = expected or (release and release.digest) or self.fault
-        if not trusted or not (tree := self._stored(folder)):
-            tree = self._import(self._listed(version), expected, pin_name, folder)
+        pin = self._pin(version)
+        release = self.release(version)
+        folder = self._place(version)
+        # With no hash to go by, a stored archive may be stale. It is used only in an outage.
+        tree = None
+        if pin.sha256 or (release and release.digest) or self.fault:
+            tree = self._stored(folder)
+        if not tree:
+            tree = self._import(self._listed(version), pin.sha256, pin_name, folder)
         self._used.append(folder)
         self._store.borrow(folder / "objects")
-        return Snapshot(tree, pin.commit if pin else None, version, self._registry.rewritten)
+        return Snapshot(tree, pin.commit, self._spelling(version), self._registry.rewritten)
+
+    def _pin(self, version: str) -> Pin:
+        return self._source.pins.get(self._source.pin_name(version) or "", Pin())
+
+    def _spelling(self, version: str) -> str:
+        """As the registry has it, if it does."""
+        release = self.release(version)
+        return release.version if release else version
 
     def _place(self, version: str) -> Path:
         """Named for all that a download is checked against, so that a warm cache passes no more."""
-        pin = self._source.pins.get(self._source.pin_name(version) or "")
         release = self.release(version)
-        hashes = (pin and pin.sha256, release and release.digest)
-        checked = (release.version if release else version, *hashes, self._store.object_format)
+        hashes = (self._pin(version).sha256, release and release.digest)
+        checked = (self._spelling(version), *hashes, self._store.object_format)
         return self._folder / name_for(ascii(checked))
 
     def _listed(self, version: str) -> PackageRelease:
@@ -218,7 +227,8 @@ class Packages:
     ) -> str:
         self._folder.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=self._folder, prefix=".") as scratch:
-            archive, repository = self._download(release, Path(scratch)), Path(scratch, "git")
+            archive = self._download(release, Path(scratch))
+            repository = Path(scratch, "git")
             actual = _hash(archive, "sha256")
             process.make_bare(repository, self._store.object_format)
             is_zip = (release.url or "").endswith(".zip")

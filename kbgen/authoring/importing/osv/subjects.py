@@ -1,5 +1,6 @@
 """What advisories are about, as sources: a package, and the repository that they say it is from."""
 
+import itertools
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -38,6 +39,8 @@ _PURL_TYPES = {
 }
 _MIRRORS = {"golang.org/x/": "github.com/golang/"}
 """Module paths whose code is read on a forge, under the same name."""
+_KEY_CHARS = 60
+"""A source's key is part of the file name of each finding that it shares with another."""
 _NOT_OWNERS = ("advisories", "orgs", "sponsors", "users", "user-attachments")
 
 
@@ -99,8 +102,8 @@ class SourceFinder:
     def place(self, subject: Subject, told: Sequence[tuple[Advisory, list[AffectedEntry]]]) -> str:
         sources, package = self._sources, subject.package
         homes = _repositories(subject, told)
-        key = self._by_package.get(package) if package else None
-        if not (key := key or self._undescribed(subject, homes)):
+        key = self._existing(subject, homes)
+        if not key:
             key = self._free_key(subject)
             if package and homes and not _is_named_for(subject, homes[0]):
                 self.unlike.append(key)
@@ -108,13 +111,9 @@ class SourceFinder:
         settings: dict[str, Any] = {}
         if homes and not known.repo:
             settings["repo"] = homes[0]
-        if home := known.home or settings.get("repo"):
-            # A repository of the same name is the same one before it moved, or a fork of it.
-            others = (other for other in homes if repo_key(other) not in sources.repos)
-            aliases = [
-                o for o in others if _bare(o) == _bare(home) and repo_key(o) != repo_key(home)
-            ]
-            settings |= {"aliases": aliases} if aliases and not known.aliases else {}
+        home = known.home or settings.get("repo")
+        if home and not known.aliases and (aliases := self._other_addresses(home, homes)):
+            settings["aliases"] = aliases
         if package and _is_valid(package=package.purl):
             settings["package"] = package.purl
             if key not in sources.config.sources and key != package.name:
@@ -122,26 +121,45 @@ class SourceFinder:
         sources.declare(key, settings)
         return key
 
-    def _undescribed(self, subject: Subject, homes: list[str]) -> str | None:
-        """A source of the base that is this subject, though its `package` doesn't say so."""
+    def _other_addresses(self, home: str, homes: list[str]) -> list[str]:
+        """A repository of the same name is the same one before it moved, or a fork of it."""
+        found = []
+        for other in homes:
+            is_new = repo_key(other) not in self._sources.repos and repo_key(other) != repo_key(
+                home
+            )
+            if is_new and _bare(other) == _bare(home):
+                found.append(other)
+        return found
+
+    def _existing(self, subject: Subject, homes: list[str]) -> str | None:
+        """The base's source for this subject: by its `package`, or else its repository or name."""
         sources = self._sources
         if not subject.package:
             return sources.repos.get(subject.name)
-        known = {k: source for k, source in sources.config.sources.items() if not source.packages}
-        own = [sources.repos.get(repo_key(h)) for h in homes if _are_akin(subject.name, h)]
+        if subject.package in self._by_package:
+            return self._by_package[subject.package]
+        # `tokio-util` is in the repository of `tokio`, but a source of that one is not its own.
+        own_homes = [home for home in homes if _are_akin(subject.package.unversioned_name, home)]
+        keys = [sources.repos.get(repo_key(home)) for home in own_homes]
         named = sources.config.source_id(source_key(subject.name))
         # A source of the same name with another repository may be other software.
-        own += [named] if named in known and not (homes and known[named].repo) else []
-        free = (k for k in own if k in known and "package" not in sources.wanted.get(k, {}))
-        return next(free, None)
+        if named and not (homes and sources.config.sources[named].repo):
+            keys.append(named)
+        for key in filter(None, keys):
+            source = sources.config.sources.get(key)
+            if source and not source.packages and "package" not in sources.wanted.get(key, {}):
+                return key
+        return None
 
     def _free_key(self, subject: Subject) -> str:
+        """`widget`, or else `widget-npm`, `widget-npm-2` and so on."""
         name = subject.name if subject.package else subject.name.rpartition("/")[2]
-        key = stem = source_key(name)[:60] or "source"
-        for number in range(1, len(self._taken) + 2):
-            if key not in self._taken:
-                break
-            key = source_key(f"{stem}-{subject.type or 'git'}-{number if number > 1 else ''}")
+        stem = source_key(name)[:_KEY_CHARS] or "source"
+        typed = source_key(f"{stem}-{subject.type or 'git'}")
+        numbered = (f"{typed}-{number}" for number in itertools.count(2))
+        candidates = itertools.chain((stem, typed), numbered)
+        key = next(key for key in candidates if key not in self._taken)
         self._taken.add(key)
         return key
 
