@@ -24,12 +24,6 @@ site_name: Benchmark
 theme: {name: material, font: false}
 markdown_extensions: [pymdownx.highlight, pymdownx.superfences]
 """
-# The real command, less the step that the target sets aside.
-_WITHOUT_INDEXING = """\
-import sys, kbgen.site.publish.pagefind, kbgen.cli.main
-kbgen.site.publish.pagefind.write_index = lambda *args: None
-kbgen.cli.main.script()
-"""
 _OUR_SEARCH = (".kb-header input", ".kb-suggestions h2")
 _PAGE = "findings/finding-00001/"
 _EDITED = "findings/finding-00000.md"
@@ -73,6 +67,13 @@ def rows(corpora: Mapping[int, Corpus], scratch: Path) -> Iterator[Row]:
             shutil.rmtree(folder / "cache/site")
             again = measure([*KBGEN, *build, "--out", folder / "again"], env)
             yield faster("The same, with upstream's evidence cached but no page", again, stock, 5)
+            edited = measure(
+                [*KBGEN, *build, "--out", folder / "again"],
+                env,
+                runs=3,
+                before=lambda base=corpus.base: _edit(base),
+            )
+            yield faster(f"`build` after one edit, {size:,} findings", edited, stock, 10)
             theirs = _searches(
                 folder / "stock/site", ".md-search__input", ".md-search-result__item"
             )
@@ -81,11 +82,6 @@ def rows(corpora: Mapping[int, Corpus], scratch: Path) -> Iterator[Row]:
                 yield _with_transfer(faster, work, ours, theirs[kind], 3)
             shutil.rmtree(folder / "stock")
 
-        shutil.rmtree(folder / "cache")
-        bare = [sys.executable, "-c", _WITHOUT_INDEXING, *build, "--out", folder / "bare"]
-        cold = measure(bare, env)
-        edited = measure(bare, env, runs=3, before=lambda base=corpus.base: _edit(base))
-        yield faster(f"`build` after one edit, indexing aside, {size:,} findings", edited, cold, 3)
         shown = _serve_after_edit(corpus.base, source, env)
         one = measure([*KBGEN, "-C", corpus.base, "validate", corpus.base / _EDITED], env, runs=5)
         work = f"`serve` shows one edit, {size:,} findings, against `validate` on that file"

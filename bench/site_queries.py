@@ -30,6 +30,9 @@ _PARTS_OF_NAMES = (
     r"(?<![\w.])\.[a-z]{3,}\b",
 )
 _VERSION = r"(?<![\d.]){}(?!\.?\d)"
+_LINE = r"(?<![\d.]){}(?=\.[\dx])"
+_COMMIT = r"\b(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{7,40}\b"
+_ADVISORY = r"\b(?:GHSA(?:-[0-9a-z]{4}){3}|CVE-\d{4}-\d+)\b"
 _QUESTIONS = ("why does the {} {} {}?", "is there a {} for {} in {}", "how do I {} a {} with {}?")
 _TEXT = "h1, .kb-advice p, .kb-prose, .kb-code code, .kb-receipt h3"
 _UNSPACED_WORDS = """
@@ -120,6 +123,15 @@ def queries(findings: list[Finding], sample: int, seed: int) -> dict[str, list[Q
         "Chinese, Japanese or Korean": [Query(text, _has(text)) for text in unspaced[:sample]],
         "A title": [Query(f.title, lambda other, f=f: other.title == f.title) for f in some()],
         "Nonsense": [Query(text, None) for text in nonsense],
+        "A commit's whole id": [
+            Query(_whole(cited, dice), _has(cited[:7])) for cited in drawn(_COMMIT)
+        ],
+        "An id in capitals": [
+            Query(cited.upper(), _has(cited)) for cited in drawn(_COMMIT, _ADVISORY)
+        ],
+        "A line of versions, as `v1.2.x`": [
+            Query(f"v{line}.x", _has(line, _LINE)) for line in drawn(_LINE.format(r"\d+\.\d+"))
+        ],
     }
 
 
@@ -129,6 +141,11 @@ def _words(text: str) -> set[str]:
 
 def _has(text: str, form: str = "{}") -> Callable[[Finding], object]:
     return lambda finding: re.search(form.format(re.escape(text.lower())), finding.whole)
+
+
+def _whole(commit: str, dice: random.Random) -> str:
+    """An id of 40 digits that starts with what a finding cites."""
+    return commit + "".join(dice.choices("0123456789abcdef", k=40 - len(commit)))
 
 
 def _mistyped(word: str, dice: random.Random) -> str:

@@ -10,7 +10,7 @@ RELEASES = "releases.html"
 RELEASE_LIST = "releases.json"
 STATES = "states.json"
 """These two are beside a source's page, and only its scripts and the findings' read them."""
-SEARCH_BUNDLE = "pagefind"
+SEARCH_INDEX = "assets/search/"
 
 
 def record(record_id: str) -> str:

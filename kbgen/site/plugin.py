@@ -28,7 +28,6 @@ from kbgen.report import text
 from kbgen.results import Report
 from kbgen.site import addresses
 from kbgen.site.publish import mkdocs_config, output, theme_shell
-from kbgen.site.publish.pagefind import indexing
 from kbgen.site.publish.policy import refusal
 from kbgen.site.publish.site_files import NOT_FOUND, Frame, OwnPage
 from kbgen.site.render.fragments import page_cache
@@ -145,12 +144,9 @@ class KbgenPlugin(BasePlugin[PluginOptions]):  # type: ignore[no-untyped-call]
         self.progress("Writing pages")
         with closing(page_cache(cache_dir(), report.base.root)) as cache:
             site = frame.site(report, cache)
-        # The workers start first: none can be forked once the indexer has a thread.
-        scratch, bundle = folder.parent / "search", folder / addresses.SEARCH_BUNDLE
-        with site.writing(folder) as finish, indexing(site.documents(), scratch, bundle):
+        with site.writing(folder) as finish:
             finish()
-            self.page_count = site.page_count
-            self.progress("Indexing for search")
+        self.page_count = site.page_count
 
 
 def _root(config: MkDocsConfig) -> Path:

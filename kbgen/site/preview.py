@@ -1,6 +1,5 @@
 """What `serve` shows. A page is rendered, and the search index is built, when it is asked for."""
 
-import shutil
 import threading
 import time
 from collections.abc import Iterator, Set
@@ -11,9 +10,7 @@ from kbgen.records.base import FINDINGS, id_key
 from kbgen.records.config import CONFIG_NAME
 from kbgen.records.diagnostics import Diagnostic
 from kbgen.results import Report
-from kbgen.site import addresses
 from kbgen.site.build import build_frame
-from kbgen.site.publish import pagefind
 from kbgen.site.publish.site_files import NOT_FOUND, Frame, Site
 from kbgen.site.render.escaping import encoded
 from kbgen.site.render.search_documents import SearchDocument
@@ -31,7 +28,6 @@ class Preview:
         self.own_files = folder / "site"
         """The base's own pages and the theme's files."""
         self.edition = "none"
-        self._index_folder = folder / "index"
         self._url = url
         self._frame: Frame | None = None
         self._site: Site | None = None
@@ -41,7 +37,7 @@ class Preview:
         self._rendering = threading.Lock()
         self._indexing = threading.Lock()
         self._indexed: Site | None = None
-        self._outdated = threading.Event()
+        self._index: dict[str, bytes] = {}
 
     def show(self, report: Report, changed: Set[str]) -> tuple[int, tuple[str, ...]]:
         """Returns the number of pages and MkDocs' new warnings. `changed` are the edited paths."""
@@ -55,7 +51,6 @@ class Preview:
                 warnings = self._frame.warnings
             self._site, self._failure = self._frame.preview(report), None
             self._unreadable = set(report.base.selected) - {r.file for r in report.base.records}
-            self._outdated.set()
             self.edition = str(time.time_ns())
             return self._site.page_count, warnings
 
@@ -68,9 +63,6 @@ class Preview:
     def close(self) -> None:
         with self._rendering:
             self._site = None
-            self._outdated.set()
-        with self._indexing:
-            pass
 
     def file(self, name: str) -> bytes | None:
         """A generated file or a page of the base's own. Pages show errors and reload themselves."""
@@ -88,24 +80,19 @@ class Preview:
     def not_found(self) -> bytes:
         return self.file(NOT_FOUND) or b""
 
-    def index(self) -> Path:
-        """The folder that holds the search bundle, once that is up to date."""
+    def index_file(self, name: str) -> bytes | None:
+        """A file of the search index, once that is up to date."""
         with self._indexing:
-            while True:
-                with self._rendering:
-                    if not (site := self._site) or site is self._indexed:
-                        return self._index_folder
-                    self._outdated.clear()
-                shutil.rmtree(self._index_folder, ignore_errors=True)
-                self._index_folder.mkdir()
-                scratch, bundle = (self._index_folder / n for n in ("in", addresses.SEARCH_BUNDLE))
-                pagefind.write_index(self._documents(site), scratch, bundle, self._outdated)
-                self._indexed = site
+            while (site := self._site) and site is not self._indexed:
+                documents = list(self._documents(site))
+                if site is self._site:
+                    self._index, self._indexed = dict(site.index_files(documents)), site
+            return self._index.get(name)
 
     def _documents(self, site: Site) -> Iterator[SearchDocument]:
-        """One at a time, so that pages are served in between."""
+        """One at a time, so that pages are served in between. An edit cuts them short."""
         documents = site.documents()
-        while True:
+        while site is self._site:
             with self._rendering:
                 document = next(documents, None)
             if not document:

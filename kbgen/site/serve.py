@@ -62,9 +62,8 @@ class _Handler(SimpleHTTPRequestHandler):
         name = path.relative_to(preview.own_files).as_posix()
         if name == EDITION:
             return self._answer(HTTPStatus.OK, preview.edition.encode(), "text/plain")
-        if name.startswith(f"{addresses.SEARCH_BUNDLE}/"):
-            self.directory = str(preview.index())
-            return super().send_head()
+        if name.startswith(addresses.SEARCH_INDEX) and (content := preview.index_file(name)):
+            return self._answer(HTTPStatus.OK, content, "application/json")
         if content := preview.file(name):
             return self._answer(HTTPStatus.OK, content, self.guess_type(name))
         if path.is_file():

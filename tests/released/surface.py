@@ -205,7 +205,7 @@ def site(world):
     built = world.build()
     files = sorted(path.relative_to(built).as_posix() for path in built.rglob("*.*"))
     # Only the site's own pages link to these.
-    inner = ("assets/", "pagefind/", "browse/filters.json", ".")
+    inner = ("assets/", "browse/filters.json", ".")
 
     def find(pattern, name):
         return re.findall(pattern, (built / name).read_text(encoding="utf-8"))

@@ -13,6 +13,19 @@ from kbgen.site.render.fragments import Fragments, page_cache
 from tests.site.reading import contents, page, texts
 from tests.support.upstream import numbered
 
+STALLED = """
+import pathlib, time
+from kbgen.cli.main import script
+from kbgen.site.render import search_index
+
+def stall(*args):
+    pathlib.Path({started!r}).touch()
+    time.sleep(600)
+
+search_index.index_files = stall
+script()
+"""
+
 
 @pytest.fixture
 def command(kb, upstream):
@@ -22,13 +35,14 @@ def command(kb, upstream):
 
 @contextmanager
 def stalled_build(kb, command):
-    """A build that has written its pages, and whose indexer never ends."""
-    indexer = kb.write("../indexer", '#!/bin/sh\ntouch "$0.started"\nexec sleep 600\n')
-    indexer.chmod(0o755)
-    env = os.environ | {"PAGEFIND_BINARY_PATH": str(indexer)}
-    with subprocess.Popen(command, env=env, start_new_session=True) as process:
+    """A build that has written its pages, and never gets to swap them in."""
+    started = kb.root.parent / "started"
+    script = STALLED.format(started=str(started))
+    with subprocess.Popen(
+        [sys.executable, "-c", script, *command[3:]], start_new_session=True
+    ) as process:
         try:
-            while not indexer.with_suffix(".started").exists():
+            while not started.exists():
                 assert process.poll() is None
                 time.sleep(0.02)
             yield process

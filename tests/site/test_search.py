@@ -9,12 +9,12 @@ from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from bench.site_browser import served
-from kbgen.site.render.search_terms import phrases, term_of, terms_in
+from kbgen.site.render.search_terms import terms_in
 from tests.site.reading import build
 from tests.support.base import KnowledgeBase
 from tests.support.upstream import Upstream, numbered
 
-# Enough words that start alike for Pagefind to cut their part of the index into pieces.
+# Enough words that start alike to fill several files of the index.
 CROWD = [f"{start}{number}" for start in ("qa", "qb") for number in range(6000)]
 RECORDS = {
     "History": ("Workflow history is stored unencrypted.", {"versions": ["0.4.0"], "severity": "high"}),
@@ -28,6 +28,7 @@ RECORDS = {
     "Queue": ("任务队列会无限重试。セッションが切れる。토큰이 만료된다", {}),
     "Other queue": ("重新测试 Public, public, public.", {"corrections": [{"date": "2026-06-02", "note": "A slip."}]}),
     "Retired": ("An okapi.", {"status": "superseded", "superseded_by": "r0", "severity": "critical"}),
+    "Ids": ("A high price: undone in 4cc5b46 and 0.80.3, for GHSA-7r34-79r5-rcc9.", {}),
     "Crowd": (" ".join(CROWD), {}),
 }  # fmt: skip
 
@@ -89,7 +90,7 @@ def test_a_version_is_found_with_or_without_its_v_and_not_in_other_numbers(page,
     assert search(page, f"{v}1.1.9") == ["Ignored files"]
     assert marks(page) == ["1.1.9"]
     assert search(page, f"{v}0.4.0")[:2] == ["History", "Escape"]
-    assert page.inner_text("#status") == "13 results", "all of them cite that release"
+    assert page.inner_text("#status") == "14 results", "all of them cite that release"
     assert search(page, f"{v}0.4")[:2] == ["History", "Escape"]
     assert search(page, f"{v}1.1.8") == []
 
@@ -143,6 +144,72 @@ def test_a_word_is_found_by_its_start_and_in_its_other_forms(page, base):
     assert search(page, f"okapi {base.pin[:7]}") == ["Retired"]
 
 
+@pytest.mark.parametrize(
+    "query",
+    [
+        "4cc5b46",
+        "4CC5B46",
+        "4cc5b46" + "0a" * 16 + "f",
+        "4CC5B46" + "0A" * 16 + "F",
+        "https://github.com/acme/widget/commit/4cc5b460a0a",
+        "GHSA-7R34-79R5-RCC9",
+        "ghsa-7r34-79r5-rcc9",
+        "v0.80.x",
+        "0.80.X",
+    ],
+)
+def test_an_id_or_a_line_of_versions_is_found_however_it_is_written(page, query):
+    assert search(page, query) == ["Ids"]
+
+
+def test_another_commit_or_line_is_not_found(page, base):
+    other_end = base.pin[:-1] + ("1" if base.pin.endswith("0") else "0")
+    assert len(search(page, base.pin)) == 10
+    assert search(page, other_end) == search(page, "4cc5b47") == search(page, "v0.8.x") == []
+
+
+def test_a_severity_finds_the_findings_that_are_labelled_so(page):
+    assert search(page, "high") == ["History", "Ids"]
+    assert search(page, "critical") == ["Escape"], "a retired finding has no label"
+
+
+def test_a_release_is_offered_its_sources_answer(page, tab, base):
+    search(page, "0.80.3")
+    expect(page.locator(".kb-offers")).to_have_count(0)
+    search(page, "v0.4")
+    expect(page.locator(".kb-offers")).to_have_text("What applies to widget 0.4")
+    tab.goto(base.url)
+    tab.get_by_label("Search", exact=True).fill("widget 0.4.0")
+    tab.get_by_role("link", name="What applies to widget 0.4.0").click()
+    expect(tab.locator("#reply")).to_contain_text("In 0.4.0,")
+
+
+def test_leaving_the_box_keeps_the_results_as_they_are(tab, base):
+    visit(tab, base, "q=0.4.0")
+    tab.get_by_role("button", name="Show more").click()
+    expect(tab.locator("#results li")).to_have_count(14)
+    first = tab.locator("#results h2 a").first.element_handle()
+    tab.get_by_label("Search the findings").press("Tab")
+    expect(tab).to_have_url(re.compile("show=30"))
+    tab.get_by_label("Search the findings").focus()
+    first.click(delay=300)
+    expect(tab).to_have_url(f"{base.url}findings/r0/")
+
+
+@pytest.mark.parametrize("slow", ["contents.json", "ranking.*.js"])
+def test_the_page_says_that_the_index_is_loading(tab, base, slow):
+    held = []
+    tab.route(f"**/{slow}", lambda route: held.append(route))
+    tab.goto(f"{base.url}browse/?q=history", wait_until="domcontentloaded")
+    tab.get_by_label("Search", exact=True).fill("history")
+    for notice in ("#loading", ".kb-suggestions"):
+        expect(tab.locator(notice)).to_have_text("Loading the search index…")
+    held[0].continue_()
+    expect(tab.locator(".kb-suggestions h2")).to_have_text(["History"])
+    expect(tab.locator("#results h2")).to_have_text(["History"])
+    expect(tab.locator("#loading")).to_be_empty()
+
+
 def test_a_word_in_the_form_that_was_typed_counts_for_more_than_its_stem(page):
     assert (
         search(page, "publication") == search(page, "pubication") == ["Two of three", "Other queue"]
@@ -178,9 +245,7 @@ def test_text_without_spaces_is_found_by_any_part(page, query):
 
 def test_the_page_and_the_index_split_text_alike(page):
     samples = "getURLs HTTPServer OAuth2Token __init__.py a/.git/b @scope/pkg@1.2.3-4 --no-x v2 "
-    samples += (
-        "rust-v0.4.0-beta.1 python3.11 1.0rc1 Ünï ﬁle İstanbul ΟΔΟΣ हिन्दी ภาษาไทย 𠮷野家 ｶﾞｲﾄﾞ a…b x²"
-    )
+    samples += "4CC5B46 v0.80.x V2.X GHSA-7R34-79R5 rust-v0.4.0-beta.1 python3.11 1.0rc1 Ünï ﬁle İstanbul ΟΔΟΣ हिन्दी ภาษาไทย 𠮷野家 ｶﾞｲﾄﾞ a…b x²"
     split = """async (text) => {
       const { namesIn, compoundsOf } = await import("kbgen/query.js");
       return [namesIn(text).flatMap((name) => name.words), namesIn(text).flatMap(compoundsOf)];
@@ -189,9 +254,6 @@ def test_the_page_and_the_index_split_text_alike(page):
         words, compounds = page.evaluate(split, text)
         assert words == terms_in(text).words, text
         assert set(compounds) <= terms_in(text).compounds, text
-    term = "async (stems) => (await import('kbgen/query.js')).termOf(...stems)"
-    assert page.evaluate(term, ["@a/b-1.2"]) == term_of("@a/b-1.2")
-    assert {page.evaluate(term, ["red", "fox"])} == phrases(["red", "the", "fox"])
 
 
 def test_a_list_is_the_same_typed_or_opened_whatever_came_before(page, tab, base):
@@ -206,13 +268,10 @@ def test_a_list_is_the_same_typed_or_opened_whatever_came_before(page, tab, base
 @pytest.mark.parametrize(
     ("part", "answer"),
     [
-        ("*.pf_index", {"status": 503}),
-        ("*.pf_index", {"body": "<h1>Sign in</h1>"}),
-        ("*.pf_fragment", {"status": 404}),
-        ("*.pf_meta", {"status": 503}),
-        ("wasm.*", {"status": 503}),
-        ("lists.json", {"status": 503}),
-        ("lists/*", {"status": 503}),
+        ("words-*", {"status": 503}),
+        ("words-*", {"body": "<h1>Sign in</h1>"}),
+        ("record-*", {"status": 404}),
+        ("contents.json", {"status": 503}),
     ],
 )
 def test_a_part_of_the_index_that_is_lost_is_not_taken_for_no_match(browser, base, part, answer):
@@ -236,8 +295,8 @@ def test_defect_and_capability_each_include_both(tab, base):
     assert visit(tab, base, "half=capability") == ["Near numbers", "Ignored files"]
     assert visit(tab, base, "half=both") == ["Near numbers"]
     tab.get_by_role("checkbox", name="Both 1").uncheck()
-    tab.get_by_role("checkbox", name="Defect 12").check()
-    expect(tab.locator("#status")).to_have_text("12 results")
+    tab.get_by_role("checkbox", name="Defect 13").check()
+    expect(tab.locator("#status")).to_have_text("13 results")
     assert "Near numbers" in titles(tab)
     assert "Ignored files" not in titles(tab)
 
@@ -255,7 +314,7 @@ def test_severity_is_shown_and_sorts_and_filters(tab, base):
 
 def test_how_far_it_was_checked_is_a_filter_and_the_old_address_works(tab, base):
     assert visit(tab, base, "checked=content") == ["History"]
-    expect(tab.get_by_role("checkbox", name="Cited lines exist 11")).not_to_be_checked()
+    expect(tab.get_by_role("checkbox", name="Cited lines exist 12")).not_to_be_checked()
     expect(tab.get_by_role("group", name="Evidence")).to_have_count(0)
     assert visit(tab, base, "evidence=verified&q=unencrypted") == ["History"]
     expect(tab.get_by_role("checkbox", name="Verified in git")).to_be_checked()

@@ -3,7 +3,6 @@ import re
 import socket
 import subprocess
 import sys
-import time
 from contextlib import closing, contextmanager
 from urllib.error import HTTPError
 from urllib.request import ProxyHandler, build_opener
@@ -44,18 +43,12 @@ def get(url):
     return build_opener(ProxyHandler({})).open(url, timeout=30).read().decode()
 
 
-def test_pages_never_wait_for_the_index_and_the_indexer_ends_with_the_command(kb, upstream, small):
-    indexer = kb.write(
-        "../indexer", '#!/bin/sh\necho $$ > "$0.new"\nmv "$0.new" "$0.pid"\nexec sleep 600\n'
-    )
-    indexer.chmod(0o755)
-    with serving(kb, upstream, PAGEFIND_BINARY_PATH=str(indexer)) as (url, said):
+def test_pages_and_the_index_follow_each_edit(kb, upstream, small):
+    with serving(kb, upstream) as (url, said):
+        before = get(f"{url}assets/search/contents.json")
         kb.finding(small.link, title="Edited")
         said("Serving")
-        with socket.create_connection(("127.0.0.1", int(url.split(":")[2][:-1]))) as asking:
-            asking.sendall(b"GET /pagefind/lists.json HTTP/1.0\r\n\r\n")
-            while not indexer.with_suffix(".pid").exists():
-                time.sleep(0.02)
+        assert get(f"{url}assets/search/contents.json") != before
         assert "<h1>Edited</h1>" in get(f"{url}findings/one")
         assert '"title": "Edited"' in get(f"{url}findings.json").replace('":"', '": "')
 
@@ -77,8 +70,6 @@ def test_pages_never_wait_for_the_index_and_the_indexer_ends_with_the_command(kb
         assert "kb-errors" not in get(url)
         assert get(f"{url}notes.txt") == "plain"
     assert not small.site.exists()
-    with pytest.raises(ProcessLookupError):
-        os.kill(int(indexer.with_suffix(".pid").read_text()), 0)
 
 
 def test_a_slip_shows_in_the_open_page_with_its_line_until_it_is_mended(kb, upstream, small, tab):

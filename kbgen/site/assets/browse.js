@@ -3,17 +3,21 @@
 import { filtersOf } from "kbgen/filters.js";
 import { fetchJson, remembered } from "kbgen/lookup.js";
 import { find } from "kbgen/ranking.js";
-import { arrowKeys, element, remark, rows } from "kbgen/results.js";
+import { arrowKeys, element, offers, remark, rows } from "kbgen/results.js";
 
 const PAGE = 10;
 const PAUSE_MS = 80;
-const ORDERS = new Map([
-  ["newest", (a, b) => a.number - b.number],
-  ["oldest", (a, b) => b.number - a.number],
-  ["severity", (a, b) => a.urgency - b.urgency || a.number - b.number],
-]);
 
-export function start({ root, index }) {
+/** How to compare two records' numbers, by the value of `sort`. Records are numbered from the newest. */
+function orders(urgency) {
+  return new Map([
+    ["newest", (a, b) => a - b],
+    ["oldest", (a, b) => b - a],
+    ["severity", (a, b) => urgency[a] - urgency[b] || a - b],
+  ]);
+}
+
+export function start({ root, index, ifSlow }, sayLoading) {
   const byId = (id) => document.getElementById(id);
   const form = document.querySelector(".kb-browse form");
   const resting = byId("status").textContent;
@@ -21,17 +25,18 @@ export function start({ root, index }) {
 
   const state = () => new URLSearchParams(location.search);
   const load = remembered(async () => {
-    const [facets, { records, values }] = await Promise.all([
-      fetchJson(new URL("browse/filters.json", root)),
-      index.everyRecord(),
-    ]);
+    const [facets, { urgency, values }] = await Promise.all([fetchJson(new URL("browse/filters.json", root)), index.filters()]);
     const tick = (name, value, on) =>
       go((params) => {
         const others = params.getAll(name).filter((other) => other !== value);
         if (!on) params.delete(name);
         for (const kept of on ? [value] : others) params.append(name, kept);
       });
-    return { records: new Map(records.map((record) => [record.id, record])), filters: filtersOf(facets, values, tick) };
+    // The base's own pages are found by a search, but are not in the plain list.
+    const pages = values.find(({ name, value }) => name === "kind" && value === "page")?.numbers;
+    const every = [...urgency.keys()];
+    const listed = every.filter((number) => !pages?.has(number));
+    return { every, listed, sorts: orders(urgency), filters: filtersOf(facets, values, tick) };
   });
 
   function go(change, replace) {
@@ -48,17 +53,22 @@ export function start({ root, index }) {
   /** Works out what the address asks for, and returns a function that puts it on the page. */
   async function answer(params) {
     const query = (params.get("q") ?? "").trim();
-    const [{ records, filters }, found] = await Promise.all([load(), query && find(index, query)]);
-    // The base's own pages are found by a search, but are not in the plain list.
-    const listed = new URLSearchParams(params.has("kind") ? "" : "kind=finding&kind=guide&kind=digest&kind=profile");
-    const matching = query ? found.results.map(({ id }) => records.get(id)) : filters.narrow([...records.values()], listed);
+    const [{ every, listed, sorts, filters }, found] = await Promise.all([load(), query && find(index, query)]);
+    let matching = params.has("kind") ? every : listed;
+    let sort = "newest";
+    if (query) {
+      matching = found.results;
+      sort = "relevance";
+    }
     const results = filters.narrow(matching, params);
-    const sort = ORDERS.has(params.get("sort")) ? params.get("sort") : query ? "relevance" : "newest";
-    if (ORDERS.has(sort)) results.sort(ORDERS.get(sort));
+    if (sorts.has(params.get("sort"))) {
+      sort = params.get("sort");
+      results.sort(sorts.get(sort));
+    }
     const ticks = filters.names.flatMap((name) => params.getAll(name)).length;
     const active = Boolean(query || ticks || sort !== "newest");
     const limit = Math.max(Math.floor(params.get("show")) || 0, PAGE);
-    const list = active && (await rows(results.slice(0, limit), found.names ?? [], root));
+    const list = active && (await rows(index, results.slice(0, limit), found.names ?? [], root));
 
     const more = async () => {
       await go((next) => next.set("show", limit + 2 * PAGE), true);
@@ -66,6 +76,7 @@ export function start({ root, index }) {
     };
     const advice = ticks && matching.length ? "fewer filters" : "another word, or the start of a name";
     const children = [
+      query && offers(found, root),
       list,
       !results.length && element("p", {}, `Nothing matches. Try ${advice}.`),
       results.length > limit && element("button", { onclick: more }, "Show more"),
@@ -84,6 +95,7 @@ export function start({ root, index }) {
   /** With no `children`, the plain list that came with the page is shown. */
   function display(status, said, children, failed = false) {
     byId("status").textContent = status;
+    byId("loading").textContent = "";
     byId("remark").textContent = said;
     byId("failure").hidden = !failed;
     byId("results").replaceChildren(...(children || []));
@@ -94,7 +106,7 @@ export function start({ root, index }) {
   async function show() {
     const mine = ++turn;
     byId("listing").ariaBusy = "true";
-    const draw = await answer(state()).catch((error) => {
+    const draw = await ifSlow(answer(state()), () => mine === turn && sayLoading()).catch((error) => {
       console.warn(error);
       return () => display(resting, "", null, true);
     });
@@ -109,6 +121,9 @@ export function start({ root, index }) {
   const submit = () => {
     clearTimeout(timer);
     const query = form.q.value;
+    // Drawing the same results again would fold them up, and could swallow a click on one.
+    const isShown = query.trim() === (state().get("q") ?? "").trim() && byId("failure").hidden;
+    if (isShown) return;
     go((params) => (query.trim() ? params.set("q", query) : params.delete("q")), typing);
   };
   form.q.addEventListener("input", () => {
@@ -118,10 +133,7 @@ export function start({ root, index }) {
       typing = document.activeElement === form.q;
     }, PAUSE_MS);
   });
-  form.q.addEventListener("blur", () => {
-    submit();
-    typing = false;
-  });
+  form.q.addEventListener("blur", () => (typing = false));
   form.addEventListener("submit", (event) => {
     event.preventDefault();
     submit();

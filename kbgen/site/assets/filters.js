@@ -13,7 +13,7 @@ export function filtersOf(facets, values, tick) {
     const ticked = facets
       .filter(({ name }) => name !== except && params.has(name))
       .map(({ name }) => values.filter((one) => one.name === name && params.getAll(name).includes(one.value)));
-    return results.filter(({ id }) => ticked.every((any) => any.some(({ ids }) => ids.has(id))));
+    return results.filter((number) => ticked.every((any) => any.some(({ numbers }) => numbers.has(number))));
   }
 
   // A value's count is what ticking it alone would give, so its own filter's ticks are left out.
@@ -22,8 +22,8 @@ export function filtersOf(facets, values, tick) {
     const ticked = params.getAll(name);
     const own = values.filter((one) => one.name === name);
     if (!ticked.length && (!listed || own.length < 2)) return null;
-    const among = new Set(narrow(results, params, name).map(({ id }) => id));
-    const counts = new Map(own.map(({ value, ids }) => [value, [...ids].filter((id) => among.has(id)).length]));
+    const among = new Set(narrow(results, params, name));
+    const counts = new Map(own.map(({ value, numbers }) => [value, [...numbers].filter((number) => among.has(number)).length]));
     const labels = new Map(words);
     const known = new Set([...(listed ? counts.keys() : []), ...ticked]);
     const all = [...new Set([...labels.keys(), ...[...known].sort()])].filter((value) => known.has(value));

@@ -1,6 +1,10 @@
-// Reading the index: which words it has, and which records have a term. Any failure is thrown.
+// Reading the index that render/search_index.py writes. Any failure is thrown, so that none passes for "no match".
 
-const MOST_LISTS = 3;
+// A short start, such as `re`, may run over many files. So many give enough completions.
+const MOST_FILES = 3;
+const SHORTEST_ROOT = 3;
+// A word of this length may have two slips, and a shorter one only one.
+const LONG_WORD = 8;
 const ENDING = /(?:ing|ie[sd]|e?[sd]|ly|er|ation|al)$/;
 
 export async function fetchJson(url, options) {
@@ -25,62 +29,66 @@ export function remembered(load) {
 function distance(a, b) {
   const rows = [Array.from({ length: b.length + 1 }, (_, j) => j)];
   for (let i = 1; i <= a.length; i++) {
-    const [row, above] = [(rows[i] = [i]), rows[i - 1]];
+    const above = rows[i - 1];
+    const row = [i];
     for (let j = 1; j <= b.length; j++) {
-      const swap = a[i - 1] === b[j - 2] && a[i - 2] === b[j - 1] ? rows[i - 2][j - 2] + 1 : Infinity;
-      row[j] = Math.min(above[j] + 1, row[j - 1] + 1, above[j - 1] + (a[i - 1] !== b[j - 1]), swap);
+      const changed = a[i - 1] === b[j - 1] ? 0 : 1;
+      row[j] = Math.min(above[j] + 1, row[j - 1] + 1, above[j - 1] + changed);
+      const swapped = a[i - 1] === b[j - 2] && a[i - 2] === b[j - 1];
+      if (swapped) row[j] = Math.min(row[j], rows[i - 2][j - 2] + 1);
     }
+    rows.push(row);
   }
   return rows[a.length][b.length];
 }
 
-// When a piece of its index can't be read, Pagefind logs that and answers without it.
-let piecesLost = 0;
-const logError = console.error;
-console.error = (...words) => {
-  if (String(words[0]).startsWith("Failed to load the index chunk")) piecesLost++;
-  logError(...words);
-};
+/** The index stores rising numbers as the steps between them. */
+function fromGaps(gaps) {
+  let number = 0;
+  return gaps.map((gap) => (number += gap));
+}
 
-export function openIndex(bundle) {
-  const contents = remembered(() => fetchJson(new URL("lists.json", bundle), { cache: "no-cache" }));
-  const list = remembered((name) => fetchJson(new URL(name, bundle)));
-  const engine = remembered(async () => {
-    const { createInstance } = await import(new URL("pagefind.js", bundle));
-    const pagefind = createInstance({ noWorker: true, ranking: { termSimilarity: 0, pageLength: 0.5 } });
-    // Unlike `init`, this waits until Pagefind is ready, and throws if it never will be.
-    await pagefind.search("");
-    return pagefind;
-  });
-  // Both are on their way while the reader types.
-  contents();
-  engine();
+function wordEntry([word, postings, stem, forms]) {
+  return { word, postings, forms, stem: stem || word, count: postings.length };
+}
+
+/** `folder` is the index's address, and `loadContents` gives its contents.json. */
+export function openIndex(folder, loadContents) {
+  const contents = remembered(loadContents);
+  const file = remembered(async (name) => fetchJson(new URL(`${(await contents()).edition}/${name}.json`, folder)));
+
+  /** The rows of a table whose keys start with `start`, from at most `most` files. */
+  async function rowsFrom(table, start, most) {
+    const firstKeys = (await contents()).tables[table];
+    const first = Math.max(firstKeys.findLastIndex((key) => key <= start), 0);
+    const files = [];
+    for (let number = first; number < Math.min(first + most, firstKeys.length); number++) {
+      if (number === first || firstKeys[number].startsWith(start)) files.push(file(`${table}-${number}`));
+    }
+    return (await Promise.all(files)).flat().filter(([key]) => key.startsWith(start));
+  }
+
+  const rowOf = async (table, wanted) => (await rowsFrom(table, wanted, 1)).find(([key]) => key === wanted);
 
   /** The index's words that start with `start`, as `{word, count, stem}`. */
-  async function startingWith(start) {
-    const { words } = await contents();
-    const first = Math.max(words.findLastIndex(([word]) => word <= start), 0);
-    const next = words.slice(first + 1, first + MOST_LISTS).filter(([word]) => word.startsWith(start));
-    const lists = await Promise.all([...words.slice(first, first + 1), ...next].map(([, name]) => list(name)));
-    const rows = lists.flat().filter(([word]) => word.startsWith(start));
-    return rows.map(([word, count, stem]) => ({ word, count, stem: stem || word }));
-  }
+  const startingWith = async (start) => (await rowsFrom("words", start, MOST_FILES)).map(wordEntry);
 
   /** The word's entry, or that of another form of it: `retried` for `retrying`. */
   async function entryOf(word) {
-    const exact = (await startingWith(word)).find((entry) => entry.word === word);
+    const exact = await rowOf("words", word);
+    if (exact) return wordEntry(exact);
     const root = word.replace(ENDING, "");
-    if (exact || root.length < 3 || !/^[a-z]+$/.test(word)) return exact;
+    if (root.length < SHORTEST_ROOT || !/^[a-z]+$/.test(word)) return undefined;
     const stems = [root, `${root}e`, root.replace(/y?$/, "i"), root.replace(/(.)\1$/, "$1"), root.replace(/e$/, "")];
-    const near = await startingWith(root.slice(0, Math.max(3, root.length - 1)));
+    const near = await startingWith(root.slice(0, Math.max(SHORTEST_ROOT, root.length - 1)));
     return stems.map((stem) => near.find((entry) => entry.stem === stem)).find(Boolean);
   }
 
-  /** The commonest of the nearest words: one slip away, or two in a long word. */
+  /** The commonest of the nearest words. */
   async function respell(word) {
-    const allowed = word.length < 8 ? 1 : 2;
+    const allowed = word.length < LONG_WORD ? 1 : 2;
     // Rare words and compounds are not among the spellings, so those that start alike are added.
-    const [spellings, alike] = await Promise.all([list((await contents()).spellings), startingWith(word.slice(0, 4))]);
+    const [spellings, alike] = await Promise.all([file("spellings"), startingWith(word.slice(0, 4))]);
     let best = { slips: allowed + 1 };
     for (const other of [...spellings, ...alike.map((entry) => entry.word)]) {
       if (Math.abs(other.length - word.length) >= best.slips) continue;
@@ -90,29 +98,47 @@ export function openIndex(bundle) {
     return best.other;
   }
 
-  /** Pagefind's results for one term, by their ids. */
-  const recordsWith = remembered(async (term) => {
-    const before = piecesLost;
-    const { results } = await (await engine()).search(term);
-    if (piecesLost > before) throw new Error("a piece of the index could not be read");
-    return new Map(results.map((result) => [result.id, result]));
-  });
+  /** The BM25 score of each record that is in any of these lists, by the record's number. */
+  async function scores(postingLists) {
+    const { records, strengths } = await contents();
+    const found = new Map();
+    for (const posting of postingLists.flatMap(fromGaps)) {
+      const number = Math.floor(posting / strengths);
+      found.set(number, Math.max(posting % strengths, found.get(number) ?? 0));
+    }
+    const rarity = Math.log(1 + (records - found.size + 0.5) / (found.size + 0.5));
+    for (const [number, strength] of found) found.set(number, strength * rarity);
+    return found;
+  }
 
-  /** Every record, newest first, and each filter value's records. */
-  const everyRecord = remembered(async () => {
-    const [{ results }, { filters, urgency }] = await Promise.all([
-      engine().then((pagefind) => pagefind.search(null, { sort: { number: "asc" } })),
-      contents().then(({ records }) => list(records)),
-    ]);
-    if (urgency.length && urgency.length !== results.length) throw new Error("the site has been rebuilt");
-    const records = urgency.map((rank, number) => ({ ...results[number], number, urgency: rank }));
-    const values = filters.map(([name, value, gaps]) => {
-      let number = 0;
-      return { name, value, ids: new Set(gaps.map((gap) => records[(number += gap)].id)) };
-    });
-    return { records, values };
-  });
+  const withForm = (entry) => scores([entry.postings]);
+
+  async function withAnyForm(entry) {
+    const others = await Promise.all(entry.forms.map((form) => rowOf("words", form)));
+    return scores([entry.postings, ...others.map((row) => row[1])]);
+  }
+
+  async function withPhrase(firstStem, secondStem) {
+    const row = await rowOf("phrases", `${firstStem} ${secondStem}`);
+    return scores(row ? [row[1]] : []);
+  }
+
+  /** The sources that have released `version`, as `{label, address}`. */
+  async function sourcesOf(version) {
+    const row = await rowOf("versions", version.replace(/(\.0)+$/, ""));
+    const { sources } = await contents();
+    return (row?.[1] ?? []).map((number) => ({ label: sources[number][0], address: sources[number][1] }));
+  }
+
+  /** A record's row in a list, as HTML, and its text. */
+  const record = (number) => file(`record-${number}`);
+
+  /** Each record's rank, worst first, and each filter value's records. */
+  async function filters() {
+    const { values, urgency } = await file("filters");
+    return { urgency, values: values.map(([name, value, gaps]) => ({ name, value, numbers: new Set(fromGaps(gaps)) })) };
+  }
 
   const stopWords = async () => new Set((await contents()).stopWords);
-  return { stopWords, startingWith, entryOf, respell, recordsWith, everyRecord };
+  return { stopWords, startingWith, entryOf, respell, withForm, withAnyForm, withPhrase, sourcesOf, record, filters };
 }

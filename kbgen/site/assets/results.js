@@ -76,12 +76,10 @@ function cut(text, from, to) {
   );
 }
 
-/** A list of results as an element. `root` is the site's address. */
-export async function rows(results, names, root) {
-  const found = await Promise.all(results.map((result) => result.data()));
-  const items = found.map(({ anchors }) => {
-    // See `_unindexed` in render/search_documents.py.
-    const [html, text] = JSON.parse(anchors[0].id.replaceAll("\u00b7", " "));
+/** A list of records as an element. `root` is the site's address. */
+export async function rows(index, numbers, names, root) {
+  const records = await Promise.all(numbers.map(index.record));
+  const items = records.map(([html, text]) => {
     const row = element("template", { innerHTML: html }).content.querySelector("li");
     for (const link of row.querySelectorAll("a")) link.href = new URL(link.getAttribute("href"), root);
     const said = [...row.querySelectorAll("h2 a, p:not(.kb-meta)")];
@@ -92,6 +90,15 @@ export async function rows(results, names, root) {
     return row;
   });
   return element("ol", { className: "kb-cards" }, ...items);
+}
+
+/** Links to the answers for a version that the query names, or nothing. */
+export function offers(found, root) {
+  const links = found.offers.map(({ label, address, version }) => {
+    const href = new URL(`${address}?${new URLSearchParams({ version })}#releases`, root);
+    return element("a", { href }, `What applies to ${label} ${version}`);
+  });
+  return links.length > 0 && element("p", { className: "kb-offers" }, ...links);
 }
 
 /** What a reader must know about how the query was read, or nothing. */
@@ -108,7 +115,7 @@ export function remark({ results, respelled, missing }) {
 export function arrowKeys(area, input) {
   const step = (event) => {
     const by = { ArrowDown: 1, ArrowUp: -1 }[event.key];
-    const links = [...area.querySelectorAll("h2 a, .kb-suggestions > a")];
+    const links = [...area.querySelectorAll("h2 a, .kb-offers a, .kb-suggestions > a")];
     const stops = [input, ...links.filter((link) => link.offsetParent)];
     const next = by && stops.includes(event.target) && stops[stops.indexOf(event.target) + by];
     if (next && !event.isComposing) {

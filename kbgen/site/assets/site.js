@@ -3,8 +3,33 @@
 const root = new URL("../", import.meta.url);
 const load = (name) => import(`kbgen/${name}.js`);
 
+// A quicker answer needs no notice, which would only flicker.
+const SLOW_MS = 200;
+const LOADING = "Loading the search index…";
+
+/** Calls `say` if `work` is slow, and gives what `work` does. */
+function ifSlow(work, say) {
+  const timer = setTimeout(say, SLOW_MS);
+  return work.finally(() => clearTimeout(timer));
+}
+
+// The index's contents and all of its scripts are asked for at once, and not one after another.
+async function loadSearch() {
+  const folder = new URL("assets/search/", root);
+  const request = () => fetch(new URL("contents.json", folder), { cache: "no-cache" });
+  let early = request().catch(() => null);
+  async function loadContents() {
+    const answer = (await early) ?? (await request());
+    early = null;
+    if (!answer.ok) throw new Error(`${answer.status} for ${answer.url}`);
+    return answer.json();
+  }
+  const [search] = await Promise.all(["search", "lookup", "query", "ranking", "results"].map(load));
+  return search.start({ root, folder, loadContents, ifSlow });
+}
+
 let started;
-const startSearch = () => (started ??= load("search").then((module) => module.start(root)));
+const startSearch = () => (started ??= loadSearch());
 
 function themeSwitch() {
   const html = document.documentElement;
@@ -132,9 +157,40 @@ function printButton() {
   addEventListener("afterprint", () => document.body.classList.remove("kb-only-checklist"));
 }
 
+async function startSuggestions(form) {
+  const panel = Object.assign(document.createElement("div"), { className: "kb-suggestions", hidden: true });
+  panel.setAttribute("aria-live", "polite");
+  form.append(panel);
+  const say = (words) => {
+    panel.replaceChildren(Object.assign(document.createElement("p"), { textContent: words }));
+    panel.hidden = !form.contains(document.activeElement);
+  };
+  form.addEventListener("focusout", (event) => {
+    if (!form.contains(event.relatedTarget)) panel.hidden = true;
+  });
+  try {
+    const search = await ifSlow(startSearch(), () => say(LOADING));
+    search.suggestIn(form, panel, () => say(LOADING));
+  } catch {
+    say("Search failed: its scripts could not be loaded.");
+  }
+}
+
+async function startBrowsing() {
+  const notice = document.getElementById("loading");
+  const sayLoading = () => (notice.textContent = LOADING);
+  try {
+    const [browse, search] = await ifSlow(Promise.all([load("browse"), startSearch()]), sayLoading);
+    browse.start(search, sayLoading);
+  } catch {
+    notice.textContent = "";
+    document.getElementById("failure").hidden = false;
+  }
+}
+
 function searchBoxes() {
   for (const form of document.querySelectorAll(".kb-search:not(.kb-browse *)")) {
-    const begin = () => startSearch().then((search) => search.suggestIn(form));
+    const begin = () => startSuggestions(form);
     if (document.activeElement === form.q) begin();
     else form.q.addEventListener("focus", begin, { once: true });
   }
@@ -151,12 +207,7 @@ function searchBoxes() {
   }
 }
 
-if (document.querySelector(".kb-browse")) {
-  Promise.all([load("browse"), startSearch()]).then(
-    ([browse, search]) => browse.start(search),
-    () => (document.getElementById("failure").hidden = false),
-  );
-}
+if (document.querySelector(".kb-browse")) startBrowsing();
 if (document.getElementById("ask")) load(document.getElementById("chosen") ? "source" : "finding");
 if (document.getElementById("checklist")) load("ticks");
 themeSwitch();

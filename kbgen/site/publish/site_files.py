@@ -15,7 +15,7 @@ from kbgen.report import osv
 from kbgen.results import Report
 from kbgen.site import workers
 from kbgen.site.publish.theme_shell import Shell, assets
-from kbgen.site.render import feeds, search_documents
+from kbgen.site.render import feeds, search_documents, search_index
 from kbgen.site.render.escaping import encoded
 from kbgen.site.render.fragments import Fragments
 from kbgen.site.render.pages import Page, Pages
@@ -94,6 +94,18 @@ class Site:
         for page in self._frame.own_pages:
             yield search_documents.page_document(*page)
 
+    def index_files(
+        self, documents: Sequence[search_documents.SearchDocument]
+    ) -> Iterator[tuple[str, bytes]]:
+        sources = [
+            search_index.VersionedSource(
+                source.label, source.address, [r.version for r in source.result.by_version]
+            )
+            for source in self.published.sources.values()
+            if source.findings
+        ]
+        return search_index.index_files(documents, sources)
+
     @contextmanager
     def writing(self, folder: Path) -> Iterator[Callable[[], object]]:
         """Starts adding the files to what MkDocs made. Call what it gives to finish."""
@@ -103,6 +115,8 @@ class Site:
 
         def finish() -> None:
             for name, content in self._osv.items():
+                _write(folder, name, content)
+            for name, content in self.index_files(list(self.documents())):
                 _write(folder, name, content)
             written()
 

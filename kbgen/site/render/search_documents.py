@@ -1,33 +1,44 @@
-"""What search knows. Pagefind reads a document made for each record, not the pages themselves."""
+"""What search knows of one record: its terms, its filters and its row in a list."""
 
-import json
-from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from html import escape
+from typing import NamedTuple
 
 from kbgen.records.dates import spell
 from kbgen.site.render import markdown
 from kbgen.site.render.escaping import encoded, plain
 from kbgen.site.render.excerpts import published as shown_part
-from kbgen.site.render.search_terms import phrases, term_of, terms_in, terms_of
-from kbgen.site.render.templating import templates
+from kbgen.site.render.search_terms import phrases, terms_in
+from kbgen.site.render.templating import macro
 from kbgen.site.views import wording
 from kbgen.site.views.entries import PublishedRecord, PublishedRecords
 
-_TITLE, _SUMMARY, _BODY, _EVIDENCE = 10, 3, 1, 0.5
+# What a word counts for in each part of a record. docs/measurements.md has the recall they give.
+_TITLE, _SEVERITY, _SUMMARY, _BODY, _EVIDENCE = 10, 10, 3, 1, 0.5
+_RETIRED_SHARE = 0.25
 _OFTEN = 3
 """A word that a part of a record has this many times counts double."""
+_SHORTEST_SPELLING = 4
+
+WeightedTerms = tuple[tuple[float, str], ...]
+"""Each weight with its terms, one to a line. Text is far cheaper to keep and send than lists."""
 
 
-@dataclass(frozen=True, slots=True)
-class SearchDocument:
-    html: str
-    """The part of Pagefind's input that doesn't depend on other documents."""
-    words: Sequence[str]
-    compounds: Sequence[str]
-    filters: Sequence[tuple[str, str]]
-    urgency: tuple[int, ...] | None
+class SearchDocument(NamedTuple):
+    row: str
+    """HTML, with links from the site's root."""
+    text: str
+    """Where a result's passage is taken from."""
+    words: WeightedTerms
+    phrases: WeightedTerms
+    length: int
+    """How many terms it has."""
+    spellings: str
+    """Those of its words that a typo may be corrected to."""
+    filters: tuple[tuple[str, str], ...]
+    urgency: tuple[int, ...]
+    """Empty for one of the base's own pages."""
 
 
 def facets(published: PublishedRecords) -> list[dict[str, object]]:
@@ -77,14 +88,15 @@ def record_document(entry: PublishedRecord) -> SearchDocument:
     evidence, versions = " ".join(_evidence(entry)), " ".join(_versions(entry))
     parts = [
         (_TITLE, entry.title),
+        (_SEVERITY, meta.severity if meta.severity and entry.current else ""),
         (_SUMMARY, f"{meta.consequence or ''} {versions}"),
         (_BODY, body),
         (_EVIDENCE, f"{evidence} {entry.id}"),
+        (_EVIDENCE, " ".join([entry.flag, *(words for _, words in entry.nature)])),
     ]
     if not entry.current:
-        parts = [(weight / 4, text) for weight, text in parts]
-    macros = vars(templates().get_template("parts.html").module)
-    row = str(macros["cards"]([entry], "", 2))
+        parts = [(weight * _RETIRED_SHARE, text) for weight, text in parts]
+    row = str(macro("parts.html", "cards")([entry], "", 2))
     named = versions and f"Versions: {versions}."
     text = " ".join(filter(None, [plain(meta.consequence or ""), body, named, evidence]))
     return _document(row, text, parts, _filters(entry), entry.urgency)
@@ -95,7 +107,7 @@ def page_document(address: str, title: str, html: str) -> SearchDocument:
     text = markdown.text_of(html)
     link = f'<a href="./{escape(address)}">{escape(title)}</a>'
     row = f'<li><h2>{link}</h2><p class="kb-meta"><span>Page</span></p></li>'
-    return _document(row, text, [(_TITLE, title), (_EVIDENCE, text)], [("kind", "page")], None)
+    return _document(row, text, [(_TITLE, title), (_EVIDENCE, text)], [("kind", "page")], ())
 
 
 def _filters(entry: PublishedRecord) -> list[tuple[str, str]]:
@@ -162,31 +174,40 @@ def _document(
     text: str,
     parts: Sequence[tuple[float, str]],
     filters: Sequence[tuple[str, str]],
-    urgency: tuple[int, ...] | None,
+    urgency: tuple[int, ...],
 ) -> SearchDocument:
-    """Each term is given once, with its highest weight. That keeps a common word's entry small."""
-    words: set[str] = set()
-    compounds: set[str] = set()
-    weighted: dict[float, set[str]] = {}
+    words: defaultdict[float, set[str]] = defaultdict(set)
+    pairs: defaultdict[float, set[str]] = defaultdict(set)
+    plain_words: set[str] = set()
     for weight, part in parts:
         found = terms_in(part)
         counts = Counter(found.words)
-        words.update(counts)
-        compounds.update(found.compounds)
-        once = weighted.setdefault(weight, set())
-        once.update(*map(terms_of, counts), map(term_of, found.compounds), phrases(found.words))
-        often = weighted.setdefault(min(2 * weight, _TITLE), set())
-        often.update(term_of(word) for word, times in counts.items() if times >= _OFTEN)
-    html = [f"<p id='{_unindexed(row, text)}'>.</p>"]
+        plain_words.update(counts)
+        words[weight].update(counts, found.compounds)
+        frequent = [word for word, times in counts.items() if times >= _OFTEN]
+        words[min(2 * weight, _TITLE)].update(frequent)
+        pairs[weight].update(phrases(found.words))
+    spellings = [word for word in plain_words if word.isalpha() and len(word) >= _SHORTEST_SPELLING]
+    word_groups, word_count = _at_highest_weight(words.items())
+    phrase_groups, phrase_count = _at_highest_weight(pairs.items())
+    return SearchDocument(
+        row=encoded(row).decode(),
+        text=encoded(text).decode(),
+        words=word_groups,
+        phrases=phrase_groups,
+        length=word_count + phrase_count,
+        spellings=" ".join(sorted(spellings)),
+        filters=tuple(filters),
+        urgency=urgency,
+    )
+
+
+def _at_highest_weight(weighted: Iterable[tuple[float, set[str]]]) -> tuple[WeightedTerms, int]:
+    """Each term once, and how many there are."""
+    groups = []
     given: set[str] = set()
-    for weight, terms in sorted(weighted.items(), reverse=True):
-        # Without a full stop of its own, Pagefind would add one to the last term and split it.
-        html.append(f'<p data-pagefind-weight="{weight}">{" ".join(sorted(terms - given))} .</p>')
-        given |= terms
-    return SearchDocument("".join(html), [*words], [*(compounds - words)], filters, urgency)
-
-
-def _unindexed(*values: str) -> str:
-    """JSON as an element's id: the one thing that Pagefind returns and doesn't index."""
-    text = json.dumps([encoded(value).decode() for value in values])
-    return text.replace("&", r"\u0026").replace("'", r"\u0027").replace(" ", "\u00b7")
+    for weight, terms in sorted(weighted, reverse=True):
+        if new := terms - given:
+            groups.append((float(weight), "\n".join(sorted(new))))
+            given |= new
+    return tuple(groups), len(given)

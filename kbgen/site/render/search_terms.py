@@ -1,14 +1,11 @@
-"""Text as the terms that search matches. assets/query.js splits a query by the same rules.
-
-Pagefind splits text only at spaces, and takes each word of a query as the start of a word. So it
-is given finished terms, each with a letter at its end that makes it the start of no other.
-"""
+"""Text as the terms that search matches. assets/query.js splits a query by the same rules."""
 
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from itertools import pairwise
+from string import digits
 from typing import NamedTuple
 
 import Stemmer
@@ -29,14 +26,13 @@ _UNSPACED = re.compile(
 )
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
 _NAME = re.compile(r"(?:(?<!\w)(?:--|[./@]))?\w+(?:[./:@-]+\w+)*")
-_V_OF_VERSION = re.compile(r"(?<![A-Za-z0-9])[vV](?=[0-9]+\.[0-9])")
+_V_OF_VERSION = re.compile(r"(?<![A-Za-z0-9])[vV](?=[0-9]+\.[0-9xX])")
+# `0.80.x` means what `0.80` does.
+_ANY_PATCH = re.compile(r"([0-9]\.[0-9]+)\.[xX]\b")
 _SEGMENT = re.compile(r"[0-9]+(?:\.[0-9]+)+|(?:(?![0-9]+\.[0-9])\w)+")
 _HUMP = re.compile(r"_|(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _MARKED = re.compile(r"(?:^(?:--|[/@])|\.)[^\W\d_][^\W_]*")
 _LONGEST_NAME = 200
-# Pagefind drops punctuation, so rare letters stand for it.
-_AS_LETTERS = str.maketrans(" .-/@", "\u01c0\u01c1\u01c3\u0294\u02ac")
-_END = "\u01c2"
 
 
 class Terms(NamedTuple):
@@ -55,23 +51,10 @@ def terms_in(text: str) -> Terms:
     return found
 
 
-def phrases(words: Iterable[str]) -> set[str]:
-    """A term for each two telling words that follow one another."""
-    telling = [term_of(word) for word in words if word.isalpha() and word not in STOP_WORDS]
-    space = " ".translate(_AS_LETTERS)
-    return {first[:-1] + space + second for first, second in pairwise(telling)}
-
-
-@lru_cache(1 << 16)
-def terms_of(word: str) -> tuple[str, ...]:
-    """Its stem's term, and one for this very form: `useful` is not just any `use`."""
-    own = () if stem(word) == word else (f"{word}.".translate(_AS_LETTERS) + _END,)
-    return term_of(word), *own
-
-
-@lru_cache(1 << 16)
-def term_of(word: str) -> str:
-    return stem(word).translate(_AS_LETTERS) + _END
+def phrases(words: Iterable[str]) -> Iterator[str]:
+    """The stems of each two telling words that follow one another."""
+    telling = filter(None, map(_stem_in_a_phrase, words))
+    return map(" ".join, pairwise(telling))
 
 
 def stem(word: str) -> str:
@@ -79,6 +62,11 @@ def stem(word: str) -> str:
         return word
     # A stemmer can't be shared between threads, and costs little to make.
     return str(Stemmer.Stemmer("english", 0).stemWord(word))
+
+
+@lru_cache(1 << 16)
+def _stem_in_a_phrase(word: str) -> str | None:
+    return stem(word) if word.isalpha() and word not in STOP_WORDS else None
 
 
 @lru_cache(1 << 12)
@@ -94,20 +82,32 @@ def _split(name: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
         return tuple(map("".join, pairwise(name))) or (name,), tuple(name)
     if len(name) > _LONGEST_NAME:
         return (), ()
-    name = _V_OF_VERSION.sub("", name)
-    segments = [
-        [part.lower() for part in _HUMP.split(segment) if part]
-        for segment in _SEGMENT.findall(name)
-    ]
+    name = _ANY_PATCH.sub(r"\1", _V_OF_VERSION.sub("", name))
+    segments = [_parts(segment) for segment in _SEGMENT.findall(name)]
     words = tuple(part for parts in segments for part in parts)
     return words, tuple(_compounds(name, words, segments))
 
 
+def _parts(segment: str) -> list[str]:
+    # Text that is all in capitals has no humps: `4CC5B46` is one word.
+    if segment.isupper():
+        segment = segment.lower()
+    return [part.lower() for part in _HUMP.split(segment) if part]
+
+
 def _compounds(name: str, words: tuple[str, ...], segments: list[list[str]]) -> Iterator[str]:
     for first, second in pairwise(words):
-        # Or `1.2.3-4` would be found as `1.2.34`.
-        yield first + "-" * (first[-1] in "0123456789" and second[0] in "0123456789") + second
+        # Joined, `1.2.3-4` would be found as `1.2.34`.
+        if first[-1] in digits and second[0] in digits:
+            yield f"{first}-{second}"
+        else:
+            yield first + second
     for parts in segments:
-        yield from ("".join(parts[start:]) for start in range(len(parts) - 2))
-    yield from map(str.lower, _MARKED.findall(name))
-    yield from (".".join(word.split(".")[:2]) for word in words if word.count(".") > 1)
+        for start in range(len(parts) - 2):
+            yield "".join(parts[start:])
+    for marked in _MARKED.findall(name):
+        yield marked.lower()
+    for word in words:
+        if word.count(".") > 1:
+            major, minor, _ = word.split(".", 2)
+            yield f"{major}.{minor}"
