@@ -103,9 +103,10 @@ def test_a_site_caught_between_the_two_renames_is_put_back(kb, small):
 
 @pytest.mark.parametrize("room", [20_000, 150_000])
 def test_running_out_of_room_is_named_and_leaves_the_previous_site(kb, small, command, room):
-    """The smaller limit stops MkDocs' own files, and the larger the indexer's."""
+    """The smaller limit stops MkDocs' own files, and the larger a finding's page."""
     small.build()
     before = contents(small.site)
+    kb.finding(small.link, body="<" * 40_000)
 
     def limit():
         resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))

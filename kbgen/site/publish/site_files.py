@@ -116,9 +116,10 @@ class Site:
         def finish() -> None:
             for name, content in self._osv.items():
                 _write(folder, name, content)
-            for name, content in self.index_files(list(self.documents())):
-                _write(folder, name, content)
+            documents = list(self.documents())
             written()
+            for name, content in self.index_files(documents):
+                _write(folder, name, content)
 
         # Otherwise each worker would compile them.
         compile_templates()
