@@ -14,7 +14,7 @@ from pydantic import BaseModel, ConfigDict, JsonValue, StringConstraints, Valida
 from kbgen.errors import KbgenError
 from kbgen.files import write_atomically
 from kbgen.probes.compare import compare
-from kbgen.probes.script import ScriptError, digests, read_files, read_inside, root_of
+from kbgen.probes.script import ScriptError, digests, read_files, read_inside
 from kbgen.records.probe_fields import Probe, inside
 from kbgen.records.record import Record
 from kbgen.results import ProbeResult
@@ -53,7 +53,7 @@ def saved_path(record: Record, probe: Probe, overrides: Sequence[str] = ()) -> P
 
 def save(record: Record, probe: Probe, run: SavedRun) -> Path:
     path = saved_path(record, probe, run.overrides)
-    if not inside(path, root_of(record)):
+    if not inside(path, record.root):
         raise KbgenError(f"{path} leads outside the knowledge base", "remove the link")
     path.parent.mkdir(exist_ok=True)
     write_atomically(path, f"{run.model_dump_json(indent=2)}\n".encode())
@@ -82,11 +82,11 @@ def _results(record: Record, probe: Probe) -> Iterator[ProbeResult]:
         return ProbeResult(probe.script, probe.title, "not-run", command, rows, message=message)
 
     pinned = saved_path(record, probe)
-    paths = _paths(pinned, root_of(record))
+    paths = _paths(pinned, record.root)
     if pinned not in paths:
         yield not_run(None)
     for path in paths:
-        run = _load(path, root_of(record))
+        run = _load(path, record.root)
         # A result that was renamed or copied must not speak for other versions than its own.
         if run is None or saved_path(record, probe, run.overrides) != path:
             yield not_run(f"The saved result {path.name} is damaged, or from a newer kbgen.")

@@ -6,7 +6,7 @@ import re
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
@@ -36,10 +36,6 @@ class Metadata:
     python: SpecifierSet
 
 
-def root_of(record: Record) -> Path:
-    return record.path.parents[len(PurePosixPath(record.file).parents) - 1]
-
-
 def read_inside(path: Path, root: Path, name: str) -> bytes:
     """The content of an ordinary file of the base. Messages call it `name`."""
     if not inside(path, root):
@@ -57,7 +53,7 @@ def read_inside(path: Path, root: Path, name: str) -> bytes:
 def read_files(record: Record, probe: Probe) -> dict[str, bytes]:
     """The script and its other files, by the names that the record gives them."""
     names = (probe.script, *probe.files)
-    return {name: read_inside(record.path.parent / name, root_of(record), name) for name in names}
+    return {name: read_inside(record.path.parent / name, record.root, name) for name in names}
 
 
 def digests(files: Mapping[str, bytes]) -> dict[str, str]:

@@ -18,7 +18,6 @@ from kbgen.probes.script import (
     exact_version,
     read_files,
     read_metadata,
-    root_of,
 )
 from kbgen.records.config import CONFIG_NAME
 from kbgen.records.diagnostics import Diagnostic, in_order
@@ -40,7 +39,7 @@ class Job:
 
     def place(self, name: str) -> Path:
         """Where one of `files` lies, relative to the base."""
-        return Path(os.path.relpath(self.record.path.parent / name, root_of(self.record)))
+        return Path(os.path.relpath(self.record.path.parent / name, self.record.root))
 
     @property
     def script(self) -> str:
@@ -59,29 +58,36 @@ class ProbeSelection:
 def plan(validated: Report, overrides: Sequence[str] = ()) -> ProbeSelection:
     """The selected records' probes; with `overrides`, those that depend on such a package."""
     versions = _parse_overrides(overrides)
-    base, found = validated.base, [*validated.diagnostics]
+    base = validated.base
+    diagnostics = list(validated.diagnostics)
     jobs = []
     for record in base.records:
-        if record.meta.status != "withdrawn":
-            for item in _jobs(record, base.root):
-                if isinstance(item, Job):
-                    jobs.append(item)
-                else:
-                    found.append(item)
-    errors = in_order(d for d in found if d.severity == "error")
+        if record.meta.status == "withdrawn":
+            continue
+        for item in _jobs(record, base.root):
+            if isinstance(item, Job):
+                jobs.append(item)
+            else:
+                diagnostics.append(item)
+    errors = in_order(found for found in diagnostics if found.severity == "error")
     if not jobs and not errors:
         message, hint = "no selected record has a probe", "list one under `probes` in a record"
-        return ProbeSelection(
-            (), (Diagnostic("no-records", "error", CONFIG_NAME, 1, message, hint),)
-        )
+        errors = (Diagnostic("no-records", "error", CONFIG_NAME, 1, message, hint),)
     if versions and jobs:
-        used = {canonicalize_name(r.name) for job in jobs for r in job.metadata.dependencies}
-        for name in versions:
-            if name not in used:
-                hint = did_you_mean(name, used) or "add it to a script's `dependencies`"
-                raise KbgenError(f"--with {name}: no selected probe depends on it", hint)
-        jobs = [job for job in (_override(job, versions) for job in jobs) if job.overrides]
+        jobs = _overridden(jobs, versions)
     return ProbeSelection(tuple(jobs), errors)
+
+
+def _overridden(jobs: Sequence[Job], versions: Mapping[str, str]) -> list[Job]:
+    used: set[str] = set()
+    for job in jobs:
+        used.update(canonicalize_name(each.name) for each in job.metadata.dependencies)
+    for name in versions:
+        if name not in used:
+            hint = did_you_mean(name, used) or "add it to a script's `dependencies`"
+            raise KbgenError(f"--with {name}: no selected probe depends on it", hint)
+    changed = [with_versions(job, versions) for job in jobs]
+    return [job for job in changed if job.overrides]
 
 
 def _jobs(record: Record, root: Path) -> Iterator[Job | Diagnostic]:
@@ -94,14 +100,15 @@ def _jobs(record: Record, root: Path) -> Iterator[Job | Diagnostic]:
         broken.add(problem.location[1])
         yield error(problem.line, problem.message, problem.hint)
     for index, probe in enumerate(record.meta.probes):
-        if index not in broken:
-            try:
-                files = read_files(record, probe)
-                yield Job(
-                    record, probe, index, files, read_metadata(probe.script, files[probe.script])
-                )
-            except ScriptError as fault:
-                yield error(_line(record, index, "script"), fault.message, fault.hint)
+        if index in broken:
+            continue
+        try:
+            files = read_files(record, probe)
+            metadata = read_metadata(probe.script, files[probe.script])
+        except ScriptError as fault:
+            yield error(_line(record, index, "script"), fault.message, fault.hint)
+        else:
+            yield Job(record, probe, index, files, metadata)
 
 
 def _line(record: Record, index: int, *field: str) -> int:
@@ -111,27 +118,35 @@ def _line(record: Record, index: int, *field: str) -> int:
 def _parse_overrides(given: Sequence[str]) -> dict[str, str]:
     versions: dict[str, str] = {}
     for text in given:
-        try:
-            requirement = Requirement(text)
-        except InvalidRequirement:
-            requirement = None
-        version = requirement and exact_version(requirement)
-        if not requirement or not version or requirement.extras or requirement.marker:
-            raise KbgenError(f"--with {text} is not PACKAGE==VERSION", "name one exact version")
-        name = canonicalize_name(requirement.name)
+        name, version = _parse_override(text)
         if name in versions:
             raise KbgenError(f"--with names {name} twice", "run once for each version")
-        versions[name] = str(Version(version))
+        versions[name] = version
     return versions
 
 
-def _override(job: Job, versions: Mapping[str, str]) -> Job:
-    dependencies, applied = [], set()
+def _parse_override(text: str) -> tuple[str, str]:
+    refusal = KbgenError(f"--with {text} is not PACKAGE==VERSION", "name one exact version")
+    try:
+        requirement = Requirement(text)
+    except InvalidRequirement:
+        raise refusal from None
+    version = exact_version(requirement)
+    if not version or requirement.extras or requirement.marker:
+        raise refusal
+    return canonicalize_name(requirement.name), str(Version(version))
+
+
+def with_versions(job: Job, versions: Mapping[str, str]) -> Job:
+    """The job with other versions of those of these packages that it depends on."""
+    dependencies = []
+    overrides = set(job.overrides)
     for declared in job.metadata.dependencies:
+        name = canonicalize_name(declared.name)
         requirement = Requirement(str(declared))
-        if version := versions.get(name := canonicalize_name(declared.name)):
-            requirement.specifier = SpecifierSet(f"=={version}")
-            applied.add(f"{name}=={version}")
+        if name in versions:
+            requirement.specifier = SpecifierSet(f"=={versions[name]}")
+            overrides.add(f"{name}=={versions[name]}")
         dependencies.append(requirement)
     metadata = replace(job.metadata, dependencies=tuple(dependencies))
-    return replace(job, metadata=metadata, overrides=tuple(sorted(applied)))
+    return replace(job, metadata=metadata, overrides=tuple(sorted(overrides)))

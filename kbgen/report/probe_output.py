@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 
 from kbgen.phrasing import count, shorten
 from kbgen.probes.probe_run import ProbeRun
-from kbgen.probes.script import root_of
 from kbgen.probes.selection import Job
 from kbgen.records.diagnostics import Diagnostic
 from kbgen.records.scalars import redact
@@ -25,30 +24,46 @@ def describe(job: Job) -> str:
 
 def _saved_to(outcome: ProbeRun) -> str | None:
     path = outcome.saved_to
-    return path.relative_to(root_of(outcome.job.record)).as_posix() if path else None
+    return path.relative_to(outcome.job.record.root).as_posix() if path else None
 
 
 def text_lines(
     outcomes: Sequence[ProbeRun], errors: Sequence[Diagnostic], color: bool
 ) -> Iterator[str]:
-    yield from (diagnostic_text(error, color) for error in errors)
+    for error in errors:
+        yield diagnostic_text(error, color)
     for outcome in outcomes:
-        job = outcome.job
-        place = paint(one_line(f"{job.record.file}:{job.line('script')}:"), "bold", color)
-        if outcome.status == "not-run":
-            yield f"{place} would run {one_line(describe(job))}"
-            continue
-        label = paint(outcome.status, _STYLES[outcome.status], color)
-        headline = f"{job.script}: {outcome.message}" if outcome.message else job.script
-        yield f"{place} {label}: {one_line(headline)}"
-        yield from (one_line(f"  {line}") for line in _details(outcome))
-    tally = Counter(outcome.status.replace("-", " ") for outcome in outcomes)
-    parts = ", ".join(f"{times} {status}" for status, times in tally.items())
-    total = count(len(outcomes), "probe") + (f": {parts}" if parts else "")
-    yield f"\n{total}{'; ' + count(len(errors), 'error') if errors else ''}."
+        yield from run_lines(outcome, color)
+    yield totals([outcome.status for outcome in outcomes], errors)
 
 
-def _details(outcome: ProbeRun) -> Iterator[str]:
+def place_of(job: Job, color: bool) -> str:
+    return paint(one_line(f"{job.record.file}:{job.line('script')}:"), "bold", color)
+
+
+def run_lines(outcome: ProbeRun, color: bool) -> Iterator[str]:
+    job = outcome.job
+    if outcome.status == "not-run":
+        yield f"{place_of(job, color)} would run {one_line(describe(job))}"
+        return
+    label = paint(outcome.status, _STYLES[outcome.status], color)
+    headline = f"{job.script}: {outcome.message}" if outcome.message else job.script
+    yield f"{place_of(job, color)} {label}: {one_line(headline)}"
+    for line in details(outcome):
+        yield one_line(f"  {line}")
+
+
+def totals(statuses: Sequence[str], errors: Sequence[Diagnostic]) -> str:
+    tally = Counter(status.replace("-", " ") for status in statuses)
+    total = count(len(statuses), "probe")
+    if tally:
+        total += ": " + ", ".join(f"{times} {status}" for status, times in tally.items())
+    if errors:
+        total += f"; {count(len(errors), 'error')}"
+    return f"\n{total}."
+
+
+def details(outcome: ProbeRun) -> Iterator[str]:
     if outcome.run:
         yield "with " + ", ".join(f"{n} {v}" for n, v in outcome.run.versions.items())
     for row in outcome.rows:
