@@ -9,7 +9,7 @@ from typing import Any
 
 from kbgen.authoring.config_access import source_named
 from kbgen.authoring.edits import Edit
-from kbgen.authoring.resolve_ref import RefError
+from kbgen.authoring.resolve_ref import RefError, resolve
 from kbgen.authoring.yaml_writer import block
 from kbgen.errors import KbgenError
 from kbgen.evidence.git.worktree import Worktree, top_of
@@ -51,9 +51,15 @@ class Citer:
         """The copy of a web page, which is written along with the receipt."""
 
     def likely_source(self) -> str | None:
+        """The one that the user named, else the record's, else the base's only one."""
         record, sources = self.scope.record, self.base.config.sources
-        only = next(iter(sources)) if len(sources) == 1 else None
-        return self.scope.source or (record and record.source) or only
+        if self.scope.source:
+            return self.scope.source
+        if record and record.source:
+            return record.source
+        if len(sources) == 1:
+            return next(iter(sources))
+        return None
 
     def source(self) -> str:
         return source_named(self.base, self.likely_source())
@@ -61,8 +67,24 @@ class Citer:
     def ref(self, source: str) -> str:
         """What to read when no checkout or link says."""
         record = self.scope.record
-        versions = record.meta.versions if record and record.source == source else ()
-        return self.scope.at or (versions[0] if len(versions) == 1 else "HEAD")
+        if self.scope.at:
+            return self.scope.at
+        if record and record.source == source and len(record.meta.versions) == 1:
+            return record.meta.versions[0]
+        return "HEAD"
+
+    def commit_at(self, upstream: Upstream, ref: str) -> str:
+        """The commit of a ref upstream. Unless the ref is an id, the user is told which it is."""
+        found = resolve(upstream, ref)
+        if found.kind != "commit":
+            what = "the default branch" if ref == "HEAD" else ref
+            self.notes.append(f"{what} is at {found.commit[:12]}")
+        return found.commit
+
+    def commit_in(self, tree: Worktree) -> str:
+        """The commit to read in a checkout. A version finds its tag with or without a `v`."""
+        at = self.scope.at or "HEAD"
+        return tree.commit(at, f"v{at}", at.removeprefix("v"))
 
     def home_of(self, name: str) -> str:
         if not (home := self.base.config.sources[name].home):
@@ -72,7 +94,8 @@ class Citer:
     def forge_at(self, home: str) -> Forge:
         """A link in another forge's form would lead nowhere, so this never guesses."""
         name = self.repos.get(repo_key(home))
-        if forge := known_forge(home, self.base.config.sources[name].forge if name else None):
+        stated = self.base.config.sources[name].forge if name else None
+        if forge := known_forge(home, stated):
             return forge
         choices = ", ".join(forge.name.lower() for forge in FORGES)
         step = f"give `{name}` a `forge`" if name else "declare it as a source, with a `forge`,"
@@ -83,10 +106,12 @@ class Citer:
 
     def pull_url(self, target: str, source: str | None = None) -> str | None:
         """The link that `#12` stands for; None if `target` is not of that form."""
-        if not (match := _PULL.fullmatch(target)):
+        match = _PULL.fullmatch(target)
+        if not match:
             return None
         home = self.home_of(source or self.source())
-        if not (forge := self.forge_at(home)).pull:
+        forge = self.forge_at(home)
+        if not forge.pull:
             raise KbgenError(f"{forge.name} has no pull requests", "cite the commit")
         return f"{home}/{forge.pull.format(number=match[1])}"
 
@@ -109,45 +134,57 @@ class Citer:
 
         The base's own `README.md` is not the one meant.
         """
-        if not Path(path).exists() or not (top := top_of(Path(path))):
+        if not Path(path).exists():
+            return None
+        top = top_of(Path(path))
+        if not top:
             return None
         tree = Worktree.at(top)
+        source = self._source_of(tree)
         if not path and self.base.config.sources:
             # Only standing in a checkout doesn't name it: it must be of the source in question.
-            own, likely = self._source_of(tree), self.likely_source()
-            return tree if own and own == source_named(self.base, likely or own) else None
-        is_the_bases = top == top_of(self.base.root) and (self.base.root / CONFIG_NAME).exists()
-        return None if is_the_bases and not self._source_of(tree) else tree
+            if source and source == source_named(self.base, self.likely_source() or source):
+                return tree
+            return None
+        holds_the_base = top == top_of(self.base.root) and (self.base.root / CONFIG_NAME).exists()
+        if holds_the_base and not source:
+            return None
+        return tree
 
     def home_of_checkout(self, tree: Worktree, commit: str) -> str:
         """The repository to link to for a commit in a checkout."""
-        sure = source_named(self.base, self.scope.source) if self.scope.source else None
-        sure = sure or self._source_of(tree)
-        remote = next(filter(None, map(web_address, tree.remotes())), None)
-        home = None
-        if name := sure or self.likely_source():
-            with self.upstream(name) as upstream:
+        remotes = _web_remotes(tree)
+        known = self._source_of(tree)
+        if self.scope.source:
+            known = source_named(self.base, self.scope.source)
+        if source := known or self.likely_source():
+            with self.upstream(source) as upstream:
                 # A fork or a mirror is told by its history, since its address says nothing.
-                if sure or not remote or upstream.locate(commit).state == "reachable":
-                    home = self.home_of(name)
+                if known or not remotes or upstream.locate(commit).state == "reachable":
+                    home = self.home_of(source)
                     self.warn_unless_upstream(upstream, commit)
-        if not (home := home or remote):
+                    return home
+        if not remotes:
             hint = "say which with --source" if self.base.config.sources else "add a remote to it"
             raise KbgenError(f"nothing tells which repository {tree.top} is a checkout of", hint)
-        if repo_key(home) not in self.repos:
-            self.warn_undeclared(home)
-        return home
+        if repo_key(remotes[0]) not in self.repos:
+            self.warn_undeclared(remotes[0])
+        return remotes[0]
 
     def _source_of(self, tree: Worktree) -> str | None:
-        given = [
-            self.base.config.source_id(name)
-            for name, place in self.options.repos.items()
-            if Path(place).expanduser().resolve() == tree.top
-        ]
+        """The source that --repo says a checkout is of, or else that its remotes do."""
+        given = []
+        for name, place in self.options.repos.items():
+            if Path(place).expanduser().resolve() == tree.top:
+                given.append(self.base.config.source_id(name))
+        if self.likely_source() in given:
+            return self.likely_source()
         if given:
-            return likely if (likely := self.likely_source()) in given else given[0]
-        homes = filter(None, map(web_address, tree.remotes()))
-        return next(filter(None, (self.repos.get(repo_key(home)) for home in homes)), None)
+            return given[0]
+        for home in _web_remotes(tree):
+            if source := self.repos.get(repo_key(home)):
+                return source
+        return None
 
     def warn_unless_upstream(self, upstream: Upstream, commit: str) -> None:
         located = upstream.locate(commit)
@@ -194,8 +231,9 @@ class Citer:
             # The fields that the trial leaves out are no concern of the user's.
             if found.severity == "warning" and found.rule not in _ABOUT_THE_WHOLE:
                 self.warnings.append(found.message)
-        unchecked = (check.message for check in result.checks if check.status == "unchecked")
-        self.warnings += [f"this is unchecked: {reason}" for reason in dict.fromkeys(unchecked)]
+        for check in result.checks:
+            if check.status == "unchecked":
+                self.warnings.append(f"this is unchecked: {check.message}")
         return result
 
 
@@ -212,7 +250,13 @@ def address_in(target: str) -> str | None:
     """The web address that `target` is, even without its scheme or within angle brackets."""
     if target.partition("/")[0].lower() in BY_HOST and not Path(target).parent.exists():
         target = f"https://{target}"
-    return redact(target.strip().strip("<>")) if re.match("<?https?://", target, re.I) else None
+    if not re.match("<?https?://", target, re.I):
+        return None
+    return redact(target.strip().strip("<>"))
+
+
+def _web_remotes(tree: Worktree) -> list[str]:
+    return list(filter(None, map(web_address, tree.remotes())))
 
 
 def _is_shared(upstream: Upstream, commit: str) -> bool:

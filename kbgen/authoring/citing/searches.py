@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from typing import Any
 
 from kbgen.authoring.citing.citer import Citer
-from kbgen.authoring.resolve_ref import resolve
 from kbgen.errors import KbgenError
 from kbgen.phrasing import count, shorten
 from kbgen.results import SearchRun
 
-_SHOWN = 5
+# Enough to tell whether the pattern finds what was meant.
+_HITS_SHOWN = 5
 
 
 def cite_search(
@@ -23,46 +23,59 @@ def cite_search(
     """An entry of `searches`. What the user expects must hold; else it is `none` or `some`."""
     if expect and only_in:
         raise KbgenError("give --expect or --only-in, not both")
-    name = citer.source()
+    source = citer.source()
     search: dict[str, Any] = {"pattern": pattern}
-    search |= {"ignore_case": True} if ignore_case else {}
-    search["at"] = _place(citer, name)
-    search |= {"paths": tuple(paths)} if paths else {}
+    if ignore_case:
+        search["ignore_case"] = True
+    search["at"] = _place(citer, source)
+    if paths:
+        search["paths"] = tuple(paths)
 
-    def run(expected: object, tolerate: str | None = None) -> SearchRun:
-        fields = {"searches": [search | {"expect": expected}]}
-        (check,) = citer.trial(name, fields, tolerate).checks
-        assert check.search
-        if check.search.count is None and tolerate:
-            hint = check.hint or "say what you expect, with --expect"
-            raise KbgenError(f"the search could not be run: {check.message}", hint)
-        return check.search
-
-    if only_in:
-        search["expect"] = {"only_in": tuple(only_in)}
-    elif expect:
-        word = expect.strip().lower()
-        search["expect"] = int(word) if word.isascii() and word.isdigit() else word
-    ran = run(search["expect"]) if "expect" in search else run("some", "search-mismatch")
-    search.setdefault("expect", "some" if ran.count else "none")
-    if ran.count is not None:
-        files = count(ran.files or 0, "file")
-        citer.notes.append(f"{count(ran.count, 'line matches', 'lines match')} in {files}")
-        citer.notes += [f"{h.path}:{h.line}: {shorten(h.text)}" for h in ran.hits[:_SHOWN]]
+    if only_in or expect:
+        search["expect"] = _expectation(expect, only_in)
+        run = _run(citer, source, search)
+    else:
+        run = _run(citer, source, search | {"expect": "some"}, tolerate="search-mismatch")
+        search["expect"] = "some" if run.count else "none"
+    _note_matches(citer, run)
     return search
 
 
-def _place(citer: Citer, name: str) -> str:
+def _expectation(expect: str | None, only_in: Sequence[str]) -> object:
+    if not expect:
+        return {"only_in": tuple(only_in)}
+    word = expect.strip().lower()
+    if word.isascii() and word.isdigit():
+        return int(word)
+    return word
+
+
+def _run(
+    citer: Citer, source: str, search: dict[str, Any], tolerate: str | None = None
+) -> SearchRun:
+    (check,) = citer.trial(source, {"searches": [search]}, tolerate).checks
+    assert check.search
+    if check.search.count is None and tolerate:
+        hint = check.hint or "say what you expect, with --expect"
+        raise KbgenError(f"the search could not be run: {check.message}", hint)
+    return check.search
+
+
+def _note_matches(citer: Citer, run: SearchRun) -> None:
+    if run.count is None:
+        return
+    files = count(run.files or 0, "file")
+    citer.notes.append(f"{count(run.count, 'line matches', 'lines match')} in {files}")
+    for hit in run.hits[:_HITS_SHOWN]:
+        citer.notes.append(f"{hit.path}:{hit.line}: {shorten(hit.text)}")
+
+
+def _place(citer: Citer, source: str) -> str:
     """The name of a pin where there is one, and otherwise a full commit id."""
-    at = citer.ref(name)
-    if pin := citer.base.config.sources[name].pin_name(at):
+    ref = citer.ref(source)
+    if pin := citer.base.config.sources[source].pin_name(ref):
         return pin
     if tree := citer.checkout_with(""):
-        at = citer.scope.at or "HEAD"
-        return tree.commit(at, f"v{at}", at.removeprefix("v"))
-    with citer.upstream(name) as upstream:
-        found = resolve(upstream, at)
-    if found.kind != "commit":
-        what = "the default branch" if at == "HEAD" else at
-        citer.notes.append(f"{what} is at {found.commit[:12]}")
-    return found.commit
+        return citer.commit_in(tree)
+    with citer.upstream(source) as upstream:
+        return citer.commit_at(upstream, ref)
