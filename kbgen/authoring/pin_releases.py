@@ -11,7 +11,7 @@ from kbgen.errors import KbgenError
 from kbgen.evidence.unavailable import UnavailableError
 from kbgen.evidence.upstream import Upstream
 from kbgen.records.base import Base
-from kbgen.records.config import CONFIG_NAME, Pin
+from kbgen.records.config import CONFIG_NAME, Pin, Source
 from kbgen.records.permalinks import FULL_ID
 from kbgen.records.record import Record
 
@@ -27,21 +27,60 @@ def release_named(base: Base, given: str) -> tuple[str, str]:
     return source_named(base, name or None), version.strip()
 
 
-def releases_of(base: Base, record: Record) -> Iterator[tuple[tuple[str, str], bool]]:
-    """The releases that a record names and that lack a whole pin. A search can't do without."""
+def releases_to_pin(base: Base, record: Record) -> Iterator[tuple[tuple[str, str], bool]]:
+    """Each source and version that a record names and that lacks a whole pin.
+
+    With it comes whether the pin is required, as it is for a search.
+    """
     source = base.config.sources.get(record.source or "")
     if not record.source or not source:
         return
-    named = [(search.at, True) for search in record.meta.searches]
-    named += [(version, False) for version in record.meta.versions]
-    for version, required in named if source.repo or source.readable_package else ():
-        pin = source.pins.get(source.pin_name(version) or "", Pin())
-        lacks = (source.repo and not pin.commit) or (source.readable_package and not pin.sha256)
-        if lacks and not FULL_ID.fullmatch(version.lower()):
-            yield (record.source, version), required
+    for search in record.meta.searches:
+        if _lacks_a_pin(source, search.at):
+            yield (record.source, search.at), True
+    for version in record.meta.versions:
+        if _lacks_a_pin(source, version):
+            yield (record.source, version), False
 
 
-class Recorder:
+def _lacks_a_pin(source: Source, version: str) -> bool:
+    if FULL_ID.fullmatch(version.lower()):
+        return False
+    pin = source.pins.get(source.pin_name(version) or "", Pin())
+    lacks_commit = source.repo and not pin.commit
+    lacks_hash = source.readable_package and not pin.sha256
+    return bool(lacks_commit or lacks_hash)
+
+
+def _pin_name(upstream: Upstream, version: str, tag: str | None) -> str:
+    """The name that the release's pin has in kbgen.yml, in any spelling, or is to have."""
+    if tag:
+        for name in upstream.source.pins:
+            if release_tag(upstream, name) == tag:
+                return name
+    return upstream.source.pin_name(version) or version
+
+
+def _tagged_commit(upstream: Upstream, tag: str | None) -> str | None:
+    """None if upstream has no such release. Raises UnavailableError if that can't be told."""
+    may_be_unseen = not tag and upstream.source.repo and not upstream.can_prove_absence
+    if upstream.refresh_failed or may_be_unseen:
+        raise upstream.why_unsure
+    return upstream.tags[tag].commit if tag else None
+
+
+def _archive_hash(upstream: Upstream, version: str) -> str | None:
+    """None if the release has no source archive. Raises UnavailableError."""
+    packages = upstream.packages
+    if not packages:
+        return None
+    release = packages.release(version)
+    if packages.fault or (release and release.url):
+        return packages.archive_hash(version)
+    return None
+
+
+class PinRecorder:
     """Adds what a release's pin lacks. What a pin has is never replaced."""
 
     def __init__(self, base: Base) -> None:
@@ -52,32 +91,28 @@ class Recorder:
 
     def record(self, upstream: Upstream, version: str, required: bool) -> None:
         """`required`: it is an error if there is no such release."""
-        source = upstream.source
-        name, tag = source.pin_name(version) or version, None
         found: dict[str, str] = {}
         faults: list[UnavailableError] = []
+        tag = None
         try:
-            if tag := release_tag(upstream, version):
-                name = next((pin for pin in source.pins if release_tag(upstream, pin) == tag), name)
-            if upstream.refresh_failed or (
-                source.repo and not upstream.can_prove_absence and not tag
-            ):
-                raise upstream.why_unsure
-            if tag:
-                found["commit"] = upstream.tags[tag].commit
+            tag = release_tag(upstream, version)
+            if commit := _tagged_commit(upstream, tag):
+                found["commit"] = commit
         except UnavailableError as fault:
             faults.append(fault)
-        if (same := (upstream.name, tag or version.removeprefix("v"))) in self._done:
+        release = (upstream.name, tag or version.removeprefix("v"))
+        if release in self._done:
             return
-        self._done.add(same)
-        pin = source.pins.get(name, Pin())
+        self._done.add(release)
+
+        name = _pin_name(upstream, version, tag)
+        pin = upstream.source.pins.get(name, Pin())
         if pin.commit:
-            faults.clear()
-        if (packages := upstream.packages) and (required or not pin.sha256):
+            faults.clear()  # Git wasn't needed.
+        if required or not pin.sha256:
             try:
-                release = packages.release(version)
-                if packages.fault or (release and release.url):
-                    found["sha256"] = packages.archive_hash(version)
+                if sha256 := _archive_hash(upstream, version):
+                    found["sha256"] = sha256
             except UnavailableError as fault:
                 faults.append(fault)
 
@@ -89,7 +124,8 @@ class Recorder:
 
     def _add(self, upstream: Upstream, name: str, pin: Pin, found: dict[str, str]) -> None:
         for part, value in found.items():
-            if (old := getattr(pin, part)) not in (None, value):
+            old = getattr(pin, part)
+            if old not in (None, value):
                 is_proof = part == "sha256" or upstream.can_prove_absence
                 message = f"its {part} is now {value}, and the pin says {old}"
                 hint = "a pin is never replaced: read what changed, delete it and run this again"

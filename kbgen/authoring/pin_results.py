@@ -7,7 +7,9 @@ from kbgen.authoring.config_access import require_settings
 from kbgen.authoring.edits import Edit
 from kbgen.records.base import Base
 
-PinState = Literal["pinned", "estimate", "recorded", "saved", "quoted", "unchecked", "error"]
+PinState = Literal[
+    "pinned", "estimate", "recorded", "saved", "quoted", "unquoted", "unchecked", "error"
+]
 
 
 class PinResult(NamedTuple):

@@ -9,8 +9,17 @@ from kbgen.authoring.config_access import require_settings
 from kbgen.authoring.edits import Edit, FileChangedError, exclusively
 from kbgen.errors import KbgenError
 from kbgen.records.base import Base, load_base
+from kbgen.records.diagnostics import Diagnostic
 from kbgen.records.permalinks import declared_repos
-from kbgen.records.record import Record, read_record
+from kbgen.records.record import Record, digest_of, read_record
+
+
+def unchanged_since_read(record: Record) -> Edit:
+    """No change yet to a record's file. Raises FileChangedError if it holds something else now."""
+    edit = Edit.of(record.root, record.file)
+    if digest_of(edit.text) != record.digest:
+        raise FileChangedError(record.file)
+    return edit
 
 
 class RecordEdit:
@@ -20,10 +29,8 @@ class RecordEdit:
         self.record = record
         self.repos = declared_repos(base.config).preferring(record.source)
         self._config = base.config
-        self._edit = Edit.of(base.root, record.file)
+        self._edit = unchanged_since_read(record)
         self._text = self._edit.text
-        if self._read().digest != record.digest:
-            raise FileChangedError(record.file)
 
     def change(self, edit: Callable[..., str], *args: Any) -> None:
         """Make one of `yaml_edit`'s edits."""
@@ -34,20 +41,18 @@ class RecordEdit:
             raise KbgenError(f"{self.record.file}: {error}", hint) from None
 
     def result(self) -> Edit:
-        self._read()
-        return self._edit.to(self._text)
+        """The edit, unless it would leave a field wrong that was right."""
+        new, problems = self._read(self._text)
+        if new and new.wrong <= self.record.wrong:
+            return self._edit.to(self._text)
+        _, known = self._read(self._edit.text)
+        old_messages = {found.message for found in known}
+        new_problems = [found for found in problems if found.message not in old_messages]
+        found = new_problems[0] if new_problems else problems[-1]
+        raise KbgenError(f"{self.record.file} would be wrong: {found.message}", found.hint)
 
-    def _read(self) -> Record:
-        old = self.record
-        new, problems = read_record(old.path, old.file, self._config, self.repos, self._text)
-        if not new or new.wrong - old.wrong:
-            if self._text == self._edit.text:
-                raise FileChangedError(old.file)
-            known = read_record(old.path, old.file, self._config, self.repos, self._edit.text)[1]
-            messages = {found.message for found in known}
-            found = next((p for p in problems if p.message not in messages), problems[-1])
-            raise KbgenError(f"{old.file} would be wrong: {found.message}", found.hint)
-        return new
+    def _read(self, text: str) -> tuple[Record | None, list[Diagnostic]]:
+        return read_record(self.record.path, self.record.file, self._config, self.repos, text)
 
 
 def record_named(root: Path, name: Path, field: str) -> tuple[Base, Record]:
@@ -55,11 +60,10 @@ def record_named(root: Path, name: Path, field: str) -> tuple[Base, Record]:
     base = load_base(root, [name])
     is_wrong = any(field in record.wrong for record in base.records)
     for found in base.problems:
-        if found.rule in ("record-syntax", "no-records") or (
-            found.severity == "error" and is_wrong
-        ):
-            where = "" if found.rule == "no-records" else f"{found.file}:{found.line}: "
-            raise KbgenError(where + found.message, found.hint)
+        if found.rule == "no-records":
+            raise KbgenError(found.message, found.hint)
+        if found.rule == "record-syntax" or (is_wrong and found.severity == "error"):
+            raise KbgenError(f"{found.file}:{found.line}: {found.message}", found.hint)
     if len(base.records) != 1:
         raise KbgenError(f"{name} is not one record", "give a record's id or its file")
     require_settings(base)

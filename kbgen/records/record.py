@@ -187,7 +187,7 @@ def read_record(
         citations=tuple(citations),
         source=source,
         wrong=frozenset(wrong),
-        digest=hashlib.sha256(text.encode(errors="surrogatepass")).digest(),
+        digest=digest_of(text),
         introduced=introduced,
         fixes=fixes,
         covers=_covered_sources(meta, config),
@@ -205,6 +205,10 @@ def _covered_sources(meta: FrontMatter, config: Config) -> tuple[str, ...]:
         return tuple(config.sources)
     keys = dict.fromkeys(config.source_id(name) for name in names)
     return tuple(key for key in keys if key)
+
+
+def digest_of(text: str) -> bytes:
+    return hashlib.sha256(text.encode(errors="surrogatepass")).digest()
 
 
 def _field_urls(fields: list[ProseField], text: str) -> Iterator[tuple[int, str]]:

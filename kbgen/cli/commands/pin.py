@@ -24,6 +24,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         default=[],
         help="only record this release's commit and archive hash in kbgen.yml (repeatable)",
     )
+    parser.add_argument(
+        "--quotes",
+        action="store_true",
+        help="only give receipts a `quote` from their notes, where the evidence has those words",
+    )
     web_pages.add_arguments(parser, "only save a copy of each cited web page, in pages/")
     arguments.add_upstream(parser)
     add_dry_run(parser)
@@ -33,10 +38,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    if args.release and (args.files or args.pages):
-        raise KbgenError("--release changes only kbgen.yml, so it takes no FILE and no --pages")
+    if sum(map(bool, (args.release, args.pages, args.quotes))) > 1:
+        raise KbgenError("--release, --pages and --quotes are separate jobs", "run one at a time")
+    if args.release and args.files:
+        raise KbgenError("--release changes only kbgen.yml, so it takes no FILE")
     if web_pages.are_wanted(args):
         return _save_pages(args)
+    if args.quotes:
+        return _add_quotes(args)
     return _pin_links(args)
 
 
@@ -70,6 +79,23 @@ def _save_pages(args: argparse.Namespace) -> int:
         apply_all(plan.edits)
     verb = "Would save" if args.dry_run else "Saved"
     return _report(plan, f"{verb} {count(len(plan.edits), 'page')}", "There is no page to save.")
+
+
+def _add_quotes(args: argparse.Namespace) -> int:
+    from kbgen.authoring.quotes_from_notes import plan_quotes
+
+    def add() -> Pinning:
+        with arguments.upstream_options(args) as options:
+            plan = plan_quotes(arguments.base_of(args), options)
+        carry_out(plan.edits, args)
+        return plan
+
+    plan = exclusively(arguments.root_of(args), add, say_waiting)
+    states = Counter(outcome.state for outcome in plan.outcomes)
+    verb = "Would add" if args.dry_run else "Added"
+    quotes = f"{count(states['quoted'], 'quote')} to {count(len(plan.edits), 'record')}"
+    done = f"{verb} {quotes}; {count(states['unquoted'], 'note quotes', 'notes quote')} nothing"
+    return _report(plan, done, "No receipt has a note that could be a quote.")
 
 
 def _report(plan: Pinning, done: str, if_nothing: str) -> int:
