@@ -26,7 +26,7 @@ class Firsts(NamedTuple):
 
 def first_releases(record: Record, receipts: Sequence[PlacedReceipt]) -> Firsts:
     own = [receipt for receipt in receipts if receipt.index.name == record.source]
-    if not any(receipt.is_read for receipt in own):
+    if record.meta.is_overview or not any(receipt.is_read for receipt in own):
         return Firsts()
     releases = own[0].index.releases
     placed = [receipt for receipt in own if not receipt.tag]

@@ -24,7 +24,7 @@ _HOW_TO_FILL = {
     "consequence": "say what an operator should do",
     "window": "give the days that it covers, as `window: {start: 2026-07-27, end: 2026-08-03}`",
 }
-_ONLY_OF_A_FINDING = ("introduced", "fixed", "reviews", "severity", "half")
+_ONLY_OF_A_FINDING = ("introduced", "fixed", "reviews", "severity", "half", "channel", "versions")
 _ONLY_OF_A_DIGEST = ("window", "sources")
 
 

@@ -68,6 +68,7 @@ def changed_since(base: Base, ref: str) -> Base:
             differs(record.file)
             or any(copies_differ(citation.link.url) for citation in record.page_citations)
             or (meta.source or "").casefold() in sources
+            or any(name.casefold() in sources for name in record.covers)
             or any(repo_key(citation.link.home or "") in repos for citation in links)
             or any(
                 name and not base.record_id(name) for name in (*meta.related, meta.superseded_by)

@@ -8,6 +8,8 @@ from typing import NamedTuple
 from kbgen.checks.check_result import CheckResult, ReceiptResult
 from kbgen.checks.first_releases import first_releases, late_evidence
 from kbgen.checks.pins import check_pins, series_note
+from kbgen.checks.prose.no_release import contradicted_denials
+from kbgen.checks.prose.reading import SentenceReader
 from kbgen.checks.searches import check_search
 from kbgen.evidence.options import Options
 from kbgen.pipeline import drift
@@ -104,6 +106,7 @@ def _finish_checks(
     for record in records:
         search_checks[record] = [search.check for search in searches[record]]
     placed = place_receipts(run, receipts, states)
+    reader = SentenceReader(run.config)
     prose = {}
     if with_prose:
         prose = check_prose(run, receipts, search_checks)
@@ -121,6 +124,7 @@ def _finish_checks(
         diagnostics += late_evidence(record, placed[record])
         if with_prose:
             diagnostics += prose[record].diagnostics
+            diagnostics += contradicted_denials(record, reader, run.sources)
         if checked_range:
             checks += checked_range.verdict.checks
             diagnostics += checked_range.verdict.diagnostics
@@ -188,7 +192,9 @@ def _outages(run: Run) -> dict[str, str]:
 
 def _with_drift(run: Run, report: Report, receipts: Mapping[Record, list[ReceiptResult]]) -> Report:
     targets = {name: drift.site_targets(report.base, index) for name, index in run.sources.items()}
-    drifts = drift.follow_all(run, receipts, targets)
+    # A digest or a profile speaks for its own days, and has no state in later releases.
+    followed = {record: mine for record, mine in receipts.items() if not record.meta.is_overview}
+    drifts = drift.follow_all(run, followed, targets)
     results = [replace(result, drift=drifts.get(result.record, ())) for result in report.results]
 
     # Drift may have opened a package that no check did, and found that it isn't the pinned one.

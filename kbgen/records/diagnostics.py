@@ -71,6 +71,9 @@ RULES: dict[str, Rule] = {
     "name-not-in-change": Rule("warning", "A sentence ties a name to a change that lacks it."),
     "prose-change": Rule("warning", "The prose names a change that upstream doesn't have."),
     "claim-differs": Rule("warning", "A claim's evidence lacks its number, name or quotation."),
+    "prose-no-release": Rule(
+        "warning", "A digest says that a source released nothing, and it did."
+    ),
     "changelog-version": Rule("warning", "A cited changelog entry stands under another version."),
     "quote-partial": Rule("warning", "The quote matches only inside a longer word or number."),
     "date-future": Rule("warning", "`date` is after tomorrow."),

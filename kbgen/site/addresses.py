@@ -4,6 +4,7 @@ from urllib.parse import quote
 
 BROWSE = "browse/"
 CORRECTIONS = "corrections/"
+DIGESTS = "digests/"
 PROBLEMS = "problems/"
 RELEASES = "releases.html"
 """Beside a finding's own page."""

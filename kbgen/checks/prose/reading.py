@@ -62,6 +62,10 @@ class SentenceReader:
     def own_names(self, source: str | None) -> frozenset[str]:
         return self._own_names.get(source or "", frozenset())
 
+    def name_pattern(self, source: str) -> re.Pattern[str]:
+        """Finds the source's key or label in a sentence."""
+        return self._mentions[source]
+
     def sentences(self, record: Record) -> list[Sentence]:
         by_id = {each.receipt.id: each.link for each in record.citations if each.receipt.id}
         sentences = []

@@ -18,6 +18,7 @@ from kbgen.results import (
     ReleaseClass,
     State,
 )
+from kbgen.site.render.overviews_json import Overview, overviews_of_kind
 from kbgen.site.views.entries import PublishedRecord, PublishedRecords
 
 
@@ -142,6 +143,8 @@ class Findings(TypedDict):
     checked_at: dt.datetime
     sources: list[Source]
     findings: list[Finding]
+    digests: list[Overview]
+    profiles: list[Overview]
 
 
 def render(published: PublishedRecords, url: str | None) -> str:
@@ -176,8 +179,10 @@ def render(published: PublishedRecords, url: str | None) -> str:
         findings=[
             _finding(entry, url or "")
             for entry in published.entries
-            if entry.meta.status != "draft"
+            if entry.meta.status != "draft" and not entry.meta.is_overview
         ],
+        digests=overviews_of_kind("digest", published, url or ""),
+        profiles=overviews_of_kind("profile", published, url or ""),
     )
     return json.dumps(document, default=lambda day: day.isoformat(), separators=(",", ":")) + "\n"
 

@@ -56,12 +56,20 @@ def linked_records(html: str) -> list[str]:
     return [unescape(found[1]) for found in _RECORD_LINK.finditer(html)]
 
 
-def link_records(html: str, address_of: Callable[[str], str | None]) -> str:
-    """Point links at their records. One to a draft, or to nothing, becomes plain text."""
+def link_records(
+    html: str,
+    address_of: Callable[[str], str | None],
+    remark_on: Callable[[str], str] = lambda name: "",
+) -> str:
+    """Point links at their records. One to a draft, or to nothing, becomes plain text.
+
+    `remark_on` gives the HTML that follows a link to that record.
+    """
 
     def link(found: re.Match[str]) -> str:
-        address = address_of(unescape(found[1]))
-        return f'<a href="{address}">{found[2]}</a>' if address else found[2]
+        name = unescape(found[1])
+        address = address_of(name)
+        return f'<a href="{address}">{found[2]}</a>{remark_on(name)}' if address else found[2]
 
     return _RECORD_LINK.sub(link, html)
 

@@ -17,6 +17,7 @@ from kbgen.site.render.fragments import Fragments
 from kbgen.site.render.templating import templates
 from kbgen.site.views import source_view
 from kbgen.site.views.entries import PublishedRecord, PublishedRecords, PublishedSource
+from kbgen.site.views.overviews import Overviews
 from kbgen.site.views.receipt_view import Receipts
 from kbgen.site.views.release_strip import has_differences, strips_of
 
@@ -82,6 +83,7 @@ class Pages:
         self.fragments = fragments
         self.url = url
         self.intro = Markup(intro)
+        self.overviews = Overviews(published)
 
     def makers(self) -> Iterator[tuple[str, Callable[[], Page]]]:
         """Each page's address, and the function that renders it."""
@@ -89,6 +91,9 @@ class Pages:
         yield "", self._home
         for pager in _pagers(addresses.BROWSE, published.entries, PER_LIST):
             yield pager.here, partial(self._browse, pager)
+        if self.overviews.digests:
+            for pager in _pagers(addresses.DIGESTS, self.overviews.digests, PER_LIST):
+                yield pager.here, partial(self._digests, pager)
         yield addresses.CORRECTIONS, self._corrections
         if published.unpublished:
             yield addresses.PROBLEMS, self._problems
@@ -130,6 +135,11 @@ class Pages:
         description = "Search and filter every finding."
         return Page(pager.here, pager.titled("Browse and search"), description, content, "browse")
 
+    def _digests(self, pager: Pager) -> Page:
+        digests = pager.share(self.overviews.digests)
+        content = self._render("digests", pager.here, digests=digests, pager=pager)
+        return Page(pager.here, pager.titled("Digests"), "Every digest, newest first.", content)
+
     def _problems(self) -> Page:
         title, about = "Records that could not be published", "Errors in this build."
         content = self._render("problems", addresses.PROBLEMS, rules=RULES)
@@ -157,6 +167,7 @@ class Pages:
             pager.here,
             source=source,
             pager=pager,
+            profile=self.overviews.profile_of(source) if pager.number == 1 else None,
             answers=source_view.answers(source) if pager.number == 1 else {},
             rows=[entry for entry in worst_first if entry.result.states],
             checklist=[entry for entry in worst_first if entry.meta.consequence],
@@ -175,14 +186,19 @@ class Pages:
         result, config = entry.result, self.published.config
         backlinks = [other for other in entry.backlinks if other not in entry.related]
         receipts = Receipts(result, config.sources, self.fragments)
+        template = "record"
+        text: dict[str, Any] = {"body": Markup(markdown.link_records(entry.body, address_of))}
+        if entry.meta.is_overview:
+            template = "overview"
+            text = {"body": self.overviews.body(entry), "period": self.overviews.period(entry)}
         content = self._render(
-            "record",
+            template,
             entry.address,
             entry=entry,
             edit_url=config.edit_url and config.edit_url.rstrip("/") + "/",
             meta=entry.meta,
             result=result,
-            body=Markup(markdown.link_records(entry.body, address_of)),
+            **text,
             receipts=receipts.evidence(),
             introduced=receipts.introduced(),
             fixes=receipts.fixes(),
@@ -210,6 +226,7 @@ class Pages:
     def _render(self, template: str, address: str, **values: Any) -> str:
         shared = {
             "published": self.published,
+            "overviews": self.overviews,
             "config": self.published.config,
             "checked": self.published.checked_at.date(),
             "root": addresses.root_from(address),

@@ -118,6 +118,7 @@ def _filters(entry: PublishedRecord) -> list[tuple[str, str]]:
     filters = [
         ("kind", meta.kind),
         ("source", entry.source.key if entry.source else unstated),
+        *(("source", key) for key in entry.record.covers if key != entry.record.source),
         ("severity", (meta.severity or unstated) if entry.current else None),
         *(("half", half) for half in halves),
         ("channel", meta.channel or unstated),
