@@ -9,7 +9,7 @@ from typing import Literal, get_args
 from kbgen.records.base import Base
 from kbgen.records.diagnostics import Diagnostic
 from kbgen.records.link_kinds import LinkKind
-from kbgen.records.models import Search
+from kbgen.records.models import ReviewResult, Search
 from kbgen.records.news_times import NewsTimes, stated_times
 from kbgen.records.record import Citation, Record
 
@@ -21,6 +21,7 @@ ReleaseClass = Literal["stable", "preview", "nightly"]
 DriftState = Literal["unchanged", "moved", "changed", "gone", "ambiguous", "unchecked"]
 State = Literal["applies", "likely", "fixed", "not-yet", "included", "unknown"]
 Ground = Literal["review", "commit", "stated", "probe", "code", "between", "changelog"]
+Change = Literal["has", "lacks"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,6 +90,8 @@ class Check:
     search: SearchRun | None = None
     proof: Proof | None = None
     """For a verified receipt or search, how far it was checked."""
+    definition: str | None = None
+    """The function or the like that cited lines stand in. Filled with `drift`, for the site."""
     saved_on: dt.date | None = None
     """The day of the copy that was read, when the basis is `saved-page`."""
 
@@ -153,6 +156,8 @@ class Drift:
     """Whether `to` is newer than the pin; None where that can't be told."""
     context: bool = False
     """The receipt has `role: context`."""
+    definition_diff: str | None = None
+    """How the definition around the lines changed, whether or not the lines themselves did."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -189,6 +194,19 @@ class StateRange:
     ground: Ground | None
     message: str
     """The ground in a reader's words, or why the state is unknown."""
+    change: Change | None = None
+    """For a finding that cites only changes: whether these releases have them."""
+
+
+@dataclass(frozen=True, slots=True)
+class Argument:
+    """A sign or a doubt that was weighed for some releases, as `applies --explain` shows it."""
+
+    side: Literal["affected", "clear", "doubt"]
+    releases: tuple[ReleaseInfo, ...]
+    ground: Ground | None
+    reason: str
+    is_weak: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -202,6 +220,7 @@ class Applies:
     state: State
     ground: Ground | None
     message: str
+    change: Change | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -223,6 +242,8 @@ class RecordResult:
     """The versions that the author states as fixed; none, if one of them is contradicted."""
     probes: tuple[ProbeResult, ...] = ()
     """The saved results of its probes. Filled with `states`."""
+    arguments: tuple[Argument, ...] = ()
+    """What `states` were weighed from. Filled only by `applies --explain`."""
     news: NewsTimes | None = None
     """When the base recorded it and its news. Filled for the site."""
 
@@ -277,8 +298,23 @@ class Difference:
 
 
 @dataclass(frozen=True, slots=True)
+class TracedCommit:
+    """A commit that changed a finding's cited definitions."""
+
+    direction: Literal["earlier", "later"]
+    commit: str
+    picks: tuple[str, ...]
+    subject: str
+    date: dt.date
+    releases: tuple[ReleaseInfo, ...]
+    """The first to have it, on each line that it or a pick reached."""
+    diff: str
+    """Of the cited definitions alone."""
+
+
+@dataclass(frozen=True, slots=True)
 class ToReview:
-    """A finding that is not settled in its source's newest release."""
+    """A finding, and the first release in which it is not settled."""
 
     record: Record
     release: ReleaseInfo
@@ -287,6 +323,10 @@ class ToReview:
     since: ReleaseInfo | None
     """The nearest release in which it applies. Without one, `differences` are from the pin."""
     differences: tuple[Difference, ...]
+    commits: tuple[TracedCommit, ...]
+    """Those that changed the cited definitions between the two releases."""
+    if_clear: ReviewResult
+    """The review to record if the finding doesn't apply there."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -319,7 +359,7 @@ class Report:
         for result in self.results:
             finding, source = result.record.id, result.record.source or ""
             for part in result.states:
-                answer = part.state, part.ground, part.message
+                answer = part.state, part.ground, part.message, part.change
                 yield from (
                     Applies(finding, source, r.name, r.version, *answer) for r in part.releases
                 )

@@ -18,6 +18,7 @@ from kbgen.report import (
     json_v1,
     new_output,
     review_output,
+    trace_output,
 )
 from kbgen.site.render import findings_json
 
@@ -57,6 +58,7 @@ def schema_files() -> dict[str, str]:
         "drift": json_v1.DriftReport,
         "applies": applies_output.AppliesReport,
         "review": review_output.ReviewReport,
+        "trace": trace_output.TraceReport,
         "changes": changes_json.ChangesReport,
         "new": new_output.NewReport,
         "error": error_output.ErrorReport,

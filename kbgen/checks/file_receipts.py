@@ -12,7 +12,7 @@ from kbgen.releases.presence import Evidence
 from kbgen.releases.source_index import SourceIndex
 from kbgen.results import Excerpt
 from kbgen.tracking.changelogs import is_changelog
-from kbgen.tracking.follow import CitedText
+from kbgen.tracking.cited_text import CitedText
 from kbgen.tracking.quotes import find_quote, find_rendered_quote, lines_of_quote, undecodable
 
 _BY_ARCHIVE = ", by the evidence archive, which can't show that upstream has that commit"
@@ -100,7 +100,7 @@ def _read(case: ReceiptCheck, upstream: Upstream, read: Snapshot) -> ReceiptResu
         message = f'"{shorten(quote)}" is not in {inside}{where}'
         return case.failed("quote-missing", message, _quote_hint(quote, text), read, excerpt)
 
-    cited = CitedText(read, link.path, entry.oid, link.start, link.end)
+    cited = CitedText(read, link.path, entry.oid, link.start, link.end, quote)
     evidence = Evidence("lines" if link.kind == "lines" else "file", read.commit, cited)
     message = _proved(case, read) + _BY_ARCHIVE * upstream.is_archive
     return case.verified(message, evidence, None, read, excerpt)

@@ -152,7 +152,7 @@ def _run(
 
     def select(paths: Sequence[str]) -> dict[str, str]:
         specs = pathspecs_for(paths, store, read.tree)
-        return source_index.follower.files(read.tree, tuple(specs)) if specs or not paths else {}
+        return source_index.tracker.files(read.tree, tuple(specs)) if specs or not paths else {}
 
     def count(pattern: str, as_bytes: bool = False) -> dict[str, int]:
         return grep.count(store, read.tree, pattern, search.ignore_case, specs, as_bytes)

@@ -17,10 +17,10 @@ from kbgen.evidence.unavailable import UnavailableError
 from kbgen.records.dates import is_future, spell
 from kbgen.records.models import Channel
 from kbgen.records.record import Record
-from kbgen.releases.content_presence import CITE_THE_COMMIT
 from kbgen.releases.default_branch import OnMain
 from kbgen.releases.release_list import ReleaseList
 from kbgen.releases.release_set import NO_RELEASES, ReleaseSet
+from kbgen.releases.tracker import CITE_THE_COMMIT
 
 DAY = 86400
 CHECKED: tuple[Channel, ...] = ("tagged-release", "preview-or-beta", "main-unreleased")

@@ -12,6 +12,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NoReturn
 
+from kbgen.cli.debug_log import debug_log
 from kbgen.errors import KbgenError
 from kbgen.report.terminal import one_line
 from kbgen.version import __version__
@@ -22,7 +23,8 @@ COMMANDS = {
     "validate": "Check records against the schema and each other, without git.",
     "verify": "Validate, then check every receipt and claim against upstream.",
     "applies": "Show which releases each finding applies to, and where it is fixed.",
-    "review": "List the findings to read in the newest release, or record a review.",
+    "review": "List the findings whose code changed in a release, or record a review.",
+    "trace": "List the commits that changed a finding's cited code, before and after it.",
     "build": "Verify, then write the site.",
     "serve": "Show the site on this machine, and rebuild it on each change.",
     "audit": "Check a project's lock files against a published site.",
@@ -47,6 +49,9 @@ exit codes:
   3  no errors, but something is unchecked
 
 `kbgen COMMAND --help` describes a command and gives an example."""
+
+
+_DEBUG_HELP = "say on standard error why kbgen decides as it does"
 
 
 class _Parser(argparse.ArgumentParser):
@@ -81,6 +86,7 @@ def make_parser(commands: Sequence[str] = tuple(COMMANDS)) -> argparse.ArgumentP
             file = name + "_" * keyword.iskeyword(name)
             module = importlib.import_module(f"kbgen.cli.commands.{file}")
             module.add_arguments(command)
+            command.add_argument("--debug", action="store_true", help=_DEBUG_HELP)
             command.set_defaults(run=module.run)
     return parser
 
@@ -112,7 +118,8 @@ def main(argv: Sequence[str] | None = None, keep: Callable[[object], None] = lam
             hint = f"see `kbgen {named[0]} --help`"
             raise KbgenError(f"unrecognized arguments: {' '.join(spare)}", hint)
         args.keep = keep
-        code: int = args.run(args)
+        with debug_log(args.debug):
+            code: int = args.run(args)
         sys.stdout.flush()
         return code
     except KbgenError as error:

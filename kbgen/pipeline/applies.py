@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from kbgen.checks.states.finding_states import arguments_of
 from kbgen.checks.states.version_sets import VersionSets
 from kbgen.errors import KbgenError
 from kbgen.evidence.options import Options
@@ -14,8 +15,13 @@ from kbgen.records.diagnostics import Diagnostic, in_order
 from kbgen.results import RecordResult, ReleaseInfo, Report, StateRange
 
 
-def applies(base: Base, options: Options | None = None, at: Sequence[str] = ()) -> Report:
-    """With `at`, each finding's states are those in just these versions."""
+def applies(
+    base: Base, options: Options | None = None, at: Sequence[str] = (), explain: bool = False
+) -> Report:
+    """With `at`, each finding's states are those in just these versions.
+
+    `explain` adds the signs and doubts that they were weighed from.
+    """
     if not all(version.strip() for version in at):
         raise KbgenError("the version to ask about is empty", "give one such as 1.2.0")
     report = validate(base)
@@ -23,36 +29,39 @@ def applies(base: Base, options: Options | None = None, at: Sequence[str] = ()) 
         return report
 
     def work(run: Run) -> Report:
-        checked = with_advice(check_records(report, run, states=True, prose=False).report)
-        if not at:
-            return checked
-        results = [
-            replace(result, states=tuple(_at(result, run.version_sets(source), at)))
-            if result.record.meta.has_states and (source := result.record.source)
-            else result
-            for result in checked.results
-        ]
-        return replace(checked, results=tuple(results))
+        checked = check_records(report, run, states=True, prose=False)
+        results = []
+        for result in checked.report.results:
+            weighing = checked.weighings.get(result.record)
+            if weighing and explain:
+                result = replace(result, arguments=arguments_of(weighing))
+            if weighing and at:
+                result = replace(result, states=tuple(_at(result, weighing.finding.versions, at)))
+            results.append(result)
+        return replace(with_advice(checked.report), results=tuple(results))
 
     return with_sources(base, options or Options(), work, states=True)
 
 
 def with_advice(report: Report) -> Report:
-    """Adds a note for each defect whose states would be decided by moving a link."""
-    notes = list(filter(None, map(_unplaced_defect, report.results)))
-    return replace(report, diagnostics=in_order([*report.diagnostics, *notes]))
+    """Adds a warning for each defect whose states would be decided by moving a link."""
+    warnings = list(filter(None, map(_unplaced_defect, report.results)))
+    return replace(report, diagnostics=in_order([*report.diagnostics, *warnings]))
 
 
 def _unplaced_defect(result: RecordResult) -> Diagnostic | None:
     record = result.record
-    changes = [c for c in record.citations if c.link.kind in ("commit", "pull")]
-    if record.meta.half != "defect" or not changes:
+    if record.meta.half == "capability" or not any(part.change for part in result.states):
         return None
-    if not any(part.state == "included" for part in result.states):
-        return None
+    lines = [citation.line for citation in record.citations if citation.link.traits.is_change]
     message = "the cited change may have caused this defect or fixed it, and the record doesn't say"
-    hint = "move the link to `fixed` or `introduced`"
-    return record.problem("defect-unplaced", changes[0].line, message, hint)
+    hint = "put the change's link or version in `fixed` or `introduced`"
+    if not record.meta.half:
+        hint += ", or set `half: capability`"
+    elif record.meta.fixed and not record.meta.introduced:
+        message = "the record doesn't say where this defect began"
+        hint = 'add `introduced`: a link, a version, or "0" for the beginning'
+    return record.problem("defect-unplaced", min(lines, default=1), message, hint)
 
 
 def _at(result: RecordResult, versions: VersionSets, at: Sequence[str]) -> Iterator[StateRange]:

@@ -1,28 +1,30 @@
-"""`review`: the findings that someone should read in their source's newest release."""
+"""`review`: for each finding, the first release that someone should read."""
 
-import difflib
-from collections.abc import Iterator, Sequence
+import contextlib
+from collections.abc import Iterator
 from typing import NamedTuple
 
-from kbgen.checks.check_result import ReceiptResult
-from kbgen.checks.search_run import judge
-from kbgen.checks.states.same_code import moved_to
+from kbgen.checks.states.cited_code import cited_in
+from kbgen.checks.states.dispute_rules import disputes_of
+from kbgen.checks.states.finding_states import Weighing
 from kbgen.errors import KbgenError
 from kbgen.evidence.git.batching import gather
 from kbgen.evidence.options import Options
 from kbgen.evidence.unavailable import UnavailableError
-from kbgen.phrasing import shorten
 from kbgen.pipeline.applies import with_advice
+from kbgen.pipeline.differences import differences
 from kbgen.pipeline.run import Run, with_sources
+from kbgen.pipeline.traced_commits import traced_commits
 from kbgen.pipeline.validate import validate
 from kbgen.pipeline.verify import check_records
 from kbgen.records.base import Base
-from kbgen.records.models import SEVERITIES
-from kbgen.records.permalinks import place_label
+from kbgen.records.models import SEVERITIES, ReviewResult
 from kbgen.records.record import Record
 from kbgen.releases.ranges import label
-from kbgen.releases.source_index import SourceIndex
-from kbgen.results import Check, Difference, Hit, RecordResult, Report, ToReview
+from kbgen.releases.release_set import NO_RELEASES, ReleaseSet
+from kbgen.results import RecordResult, Report, StateRange, ToReview, TracedCommit
+
+_MOST_NAMED = 4
 
 
 class ReviewList(NamedTuple):
@@ -37,17 +39,14 @@ def review_list(base: Base, options: Options | None = None) -> ReviewList:
         return ReviewList(report, [])
 
     def work(run: Run) -> ReviewList:
-        checked, receipts = check_records(report, run, states=True, prose=False)
-
-        def item(result: RecordResult) -> ToReview | None:
-            index = run.sources[result.record.source or ""]
-            newest = run.version_sets(index.name).newest
-            items = (_item(result, receipts[result.record], index, new) for new in newest)
-            return next(filter(None, items), None)
-
-        findings = [result for result in checked.results if result.states]
-        items = filter(None, run.each("Comparing with the newest release", item, findings))
-        return ReviewList(with_advice(checked), sorted(items, key=_urgency))
+        checked = check_records(report, run, states=True, prose=False)
+        findings = [result for result in checked.report.results if result.states]
+        items = run.each(
+            "Finding what changed",
+            lambda result: _item(result, checked.weighings[result.record]),
+            findings,
+        )
+        return ReviewList(with_advice(checked.report), sorted(filter(None, items), key=_urgency))
 
     return with_sources(base, options or Options(), work, states=True)
 
@@ -67,7 +66,7 @@ def release_to_review(
         if len(named) == 1:
             return label(named[0]), None
         if named:
-            names = " or ".join(release.name for release in named[:4])
+            names = " or ".join(release.name for release in named[:_MOST_NAMED])
             raise KbgenError(f"{version} may mean {names}", "give the tag's whole name")
         if fault := releases.why_incomplete(2**62):
             return version, f"{version} could not be looked up: {fault.reason}"
@@ -83,73 +82,92 @@ def _urgency(item: ToReview) -> tuple[object, ...]:
     return rank, meta.half == "capability", item.state != "unknown", item.record.id
 
 
-def _item(
-    result: RecordResult, receipts: Sequence[ReceiptResult], index: SourceIndex, new: int
-) -> ToReview | None:
-    """None if the finding is settled in the release `new`."""
-    release, since = index.releases.infos[new], None
-    for part in result.states:
-        if release in part.releases:
-            break
-        since = part.releases[-1] if part.state == "applies" else since
-    if part.state not in ("likely", "unknown"):
-        return None
-    old = index.releases.index_of[since.name] if since else None
-    own = [r for r in receipts if r.check.source == index.name and r.sections is None]
-    searches = [check for check in result.checks if check.kind == "search"]
-    found = gather(lambda receipt: _of_receipt(receipt, index, old, new), own)
-    found += gather(lambda check: _of_search(check, index, old, new), searches)
-    differences = tuple(filter(None, found))
-    return ToReview(result.record, release, part.state, part.message, since, differences)
-
-
-def _of_receipt(
-    receipt: ReceiptResult, index: SourceIndex, old: int | None, new: int
-) -> Difference | None:
-    citation, cited = receipt.check.citation, receipt.evidence and receipt.evidence.cited
-    if not citation or citation.receipt.role == "context":
-        return None
-    if not cited or receipt.check.kind == "tree":
-        return None
-    cited = (old is not None and moved_to(index, cited, old)) or cited
-    subject = place_label(cited.path, cited.start, cited.end)
-    try:
-        snapshot = index.releases.snapshot(new)
-        followed = index.follower.follow(cited, snapshot)
-        if followed.state in ("unchanged", "moved"):
+def _item(result: RecordResult, weighing: Weighing) -> ToReview | None:
+    """None if there is nothing to read."""
+    releases = weighing.finding.index.releases
+    part_of = {
+        releases.index_of[release.name]: part for part in result.states for release in part.releases
+    }
+    if_clear: ReviewResult = "fixed"
+    if disputes := disputes_of(weighing):
+        dispute = min(disputes, key=lambda each: (each.clear.state == "not-yet", each.to_review))
+        release = dispute.to_review
+        if dispute.clear.state == "not-yet":
+            if_clear = "not-yet"
+    else:
+        changed = next(_first_changes(weighing, part_of), None)
+        if changed is None:
             return None
-        if not (place := followed.place):
-            words = {"gone": "gone", "ambiguous": "the same text stands in several places"}
-            return Difference(
-                citation.line, subject, words.get(followed.state, "not in the package")
-            )
-        entry = index.store.lookup(snapshot.tree, place.path)
-        diff = index.follower.diff(cited, entry.oid, place) if entry and place.start else None
-    except UnavailableError as fault:
-        return Difference(citation.line, subject, fault.reason)
-    now = place_label(place.path, place.start, place.end)
-    return Difference(citation.line, subject, f"changed, now {now}", diff)
+        release = changed
+
+    order = releases.by_version
+    applying = [each for each in order[: order.index(release)] if part_of[each].state == "applies"]
+    since = applying[-1] if applying else None
+    return ToReview(
+        record=result.record,
+        release=releases.infos[release],
+        state=part_of[release].state,
+        message=part_of[release].message,
+        since=None if since is None else releases.infos[since],
+        differences=differences(result, weighing.finding, since, release),
+        commits=_commits(weighing, since, release),
+        if_clear=if_clear,
+    )
 
 
-def _of_search(check: Check, index: SourceIndex, old: int | None, new: int) -> Difference | None:
-    if not check.search or check.status != "verified":
-        return None
-    search, subject = check.search.search, f'search for "{shorten(check.target, 60)}"'
+def _first_changes(weighing: Weighing, part_of: dict[int, StateRange]) -> Iterator[int]:
+    """The first release of each unsettled stretch that matters, the lowest first.
+
+    Those are the stretches that reach the newest release, or a stable one after the cited code.
+    """
+    finding = weighing.finding
+    releases = finding.index.releases
+    newest = ReleaseSet.of(*finding.versions.newest)
+    was_read = _after_the_pin(weighing) - finding.code.not_downloaded
+    matters = newest | (was_read & (releases.stable or releases.preview))
+    first = None
+    for release in releases.by_version:
+        part = part_of[release]
+        if part.state not in ("likely", "unknown") or part.change:
+            first = None
+            continue
+        if first is None and release in (was_read | newest):
+            first = release
+        if first is not None and release in matters:
+            yield first
+
+
+def _after_the_pin(weighing: Weighing) -> ReleaseSet:
+    """The releases above the cited one, or above the last that a cited commit descends from."""
+    finding = weighing.finding
+    evidence, releases = finding.evidence, finding.index.releases
+    if not evidence.code:
+        return NO_RELEASES
+    if pinned := finding.versions.in_order(evidence.pinned):
+        return ReleaseSet.of(*releases.by_version[releases.by_version.index(pinned[0]) + 1 :])
+    later = NO_RELEASES
+    with contextlib.suppress(UnavailableError):
+        for pin in evidence.pins:
+            later |= finding.index.containing(pin)
+    return later
+
+
+def _commits(weighing: Weighing, since: int | None, release: int) -> tuple[TracedCommit, ...]:
+    """Those that changed the cited definitions on the way to `release`."""
+    index = weighing.finding.index
+    passages = [each.cited for each in weighing.finding.evidence.code.passages if each.cited.start]
+    if release not in index.releases.tagged:
+        return ()
     try:
-        now = judge(search, index, index.releases.snapshot(new))
-        then = None if old is None else judge(search, index, index.releases.snapshot(old))
-    except UnavailableError as fault:
-        return Difference(check.line, subject, fault.reason)
-    if now.state == "holds":
-        return None
-    # A search that holds lists its expected matches, and one that doesn't only the others.
-    before = then.hits if then and then.state != "holds" else ()
-    rows = list(difflib.unified_diff(list(_rows(before)), list(_rows(now.hits)), n=0, lineterm=""))
-    diff = "\n".join(row for row in rows[2:] if not row.startswith("@@"))
-    if before and not diff:
-        return None
-    return Difference(check.line, subject, now.message, diff or None)
+        if since is not None and since in index.releases.tagged:
+            moved = gather(lambda cited: cited_in(index, cited, since), passages)
+            passages = [new or old for new, old in zip(moved, passages, strict=True)]
 
+        def is_new(commit: str) -> bool:
+            having = index.containing(commit)
+            return release in having and (since is None or since not in having)
 
-def _rows(hits: Sequence[Hit]) -> Iterator[str]:
-    return (f"{hit.path}: {hit.text.strip()}" for hit in hits)
+        found = traced_commits(index, passages, is_new)
+    except UnavailableError:
+        return ()
+    return tuple(each for each in found if since is not None or each.direction == "later")

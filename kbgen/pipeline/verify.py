@@ -11,6 +11,7 @@ from kbgen.checks.pins import check_pins, series_note
 from kbgen.checks.prose.no_release import contradicted_denials
 from kbgen.checks.prose.reading import SentenceReader
 from kbgen.checks.searches import check_search
+from kbgen.checks.states.finding_states import Weighing
 from kbgen.evidence.options import Options
 from kbgen.pipeline import drift
 from kbgen.pipeline.news import with_news_times
@@ -18,7 +19,7 @@ from kbgen.pipeline.placing import check_stated_values, place_receipts
 from kbgen.pipeline.prose import check_prose
 from kbgen.pipeline.record_cache import RecordCache, RecordChecks
 from kbgen.pipeline.run import Run, with_sources
-from kbgen.pipeline.states import CheckedRange, check_ranges, with_states
+from kbgen.pipeline.states import CheckedRange, check_disputes, check_ranges, with_states
 from kbgen.pipeline.validate import validate
 from kbgen.records.base import Base
 from kbgen.records.diagnostics import in_order
@@ -32,6 +33,8 @@ class CheckedRecords(NamedTuple):
     report: Report
     receipts: Mapping[Record, list[ReceiptResult]]
     """Of every record, if states were asked for."""
+    weighings: Mapping[Record, Weighing]
+    """Of every finding that has states."""
 
 
 def verify(
@@ -44,7 +47,7 @@ def verify(
     states = states or compare
 
     def work(run: Run) -> Report:
-        report, receipts = check_records(validated, run, states)
+        report, receipts, _ = check_records(validated, run, states)
         if compare:
             report = with_news_times(_with_drift(run, report, receipts))
         return replace(report, outages=_outages(run))
@@ -67,8 +70,9 @@ def check_records(report: Report, run: Run, states: bool, prose: bool = True) ->
     checked |= _finish_checks(run, receipts, ranges, record_cache, prose, states)
 
     results = [_with_checks(result, checked.get(result.record)) for result in report.results]
+    weighings: dict[Record, Weighing] = {}
     if states:
-        results = with_states(run, results, receipts, ranges)
+        results, weighings = with_states(run, results, receipts, ranges)
 
     diagnostics = list(report.diagnostics)
     for result in results:
@@ -88,7 +92,7 @@ def check_records(report: Report, run: Run, states: bool, prose: bool = True) ->
         sources=sources,
         receipts_checked=True,
     )
-    return CheckedRecords(report, receipts)
+    return CheckedRecords(report, receipts, weighings)
 
 
 def _finish_checks(
@@ -128,6 +132,8 @@ def _finish_checks(
         if checked_range:
             checks += checked_range.verdict.checks
             diagnostics += checked_range.verdict.diagnostics
+        if checked_range and not states:
+            diagnostics += check_disputes(run, record, receipts[record], checks, checked_range)
 
         finished = RecordChecks(
             checks=tuple(checks),
@@ -195,7 +201,10 @@ def _with_drift(run: Run, report: Report, receipts: Mapping[Record, list[Receipt
     # A digest or a profile speaks for its own days, and has no state in later releases.
     followed = {record: mine for record, mine in receipts.items() if not record.meta.is_overview}
     drifts = drift.follow_all(run, followed, targets)
-    results = [replace(result, drift=drifts.get(result.record, ())) for result in report.results]
+    results = []
+    for result in report.results:
+        checks = drift.with_definitions(run, result.checks, receipts.get(result.record, ()))
+        results.append(replace(result, checks=checks, drift=drifts.get(result.record, ())))
 
     # Drift may have opened a package that no check did, and found that it isn't the pinned one.
     diagnostics = list(report.diagnostics)

@@ -62,7 +62,11 @@ RULES: dict[str, Rule] = {
     "range-invalid": Rule(
         "error", "`introduced`, `fixed`, `versions` and `reviews` contradict each other."
     ),
-    "defect-unplaced": Rule("note", "A defect cites a change, but not as its start or its fix."),
+    "range-disputed": Rule(
+        "warning", "A release has signs that it is affected, and that it isn't."
+    ),
+    "fix-unlisted": Rule("warning", "A release may have a backport that `fixed` doesn't list."),
+    "defect-unplaced": Rule("warning", "A defect cites a change, but not as its start or its fix."),
     "tag-unreadable": Rule("warning", "A tag looks like a version, and isn't understood."),
     "name-missing": Rule("warning", "A name in the prose is nowhere in the cited code."),
     "code-differs": Rule("warning", "The prose shows a cited line with another number or string."),

@@ -46,7 +46,7 @@ Half = Literal["capability", "defect", "both"]
 Status = Literal["published", "draft", "imported", "superseded", "withdrawn"]
 Kind = Literal["finding", "guide", "digest", "profile"]
 FindingSeverity = Literal["critical", "high", "medium", "low"]
-ReviewResult = Literal["applies", "fixed"]
+ReviewResult = Literal["applies", "fixed", "not-yet"]
 
 SEVERITIES: tuple[FindingSeverity, ...] = get_args(FindingSeverity)
 """Worst first."""

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from kbgen.evidence.unavailable import UnavailableError
 from kbgen.releases.release_set import NO_RELEASES, ReleaseSet
-from kbgen.tracking.follow import CitedText
+from kbgen.tracking.cited_text import CitedText
 
 ReasonKind = Literal[
     "pinned",  # Held: the release was made from the very commit.

@@ -10,8 +10,8 @@ from kbgen.evidence.git import diffs
 from kbgen.evidence.git.batching import gather
 from kbgen.evidence.git.graph import CommitGraph
 from kbgen.evidence.git.store import Store
+from kbgen.releases.tracker import Tracker
 from kbgen.tracking.facts import Facts
-from kbgen.tracking.follow import Follower
 from kbgen.tracking.line_search import longest_of, squeezed
 from kbgen.tracking.patch import Patch, Showing, edit_marks, line_changes
 from kbgen.tracking.path_roles import role_of
@@ -40,11 +40,9 @@ _DEGREES = Namespace("degrees", dict[str, Degree])
 class CommitContent:
     """Every method raises UnavailableError."""
 
-    def __init__(
-        self, store: Store, cache: Cache, history: CommitGraph, follower: Follower
-    ) -> None:
+    def __init__(self, store: Store, cache: Cache, history: CommitGraph, tracker: Tracker) -> None:
         self._store, self._cache = store, cache
-        self._history, self._follower = history, follower
+        self._history, self._tracker = history, tracker
         self._repeats = Facts(cache, _REPEATS)
         self._degrees = Facts(cache, _DEGREES)
         self._marks = Facts(cache, _MARKS)
@@ -147,7 +145,7 @@ class CommitContent:
                 return "no"
             moves = {}
             if any(old and not new for old, new in zip(having, result, strict=True)):
-                moves = self._follower.renames(self.tree(sides[1]), self.tree(merge))
+                moves = self._tracker.renames(self.tree(sides[1]), self.tree(merge))
             now, before = gather(
                 lambda side: self._in(commit, *side), [(merge, moves), (sides[1], {})]
             )

@@ -10,11 +10,11 @@ from kbgen.evidence.snapshot import Snapshot
 from kbgen.evidence.unavailable import UnavailableError
 from kbgen.releases.answers import Reason, Ruling
 from kbgen.releases.commit_content import CommitContent
-from kbgen.releases.content_presence import ContentFinder
 from kbgen.releases.file_versions import FileVersions
 from kbgen.releases.release_set import NO_RELEASES, ReleaseSet
+from kbgen.releases.tracker import Tracker
+from kbgen.tracking.cited_text import CitedText
 from kbgen.tracking.facts import Facts
-from kbgen.tracking.follow import CitedText
 from kbgen.tracking.line_search import FileTypes, Match, Query, squeezed
 from kbgen.tracking.patch import Showing
 from kbgen.tracking.path_roles import Role, role_of, suffix_of
@@ -30,9 +30,9 @@ class CommitLines:
     """A release that can't be read goes to `faults`. Such a commit raises UnavailableError."""
 
     def __init__(
-        self, store: Store, cache: Cache, content: CommitContent, finder: ContentFinder
+        self, store: Store, cache: Cache, content: CommitContent, tracker: Tracker
     ) -> None:
-        self._store, self._content, self._finder = store, content, finder
+        self._store, self._content, self._tracker = store, content, tracker
         self._showings = Facts(cache, _SHOWINGS)
 
     def unmade(
@@ -103,7 +103,9 @@ class CommitLines:
         if not (file.old and file.new):
             return {(file.path, blob): some for blob, some in files.blobs(file.path, among).items()}
         cited = CitedText(Snapshot(self._content.tree(commit)), file.path, file.new)
-        return self._finder.versions(cited, files, among)
+        return {
+            (*file,): some for file, some in self._tracker.versions(cited, files, among).items()
+        }
 
     def _in_file(
         self, commit: str, number: int, files: FileVersions, among: ReleaseSet, faults: list[Ruling]
@@ -138,7 +140,7 @@ class CommitLines:
             return NO_RELEASES
         types = FileTypes(suffix_of(path), others=False, test_cases=role_of(path) != Role.CODE)
         query = Query(lines, (), types)
-        matches, unread = self._finder.matches(query, files, files.searchable(among))
+        matches, unread = self._tracker.matches(query, files, files.searchable(among))
         faults += unread
         parent = self._content.tree(self._content.key(commit)[-1])
 

@@ -5,6 +5,7 @@ import re
 from typing import NamedTuple
 
 from kbgen.releases.answers import Evidence, Presence
+from kbgen.releases.content_presence import folder_reasons, reasons_of
 from kbgen.releases.file_versions import FileVersions
 from kbgen.releases.release_set import ReleaseSet
 from kbgen.releases.source_index import SourceIndex
@@ -33,9 +34,10 @@ def on_main(index: SourceIndex, evidence: Evidence, start: int, end: int) -> OnM
         assert evidence.cited
         peeled = {moment: index.store.peel(history.mainline[moment]) for moment in moments}
         files = FileVersions(index.store, {m: each.tree for m, each in peeled.items() if each})
-        return Presence.of(
-            index.finder.rulings(evidence.cited, evidence.kind, files, moments), moments
-        )
+        if evidence.kind == "tree":
+            return Presence.of(folder_reasons(index, evidence.cited, files, moments), moments)
+        fates = index.tracker.track(evidence.cited, files, moments)
+        return Presence.of(reasons_of(evidence.cited, fates), moments)
 
     if evidence.cited:
         found = look(span and span & ReleaseSet.of(oldest, span.last, landed.get(commit, oldest)))

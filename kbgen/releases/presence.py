@@ -9,7 +9,6 @@ from collections.abc import Iterator
 from functools import partial
 
 from kbgen import limits
-from kbgen.evidence.git.batching import gather
 from kbgen.evidence.unavailable import UnavailableError
 from kbgen.releases.answers import Evidence, Presence, Reason, Ruling
 from kbgen.releases.changelog_presence import changelog_rulings
@@ -20,10 +19,11 @@ from kbgen.releases.commit_releases import (
     leading_to,
     still_has_replaced_code,
 )
-from kbgen.releases.release_files import ReleaseFiles, files_of, worth_downloading
-from kbgen.releases.release_set import NO_RELEASES, ReleaseSet
+from kbgen.releases.content_presence import folder_reasons, reasons_of
+from kbgen.releases.fates import fates_in_releases
+from kbgen.releases.release_files import worth_downloading
+from kbgen.releases.release_set import ReleaseSet
 from kbgen.releases.source_index import SourceIndex
-from kbgen.tracking.follow import CitedText
 
 __all__ = [
     "Evidence",
@@ -34,7 +34,6 @@ __all__ = [
     "leading_to",
     "presence",
     "still_has_replaced_code",
-    "versions_of",
     "within_reach",
 ]
 
@@ -76,23 +75,6 @@ def within_reach(
     return reach
 
 
-def versions_of(
-    index: SourceIndex, cited: CitedText, among: ReleaseSet
-) -> dict[tuple[str, str], ReleaseSet]:
-    """The path and blob of the cited file in those releases, under this name or another."""
-    versions: dict[tuple[str, str], ReleaseSet] = {}
-
-    def look(shelf: ReleaseFiles) -> None:
-        files, some, _ = shelf
-        with contextlib.suppress(UnavailableError):
-            found = index.finder.versions(cited, files, some)
-            for version, having in found.items():
-                versions[version] = versions.get(version, NO_RELEASES) | having
-
-    gather(look, files_of(index, among, []))
-    return versions
-
-
 def _rulings(index: SourceIndex, evidence: Evidence, among: ReleaseSet) -> Iterator[Ruling]:
     if evidence.sections:
         by_content = partial(presence, index, evidence._replace(sections=()))
@@ -106,31 +88,12 @@ def _rulings(index: SourceIndex, evidence: Evidence, among: ReleaseSet) -> Itera
         yield pinned, _PINNED
         yield among, Reason.unreadable(fault)
     yield pinned, _PINNED
-    if evidence.cited:
-        yield from _of_content(index, evidence, evidence.cited, among - pinned)
+    if evidence.cited and evidence.kind == "tree":
+        tagged = (among & index.releases.tagged) - pinned
+        yield from folder_reasons(index, evidence.cited, index.file_versions, tagged)
+        yield among, Reason("undecidable", "a package may ship only part of a folder")
+    elif evidence.cited:
+        fates = fates_in_releases(index, evidence.cited, among - pinned)
+        yield from reasons_of(evidence.cited, fates)
     why = "a tag speaks only for its own release" if evidence.tag else "its receipt is unchecked"
     yield among, Reason("undecidable", why)
-
-
-def _of_content(
-    index: SourceIndex, evidence: Evidence, cited: CitedText, among: ReleaseSet
-) -> list[Ruling]:
-    rulings: list[Ruling] = []
-
-    def look(shelf: ReleaseFiles) -> None:
-        files, some, package = shelf
-        try:
-            ruled = index.finder.rulings(cited, evidence.kind, files, some)
-            found = Presence.of(ruled, some)
-            if package and not files.at(cited.path):
-                why = "its package doesn't ship this file"
-                rulings.append((found.absent, Reason("undecidable", why)))
-            if not all(each.is_faithful(cited.path) for each in (package, cited.snapshot) if each):
-                why = "a package's build may have rewritten this file"
-                rulings.append((found.absent, Reason("undecidable", why)))
-            rulings.extend(found.reasons)
-        except UnavailableError as fault:
-            rulings.append((some, Reason.unreadable(fault)))
-
-    gather(look, files_of(index, among, rulings))
-    return rulings

@@ -1,5 +1,6 @@
 """A finding's states as ranges of versions that a person can read."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from itertools import groupby
 
@@ -14,7 +15,7 @@ WORDS: dict[State, str] = {
     "not-yet": "not in this version",
     "unknown": "unknown",
 }
-_PRESENT: tuple[State, ...] = ("applies", "likely", "included")
+_LEADING = ("applies", "probably applies", "has this change", "lacks this change")
 _MOST_SPANS = 6
 
 
@@ -54,14 +55,24 @@ def fixed_in(states: Sequence[StateRange]) -> list[ReleaseInfo]:
     ]
 
 
+def words_for(part: StateRange) -> str:
+    """Its state, unless all that is known is whether its releases have the cited change."""
+    if part.state == "unknown" and part.change:
+        return f"{part.change} this change"
+    return WORDS[part.state]
+
+
 def describe(states: Sequence[StateRange]) -> str:
     """`1.23 to 1.26.18, 2.0.0 to 2.2.1: applies. Fixed in 1.26.19 and 2.2.2.`"""
-    found = {state: runs(states, state) for state in WORDS}
-    present = [state for state in _PRESENT if found[state]]
-    shown = present or ["not-yet"]
-    sentences = [f"{spans(found[state])}: {WORDS[state]}." for state in shown if found[state]]
+    stretches: dict[str, list[list[ReleaseInfo]]] = defaultdict(list)
+    for words, parts in groupby(states, words_for):
+        stretches[words].append([release for part in parts for release in part.releases])
+    shown = [words for words in _LEADING if words in stretches]
+    if not shown and WORDS["not-yet"] in stretches:
+        shown = [WORDS["not-yet"]]
+    sentences = [f"{spans(stretches[words])}: {words}." for words in shown]
     if fixes := fixed_in(states):
         sentences.append(f"Fixed in {series([label(release) for release in fixes])}.")
-    if found["unknown"]:
-        sentences.append(f"Unknown in {spans(found['unknown'])}.")
+    if "unknown" in stretches:
+        sentences.append(f"Unknown in {spans(stretches['unknown'])}.")
     return " ".join(sentences) or "No release of its source is known."

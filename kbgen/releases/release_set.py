@@ -1,7 +1,10 @@
 """A set of releases, kept as a bit for each so that hundreds of tags cost one operation."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from typing import Any, TypeVar
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,3 +76,16 @@ class ReleaseSet:
 
 
 NO_RELEASES = ReleaseSet()
+
+
+def add_to(groups: dict[T, ReleaseSet], key: T, releases: ReleaseSet) -> None:
+    if releases:
+        groups[key] = groups.get(key, NO_RELEASES) | releases
+
+
+def grouped(answers: Iterable[T], asked: Mapping[Any, ReleaseSet]) -> dict[T, ReleaseSet]:
+    """The releases that have each answer, given an answer for each key of `asked`."""
+    groups: dict[T, ReleaseSet] = {}
+    for answer, releases in zip(answers, asked.values(), strict=True):
+        add_to(groups, answer, releases)
+    return groups

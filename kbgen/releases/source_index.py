@@ -13,12 +13,13 @@ from kbgen.releases.commit_content import CommitContent
 from kbgen.releases.commit_lines import CommitLines
 from kbgen.releases.commit_messages import CommitLinks
 from kbgen.releases.commit_presence import CommitTracer
-from kbgen.releases.content_presence import ContentFinder
+from kbgen.releases.definition_history import DefinitionHistory
 from kbgen.releases.file_versions import FileVersions
 from kbgen.releases.related_commits import RelatedFinder
 from kbgen.releases.release_list import ReleaseList
 from kbgen.releases.release_set import ReleaseSet
-from kbgen.tracking.follow import Follower
+from kbgen.releases.tracker import Fates, Tracker
+from kbgen.tracking.cited_text import CitedText
 
 
 class SourceIndex:
@@ -30,12 +31,13 @@ class SourceIndex:
         self.source = upstream.source
         self.store = upstream.store
         self.cache = cache
-        self.follower = Follower(upstream.store, cache)
-        self.finder = ContentFinder(upstream.store, cache, self.follower)
+        self.tracker = Tracker(upstream.store, cache)
         self.changed_aside = lru_cache(None)(self._changed_aside)
         self._affordable = lru_cache(None)(self._count_affordable)
         self.answers: dict[Evidence, tuple[Ruling, ...]] = {}
         """What `presence` has said in this run."""
+        self.fates: dict[CitedText, Fates] = {}
+        """What the tracker has found in this run."""
         self.partly_read: set[Evidence] = set()
         """Evidence for which something that should have been readable was not."""
 
@@ -59,11 +61,11 @@ class SourceIndex:
 
     @cached_property
     def content(self) -> CommitContent:
-        return CommitContent(self.store, self.cache, self.upstream.history, self.follower)
+        return CommitContent(self.store, self.cache, self.upstream.history, self.tracker)
 
     @cached_property
     def commit_lines(self) -> CommitLines:
-        return CommitLines(self.store, self.cache, self.content, self.finder)
+        return CommitLines(self.store, self.cache, self.content, self.tracker)
 
     @cached_property
     def related(self) -> RelatedFinder:
@@ -76,6 +78,10 @@ class SourceIndex:
     def tracer(self) -> CommitTracer:
         history = self.upstream.history
         return CommitTracer(history, self._paths, self.content, self.related, self._other_paths)
+
+    @cached_property
+    def definition_history(self) -> DefinitionHistory:
+        return DefinitionHistory(self.store, self.tracker, self.upstream.history)
 
     def containing(self, commit: str) -> ReleaseSet:
         """The releases that descend from `commit`."""
@@ -104,7 +110,7 @@ class SourceIndex:
         order = sorted(trees, key=lambda release: (release in nightly, -release))
         order = [release for release in order if with_nightlies or release not in nightly]
         listed = [trees[release] for release in order]
-        return ReleaseSet.of(*order[: self.follower.search.affordable(listed)])
+        return ReleaseSet.of(*order[: self.tracker.search.affordable(listed)])
 
     @cached_property
     def _containing(self) -> dict[str, int]:

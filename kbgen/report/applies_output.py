@@ -1,9 +1,10 @@
 """What `kbgen applies` prints."""
 
 import json
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from typing import Literal
+from itertools import groupby
+from typing import Literal, NotRequired
 
 from typing_extensions import TypedDict
 
@@ -13,12 +14,26 @@ from kbgen.releases import ranges
 from kbgen.report.json_v1 import Diagnostic, diagnostic_entry
 from kbgen.report.terminal import one_line, paint
 from kbgen.report.text import diagnostic_text
-from kbgen.results import Ground, RecordResult, Report, State
+from kbgen.results import Change, Ground, RecordResult, Report, State, StateRange
 
 _STYLES = {"applies": "red", "fixed": "green", "not-yet": "dim", "included": "cyan"}
-_ABOUT_RANGES = ("fix-mismatch", "fix-earlier", "range-invalid", "defect-unplaced")
+_ABOUT_RANGES = (
+    "fix-mismatch",
+    "fix-earlier",
+    "fix-unlisted",
+    "range-invalid",
+    "range-disputed",
+    "defect-unplaced",
+)
 _WORST_FIRST = ("applies", "likely", "unknown", "included", "fixed", "not-yet")
 _MOST_ROWS = 12
+
+
+class SignRow(TypedDict):
+    side: Literal["affected", "clear", "doubt"]
+    ground: Ground | None
+    weak: bool
+    reason: str
 
 
 class AppliesRow(TypedDict):
@@ -29,6 +44,8 @@ class AppliesRow(TypedDict):
     state: State
     ground: Ground | None
     message: str
+    change: Change | None
+    signs: NotRequired[list[SignRow]]
 
 
 class AppliesReport(TypedDict):
@@ -39,19 +56,30 @@ class AppliesReport(TypedDict):
     diagnostics: list[Diagnostic]
 
 
-def as_json(report: Report) -> str:
-    rows = [
-        AppliesRow(
-            finding=a.finding,
-            source=a.source,
-            release=a.release,
-            version=a.version,
-            state=a.state,
-            ground=a.ground,
-            message=a.message,
+def as_json(report: Report, explain: bool = False) -> str:
+    signs: dict[tuple[str, str], list[SignRow]] = defaultdict(list)
+    for result in report.results:
+        for each in result.arguments:
+            sign = SignRow(
+                side=each.side, ground=each.ground, weak=each.is_weak, reason=each.reason
+            )
+            for release in each.releases:
+                signs[result.record.id, release.name].append(sign)
+    rows = []
+    for answer in report.applies:
+        row = AppliesRow(
+            finding=answer.finding,
+            source=answer.source,
+            release=answer.release,
+            version=answer.version,
+            state=answer.state,
+            ground=answer.ground,
+            message=answer.message,
+            change=answer.change,
         )
-        for a in report.applies
-    ]
+        if explain:
+            row["signs"] = signs[answer.finding, answer.release]
+        rows.append(row)
     diagnostics = [diagnostic_entry(found) for found in report.diagnostics]
     return json.dumps(AppliesReport(format=1, applies=rows, diagnostics=diagnostics)) + "\n"
 
@@ -62,8 +90,8 @@ def as_text(report: Report, color: bool, at: Sequence[str], verbose: bool) -> st
     total = count(len(findings), "finding")
     if len(set(at)) == 1 and report.applies:
         findings.sort(key=_urgency)
-        states = Counter(part.state for result in findings for part in result.states)
-        tally = ", ".join(f"{ranges.WORDS[state]} {number:,}" for state, number in states.items())
+        states = Counter(ranges.words_for(part) for result in findings for part in result.states)
+        tally = ", ".join(f"{words} {number:,}" for words, number in states.items())
         total += one_line(f" at {at[0]}: {tally}")
     lines = [line for result in findings for line in _finding(result, color, bool(at), verbose)]
     lines += problem_lines(report, color)
@@ -116,7 +144,23 @@ def _finding(result: RecordResult, color: bool, at: bool, verbose: bool) -> Iter
     spans = [one_line(ranges.span(part.releases)) for part in shown]
     width = min(max(map(len, spans), default=0), 32)
     for span, part in zip(spans, shown, strict=True):
-        state = paint(ranges.WORDS[part.state], _STYLES.get(part.state, "yellow"), color)
+        state = paint(ranges.words_for(part), _STYLES.get(part.state, "yellow"), color)
         ground = f" ({part.ground})" if part.ground else ""
         yield f"    {span:<{width}}  {state}{ground}: {one_line(part.message)}"
+        yield from map(one_line, _arguments(result, part))
     yield ""
+
+
+def _arguments(result: RecordResult, part: StateRange) -> Iterator[str]:
+    """The signs and doubts that were weighed for a range, if they were asked for."""
+    own = set(part.releases)
+    for argument in result.arguments:
+        if own.isdisjoint(argument.releases):
+            continue
+        side = f"weakly {argument.side}" if argument.is_weak else argument.side
+        ground = f" ({argument.ground})" if argument.ground else ""
+        where = ""
+        if not own.issubset(argument.releases):
+            runs = groupby(part.releases, set(argument.releases).__contains__)
+            where = f", in {ranges.spans([list(run) for is_in, run in runs if is_in])}"
+        yield f"      - {side}{ground}{where}: {argument.reason}"

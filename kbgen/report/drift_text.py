@@ -6,6 +6,7 @@ from itertools import groupby
 
 from kbgen.phrasing import count, shorten
 from kbgen.records.permalinks import place_label
+from kbgen.report.diff_lines import diff_lines
 from kbgen.report.terminal import one_line, paint
 from kbgen.report.text import diagnostic_text
 from kbgen.results import Drift, DriftState, Place, RecordResult, Report
@@ -19,7 +20,6 @@ WORST_FIRST: tuple[DriftState, ...] = (
     "unchanged",
 )
 _STYLES = {"gone": "red", "changed": "red", "ambiguous": "yellow", "unchecked": "yellow"}
-_DIFF_LINES = 20
 _TABLE_WIDTH = 100
 
 
@@ -79,7 +79,7 @@ def _entries(
 
 
 def _answer(drift: Drift) -> tuple[object, ...]:
-    return drift.state, _detail(drift), drift.diff, drift.candidates
+    return drift.state, _detail(drift), drift.diff, drift.definition_diff, drift.candidates
 
 
 def _particulars(drift: Drift, color: bool, with_diff: bool, verbose: bool) -> Iterator[str]:
@@ -90,12 +90,8 @@ def _particulars(drift: Drift, color: bool, with_diff: bool, verbose: bool) -> I
         yield one_line(f"    candidate: {_place(place)}")
     for hit in drift.hits[few] if drift.state == "changed" else ():
         yield one_line(f"    hit: {hit.path}:{hit.line}: {shorten(hit.text, 70)}")
-    rows = drift.diff.split("\n") if drift.diff and with_diff else []
-    for row in rows[: None if verbose else _DIFF_LINES]:
-        style = {"+": "green", "-": "red", "@": "cyan"}.get(row[:1], "dim")
-        yield "    | " + paint(one_line(row[:200]), style, color)
-    if len(rows) > _DIFF_LINES and not verbose:
-        yield f"    | … {len(rows) - _DIFF_LINES} more lines (--verbose shows them)"
+    if with_diff:
+        yield from diff_lines(drift.diff or drift.definition_diff, color, verbose)
 
 
 def _detail(drift: Drift) -> str:
@@ -103,7 +99,8 @@ def _detail(drift: Drift) -> str:
         return drift.message
     quote = {True: "; the quote survives", False: "; the quote is gone", None: ""}
     basis = " (by package)" if drift.basis == "package" else ""
-    return f"{_place(drift.place)}{quote[drift.quote_survives]}{basis}"
+    around = "; the code around it changed" if drift.definition_diff and not drift.diff else ""
+    return f"{_place(drift.place)}{quote[drift.quote_survives]}{around}{basis}"
 
 
 def _place(place: Place) -> str:

@@ -110,6 +110,7 @@ class Drift(Place):
     basis: Basis | None
     message: str
     diff: str | None
+    definition_diff: str | None
     quote_survives: bool | None
     candidates: list[Place]
     permalink: str | None
@@ -257,6 +258,7 @@ def _drift(drift: results.Drift, file: str) -> Drift:
         basis=drift.basis,
         message=drift.message,
         diff=drift.diff,
+        definition_diff=drift.definition_diff,
         quote_survives=drift.quote_survives,
         candidates=[Place(path=c.path, start=c.start, end=c.end) for c in drift.candidates],
         permalink=drift.permalink,

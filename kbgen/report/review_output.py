@@ -1,12 +1,12 @@
 """What `kbgen review` prints."""
 
 import json
-import shlex
 from collections.abc import Iterator, Sequence
 from typing import Literal
 
 from typing_extensions import TypedDict
 
+from kbgen.checks.states.dispute_rules import review_command
 from kbgen.evidence.git.worktree import prefix_of
 from kbgen.phrasing import count
 from kbgen.records.models import FindingSeverity
@@ -14,11 +14,13 @@ from kbgen.releases import ranges
 from kbgen.report import github
 from kbgen.report.annotations import Problem, problems
 from kbgen.report.applies_output import heading, problem_lines, unread_lines
+from kbgen.report.diff_lines import diff_lines
 from kbgen.report.json_v1 import Diagnostic, diagnostic_entry
-from kbgen.report.terminal import one_line, paint
+from kbgen.report.terminal import one_line
+from kbgen.report.trace_output import CommitRow, cite_command, commit_row, commit_summary
 from kbgen.results import Report, State, ToReview
 
-_DIFF_LINES = 30
+_MOST_COMMITS = 5
 
 
 class DifferenceRow(TypedDict):
@@ -39,6 +41,8 @@ class ReviewRow(TypedDict):
     message: str
     since: str | None
     differences: list[DifferenceRow]
+    commits: list[CommitRow]
+    commands: list[str]
 
 
 class ReviewReport(TypedDict):
@@ -70,6 +74,8 @@ def as_json(report: Report, items: Sequence[ToReview]) -> str:
                 {"line": d.line, "subject": d.subject, "message": d.message, "diff": d.diff}
                 for d in item.differences
             ],
+            "commits": [commit_row(item.record.id, commit) for commit in item.commits],
+            "commands": [_command(item, "applies"), _command(item, item.if_clear)],
         }
         for item in items
     ]
@@ -83,8 +89,10 @@ def for_github(report: Report, items: Sequence[ToReview]) -> github.Output:
     for item in items:
         line = item.differences[0].line if item.differences else 1
         differing = (f"{each.subject}: {each.message}" for each in item.differences[:5])
-        message = "; ".join([_standing(item), *differing])
-        hint = f"if it applies, run {_command(item, 'applies')}; if not, use --result fixed"
+        commits = (f"changed by {commit_summary(each)}" for each in item.commits[:_MOST_COMMITS])
+        message = "; ".join([_standing(item), *differing, *commits])
+        hint = f"if it applies, run {_command(item, 'applies')}; "
+        hint += f"if not, use --result {item.if_clear}"
         found.append(
             Problem("to-review", "warning", prefix + item.record.file, line, message, hint)
         )
@@ -107,8 +115,7 @@ def _standing(item: ToReview) -> str:
 
 
 def _command(item: ToReview, result: str) -> str:
-    version = ranges.label(item.release)
-    return shlex.join(["kbgen", "review", item.record.id, "--at", version, "--result", result])
+    return review_command(item.record.id, ranges.label(item.release), result)
 
 
 def _item(item: ToReview, color: bool, verbose: bool) -> Iterator[str]:
@@ -122,12 +129,15 @@ def _item(item: ToReview, color: bool, verbose: bool) -> Iterator[str]:
         yield one_line(
             f"  {record.file}:{difference.line}: {difference.subject}: {difference.message}"
         )
-        rows = difference.diff.split("\n") if difference.diff else []
-        for row in rows[: None if verbose else _DIFF_LINES]:
-            style = {"+": "green", "-": "red", "@": "cyan"}.get(row[:1], "dim")
-            yield "    | " + paint(one_line(row[:200]), style, color)
-        if len(rows) > _DIFF_LINES and not verbose:
-            yield f"    | … {len(rows) - _DIFF_LINES} more lines (--verbose shows them)"
+        yield from diff_lines(difference.diff, color, verbose)
+    shown = item.commits if verbose else item.commits[:_MOST_COMMITS]
+    for commit in shown:
+        yield one_line(f"  Changed by {commit_summary(commit)}")
+        if commit.direction == "later":
+            yield one_line(f"    If this is the fix: {cite_command(record.id, commit)}")
+    if len(item.commits) > len(shown):
+        yield f"  … {count(len(item.commits) - len(shown), 'more commit')} (--verbose shows them)"
+    otherwise = "If it is fixed:" if item.if_clear == "fixed" else "If it doesn't: "
     yield one_line(f"  If it applies:  {_command(item, 'applies')}")
-    yield one_line(f"  If it is fixed: {_command(item, 'fixed')}")
+    yield one_line(f"  {otherwise} {_command(item, item.if_clear)}")
     yield ""

@@ -330,39 +330,3 @@ def alike(one: list[bytes], other: list[bytes]) -> bool:
     """Whether a few lines look like an edit of a few others."""
     texts = [decode(b" ".join(b" ".join(lines[:8]).split())[:400]) for lines in (one, other)]
     return SequenceMatcher(None, texts[0], texts[1], autojunk=False).ratio() > _ALIKE
-
-
-def unified_diff(
-    old: BlobText, new: BlobText, start: int, end: int, to: LineMatch, hunks: Hunks
-) -> str:
-    """The diff of just the cited lines and what became of them, with their real numbers."""
-    lines = LineMap(hunks)
-    rows: list[tuple[str, int, int]] = []
-    there = to.start
-    for here in range(start, end + 1):
-        mapped = lines.to(here)
-        if mapped is None or not there <= mapped <= to.end:
-            rows.append(("-", here, there))
-            continue
-        rows += [("+", here, added) for added in range(there, mapped)]
-        rows.append((" ", here, mapped))
-        there = mapped + 1
-    rows += [("+", end + 1, added) for added in range(there, to.end + 1)]
-
-    edits = [index for index, row in enumerate(rows) if row[0] != " "]
-    spans: list[list[int]] = []
-    for index in edits:
-        if spans and index - 3 <= spans[-1][1]:
-            spans[-1][1] = index + 4
-        else:
-            spans.append([max(index - 3, 0), index + 4])
-    text = []
-    for first, last in spans:
-        part = rows[first:last]
-        counts = [sum(row[0] != sign for row in part) for sign in "+-"]
-        text.append(f"@@ -{part[0][1]},{counts[0]} +{part[0][2]},{counts[1]} @@")
-        text += [
-            sign + decode(new.lines[there - 1] if sign == "+" else old.lines[here - 1])
-            for sign, here, there in part
-        ]
-    return "\n".join(text)

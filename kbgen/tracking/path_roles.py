@@ -35,6 +35,12 @@ _SUPPORT = re.compile(
 _TEST_CASES = re.compile(
     r"\.(?:test|spec)\.[cm]?[jt]sx?$|_test\.go$|(?:^|/)(?:tests?/(?:.*/)?test_[^/]*|src/test/.*)$"
 )
+_TOOL_SETTINGS = re.compile(
+    r"^\.?(?:github|gitlab|circleci|buildkite|devcontainer|vscode|ci)/|(?:^|/)\.[^/]+$"
+    r"|(?:^|/)(?:tox\.ini|noxfile\.py|mypy\.ini|pytest\.ini|Jenkinsfile|appveyor\.yml|codecov\.yml)$"
+    r"|(?:^|/)azure-pipelines[^/]*$"
+)
+_LOCK_FILE = re.compile(r"(?:\.lock|-lock\.(?:json|yaml))$")
 _ASSET = re.compile(
     r"\.(?:png|jpe?g|gif|ico|webp|svg|pdf|mp[34]|woff2?|[to]tf|eot|zip|t?gz|xz|bz2|jar|whl|wasm|"
     r"exe|dll|so|dylib|bin|jsonl?|lock|snap|map|csv|po|mo)",
@@ -53,6 +59,14 @@ def role_of(path: str) -> Role:
 def has_test_cases(path: str) -> bool:
     """Narrower than `Role.SUPPORT`: by a test runner's convention, it is no part of the product."""
     return bool(_TEST_CASES.search(path))
+
+
+def ships_no_behaviour(path: str) -> bool:
+    """Tests, documents and the settings of CI and other tools: what a release does isn't there."""
+    if _TOOL_SETTINGS.search(path):
+        return True
+    # A program ships with the dependencies that its lock file names.
+    return role_of(path) != Role.CODE and not _LOCK_FILE.search(path)
 
 
 def without_bookkeeping(paths: Sequence[str]) -> tuple[str, ...]:

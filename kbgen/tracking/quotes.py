@@ -30,6 +30,12 @@ def find_quote(quote: str, text: str) -> Span | None:
     return next(whole, exact or next(iter(places), None))
 
 
+def has_whole_quote(quote: str, text: str) -> bool:
+    """As whole words and numbers: `LIMIT = 4` is not in `LIMIT = 40`."""
+    place = find_quote(quote, text)
+    return place is not None and not cuts_a_word(text, place)
+
+
 def find_rendered_quote(quote: str, text: str) -> Span | None:
     """As `find_quote`, for a quote that may have been copied from a page that renders `text`."""
     literal = find_quote(quote, text)

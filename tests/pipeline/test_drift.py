@@ -136,8 +136,13 @@ findings/stale.md:11: search for "encrypt"
 
 calm: The widget retries
 findings/calm.md:9: f:1-2
-  moved in v1.10.0: f:2-3
+  moved in v1.10.0: f:2-3; the code around it changed
     new permalink: https://github.com/acme/widget/blob/56030b615c8b11834099bd35f98e970e6c41f9e3/f#L2-L3
+    | @@ -1,3 +1,4 @@
+    | +top
+    |  line number 1
+    |  line number 2
+    |  line number 3
 
 2 findings compared with v1.10.0: 2 changed, 1 moved.
 """)

@@ -16,7 +16,7 @@ from kbgen.pipeline.run import with_sources
 from kbgen.records.base import load_base
 from kbgen.releases.presence import Evidence, branched_before, presence, still_has_replaced_code
 from kbgen.releases.release_set import NO_RELEASES, ReleaseSet
-from kbgen.tracking.follow import CitedText
+from kbgen.tracking.cited_text import CitedText
 from tests.support.upstream import HOME
 
 FUNCTIONS = 16

@@ -8,14 +8,12 @@ from urllib.parse import unquote
 from packaging.utils import canonicalize_name
 
 from kbgen.checks.check_result import ReceiptResult
-from kbgen.checks.states.same_code import CitedCode, CodeReceipt
+from kbgen.checks.states.cited_code import CitedCode, CodeReceipt
 from kbgen.records.record import Record
 from kbgen.releases.presence import Evidence, leading_to
-from kbgen.releases.release_set import ReleaseSet
+from kbgen.releases.release_set import NO_RELEASES, ReleaseSet
 from kbgen.releases.source_index import SourceIndex
 from kbgen.results import Check, ProbeResult
-
-_CODE = ("lines", "file", "tree")
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +28,8 @@ class FindingEvidence:
     left_out: int
     """How many receipts and searches are unchecked at their own pin."""
     has_failed: bool
+    pins: Sequence[str]
+    """The commits at which code is cited."""
     pinned: ReleaseSet
     before_pin: ReleaseSet
     named: Sequence[str]
@@ -58,61 +58,86 @@ def finding_evidence(
     index: SourceIndex,
 ) -> FindingEvidence:
     """`checks` has those of the record's searches and versions."""
-    passages, changes, tags = [], [], []
+    own = _own_receipts(record, receipts)
     searches = [check for check in checks if check.kind == "search"]
-    own, cites_code, by_changelog = list(searches), bool(searches), False
-    for receipt in receipts:
-        check, evidence, citation = receipt.check, receipt.evidence, receipt.check.citation
-        if check.source != index.name or not citation or citation.receipt.role == "context":
+    statuses = [check.status for check in (*searches, *(receipt.check for receipt in own))]
+    # With one receipt wrong, the others would give the state of some other finding.
+    has_failed = "failed" in statuses
+
+    passages, changes, tags = [], [], []
+    by_changelog = False
+    for receipt in [] if has_failed else own:
+        check, evidence = receipt.check, receipt.evidence
+        if check.status != "verified" or not evidence or _is_whole_repository(receipt):
             continue
-        own.append(check)
-        is_entry = receipt.sections is not None
-        is_code = check.kind in _CODE and not is_entry and bool(citation.link.path)
-        cites_code |= is_code
-        if check.status != "verified" or not evidence or citation.link.whole_tree:
-            continue
-        if is_code and evidence.cited:
-            passages.append(CodeReceipt(evidence, evidence.cited, citation.receipt.quote))
+        if _is_code(receipt) and evidence.cited:
+            passages.append(CodeReceipt(evidence, evidence.cited, check.line))
         elif evidence.tag:
             tags.append(evidence.tag)
         else:
             changes.append(evidence)
-            by_changelog |= is_entry
-    # What the other receipts show would be the state of some other finding than the one written.
-    if has_failed := any(check.status == "failed" for check in own):
-        passages, searches, changes, tags = [], [], [], []
-    runs = [check.search for check in searches if check.search and check.status == "verified"]
-    pins = {passage.evidence.commit for passage in passages} | {run.commit for run in runs}
+            by_changelog |= receipt.sections is not None
+    runs = [
+        check.search
+        for check in searches
+        if check.search and check.status == "verified" and not has_failed
+    ]
+
+    commits = [passage.evidence.commit for passage in passages] + [run.commit for run in runs]
+    pins = list(dict.fromkeys(filter(None, commits)))
+    before_pin = NO_RELEASES
+    if record.meta.states_a_range:
+        before_pin = ReleaseSet.union(leading_to(index, pin) for pin in pins)
     failed = {c.target for c in checks if c.kind == "version" and c.status == "failed"}
     return FindingEvidence(
         code=CitedCode(index, passages, runs),
-        cites_code=cites_code,
+        cites_code=bool(searches) or any(map(_is_code, own)),
         changes=changes,
         by_changelog=by_changelog,
         tags=list(dict.fromkeys(tags)),
-        left_out=sum(check.status == "unchecked" for check in own),
+        left_out=statuses.count("unchecked"),
         has_failed=has_failed,
+        pins=pins,
         pinned=ReleaseSet.union(map(index.releases.at_commit, pins)),
-        before_pin=ReleaseSet.union(
-            leading_to(index, pin) for pin in pins if pin and record.meta.states_a_range
-        ),
+        before_pin=before_pin,
         named=[version for version in record.meta.versions if version not in failed],
-        reproduced=reproduced_on(probes, index.source.packages),
+        reproduced=_reproduced_on(probes, index.source.packages),
     )
 
 
-def reproduced_on(probes: Sequence[ProbeResult], purls: Sequence[str]) -> dict[str, dt.date]:
-    """A version on which another of the probes did not reproduce is left out."""
-    names = {canonicalize_name(unquote(purl.partition("/")[2])) for purl in purls}
-    ran = [
-        (version, probe)
-        for probe in probes
-        for name, version in probe.versions.items()
-        if canonicalize_name(name) in names
+def code_receipts(record: Record, receipts: Sequence[ReceiptResult]) -> list[ReceiptResult]:
+    """The receipts for lines, files and folders that are evidence about the record's source."""
+    return list(filter(_is_code, _own_receipts(record, receipts)))
+
+
+def _own_receipts(record: Record, receipts: Sequence[ReceiptResult]) -> list[ReceiptResult]:
+    return [
+        receipt
+        for receipt in receipts
+        if record.source and receipt.check.source == record.source
+        if receipt.check.citation and receipt.check.citation.receipt.role != "context"
     ]
-    differing = {version for version, probe in ran if probe.state == "differs"}
-    return {
-        version: probe.date
-        for version, probe in ran
-        if probe.state == "reproduced" and probe.date and version not in differing
-    }
+
+
+def _is_code(receipt: ReceiptResult) -> bool:
+    """A changelog's entry stands for a change, though it is cited as lines."""
+    citation = receipt.check.citation
+    if not citation or receipt.sections is not None:
+        return False
+    return citation.link.traits.names_path and bool(citation.link.path)
+
+
+def _is_whole_repository(receipt: ReceiptResult) -> bool:
+    citation = receipt.check.citation
+    return citation is not None and citation.link.whole_tree
+
+
+def _reproduced_on(probes: Sequence[ProbeResult], purls: Sequence[str]) -> dict[str, dt.date]:
+    """One probe that reproduces it is enough, whatever the others saw."""
+    names = {canonicalize_name(unquote(purl.partition("/")[2])) for purl in purls}
+    reproduced = {}
+    for probe in probes:
+        for name, version in probe.versions.items():
+            if probe.state == "reproduced" and probe.date and canonicalize_name(name) in names:
+                reproduced[version] = probe.date
+    return reproduced

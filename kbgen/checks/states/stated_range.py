@@ -1,11 +1,9 @@
 """A record's `introduced`, `fixed` and `reviews`, placed in its source's releases."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import permutations
 
-from kbgen import limits
 from kbgen.checks.check_result import ReceiptResult
 from kbgen.checks.states.version_sets import VersionSets
 from kbgen.evidence.git.batching import gather
@@ -14,10 +12,8 @@ from kbgen.records.record import Citation, Record
 from kbgen.releases.presence import (
     Evidence,
     Presence,
-    branched_before,
     leading_to,
     presence,
-    still_has_replaced_code,
 )
 from kbgen.releases.release_set import NO_RELEASES, ReleaseSet
 from kbgen.releases.source_index import SourceIndex
@@ -26,6 +22,7 @@ from kbgen.releases.source_index import SourceIndex
 @dataclass(frozen=True, slots=True)
 class PlacedCommit:
     id: str
+    evidence: Evidence
     presence: Presence
     ancestors: ReleaseSet
     """The releases that it descends from, and which therefore came before it."""
@@ -111,37 +108,6 @@ class StatedRange:
             return self.versions.below(start.version)
         return start.commit.presence.absent if start.commit else NO_RELEASES
 
-    @property
-    def unread_field(self) -> str | None:
-        """The field with a link that could not be placed, and no version to stand for it."""
-        if any(fix.is_unread and not fix.version for fix in self.fixes):
-            return "fixed"
-        return "introduced" if self.introduced and self.introduced.is_unread else None
-
-    def partly_fixed(self, index: SourceIndex) -> ReleaseSet:
-        """The releases that have one fix commit, and lack another that was made after it."""
-        return self.holding_a_fix & self.before_a_fix | ReleaseSet.union(
-            first.presence.held & later.presence.because("never-arrived")
-            for first, later in permutations(self.fix_commits, 2)
-            if index.upstream.history.descends(later.id, first.id)
-        )
-
-    def with_replaced_code(self, index: SourceIndex, among: ReleaseSet) -> ReleaseSet:
-        among -= self.holding_a_fix
-        among -= ReleaseSet.of(*list(among - index.releases.tagged)[: -limits.PACKAGES_EACH_WAY])
-        return self._unfixed(lambda commit: still_has_replaced_code(index, commit, among))
-
-    def on_earlier_branches(self, index: SourceIndex, among: ReleaseSet) -> ReleaseSet:
-        return self._unfixed(lambda commit: branched_before(index, commit, among))
-
-    def _unfixed(self, find: Callable[[str], ReleaseSet]) -> ReleaseSet:
-        """The releases that `find` gives for one fix commit, with no doubt about any other."""
-        found = gather(find, [commit.id for commit in self.fix_commits])
-        unfixed = ReleaseSet.union(found)
-        for commit, releases in zip(self.fix_commits, found, strict=True):
-            unfixed &= releases | commit.presence.absent
-        return unfixed
-
 
 def stated_range(
     record: Record,
@@ -154,18 +120,22 @@ def stated_range(
 
     def bound(stated: tuple[int, str | None, Citation | None]) -> Bound:
         line, version, citation = stated
-        if not citation or citation.link.source != index.name:
-            return Bound(line, version, None, bool(citation and citation.link.kind != "link"))
+        if not citation:
+            return Bound(line, version, None)
+        # Beside a version, a link to anything but a change is only for the reader.
+        is_needed = citation.link.kind in ("commit", "pull") or not version
+        if citation.link.source != index.name:
+            return Bound(line, version, None, is_unread=is_needed)
         if citation.link.kind == "tag":
             if not version and results[citation].check.status == "failed":
                 return Bound(line, None, None, is_unread=True)
             return Bound(line, version or citation.link.ref, None)
         evidence = results[citation].evidence
         if not (evidence and evidence.kind == "commit" and evidence.commit):
-            return Bound(line, version, None, is_unread=True)
-        found = presence(index, Evidence("commit", evidence.commit), versions.all)
+            return Bound(line, version, None, is_unread=is_needed)
+        found = presence(index, evidence, versions.all)
         before = leading_to(index, evidence.commit) - found.held
-        return Bound(line, version, PlacedCommit(evidence.commit, found, before))
+        return Bound(line, version, PlacedCommit(evidence.commit, evidence, found, before))
 
     stated = [
         (lines.of(*lines.item("fixed", number)), fix.version, citation)

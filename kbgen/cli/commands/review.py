@@ -6,7 +6,7 @@ import sys
 from kbgen.cli import arguments, printing
 from kbgen.errors import KbgenError
 
-_RESULTS = {"applies": "applies to", "fixed": "is fixed in"}
+_RESULTS = {"applies": "applies to", "fixed": "is fixed in", "not-yet": "is not yet in"}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -18,7 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     arguments.add_format(parser, ("text", "json", "github"))
     adding = parser.add_argument_group("adding a review to one record")
     adding.add_argument("--at", metavar="VERSION", help="the release that you read")
-    adding.add_argument("--result", choices=tuple(_RESULTS), type=str.lower)
+    adding.add_argument("--result", choices=tuple(_RESULTS), type=str.lower, help="what you found")
     adding.add_argument("--note", metavar="TEXT", help="what you saw")
     adding.add_argument(
         "--model-labelled", action="store_true", help="a language model read it, not a person"
@@ -64,7 +64,7 @@ def _add(args: argparse.Namespace) -> int:
     from kbgen.report.applies_output import outcome
 
     if len(args.files) != 1 or not args.at or not args.result:
-        usage = "kbgen review ID --at VERSION --result applies (or fixed)"
+        usage = "kbgen review ID --at VERSION --result applies (or fixed, or not-yet)"
         raise KbgenError("a review needs one record, --at and --result", usage)
     root, name = arguments.root_of(args), args.files[0]
     with arguments.upstream_options(args) as options:

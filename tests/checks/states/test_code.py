@@ -43,14 +43,19 @@ def test_same_edited_and_missing_code(states, releases):
     assert states(receipt["url"])["1.2"] == "unknown"
 
 
-def test_a_release_between_two_that_apply(states, releases):
+def test_a_release_between_two_that_apply_is_likely_only_if_it_was_not_read(
+    kb, states, releases, index
+):
     receipt = releases(source(PASSAGE), source(REWRITTEN), source(PASSAGE), source(REWRITTEN))
-    assert [*states(receipt).values()] == [
-        "applies/code",
-        "likely/between",
-        "applies/code",
-        "unknown",
-    ]
+    kb.configure(package="pkg:pypi/widget")
+    index.publish("1.1.5", {"other": "x\n"})
+    assert states(receipt) == {
+        "1.0": "applies/code",
+        "1.1": "unknown",
+        "1.1.5": "likely/between",
+        "1.2": "applies/code",
+        "1.3": "unknown",
+    }
 
 
 def test_a_search_must_give_the_same_result(states, releases):
@@ -98,7 +103,8 @@ def test_from_introduced_up_to_the_pin(states, releases, upstream):
     url = upstream.link(upstream.git("rev-parse", "v1.2^{}"), "f", 10, 13)
     assert [*states(url, introduced="1.1").values()] == [
         "not-yet/stated",
-        *["applies/stated"] * 2,
+        "applies/stated",
+        "applies/code",
         "unknown",
     ]
 
@@ -111,13 +117,19 @@ def test_an_unchecked_receipt_is_left_out_and_a_failed_one_is_not(states, releas
     assert states(receipt, upstream.link(releases.pin, "nowhere", 1)) == {"1.0": "unknown"}
 
 
-@pytest.mark.parametrize(("half", "rules"), [("defect", ["defect-unplaced"]), ("capability", [])])
-def test_a_cited_commit_is_included_and_never_applies(states, releases, upstream, half, rules):
+@pytest.mark.parametrize("half", ["defect", "both", None, "capability"])
+def test_a_cited_commit_clears_earlier_releases_only_of_a_capability(
+    states, releases, upstream, half
+):
     releases(source(PASSAGE), source(REWRITTEN), {"g": "x\n"})
     change = f"{HOME}/commit/{upstream.git('rev-parse', 'v1.1^{}')}"
-    assert [*states(change, half=half).values()] == ["not-yet/commit", *["included/commit"] * 2]
-    assert states.result.rules == rules
-    assert states(change, f"{HOME}/commit/{upstream.head}")["1.1"] == "unknown"
+    found = [*states(change, half=half, status="imported").values()]
+    assert [row["change"] for row in states.result.json["applies"]] == ["lacks", "has", "has"]
+    if half == "capability":
+        assert (found, states.rules) == (["not-yet/commit", *["included/commit"] * 2], [])
+    else:
+        assert (found, states.rules) == (["unknown"] * 3, [("defect-unplaced", "warning")])
+    assert states(change, f"{HOME}/commit/{upstream.head}", half=half)["1.1"] == "unknown"
 
 
 @pytest.mark.parametrize("ref", ["v1.1", "v1.1^{}"])
@@ -137,7 +149,7 @@ def test_a_cited_tag_says_nothing_of_its_previews_or_of_later_patches_to_older_l
     upstream.switch("old", "v1.0")
     upstream.commit({"VERSION": "patch"})
     upstream.tag("v1.0.1")
-    assert states(f"{HOME}/releases/tag/v2.0") == {
+    assert states(f"{HOME}/releases/tag/v2.0", half="capability") == {
         "1.0": "not-yet/commit",
         "1.0.1": "unknown",
         "2.0rc1": "unknown",
@@ -175,15 +187,16 @@ def test_the_review_list_can_be_emptied(kb, releases, upstream, monkeypatch):
         ("worst", "v1.1"),
         ("mild", "v1.0"),
     ]
+    assert (worst["version"], mild["version"]) == ("1.2", "1.1")
     assert "+    limit = 40" in mild["differences"][0]["diff"]
     assert "+    limit = 40" not in worst["differences"][0]["diff"]
     assert "::warning file=findings/worst.md" in run("--format=github").out
     assert run("worst", "--at", "1.20", "--result", "applies").code == 2
     before = (kb.root / "findings/mild.md").read_text()
-    assert "+reviews:" in run("mild", "--at", "1.2", "--result", "fixed", "--dry-run").out
+    assert "+reviews:" in run("mild", "--at", "1.1", "--result", "fixed", "--dry-run").out
     assert (kb.root / "findings/mild.md").read_text() == before
-    assert run("mild", "--at", "v1.2", "--result", "fixed").out.startswith(
-        "Recorded in findings/mild.md: it is fixed in 1.2.\n1.0: applies. Fixed in 1.2."
+    assert run("mild", "--at", "v1.1", "--result", "fixed").out.startswith(
+        "Recorded in findings/mild.md: it is fixed in 1.1.\n1.0: applies. Fixed in 1.1."
     )
     run("worst", "--at", "1.2", "--result", "applies", "--note", "Only a flag: retry")
     assert run("--check").code == 0
@@ -221,7 +234,7 @@ def test_a_review_that_contradicts_the_record_is_reported_at_once(kb, releases, 
 
 def test_one_version_lists_the_worst_first_and_says_what_is_left_out(kb, releases, upstream):
     receipt = releases(source(PASSAGE), source(PASSAGE, "moved down\n"))
-    kb.finding(receipt, id="a", fixed="1.1", severity="critical")
+    kb.finding(receipt, id="a", reviews=[review("1.1", "fixed")], severity="critical")
     kb.finding(receipt, id="b", severity="low")
     kb.finding(receipt, upstream.link(upstream.fork({"g": "x\n"}), "g", 1), id="c", severity="high")
     kb.finding(receipt, id="d", status="draft")
@@ -240,7 +253,7 @@ def test_one_version_lists_the_worst_first_and_says_what_is_left_out(kb, release
     assert at("").code == 2
 
 
-def test_a_probe_decides_its_version_and_a_fix_there_is_questioned(kb, states, releases, index):
+def test_a_probe_decides_its_version_and_disputes_a_fix_there(kb, states, releases, index):
     receipt = releases(source(PASSAGE), source(REWRITTEN))
     kb.configure(package="pkg:pypi/widget")
     index.publish("1.1", {"f": source(REWRITTEN)})
@@ -259,7 +272,9 @@ def test_a_probe_decides_its_version_and_a_fix_there_is_questioned(kb, states, r
     }
     kb.write("findings/one.probes/p.json", json.dumps(saved))
     assert states(receipt, probes=probes)["1.1"] == "applies/probe"
-    assert states(receipt, probes=probes, fixed="1.1")["1.1"] == "fixed/stated"
-    assert states.rules == [("range-invalid", "warning")]
+    assert states(receipt, probes=probes, fixed="1.1")["1.1"] == "unknown"
+    assert set(states.rules) == {("range-invalid", "warning"), ("range-disputed", "warning")}
+    assert states(receipt, probes=probes, reviews=[review("1.1", "fixed")])["1.1"] == "unknown"
+    assert "a probe reproduced it" in states.messages["1.1"]
     script.write_text("print(3)\n")
     assert states(receipt, probes=probes)["1.1"] == "unknown"

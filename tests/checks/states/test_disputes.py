@@ -27,7 +27,7 @@ def test_a_review_from_before_a_revert_does_not_clear_the_releases_after_it(
     history.release("v2.1.2", {"client.py": MENDED_OTHERWISE})
     history.release("v2.1.3")
     found = states(fixed=history.fix, reviews=[review("2.1.0", "fixed")])
-    assert pick(found, "2.1.1", "2.1.3") == ["unknown", "unknown"]
+    assert pick(found, "2.1.1", "2.1.3") == ["applies/commit", "unknown"]
     found = states(fixed=[history.fix, "2.1.0"], reviews=[review("2.1.2", "fixed")])
     assert pick(found, "2.1.1", "2.1.2", "2.1.3") == ["unknown", "fixed/review", "fixed/stated"]
 
@@ -39,7 +39,7 @@ def test_one_review_settles_the_releases_in_which_the_fix_was_reverted(
     history.release("v2.2.0")
     history.release("v2.3.0")
     found = states(cited, fixed={"url": history.fix, "version": "2.0.1"}, reviews=[review("2.2.0")])
-    assert pick(found, "2.1.0", "2.3.0") == ["fixed/commit", "applies/code"]
+    assert pick(found, "2.1.0", "2.3.0") == ["fixed/commit", "applies/commit"]
     assert states.rules == []
 
 
@@ -56,15 +56,15 @@ def test_a_second_attempt_stands_for_a_reverted_first(states, upstream, history)
     again = upstream.commit({"client.py": MENDED_OTHERWISE})
     history.release("v2.3.0")
     found = states(fixed=[history.fix, link(again)])
-    assert pick(found, "2.2.0", "2.3.0") == ["unknown", "fixed/commit"]
+    assert pick(found, "2.2.0", "2.3.0") == ["applies/commit", "fixed/commit"]
 
 
 def test_a_backport_of_only_the_first_part(states, upstream, history):
     rest = upstream.commit({"client.py": MENDED.replace("log_request(token)", "log_request()")})
     history.release("v2.2.0")
     assert states(fixed=[history.fix, link(rest), "2.2.0"])["1.1.2"] == "unknown"
-    assert states(fixed=[history.fix, link(rest)])["1.1.2"] == "fixed/commit"
-    assert states.rules == [("fix-earlier", "warning")]
+    assert states(fixed=[history.fix, link(rest)])["1.1.2"] == "unknown"
+    assert ("range-disputed", "warning") in states.rules
 
 
 @pytest.mark.parametrize("field", ["fixed", "reviews"])
@@ -87,7 +87,7 @@ def test_an_old_preview_does_not_put_its_whole_line_in_doubt(states, history):
 
 def test_a_version_that_was_never_released_does_not_clear_what_precedes_the_fix(states, history):
     found = states(fixed={"url": history.fix, "version": "2.0.0rc5"})
-    assert pick(found, "2.0.0", "2.0.1") == ["unknown", "fixed/commit"]
+    assert pick(found, "2.0.0", "2.0.1") == ["applies/commit", "fixed/commit"]
 
 
 def test_a_fixed_version_that_cannot_be_read_may_be_the_highest(states, history):
@@ -115,7 +115,7 @@ def test_a_fixed_review_of_a_release_from_before_the_defect(states, history, cit
 def test_an_introduced_that_is_after_every_fix_clears_nothing(states, history):
     assert states(introduced="2.1.0", fixed=history.fix)["2.0.0"] == "unknown"
     assert {*states(introduced=history.fix, fixed=history.fix).values()} == {"unknown"}
-    assert states(introduced="1.1.0", fixed=[history.start, "2.0.1"])["1.0.0"] == "not-yet/stated"
+    assert states(PAGE, introduced="1.1.0", fixed=["1.0.0", "2.0.1"])["1.0.0"] == "not-yet/stated"
 
 
 def test_previews_and_backports_of_the_version_where_it_began(states, upstream):
@@ -134,9 +134,11 @@ def test_previews_and_backports_of_the_version_where_it_began(states, upstream):
     for found in (states(cited, introduced="2.0"), states(introduced="2.0", fixed=fix)):
         assert pick(found, "1.0.0", "1.0.1", "2.0.0a1") == ["not-yet/stated"] * 3
         assert pick(found, "1.0.2", "2.0.0rc1") == ["unknown"] * 2
-    # Lines that were always there say nothing of a backport.
+    # Lines that were always there dispute `introduced`, until one review says that it is right.
     older = upstream.link(upstream.git("rev-parse", "v2.0.0^{}"), "client.py", 1, 4)
-    assert states(older, introduced="2.0")["1.0.2"] == "not-yet/stated"
+    assert states(older, introduced="2.0")["1.0.0"] == "unknown"
+    found = states(older, introduced="2.0", reviews=[review("2.0.0a1", "not-yet")])
+    assert found["1.0.0"] == "not-yet/stated"
 
 
 @pytest.mark.parametrize(
@@ -155,9 +157,10 @@ def test_a_release_that_lacks_a_cited_fix_is_not_unaffected(states, upstream, hi
         assert "not-yet/commit" not in found.values()
 
 
-def test_a_cited_change_from_before_the_fix_is_where_it_began(states, history):
-    found = states(history.start, fixed=history.fix)
+def test_a_cited_change_from_before_the_end_is_where_a_capability_began(states, history):
+    found = states(history.start, fixed="2.0.1", half="capability")
     assert pick(found, "1.0.0", "2.0.0") == ["not-yet/commit", "included/commit"]
+    assert states(history.fix, fixed="2.0.1", half="capability")["1.0.0"] == "unknown"
 
 
 @pytest.mark.parametrize("field", ["fixed", "reviews"])
@@ -170,10 +173,11 @@ def test_cited_code_that_comes_back_after_a_fixed_version(states, upstream, hist
     assert states(cited, **fields)["2.3.0"] == "fixed/stated"
 
 
-def test_a_finding_may_cite_code_from_after_its_fixed_version(states, upstream, history):
+def test_code_from_after_the_fixed_version_is_only_context(states, upstream, history):
     history.release("v2.2.0", {"client.py": MENDED_OTHERWISE})
     cited = upstream.link(upstream.head, "client.py", 9, 11)
-    assert states(cited, fixed="2.0.1")["2.2.0"] == "fixed/stated"
+    assert states(cited, fixed="2.0.1")["2.2.0"] == "unknown"
+    assert states({"url": cited, "role": "context"}, fixed="2.0.1")["2.2.0"] == "fixed/stated"
 
 
 def test_a_version_that_names_no_release_does_not_clear_the_cited_one(states, history, cited):

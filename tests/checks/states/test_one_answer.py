@@ -33,7 +33,7 @@ def test_every_output_gives_the_same_states(kb, upstream, history, server):
     from_api = kbgen.applies(kb.root, repos={"widget": upstream.path}).applies
     assert {(a.finding, a.release): (a.state, a.message) for a in from_api} == expected
     listed = answers(kb.run("review", "--format=json", *repo).json["review"])
-    assert listed == {key: expected[key] for key in [("commits", "v2.2.0"), ("versions", "v2.2.0")]}
+    assert listed == {key: expected[key] for key in [("versions", "v2.2.0")]}
     assert kb.run("build", *repo).code == 0
     order = [row["release"] for row in every if row["finding"] == "change"]
     assert expected == {
@@ -44,9 +44,7 @@ def test_every_output_gives_the_same_states(kb, upstream, history, server):
     }
 
 
-def test_a_shallow_checkout_clears_nothing_and_says_what_it_left_out(
-    kb, upstream, history, tmp_path
-):
+def test_a_shallow_checkout_clears_nothing(kb, upstream, history, tmp_path):
     history.release("v2.2.0", {"client.py": BROKEN})
     cited = upstream.link(upstream.head, "client.py", 9, 12)
     kb.finding(cited, introduced=history.start, fixed=history.fix)
@@ -58,4 +56,4 @@ def test_a_shallow_checkout_clears_nothing_and_says_what_it_left_out(
         "applies",
         "unknown",
     ]
-    assert "leaving out a link in `fixed`" in found["2.0.0"].message
+    assert "differs" in found["2.1.0"].message

@@ -1,0 +1,154 @@
+"""What became of cited lines that left their place, judged by the other files of one tree."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from kbgen.evidence.blob_text import needle_of
+from kbgen.evidence.git.store import Store
+from kbgen.results import Place
+from kbgen.tracking.cited_text import CitedText, Fate, FileVersion
+from kbgen.tracking.line_map import LineMap, has_its_neighbours, is_anchored, is_distinctive
+from kbgen.tracking.line_search import Match, Query, squeezed
+from kbgen.tracking.path_roles import role_of, suffix_of
+from kbgen.tracking.within_file import MOST_CANDIDATES, WithinFile, densest_stretch
+
+_FEWEST_CERTAIN_LINES = 3
+"""One or two lines are often written again in another file, by chance."""
+
+
+class _Copy(NamedTuple):
+    """A place that has the cited lines, to the letter."""
+
+    file: FileVersion
+    line: int
+
+
+class OtherFiles:
+    """Its methods raise UnavailableError for a file that can't be read."""
+
+    def __init__(
+        self,
+        store: Store,
+        within: WithinFile,
+        cited: CitedText,
+        query: Query,
+        at_pin: Sequence[Match],
+    ) -> None:
+        """`at_pin` are the matches of `query` in the cited commit's own tree."""
+        assert cited.start and cited.end
+        self._store = store
+        self._within = within
+        self._cited = cited
+        self._query = query
+        self._at_pin = [match for match in at_pin if match.path != cited.path]
+        self._start = cited.start
+        self._end = cited.end
+
+    def fate(self, local: Fate, matches: Sequence[Match]) -> Fate:
+        """`local` is what the lines' own file shows, and `matches` are the tree's other files."""
+        whole = self._with_every_line(matches)
+        old_whole = self._with_every_line(self._at_pin)
+        self._store.require(match.blob for match in (*whole, *old_whole))
+        copies = self._copies(whole)
+        arrivals, has_rival = self._arrivals(copies, self._copies(old_whole))
+        is_only_copy = len(copies) == 1 and not local.candidates
+        if len(arrivals) == 1 and not has_rival and self._is_the_same(arrivals[0], is_only_copy):
+            is_certain = len(whole) == 1 and not old_whole and self._is_unmistakable(arrivals[0])
+            return Fate("same", self._place(arrivals[0]), arrivals[0].file, is_certain=is_certain)
+        if local.state == "edited":
+            return local
+        candidates = (
+            [*map(self._place, arrivals)] or local.candidates or [*map(self._place, copies)]
+        )
+        if candidates:
+            return local._replace(state="ambiguous", candidates=tuple(candidates[:MOST_CANDIDATES]))
+        return self._resembling(local, matches)
+
+    @property
+    def _lines(self) -> list[bytes]:
+        return self._store.text(self._cited.blob).cut(self._start, self._end)
+
+    def _with_every_line(self, matches: Sequence[Match]) -> list[Match]:
+        """One more than can be listed is enough to show that the text is common."""
+        whole = [match for match in matches if match.cited == len(self._query.cited)]
+        return whole[: MOST_CANDIDATES + 1]
+
+    def _copies(self, matches: Sequence[Match]) -> list[_Copy]:
+        needle = needle_of(self._lines)
+        copies = []
+        for match in matches:
+            text = self._store.text(match.blob)
+            if not text.not_text:
+                file = FileVersion(match.path, match.blob)
+                copies += [_Copy(file, line) for line in text.occurrences(needle)]
+        return copies
+
+    def _arrivals(self, copies: list[_Copy], old_copies: list[_Copy]) -> tuple[list[_Copy], bool]:
+        """The copies that are new since the pin, and whether an old one left its place too."""
+        arrivals = list(copies)
+        has_rival = False
+        for old_file in dict.fromkeys(copy.file for copy in old_copies):
+            before = [copy for copy in old_copies if copy.file == old_file]
+            now = [copy for copy in copies if copy.file.path == old_file.path]
+            has_rival |= len(now) < len(before)
+            if len(now) > len(before):
+                diff = LineMap(self._within.hunks(old_file.blob, now[0].file.blob))
+                among = {copy.line for copy in now}
+                length = self._end - self._start + 1
+                stayed = {diff.whole(copy.line, length, among) for copy in before}
+                now = [copy for copy in now if copy.line in stayed]
+            known = set(now)
+            arrivals = [copy for copy in arrivals if copy not in known]
+        return arrivals, has_rival
+
+    def _is_the_same(self, copy: _Copy, is_only_copy: bool) -> bool:
+        """A line or two with new neighbours has moved only if nothing else is like it."""
+        old, new = self._store.text(self._cited.blob), self._store.text(copy.file.blob)
+        if is_anchored(old, new, self._start, self._end, copy.line):
+            return True
+        return is_only_copy and len(old.occurrences(needle_of(self._lines))) == 1
+
+    def _is_unmistakable(self, copy: _Copy) -> bool:
+        paths = (self._cited.path, copy.file.path)
+        if len({(role_of(path), suffix_of(path)) for path in paths}) > 1:
+            return False
+        if len(self._query.cited) < _FEWEST_CERTAIN_LINES or not is_distinctive(self._lines):
+            return False
+        old, new = self._store.text(self._cited.blob), self._store.text(copy.file.blob)
+        return has_its_neighbours(old, new, self._start, self._end, copy.line)
+
+    def _resembling(self, local: Fate, matches: Sequence[Match]) -> Fate:
+        """Lines that were indented or edited as they moved are not gone."""
+        wanted = set(self._query.cited)
+        with_half = [match for match in matches if 2 * match.cited >= len(wanted)]
+        old_blobs = {match.path: self._blob_at_pin(match.path) for match in with_half}
+        self._store.require(filter(None, old_blobs.values()))
+        similar = [
+            match
+            for match in with_half
+            if match.cited == len(wanted) or match.cited > self._count(old_blobs[match.path])
+        ][:MOST_CANDIDATES]
+        if not similar:
+            return local
+        self._store.require(match.blob for match in similar)
+        places = []
+        for match in similar:
+            stretch = densest_stretch(self._lines, self._store.text(match.blob), wanted)
+            places.append(Place(match.path, *stretch))
+        if len(places) == 1 and is_distinctive(self._lines):
+            file = FileVersion(similar[0].path, similar[0].blob)
+            return self._within.edited(self._cited, file, places[0], is_certain=False)
+        return local._replace(state="ambiguous", candidates=tuple(places))
+
+    def _blob_at_pin(self, path: str) -> str | None:
+        entry = self._store.lookup(self._cited.snapshot.tree, path)
+        return entry.oid if entry and entry.is_file else None
+
+    def _count(self, blob: str | None) -> int:
+        """How many of the cited lines a file has."""
+        if not blob:
+            return 0
+        return len(set(self._query.cited) & set(squeezed(self._store.text(blob).data)))
+
+    def _place(self, copy: _Copy) -> Place:
+        return Place(copy.file.path, copy.line, copy.line + self._end - self._start)
