@@ -14,7 +14,7 @@ _OPENING = re.compile(
     r"\s*+```[ \t]*toml[ \t]*\n(?:[ \t]*+(?:#[^\n]*+)?\n)*+[ \t]*\[advisory\]", re.I
 )
 _CLOSING = re.compile(r"^```[ \t]*$", re.M)
-_TITLE = re.compile(r"\s*+#[ \t]+([^\n]*)")
+_TITLE = re.compile(r"\s*+#[^\S\n]+([^\n]*)")
 _COMPARATOR = re.compile(
     r"(?P<operator>[<>]=?|[=^~]?)\s*(?P<numbers>\d{1,18}(?:\.\d{1,18}){0,2})"
     r"(?P<wildcard>(?:\.[*xX])*)(?:-(?P<preview>[\w.-]+))?(?:\+[\w.-]+)?",
