@@ -9,7 +9,7 @@ import os
 import sqlite3
 import time
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
@@ -79,16 +79,14 @@ class Cache:
 
     def peek(self, namespace: Namespace[T], key: Key) -> T | None:
         digest = self._digest(namespace, key)
-        stored = self._new.get(digest) or self._try("SELECT value FROM memo WHERE key = ?", digest)
-        # A value holds its key under zlib's checksum, so damage is a miss, never a wrong result.
-        with contextlib.suppress(zlib.error, TypeError, ValueError):
-            if stored and (value := zlib.decompress(stored)).startswith(digest):
-                text = value[len(digest) :]
-                # pydantic's own reader is twice as fast, but refuses a lone surrogate.
-                if b"\\ud" in text:
-                    return namespace.adapter.validate_python(json.loads(text))
-                return namespace.adapter.validate_json(text)
-        return None
+        return _parsed(namespace, _unpacked(digest, self._stored(digest)))
+
+    def peek_all(self, namespace: Namespace[T], keys: Sequence[Key]) -> list[T | None]:
+        """As `peek` of each. Doing one step at a time for all of them is much quicker."""
+        digests = [self._digest(namespace, key) for key in keys]
+        stored = [self._stored(digest) for digest in digests]
+        texts = list(map(_unpacked, digests, stored))
+        return [_parsed(namespace, text) for text in texts]
 
     def put(self, namespace: Namespace[T], key: Key, result: T) -> None:
         digest = self._digest(namespace, key)
@@ -129,6 +127,9 @@ class Cache:
             self._used.add(digest)
         return digest
 
+    def _stored(self, digest: bytes) -> Any:
+        return self._new.get(digest) or self._try("SELECT value FROM memo WHERE key = ?", digest)
+
     def _try(self, statement: str, *values: object) -> Any:
         try:
             row = self._database.execute(statement, values).fetchone() if self._database else None
@@ -136,6 +137,27 @@ class Cache:
             self._damaged |= type(error) is sqlite3.DatabaseError
             return None
         return row and row[0]
+
+
+def _unpacked(digest: bytes, stored: Any) -> bytes | None:
+    """A value holds its key under zlib's checksum, so damage is a miss, never a wrong result."""
+    try:
+        value = zlib.decompress(stored) if stored else b""
+    except (zlib.error, TypeError):
+        return None
+    return value[len(digest) :] if value.startswith(digest) else None
+
+
+def _parsed(namespace: Namespace[T], text: bytes | None) -> T | None:
+    if text is None:
+        return None
+    try:
+        # pydantic's own reader is twice as fast, but refuses a lone surrogate.
+        if b"\\ud" in text:
+            return namespace.adapter.validate_python(json.loads(text))
+        return namespace.adapter.validate_json(text)
+    except (TypeError, ValueError):
+        return None
 
 
 def _as_json(value: Any) -> object:

@@ -12,7 +12,8 @@ from kbgen.records.permalinks import place_label
 from kbgen.records.record import Record
 
 _FIELDS = ("consequence", "date_note", "channel_note", "half_note")
-_MAY_HOLD_ONE = re.compile(r"#L\d|\.\w{1,6}:\d|[Ll]ines?\s\d|git\sgrep")
+# Apart, each starts with fixed text, which `re` finds many times faster than it tries a choice.
+_TELLTALES = [re.compile(p) for p in (r"#L\d", r"\.\w{1,6}:\d", r"ines?\s\d", r"git\sgrep")]
 
 _PATH = r"(?<![\w./@-])[\w./@-]++"
 _N = r"\d{1,7}"
@@ -42,7 +43,7 @@ def prose_references(record: Record) -> Iterator[Diagnostic]:
     seen = set()
     texts = [(record.body, None), *((getattr(record.meta, name), name) for name in _FIELDS)]
     for text, field in texts:
-        if not text or not _MAY_HOLD_ONE.search(text):
+        if not text or not any(telltale.search(text) for telltale in _TELLTALES):
             continue
         text = _outside_links(text)
         line, counted = record.body_line, 0

@@ -18,9 +18,8 @@ from kbgen.checks.check_result import ReceiptResult
 from kbgen.checks.first_releases import Firsts
 from kbgen.pipeline.prose import ProseResult
 from kbgen.pipeline.run import Run, sources_cited
-from kbgen.pipeline.source_hashes import SourceHashes
+from kbgen.pipeline.source_hashes import SourceHashes, short_hash
 from kbgen.probes.saved import probe_results
-from kbgen.records.base import Base
 from kbgen.records.config import Source
 from kbgen.records.diagnostics import Diagnostic
 from kbgen.records.record import Record
@@ -59,20 +58,28 @@ class _Stored(NamedTuple):
 
 
 _RECORDS = Namespace("record", _Stored)
+_RECORDS_AT_ONCE = 200
+"""Enough for `Cache.peek_all` to gain, without every result's JSON in memory together."""
 
 
 class RecordCache:
-    def __init__(self, run: Run, base: Base) -> None:
+    def __init__(self, run: Run) -> None:
         self._run = run
-        self._base = base
+        # Every source's settings count, since they decide whose a link or a sentence is.
+        self._declared = short_hash(run.config.model_dump(include={"sources"}))
         self._sources = {name: SourceHashes(index) for name, index in run.sources.items()}
 
     def recall_all(self) -> dict[Record, RecordChecks]:
         """The results of those of the run's records that need no checking."""
         recalled = {}
-        for record in self._run.records:
-            if checked := self._recall(record):
-                recalled[record] = checked
+        records = self._run.records
+        for start in range(0, len(records), _RECORDS_AT_ONCE):
+            batch = records[start : start + _RECORDS_AT_ONCE]
+            keys = {record: key for record in batch if (key := self._key(record))}
+            found = self._run.cache.peek_all(_RECORDS, list(keys.values()))
+            for record, stored in zip(keys, found, strict=True):
+                if stored and self._still_holds(record, stored):
+                    recalled[record] = _completed(record, stored)
         return recalled
 
     def keep(
@@ -89,7 +96,7 @@ class RecordCache:
         if not all(map(self._is_lasting, checked.checks)):
             return
 
-        source = self._base.config.sources.get(record.source or "")
+        source = self._run.config.sources.get(record.source or "")
         by_content = False
         if source and prose.is_blank:
             by_content = _is_about_fixed_content(record, source, checked)
@@ -104,25 +111,10 @@ class RecordCache:
         bare = checked._replace(checks=tuple(bare_checks))
         self._run.cache.put(_RECORDS, key, _Stored(bare, searches, by_content, upstream_hash))
 
-    def _recall(self, record: Record) -> RecordChecks | None:
-        key = self._key(record)
-        if not key or not (stored := self._run.cache.peek(_RECORDS, key)):
-            return None
-        checked = stored.checked
-        if stored.upstream_hash != self._upstream_hash(record, checked, stored.by_content):
-            return None
-
-        # These checks were just made, so nobody sees them change. Copying each would cost a tenth
-        # of a warm run.
-        citations = (*record.citations, *record.range_citations)
-        for check, citation in zip(checked.checks, citations, strict=False):
-            object.__setattr__(check, "citation", citation)
-        search_checks = checked.checks[len(citations) :]
-        for check, search, run in zip(
-            search_checks, record.meta.searches, stored.searches, strict=False
-        ):
-            object.__setattr__(check, "search", SearchRun(search, *run))
-        return checked
+    def _still_holds(self, record: Record, stored: _Stored) -> bool:
+        return stored.upstream_hash == self._upstream_hash(
+            record, stored.checked, stored.by_content
+        )
 
     def _key(self, record: Record) -> Key | None:
         """All that the author wrote and a result depends on. None if it is never remembered."""
@@ -132,9 +124,7 @@ class RecordCache:
         settings = [source.settings for source in self._sources_of(record)]
         if None in settings:
             return None
-        # Another source's `aliases` can change which source a link belongs to.
-        linked = [citation.link.source for citation in (*record.citations, *record.range_citations)]
-        return record.digest, record.file, linked, settings, self._files_read(record)
+        return record.digest, record.file, self._declared, settings, self._files_read(record)
 
     def _files_read(self, record: Record) -> Key:
         """The content of the base's other files that the record's checks read."""
@@ -180,6 +170,20 @@ class RecordCache:
         if not check.commit or not check.source:
             return True
         return check.commit in self._run.sources[check.source].upstream.history
+
+
+def _completed(record: Record, stored: _Stored) -> RecordChecks:
+    """The stored checks, with their citations and searches put back."""
+    checks = stored.checked.checks
+    citations = (*record.citations, *record.range_citations)
+    # These checks were just made, so nobody sees them change. Copying each would cost a tenth of a
+    # warm run.
+    for check, citation in zip(checks, citations, strict=False):
+        object.__setattr__(check, "citation", citation)
+    for number, run in enumerate(stored.searches):
+        search = SearchRun(record.meta.searches[number], *run)
+        object.__setattr__(checks[len(citations) + number], "search", search)
+    return stored.checked
 
 
 def _is_about_fixed_content(record: Record, source: Source, checked: RecordChecks) -> bool:

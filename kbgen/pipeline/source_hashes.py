@@ -22,21 +22,21 @@ class SourceHashes:
             return None
         if self.index.releases.fault or (upstream.packages and upstream.packages.fault):
             return None
-        return _hash(self.index.source.model_dump(), upstream.access, upstream.has_all_tags)
+        return short_hash(self.index.source.model_dump(), upstream.access, upstream.has_all_tags)
 
     @cached_property
     def refs(self) -> str:
         """Of every branch, tag, pull request and published package."""
-        return _hash(self.index.upstream.refs, self._packages)
+        return short_hash(self.index.upstream.refs, self._packages)
 
     @cached_property
     def _packages(self) -> str:
         packages = self.index.upstream.packages
-        return _hash(packages and packages.releases)
+        return short_hash(packages and packages.releases)
 
     @cached_property
     def _release_hashes(self) -> list[str]:
-        return [_hash(release) for release in self.index.releases.releases]
+        return [short_hash(release) for release in self.index.releases.releases]
 
     def _releases_read(
         self, day: date | None, versions: tuple[str, ...], preview: str | None, stable: str | None
@@ -62,8 +62,8 @@ class SourceHashes:
         packages = None
         if read - releases.tagged:
             packages = self._packages
-        return _hash(listed, named, releases.series, packages)
+        return short_hash(listed, named, releases.series, packages)
 
 
-def _hash(*values: object) -> str:
+def short_hash(*values: object) -> str:
     return hashlib.sha256(ascii(values).encode()).hexdigest()[:32]

@@ -61,7 +61,7 @@ def check_records(report: Report, run: Run, states: bool, prose: bool = True) ->
     record_cache = None
     checked: dict[Record, RecordChecks] = {}
     if prose and not states:
-        record_cache = RecordCache(run, report.base)
+        record_cache = RecordCache(run)
         checked = record_cache.recall_all()
 
     remaining = [record for record in run.records if record not in checked]

@@ -16,7 +16,7 @@ from kbgen.records.field_errors import typed
 from kbgen.records.frontmatter import read_text, split
 from kbgen.records.permalinks import DeclaredRepos, declared_repos
 from kbgen.records.probe_fields import inside
-from kbgen.records.record import Record, cut_short, read_record
+from kbgen.records.record import Record, cut_short, read_record, read_records
 from kbgen.records.yaml_reader import Lines, UnreadableError, parse_yaml
 
 FINDINGS = "findings"
@@ -25,6 +25,8 @@ _README = "readme.md"
 _FINDING_FIELD = re.compile(r"^(?:source|receipts|consequence|channel|half|kind) *:", re.I | re.M)
 _IS_README = "it has a record's fields, but a file of this name is never a record", "rename it"
 _LONGEST_CHAIN = 20
+_FILES_AT_ONCE = 200
+"""Enough for `read_records` to gain, without every file's text in memory together."""
 _LEAVES_BASE = "this is a link to a place outside the knowledge base", "copy the content in"
 
 
@@ -159,8 +161,7 @@ def load_base(root: Path, only: Iterable[Path] = ()) -> Base:
         files[key] = (*files.get(key, ()), file)
     selected = _select(root, every, list(only), problems)
 
-    repos = declared_repos(config)
-    records = []
+    paths = {}
     for file in selected:
         path = root / file
         if file in links and not inside(path, root):
@@ -169,13 +170,26 @@ def load_base(root: Path, only: Iterable[Path] = ()) -> Base:
         if path.name.lower() == _README:
             problems.append(Diagnostic("record-syntax", "error", file, 1, *_IS_README, path.stem))
             continue
-        record, found = read_record(path, file, config, repos)
-        problems += found
-        if record:
-            records.append(record)
+        paths[file] = path
+    records, found = _read_in_batches(paths, config)
+    problems += found
     return Base(
         root, config, lines, config_ok, tuple(records), files, tuple(selected), tuple(problems)
     )
+
+
+def _read_in_batches(
+    paths: Mapping[str, Path], config: Config
+) -> tuple[list[Record], list[Diagnostic]]:
+    repos = declared_repos(config)
+    every = list(paths.items())
+    records: list[Record] = []
+    problems: list[Diagnostic] = []
+    for start in range(0, len(every), _FILES_AT_ONCE):
+        read, found = read_records(dict(every[start : start + _FILES_AT_ONCE]), config, repos)
+        records += read
+        problems += found
+    return records, problems
 
 
 def _record_files(root: Path, problems: list[Diagnostic]) -> tuple[list[str], set[str]]:
