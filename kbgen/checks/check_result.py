@@ -6,7 +6,7 @@ from typing import NamedTuple
 from kbgen.evidence.snapshot import Snapshot
 from kbgen.evidence.unavailable import UnavailableError
 from kbgen.phrasing import shorten
-from kbgen.records.diagnostics import Diagnostic
+from kbgen.records.diagnostics import Diagnostic, Severity
 from kbgen.records.permalinks import Link
 from kbgen.records.record import Citation, Record
 from kbgen.releases.presence import Evidence
@@ -96,7 +96,15 @@ class ReceiptCheck:
     ) -> ReceiptResult:
         line = self.citation.quote_line if rule == "quote-missing" else self.citation.line
         check = self._check("failed", message, hint, read, None, excerpt)
-        return ReceiptResult(check, (self.record.problem(rule, line, message, hint),))
+        problem = self.record.problem(rule, line, message, hint, self._severity_of_failure())
+        return ReceiptResult(check, (problem,))
+
+    def _severity_of_failure(self) -> Severity | None:
+        """A dead link in someone else's advisory is shown as failed, and stops no build."""
+        is_no_evidence = self.is_context or self.citation in self.record.range_citations
+        if self.record.meta.status == "imported" and is_no_evidence:
+            return "warning"
+        return None
 
     def unchecked(self, fault: UnavailableError) -> ReceiptResult:
         link = self.link

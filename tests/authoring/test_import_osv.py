@@ -285,8 +285,8 @@ def test_verify_holds_the_versions_against_the_commit(kb, bring, upstream):
         *(advisory(affected(commit, events(f"i0 f{v}")), id=f"PYSEC-{v}") for v in ("1.1", "1.2"))
     )
     kb.configure()
-    (found,) = kb.verify(upstream).json["diagnostics"]
-    assert (found["rule"], found["finding"]) == ("fix-mismatch", "PYSEC-1.1")
+    found = {(d["rule"], d["finding"]) for d in kb.verify(upstream).json["diagnostics"]}
+    assert found == {("fix-mismatch", "PYSEC-1.1"), ("range-disputed", "PYSEC-1.1")}
 
 
 @pytest.mark.parametrize(

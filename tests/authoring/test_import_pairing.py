@@ -75,3 +75,51 @@ def test_an_import_without_history_is_completed_by_the_next(kb, bring, commits):
     for reachable in (True, False):
         assert "left alone: 1 record" in bring(*given, reachable=reachable).out
         assert fixed(kb, commits) == [("fix", "2.0.1")]
+
+
+def test_a_stated_version_that_keeps_the_old_code_is_published_as_a_dispute(
+    kb, bring, commits, upstream
+):
+    bring([events(f"i0 f{commits['fix']}", "GIT", repo=HOME), events("i0 f1.0.1 i2.0.0 f2.0.1")])
+    found = states(kb, upstream)
+    assert (found["1.0.1"], found["2.0.1"]) == ("unknown", "fixed")
+    assert kb.run("build", "--repo", f"widget={upstream.url}").code == 0
+    exported = json.loads((kb.root / "build/osv/x_KBGEN-PYSEC-2026-1.json").read_text())
+    assert "1.0.1" in exported["affected"][0]["database_specific"]["unknown"]
+
+
+def test_a_release_between_the_ranges_is_unknown(kb, bring, commits, upstream):
+    bring([events("i1.0.0 f1.0.1 i2.0.0 f2.0.1")])
+    assert states(kb, upstream) == {
+        "1.0.0": "applies",
+        "1.0.1": "fixed",
+        "1.1.0": "unknown",
+        "1.1.1": "unknown",
+        "2.0.0": "applies",
+        "2.0.1": "fixed",
+    }
+
+
+def test_an_advisorys_mistakes_stop_no_build(kb, upstream, commits, tmp_path):
+    """Its fix is too late, and it links to a missing commit, a missing file and a branch."""
+    links = [
+        f"{HOME}/commit/{'e' * 40}",
+        f"{HOME}/blob/{commits['fix']}/gone.py#L3",
+        f"{HOME}/blob/{commits['fix']}/a.py#L900",
+        f"{HOME}/releases/tag/9.9",
+    ]
+    given = advisory(
+        affected(events(f"i0 f{commits['fix']}", "GIT", repo=HOME), events("i0 f2.0.0")),
+        details=f"See {HOME}/blob/main/a.py#L3, and [this](other.md).",
+        references=[{"url": link} for link in links],
+    )
+    (tmp_path / "in.json").write_text(json.dumps(given))
+    repo = ("--repo", f"widget={upstream.url}")
+    kb.run("import", tmp_path / "in.json", *repo)
+    kb.configure()
+    done = kb.run("build", *repo)
+    assert (kb.root / "build/index.html").exists(), done.out + done.err
+    assert states(kb, upstream)["2.0.0"] == "unknown"
+    record = kb.root / "findings/PYSEC-2026-1.md"
+    record.write_text(record.read_text().replace("status: imported\n", ""))
+    assert kb.run("build", *repo).code == 1

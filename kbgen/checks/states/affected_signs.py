@@ -66,7 +66,7 @@ def inside_the_stated_range(finding: PlacedFinding) -> Iterator[Sign]:
     if not stated.introduced:
         return
     claim = f"the author says that it applies from {stated.introduced.name}"
-    until_fixed = (stated.started & stated.below_a_fixed_version) - stated.said_fixed
+    until_fixed = (stated.spoken_for & stated.below_a_fixed_version) - stated.said_fixed
     reason = f"{claim} until it was fixed"
     yield Sign("in-range", until_fixed, "applies", "stated", reason, is_weak=True)
 
@@ -75,7 +75,9 @@ def inside_the_stated_range(finding: PlacedFinding) -> Iterator[Sign]:
     seen += [finding.index.releases[release].version for release in evidence.pinned]
     until_seen = ReleaseSet.union(map(finding.versions.up_to, seen)) | evidence.before_pin
     reason = f"{claim}, and saw it here or later"
-    yield Sign("in-range", stated.started & until_seen, "applies", "stated", reason, is_weak=True)
+    yield Sign(
+        "in-range", stated.spoken_for & until_seen, "applies", "stated", reason, is_weak=True
+    )
 
 
 def has_edited_code(finding: PlacedFinding) -> Iterator[Sign]:

@@ -103,8 +103,10 @@ def _without_a_sign(weighing: Weighing, among: ReleaseSet) -> Iterator[tuple[Rel
     """What can still be said of these releases. The first answer that names one counts."""
     finding = weighing.finding
     between = Answer("likely", "between", "it applies to an earlier and to a later release")
-    yield _unread_between(weighing), between
+    yield _unread_between(weighing) - finding.stated.in_gaps, between
     yield from by_cited_changes(finding, among, weighing.releases_in("applies"))
+    left_out = "the stated range leaves it out, but names no fix for it"
+    yield finding.stated.in_gaps - finding.stated.said_fixed, Answer("unknown", None, left_out)
     for some, why in _why_unknown(finding):
         yield some, Answer("unknown", None, why)
 

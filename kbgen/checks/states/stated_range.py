@@ -7,7 +7,7 @@ from functools import cached_property
 from kbgen.checks.check_result import ReceiptResult
 from kbgen.checks.states.version_sets import VersionSets
 from kbgen.evidence.git.batching import gather
-from kbgen.records.models import Review, ReviewResult
+from kbgen.records.models import RangeGap, Review, ReviewResult
 from kbgen.records.record import Citation, Record
 from kbgen.releases.presence import (
     Evidence,
@@ -52,6 +52,7 @@ class StatedRange:
     fixes: tuple[Bound, ...]
     reviews: tuple[tuple[Review, int], ...]
     """Each with its line, the newest first. On one day, `applies` comes before `fixed`."""
+    gaps: tuple[RangeGap, ...]
 
     @cached_property
     def fix_commits(self) -> list[PlacedCommit]:
@@ -101,6 +102,18 @@ class StatedRange:
         return start.commit.presence.held if start.commit else NO_RELEASES
 
     @cached_property
+    def in_gaps(self) -> ReleaseSet:
+        versions = self.versions
+        return ReleaseSet.union(
+            versions.at_least(gap.first) & versions.below(gap.before) for gap in self.gaps
+        )
+
+    @property
+    def spoken_for(self) -> ReleaseSet:
+        """The releases from `introduced` on, but for those in `range_gaps`."""
+        return self.started - self.in_gaps
+
+    @cached_property
     def not_started(self) -> ReleaseSet:
         if not (start := self.introduced) or start.version == "0":
             return NO_RELEASES
@@ -148,4 +161,6 @@ def stated_range(
     introduced = bounds.pop() if meta.introduced else None
     reviews = [(r, lines.of(*lines.item("reviews", n))) for n, r in enumerate(meta.reviews)]
     reviews.sort(key=lambda entry: (entry[0].date, entry[0].result == "applies"))
-    return StatedRange(versions, introduced, tuple(bounds), tuple(reversed(reviews)))
+    return StatedRange(
+        versions, introduced, tuple(bounds), tuple(reversed(reviews)), meta.range_gaps
+    )
