@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from kbgen.errors import KbgenError
@@ -77,13 +78,16 @@ def build(
     from kbgen.site.build import build_site
     from kbgen.site.publish.output import claim
     from kbgen.site.publish.policy import refusal
+    from kbgen.site.publish.renderer import rendering
 
     loaded = _loaded(base)
     folder = claim(Path(out) if out else loaded.root / "build", loaded.root)
-    report = run_verify(loaded, _options(offline, repos, archive), compare=True)
-    if reason := refusal(report, keep_going, strict):
-        raise KbgenError(f"the site was not built: {reason}", "`kbgen.verify` reports them")
-    build_site(report, folder)
+    with rendering(loaded.root) as renderer:
+        options = replace(_options(offline, repos, archive), on_receipts=renderer.start)
+        report = run_verify(loaded, options, compare=True)
+        if reason := refusal(report, keep_going, strict):
+            raise KbgenError(f"the site was not built: {reason}", "`kbgen.verify` reports them")
+        build_site(report, folder, renderer=renderer)
     return report
 
 

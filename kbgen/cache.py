@@ -88,6 +88,11 @@ class Cache:
         texts = list(map(_unpacked, digests, stored))
         return [_parsed(namespace, text) for text in texts]
 
+    def has(self, namespace: Namespace[T], key: Key) -> bool:
+        """Quicker than `peek`, which may yet find the value damaged."""
+        digest = self._digest(namespace, key)
+        return digest in self._new or bool(self._try("SELECT 1 FROM memo WHERE key = ?", digest))
+
     def put(self, namespace: Namespace[T], key: Key, result: T) -> None:
         digest = self._digest(namespace, key)
         text = json.dumps(result, separators=(",", ":"), default=_as_json)
@@ -97,7 +102,8 @@ class Cache:
         """For a result that may yet grow. Until then, `peek` doesn't see it."""
         self._growing[namespace, key] = result
 
-    def close(self) -> None:
+    def close(self, prune: bool = True) -> None:
+        """Without `prune`, even a cache that was opened with it keeps what wasn't used."""
         if not (database := self._database) or not self._path:
             return
         while self._growing:
@@ -105,7 +111,7 @@ class Cache:
             self.put(*place, result)
         with contextlib.suppress(sqlite3.Error), database:
             database.rollback()
-            if self._used is not None:
+            if prune and self._used is not None:
                 stale = [
                     r for r in database.execute("SELECT key FROM memo") if r[0] not in self._used
                 ]

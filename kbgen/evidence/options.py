@@ -1,11 +1,13 @@
 """Where the checks get their evidence."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from kbgen.results import RecordResult
 
-def _silent(activity: str) -> None:
+
+def _silent(news: object) -> None:
     pass
 
 
@@ -18,3 +20,5 @@ class Options:
     """A file from `kbgen archive`, to read instead of any upstream."""
     progress: Callable[[str], None] = _silent
     """Called with a few words on the work in hand."""
+    on_receipts: Callable[[Iterable[RecordResult]], None] = _silent
+    """Called once the receipts are checked, so that a build can start on their excerpts."""

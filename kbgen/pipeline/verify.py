@@ -66,6 +66,10 @@ def check_records(report: Report, run: Run, states: bool, prose: bool = True) ->
 
     remaining = [record for record in run.records if record not in checked]
     receipts = run.check_receipts(remaining)
+    run.options.on_receipts(
+        RecordResult(record, tuple(receipt.check for receipt in own))
+        for record, own in receipts.items()
+    )
     ranges = check_ranges(run, remaining)
     checked |= _finish_checks(run, receipts, ranges, record_cache, prose, states)
 

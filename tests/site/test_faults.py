@@ -9,7 +9,8 @@ from contextlib import closing, contextmanager
 
 import pytest
 
-from kbgen.site.render.fragments import Fragments, page_cache
+from kbgen.site.publish.renderer import rendering
+from kbgen.site.render import record_pages
 from tests.site.reading import contents, page, texts
 from tests.support.upstream import numbered
 
@@ -132,7 +133,10 @@ def test_cached_and_uncached_builds_are_equal_after_each_kind_of_edit(
         lambda: kb.finding({"url": small.link, "quote": "number 4"}, body=body),
         lambda: kb.finding({"url": small.link, "quote": "number 5"}, body=body, title="Heading"),
         lambda: kb.finding(upstream.link(small.pin, "app.py", 9), small.link, id="two"),
+        lambda: kb.finding(small.link, id="two", title="Renamed", related=["one"]),
+        lambda: kb.finding(small.link, id="two", title="Named again", related=["one"]),
         lambda: kb.finding(small.link, id="two", status="draft"),
+        lambda: monkeypatch.setenv("SOURCE_DATE_EPOCH", "1797868000"),
         lambda: kb.configure(license="MIT", label="The Widget"),
         release,
     ]
@@ -147,6 +151,25 @@ def test_cached_and_uncached_builds_are_equal_after_each_kind_of_edit(
         previous = contents(small.site)
 
 
+def test_after_an_edit_only_the_pages_that_it_touches_are_rendered(kb, small, monkeypatch):
+    monkeypatch.setenv("SOURCE_DATE_EPOCH", "1797768000")
+    kb.finding(small.link, id="two", related=["one"])
+    kb.finding(small.link, id="three")
+    small.build()
+    rendered, render = [], record_pages.render_record
+
+    def noting(work):
+        rendered.append(work[0].result.record.id)
+        return render(work)
+
+    monkeypatch.setattr(record_pages, "render_record", noting)
+    kb.finding({"url": small.link, "quote": "not there"}, id="two", related=["one"])
+    assert small.build().code == 1
+    kb.finding(small.link, id="two", related=["one"], title="Edited")
+    small.build()
+    assert sorted(rendered) == ["one", "two"]
+
+
 def test_the_cache_recalls_by_content_and_version_and_survives_damage(tmp_path, monkeypatch):
     calls = []
 
@@ -156,10 +179,11 @@ def test_the_cache_recalls_by_content_and_version_and_survives_damage(tmp_path, 
 
     def computed(*words, cache=tmp_path):
         calls.clear()
-        with closing(page_cache(cache, tmp_path)) as opened:
-            fragments, wanted = Fragments(), [(shout, (word,)) for word in words]
-            fragments.prepare(wanted * 2, opened)
-        assert list(map(fragments.render, wanted)) == [word.upper() for word in words]
+        monkeypatch.setenv("KBGEN_CACHE_DIR", str(cache))
+        with rendering(tmp_path) as renderer:
+            shouted = [renderer.fragments.render((shout, (word,))) for word in words * 2]
+            renderer.asked_for_all = True
+        assert shouted == [word.upper() for word in words * 2]
         return calls
 
     assert computed("a", "b") == ["a", "b"]

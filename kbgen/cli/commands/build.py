@@ -3,12 +3,11 @@
 import argparse
 import os
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from kbgen.cli import arguments, printing
-from kbgen.cli.printing import announce, warn
+from kbgen.cli.printing import announce, progress, warn
 from kbgen.phrasing import count
 
 
@@ -55,24 +54,12 @@ def _address(text: str) -> str:
     return address
 
 
-@contextmanager
-def _progress() -> Iterator[Callable[[str], None] | None]:
-    """With no spinner, whose thread would keep the build on one core; see site/workers.py."""
-    if not sys.stderr.isatty():
-        yield None
-        return
-    from rich.console import Console
-    from rich.live import Live
-
-    with Live(console=Console(stderr=True), auto_refresh=False, transient=True) as line:
-        yield lambda activity: line.update(f"{activity}…", refresh=True)
-
-
 def run(args: argparse.Namespace) -> int:
     from kbgen.pipeline.verify import verify
     from kbgen.site.build import build_site
     from kbgen.site.publish.output import claim
     from kbgen.site.publish.policy import refusal, sources_except
+    from kbgen.site.publish.renderer import rendering
 
     root = arguments.root_of(args)
     out = claim(args.out or root / "build", root)
@@ -80,17 +67,19 @@ def run(args: argparse.Namespace) -> int:
     required: set[str] = set()
     if args.require_upstream and base.config_ok:
         required = sources_except(base.config, args.allow_outage)
-    with arguments.upstream_options(args) as options:
-        report = verify(base, options, compare=True)
-    printing.print_report(report, args)
-    sys.stdout.flush()
-    if reason := refusal(report, args.keep_going, args.strict, required):
-        forced = not args.keep_going and not refusal(report, True, args.strict, required)
-        advice = " --keep-going publishes errors as failures." if forced else ""
-        announce(f"The site was not built: {reason}.{advice}", args)
-        return report.exit_code() or 3
-    with _progress() as progress:
-        built = build_site(report, out, progress, url=args.url)
+    with rendering(base.root) as renderer:
+        with arguments.upstream_options(args) as options:
+            report = verify(base, replace(options, on_receipts=renderer.start), compare=True)
+        printing.print_report(report, args)
+        sys.stdout.flush()
+        if reason := refusal(report, args.keep_going, args.strict, required):
+            forced = not args.keep_going and not refusal(report, True, args.strict, required)
+            advice = " --keep-going publishes errors as failures." if forced else ""
+            announce(f"The site was not built: {reason}.{advice}", args)
+            return report.exit_code() or 3
+        with progress() as show:
+            built = build_site(report, out, show, url=args.url, renderer=renderer)
+    args.keep(report)
     warn(built.warnings)
     if report.no_history:
         announce(f"The feeds go by the records' own dates, since {report.no_history}.", args)

@@ -1,27 +1,24 @@
 """The generated site: every file by name, made when it is asked for."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property, partial
-from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote, unquote, urlsplit
 
-from kbgen.cache import Cache
 from kbgen.errors import KbgenError
 from kbgen.report import osv
 from kbgen.results import Report
-from kbgen.site import workers
+from kbgen.site.publish.renderer import Renderer
 from kbgen.site.publish.theme_shell import Shell, assets
 from kbgen.site.render import feeds, search_documents, search_index
 from kbgen.site.render.escaping import encoded
 from kbgen.site.render.fragments import Fragments
-from kbgen.site.render.pages import Page, Pages
-from kbgen.site.render.templating import compile_templates
-from kbgen.site.views.entries import PublishedRecords, body_call
-from kbgen.site.views.receipt_view import excerpt_call
+from kbgen.site.render.page import Page
+from kbgen.site.render.pages import Pages, page_addresses
+from kbgen.site.render.search_documents import SearchDocument
+from kbgen.site.views.entries import PublishedRecords
 
 NOT_FOUND = "404.html"
 
@@ -47,33 +44,27 @@ class Frame:
     """Whether site/ has a 404 page of its own."""
     warnings: tuple[str, ...] = ()
     fragments: Fragments = field(default_factory=Fragments)
-
-    def site(self, report: Report, cache: Cache) -> "Site":
-        """The site to publish, with its bodies and excerpts rendered."""
-        results = [result for result in report.results if result.record.meta.status != "draft"]
-        bodies = (body_call(result.record) for result in results)
-        excerpts = (excerpt_call(check) for result in results for check in result.checks)
-        self.fragments.prepare(filter(None, chain(bodies, excerpts)), cache)
-        return Site(self, report)
+    """What previews have rendered so far."""
 
     def preview(self, report: Report) -> "Site":
         """The site with its drafts. Nothing is rendered until a file is asked for."""
-        return Site(self, report, drafts=True)
+        return Site(self, report, self.fragments, drafts=True)
 
 
 class Site:
-    def __init__(self, frame: Frame, report: Report, drafts: bool = False) -> None:
+    def __init__(
+        self, frame: Frame, report: Report, fragments: Fragments, drafts: bool = False
+    ) -> None:
         self._frame = frame
         self._report = report
-        published = self.published = PublishedRecords(report, frame.fragments, drafts)
-        pages = Pages(published, frame.fragments, frame.url, frame.intro)
+        published = self.published = PublishedRecords(report, fragments, drafts)
+        pages = self._pages = Pages(published, fragments, frame.url, frame.intro)
         makers = dict(pages.makers())
         addresses = sorted([*makers, *(page.address for page in frame.own_pages)])
         self.page_count = len(addresses)
         self._files: dict[str, Callable[[], str | bytes]] = {}
         for address, make in makers.items():
-            name = address if address.endswith(".html") else f"{address}index.html"
-            self._files[unquote(name)] = partial(self._framed, make)
+            self._files[_file_name(address)] = partial(self._framed, make)
         if not frame.own_not_found:
             # Two slashes at its start would name another host.
             root = "/" + quote(urlsplit(frame.url or "").path.lstrip("/"), safe="/%")
@@ -89,14 +80,11 @@ class Site:
         content = self._files[name]()
         return content if isinstance(content, bytes) else encoded(content)
 
-    def documents(self) -> Iterator[search_documents.SearchDocument]:
+    def documents(self) -> Iterator[SearchDocument]:
         yield from map(search_documents.record_document, self.published.entries)
-        for page in self._frame.own_pages:
-            yield search_documents.page_document(*page)
+        yield from self._own_documents()
 
-    def index_files(
-        self, documents: Sequence[search_documents.SearchDocument]
-    ) -> Iterator[tuple[str, bytes]]:
+    def index_files(self, documents: Sequence[SearchDocument]) -> Iterator[tuple[str, bytes]]:
         sources = [
             search_index.VersionedSource(
                 source.label, source.address, [r.version for r in source.result.by_version]
@@ -106,25 +94,33 @@ class Site:
         ]
         return search_index.index_files(documents, sources)
 
-    @contextmanager
-    def writing(self, folder: Path) -> Iterator[Callable[[], object]]:
-        """Starts adding the files to what MkDocs made. Call what it gives to finish."""
+    def write(self, folder: Path, renderer: Renderer) -> None:
+        """Add every file to what MkDocs made in `folder`."""
+        # A digest's or a profile's page lists other records, so it can't be made on its own.
+        entries = self.published.entries
+        standalone = [entry for entry in entries if not entry.meta.is_overview]
+        rendered = renderer.records(self._pages.jobs, standalone)
 
-        def write(name: str) -> None:
-            _write(folder, name, self.file(name) or b"")
+        # The workers are busy with those meanwhile.
+        theirs = {_file_name(address) for entry in standalone for address in page_addresses(entry)}
+        for name in self._files:
+            if name not in theirs:
+                _write(folder, name, self.file(name) or b"")
+        for name, content in osv.files(self._report, self._frame.url):
+            _write(folder, name, content)
 
-        def finish() -> None:
-            for name, content in self._osv.items():
-                _write(folder, name, content)
-            documents = list(self.documents())
-            written()
-            for name, content in self.index_files(documents):
-                _write(folder, name, content)
+        documents = {}
+        for entry, record in rendered:
+            documents[entry] = record.document
+            for page in record.pages:
+                html = self._frame.shell.around(page, self._frame.url)
+                _write(folder, _file_name(page.address), encoded(html))
+        in_order = [documents.get(e) or search_documents.record_document(e) for e in entries]
+        for name, content in self.index_files([*in_order, *self._own_documents()]):
+            _write(folder, name, content)
 
-        # Otherwise each worker would compile them.
-        compile_templates()
-        with workers.mapped(write, list(self._files)) as written:
-            yield finish
+    def _own_documents(self) -> list[SearchDocument]:
+        return [search_documents.page_document(*page) for page in self._frame.own_pages]
 
     @cached_property
     def _osv(self) -> dict[str, bytes]:
@@ -132,6 +128,10 @@ class Site:
 
     def _framed(self, make: Callable[[], Page], root: str | None = None) -> str:
         return self._frame.shell.around(make(), self._frame.url, root)
+
+
+def _file_name(address: str) -> str:
+    return unquote(address if address.endswith(".html") else f"{address}index.html")
 
 
 def _write(folder: Path, name: str, content: bytes) -> None:

@@ -1,36 +1,38 @@
-"""The theme around a page. Material renders it once for each kind of page, not for each page."""
+"""The HTML around a page. The theme renders it once for each kind of page, not for each page."""
 
 import hashlib
 import json
 import re
 import secrets
+from collections.abc import Callable
 from functools import cache
 from html import escape
 from pathlib import Path
-
-import jinja2
-from mkdocs.commands.build import get_context
-from mkdocs.config.defaults import MkDocsConfig
-from mkdocs.structure.files import File
-from mkdocs.structure.nav import Navigation
-from mkdocs.structure.pages import Page as MkDocsPage
+from typing import NamedTuple
 
 from kbgen.site import addresses
-from kbgen.site.render.pages import Page
+from kbgen.site.render.page import Page
 
-THEME = Path(__file__).parents[1] / "theme"
+_ASSETS = Path(__file__).parents[1] / "assets"
 
 # The shell holds the base's title, which must not be able to spell a slot.
 _MARK = f"kbgen-{secrets.token_hex(8)}-"
 _SLOT = re.compile(f"{_MARK}(title|head|content)")
 
 
+class Slots(NamedTuple):
+    """The text that stands for each of a page's own parts while the theme is rendered."""
+
+    title: str = f"{_MARK}title"
+    head: str = f"{_MARK}head"
+    content: str = f"{_MARK}content"
+
+
 @cache
 def assets() -> dict[str, tuple[str, bytes]]:
     """By name, each asset's address and content. The address changes when the content does."""
-    folder = THEME.with_name("assets")
     contents = {"site.css": b""}
-    for path in sorted(folder.iterdir(), key=lambda path: (path.name != "site.css", path.name)):
+    for path in sorted(_ASSETS.iterdir(), key=lambda path: (path.name != "site.css", path.name)):
         # The styles are sent as one sheet, which starts with site.css.
         name = "site.css" if path.suffix == ".css" else path.name
         contents[name] = contents.get(name, b"") + path.read_bytes()
@@ -41,6 +43,7 @@ def assets() -> dict[str, tuple[str, bytes]]:
     return found
 
 
+@cache
 def import_map(root: str) -> str:
     """Lets one script import another as `kbgen/NAME.js`, whatever its address."""
     scripts = {name: asset[0] for name, asset in assets().items() if name.endswith(".js")}
@@ -74,34 +77,24 @@ def head_tags(page: Page, site: str, url: str | None, root: str) -> str:
 
 
 class Shell:
-    def __init__(self, config: MkDocsConfig, theme: jinja2.Environment, nav: Navigation) -> None:
-        self._config = config
-        self._theme = theme
-        self._nav = nav
+    """`render` makes a whole page from the way to the site's root, a section and the slots."""
+
+    def __init__(self, site_name: str, render: Callable[[str, str, Slots], str]) -> None:
+        self._site_name = site_name
+        self._render = render
         self._rendered: dict[tuple[str, str], list[str]] = {}
 
     def around(self, page: Page, url: str | None, root: str | None = None) -> str:
         root = root or addresses.root_from(page.address)
-        if (key := (root, page.section)) not in self._rendered:
-            self._rendered[key] = _SLOT.split(self._render(*key))
-        slots = {
+        kind = (root, page.section)
+        if kind not in self._rendered:
+            self._rendered[kind] = _SLOT.split(self._render(root, page.section, Slots()))
+        own = {
             "title": escape(page.title),
-            "head": head_tags(page, self._config.site_name, url, root),
+            "head": head_tags(page, self._site_name, url, root),
             "content": page.content,
         }
-        parts = self._rendered[key]
-        return "".join(slots[part] if index % 2 else part for index, part in enumerate(parts))
-
-    def _render(self, root: str, section: str) -> str:
-        source = "kbgen-shell/" * root.count("../") + "index.md"
-        page = MkDocsPage(f"{_MARK}title", File(source, None, "", True), self._config)
-        page.content = f"{_MARK}content"
-        page.canonical_url = None
-        # Given a page, MkDocs makes every address relative to it, which the 404 page can't use.
-        context = get_context(
-            self._nav, [], self._config, None if root.startswith("/") else page, root
-        )
-        html = self._theme.get_template("main.html").render(
-            context, kbgen_content=page.content, kbgen_section=section, kbgen_head=f"{_MARK}head"
-        )
-        return re.sub(r"\n\s*\n", "\n", html)
+        parts = list(self._rendered[kind])
+        # Every second part is the name of a slot.
+        parts[1::2] = [own[name] for name in parts[1::2]]
+        return "".join(parts)

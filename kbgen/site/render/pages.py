@@ -9,39 +9,23 @@ from typing import Any, TypeVar
 
 from markupsafe import Markup
 
-from kbgen.probes.saved import probe_results
 from kbgen.records.diagnostics import RULES
 from kbgen.site import addresses
-from kbgen.site.render import escaping, markdown
 from kbgen.site.render.fragments import Fragments
+from kbgen.site.render.page import Page
+from kbgen.site.render.record_pages import RecordJobs, RecordPages
 from kbgen.site.render.templating import templates
 from kbgen.site.views import source_view
 from kbgen.site.views.entries import PublishedRecord, PublishedRecords, PublishedSource
 from kbgen.site.views.overviews import Overviews
-from kbgen.site.views.receipt_view import Receipts
-from kbgen.site.views.release_strip import has_differences, strips_of
+from kbgen.site.views.release_strip import has_differences
 
 URGENT = 5
 LATEST = 8
 PER_LIST = 50
 PER_SOURCE_PAGE = 200
-BACKLINKS = 20
 
 T = TypeVar("T")
-
-
-@dataclass(frozen=True, slots=True)
-class Page:
-    """A page's own part, which the theme's shell surrounds."""
-
-    address: str
-    title: str
-    description: str
-    content: str
-    section: str = ""
-    """The item of the header that it belongs under."""
-    feed: str | None = None
-    article: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,6 +67,7 @@ class Pages:
         self.fragments = fragments
         self.url = url
         self.intro = Markup(intro)
+        self.jobs = RecordJobs(published, url)
         self.overviews = Overviews(published)
 
     def makers(self) -> Iterator[tuple[str, Callable[[], Page]]]:
@@ -102,9 +87,10 @@ class Pages:
             for pager in _pagers(source.address, citing, PER_SOURCE_PAGE):
                 yield pager.here, partial(self._source, source, citing, pager)
         for entry in published.entries:
-            yield entry.address, partial(self._record, entry)
-            if has_differences(entry.result.drift):
-                yield entry.address + addresses.RELEASES, partial(self._releases, entry)
+            for address, make in zip(
+                page_addresses(entry), (self._record, self._releases), strict=False
+            ):
+                yield address, partial(make, entry)
 
     def not_found(self, root: str) -> Page:
         """It is served at any depth, so `root` is a path from the host."""
@@ -179,49 +165,15 @@ class Pages:
         return Page(pager.here, title, description, content, "sources", source.feed)
 
     def _record(self, entry: PublishedRecord) -> Page:
-        def address_of(name: str) -> str | None:
-            other = self.published.find(name)
-            return addresses.root_from(entry.address) + other.address if other else None
-
-        result, config = entry.result, self.published.config
-        backlinks = [other for other in entry.backlinks if other not in entry.related]
-        receipts = Receipts(result, config.sources, self.fragments)
-        template = "record"
-        text: dict[str, Any] = {"body": Markup(markdown.link_records(entry.body, address_of))}
-        if entry.meta.is_overview:
-            template = "overview"
-            text = {"body": self.overviews.body(entry), "period": self.overviews.period(entry)}
-        content = self._render(
-            template,
-            entry.address,
-            entry=entry,
-            edit_url=config.edit_url and config.edit_url.rstrip("/") + "/",
-            meta=entry.meta,
-            result=result,
-            **text,
-            receipts=receipts.evidence(),
-            introduced=receipts.introduced(),
-            fixes=receipts.fixes(),
-            searches=[check for check in result.checks if check.search],
-            claims=[c for c in result.checks if c.kind in ("version", "channel", "fixed")],
-            errors=[found for found in result.diagnostics if found.severity == "error"],
-            ignored=[found for found in result.diagnostics if found.ignored],
-            strips=strips_of(entry, self.published.sources),
-            detailed=has_differences(result.drift),
-            probes=result.probes or probe_results(entry.record),
-            backlinks=backlinks[:BACKLINKS],
-            more_backlinks=max(0, len(backlinks) - BACKLINKS),
-        )
-        feed = entry.source.feed if entry.source else None
-        about = escaping.plain(entry.summary)
-        return Page(entry.address, entry.headline, about, content, "", feed, True)
+        pages = RecordPages(self.jobs.job(entry), self.fragments)
+        if not entry.meta.is_overview:
+            return pages.main()
+        overviews = self.overviews
+        body, period = overviews.body(entry), overviews.period(entry)
+        return pages.main("overview", entry=entry, overviews=overviews, body=body, period=period)
 
     def _releases(self, entry: PublishedRecord) -> Page:
-        address = entry.address + addresses.RELEASES
-        strips = strips_of(entry, self.published.sources)
-        content = self._render("releases", address, entry=entry, strips=strips)
-        feed = entry.source.feed if entry.source else None
-        return Page(address, f"By release: {entry.headline}", "", content, "", feed)
+        return RecordPages(self.jobs.job(entry), self.fragments).releases()
 
     def _render(self, template: str, address: str, **values: Any) -> str:
         shared = {
@@ -233,6 +185,13 @@ class Pages:
             "url": self.url,
         }
         return templates().get_template(f"{template}.html").render(shared | values)
+
+
+def page_addresses(entry: PublishedRecord) -> list[str]:
+    """A record's own page, and its page of differences if it has one."""
+    if has_differences(entry.result.drift):
+        return [entry.address, entry.address + addresses.RELEASES]
+    return [entry.address]
 
 
 def _pagers(first: str, items: Sequence[object], size: int) -> list[Pager]:

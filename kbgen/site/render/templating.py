@@ -15,11 +15,13 @@ from kbgen.site import addresses
 from kbgen.site.render import escaping
 from kbgen.site.views import applicability, badges, probe_view, reasons, stated_values, wording
 
+TEMPLATES = Path(__file__).parents[1] / "templates"
+
 
 @cache
 def templates() -> jinja2.Environment:
     environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).parents[1] / "templates"),
+        loader=jinja2.FileSystemLoader(TEMPLATES),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
@@ -52,11 +54,6 @@ def templates() -> jinja2.Environment:
 def macro(template: str, name: str) -> Callable[..., Markup]:
     found: Callable[..., Markup] = getattr(templates().get_template(template).module, name)
     return found
-
-
-def compile_templates() -> None:
-    for name in templates().list_templates():
-        templates().get_template(name)
 
 
 # These would be macros, but each page calls them dozens of times with the same few values.

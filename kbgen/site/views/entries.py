@@ -2,7 +2,7 @@
 
 import datetime as dt
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -44,6 +44,13 @@ class PublishedRecord:
     def body(self) -> str:
         """HTML, whose links to other records still need `markdown.link_records`."""
         return self.fragments.render(body_call(self.record))
+
+    @cached_property
+    def names_in_body(self) -> list[str]:
+        """The ids, as they are written, of the records that its body links to."""
+        if not markdown.may_link_records(self.record.body):
+            return []
+        return markdown.linked_records(self.body)
 
     @cached_property
     def releases(self) -> dict[str, dict[str, ReleaseCell]]:
@@ -208,7 +215,7 @@ class PublishedRecords:
             if result.record.meta.status == "draft" and not drafts:
                 left_out.add(result.record.file)
             elif (key := id_key(result.record.id)) not in self._by_id:
-                self._by_id[key] = self._entry(result, fragments)
+                self._by_id[key] = published_record(result, self.sources, fragments)
         self.entries = sorted(
             self._by_id.values(), key=lambda e: (-(e.meta.date or dt.date.min).toordinal(), e.id)
         )
@@ -228,24 +235,6 @@ class PublishedRecords:
     def find(self, name: str) -> PublishedRecord | None:
         return self._by_id.get(id_key(name))
 
-    def _entry(self, result: RecordResult, fragments: Fragments) -> PublishedRecord:
-        record = result.record
-        title = record.meta.title or record.id
-        source = self.sources.get(record.source or "")
-        newest = source.newest if source else None
-        return PublishedRecord(
-            result=result,
-            record=record,
-            meta=record.meta,
-            id=record.id,
-            title=title,
-            address=addresses.record(record.id),
-            source=source,
-            evidence=evidence_state.evidence_state(result),
-            fragments=fragments,
-            newest=applicability.in_newest(result.states, newest, record.meta, result.checks),
-        )
-
     def _link(self, entry: PublishedRecord) -> None:
         def others(names: Iterable[str]) -> list[PublishedRecord]:
             found = dict.fromkeys(map(self.find, names))
@@ -254,10 +243,30 @@ class PublishedRecords:
         onward = [entry.meta.superseded_by] if entry.meta.superseded_by else []
         entry.related = others(entry.meta.related)
         entry.successor = next(iter(others(onward)), None)
-        may_link = markdown.may_link_records(entry.record.body)
-        linked = markdown.linked_records(entry.body) if may_link else []
-        for other in others([*entry.meta.related, *onward, *linked]):
+        for other in others([*entry.meta.related, *onward, *entry.names_in_body]):
             other.backlinks.append(entry)
+
+
+def published_record(
+    result: RecordResult, sources: Mapping[str, PublishedSource], fragments: Fragments
+) -> PublishedRecord:
+    """It has no links to other records until `PublishedRecords` adds them."""
+    record = result.record
+    title = record.meta.title or record.id
+    source = sources.get(record.source or "")
+    newest = source.newest if source else None
+    return PublishedRecord(
+        result=result,
+        record=record,
+        meta=record.meta,
+        id=record.id,
+        title=title,
+        address=addresses.record(record.id),
+        source=source,
+        evidence=evidence_state.evidence_state(result),
+        fragments=fragments,
+        newest=applicability.in_newest(result.states, newest, record.meta, result.checks),
+    )
 
 
 def body_call(record: Record) -> Call:

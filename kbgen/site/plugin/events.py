@@ -1,10 +1,11 @@
 """The MkDocs plugin. MkDocs builds the base's own pages, and this adds the rest."""
 
 import logging
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, contextmanager
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import jinja2
 from mkdocs.config import config_options
@@ -15,10 +16,9 @@ from mkdocs.plugins import BasePlugin, event_priority
 from mkdocs.structure.files import Files
 from mkdocs.structure.nav import Navigation
 from mkdocs.structure.pages import Page as MkDocsPage
-from mkdocs.utils import CountHandler, get_theme_dir
+from mkdocs.utils import CountHandler
 from mkdocs.utils.templates import TemplateContext
 
-from kbgen.cache import cache_dir
 from kbgen.errors import KbgenError
 from kbgen.evidence.options import Options
 from kbgen.pipeline.verify import verify
@@ -27,12 +27,22 @@ from kbgen.records.config import CONFIG_NAME
 from kbgen.report import text
 from kbgen.results import Report
 from kbgen.site import addresses
-from kbgen.site.publish import mkdocs_config, output, theme_shell
+from kbgen.site.plugin import material, settings
+from kbgen.site.publish import output, theme_shell
 from kbgen.site.publish.policy import refusal
-from kbgen.site.publish.site_files import NOT_FOUND, Frame, OwnPage
-from kbgen.site.render.fragments import page_cache
+from kbgen.site.publish.renderer import Renderer, rendering
+from kbgen.site.publish.site_files import NOT_FOUND, Frame, OwnPage, Site
 from kbgen.site.render.markdown import text_of
-from kbgen.site.render.pages import Page
+from kbgen.site.render.page import Page
+
+
+class Request(NamedTuple):
+    """What one of kbgen's own commands asks for. With no report, only the frame is built."""
+
+    base: Base
+    url: str | None = None
+    report: Report | None = None
+    renderer: Renderer | None = None
 
 
 class PluginOptions(Config):  # type: ignore[no-untyped-call]
@@ -45,13 +55,9 @@ class PluginOptions(Config):  # type: ignore[no-untyped-call]
 
 class KbgenPlugin(BasePlugin[PluginOptions]):  # type: ignore[no-untyped-call]
     def __init__(self) -> None:
-        self.base: Base | None = None
-        """Set by kbgen's own commands. Under plain MkDocs, the plugin verifies the base itself."""
-        self.report: Report | None = None
-        """With a base and no report, only the frame is built."""
+        self.request: Request | None = None
+        """None under plain MkDocs, where the plugin verifies the base itself."""
         self.frame: Frame | None = None
-        self.url: str | None = None
-        self.progress: Callable[[str], None] = lambda activity: None
         self.page_count = 0
         self.cleanup = ExitStack()
         self._own: list[MkDocsPage] = []
@@ -60,41 +66,30 @@ class KbgenPlugin(BasePlugin[PluginOptions]):  # type: ignore[no-untyped-call]
     def on_config(self, config: MkDocsConfig) -> None:
         # This is the last event before MkDocs empties its output.
         with _as_plugin_error():
-            root = self.base.root if self.base else _root(config)
+            root = self.request.base.root if self.request else _root(config)
             self._out = output.claim(Path(config.site_dir), root)
-            mkdocs_config.adapt_theme(config)
-            mkdocs_config.refuse_saved_pages(config, root)
-            mkdocs_config.refuse_links_out(Path(config.docs_dir), root)
-            self._report = self.report
-            if not (base := self.base):
-                self._report = self._verify(base := load_base(root))
+            settings.adapt_theme(config)
+            settings.refuse_saved_pages(config, root)
+            settings.refuse_links_out(Path(config.docs_dir), root)
+            self._request = self.request or self._verify(load_base(root))
             config.site_dir = str(self.cleanup.enter_context(output.staged(self._out)))
+        base = self._request.base
         config.site_name = base.config.title
-        url = self.url or base.config.url or config.site_url
+        url = self._request.url or base.config.url or config.site_url
         config.site_url = url and url.rstrip("/") + "/"
         logging.getLogger("mkdocs").addHandler(self._warnings)
         self.cleanup.callback(logging.getLogger("mkdocs").removeHandler, self._warnings)
 
     def on_files(self, files: Files, config: MkDocsConfig) -> None:
-        material = Path(get_theme_dir("material"))
-        for file in list(files):
-            # No page loads Material's scripts, which can call other hosts.
-            unused = "/javascripts/" in file.src_uri or file.src_uri.endswith(".map")
-            unused = unused and Path(file.src_dir or "") == material
-            if unused or (file.src_uri == "sitemap.xml" and file.src_dir != config.docs_dir):
-                files.remove(file)
+        material.drop_unused_files(files, config)
 
     def on_nav(self, nav: Navigation, config: MkDocsConfig, files: Files) -> None:
         self._nav = nav
 
     def on_env(self, env: jinja2.Environment, config: MkDocsConfig, files: Files) -> None:
-        assert env.loader
-        material = {"material": jinja2.FileSystemLoader(get_theme_dir("material"))}
-        env.loader = jinja2.ChoiceLoader([env.loader, jinja2.PrefixLoader(material)])
-        env.globals["kbgen_assets"] = {
-            name: asset[0] for name, asset in theme_shell.assets().items()
-        }
-        self._shell = theme_shell.Shell(config, env, self._nav)
+        material.extend_environment(env)
+        shell_html = partial(material.shell_html, config, env, self._nav)
+        self._shell = theme_shell.Shell(config.site_name, shell_html)
 
     def on_page_context(
         self, context: TemplateContext, page: MkDocsPage, config: MkDocsConfig, nav: Navigation
@@ -116,8 +111,13 @@ class KbgenPlugin(BasePlugin[PluginOptions]):  # type: ignore[no-untyped-call]
         with _as_plugin_error(), self.cleanup:
             folder = Path(config.site_dir)
             self.frame = self._frame(folder, config.site_url)
-            if self._report:
-                self._generate(self.frame, self._report, folder)
+            report, renderer = self._request.report, self._request.renderer
+            if report and renderer:
+                renderer.start(report.results)
+                renderer.finish_fragments()
+                site = Site(self.frame, report, renderer.fragments)
+                site.write(folder, renderer)
+                self.page_count = site.page_count
         config.site_dir = str(self._out)
 
     def on_build_error(self, error: BaseException) -> None:
@@ -127,26 +127,21 @@ class KbgenPlugin(BasePlugin[PluginOptions]):  # type: ignore[no-untyped-call]
         for name in (FINDINGS, CONFIG_NAME):
             server.watch(str(_root(config) / name))
 
-    def _verify(self, base: Base) -> Report:
-        options = Options(self.config.offline, self.config.repos)
-        report = verify(base, options, compare=True)
-        if reason := refusal(report, self.config.keep_going):
-            raise KbgenError(f"{reason}\n{text.render(report, False, False)}")
-        return report
+    def _verify(self, base: Base) -> Request:
+        with ExitStack() as unless_refused:
+            renderer = unless_refused.enter_context(rendering(base.root))
+            options = Options(self.config.offline, self.config.repos, on_receipts=renderer.start)
+            report = verify(base, options, compare=True)
+            if reason := refusal(report, self.config.keep_going):
+                raise KbgenError(f"{reason}\n{text.render(report, False, False)}")
+            self.cleanup.push(unless_refused.pop_all())
+        return Request(base, None, report, renderer)
 
     def _frame(self, folder: Path, url: str | None) -> Frame:
         own = [page for page in self._own if page.file.dest_uri != "index.html"]
         intro = "".join(page.content or "" for page in self._own if page not in own)
         pages = [OwnPage(page.url, text_of(str(page.title)), page.content or "") for page in own]
         return Frame(self._shell, url, intro, pages, (folder / NOT_FOUND).exists())
-
-    def _generate(self, frame: Frame, report: Report, folder: Path) -> None:
-        self.progress("Writing pages")
-        with closing(page_cache(cache_dir(), report.base.root)) as cache:
-            site = frame.site(report, cache)
-        with site.writing(folder) as finish:
-            finish()
-        self.page_count = site.page_count
 
 
 def _root(config: MkDocsConfig) -> Path:

@@ -9,8 +9,8 @@ from mkdocs.config.defaults import MkDocsConfig
 from kbgen.errors import KbgenError
 from kbgen.records.base import Base
 from kbgen.records.saved_pages import PAGES
+from kbgen.site.plugin.material import THEME, load_templates_quickly
 from kbgen.site.publish.output import OWN_PAGES
-from kbgen.site.publish.theme_shell import THEME
 
 _EXTENSIONS = ["admonition", "attr_list", "def_list", "footnotes"]
 
@@ -50,6 +50,7 @@ def adapt_theme(config: MkDocsConfig) -> None:
     if theme.name != "material":
         raise KbgenError("mkdocs.yml must say `theme: material`")
     theme.dirs.insert(1 if theme.custom_dir else 0, str(THEME))
+    load_templates_quickly(theme)
     theme.static_templates -= {"404.html", "sitemap.xml"}
     # Material's fonts come from Google.
     theme["font"] = False
