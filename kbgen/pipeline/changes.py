@@ -9,8 +9,9 @@ from typing import NamedTuple
 from kbgen.errors import KbgenError
 from kbgen.evidence.options import Options
 from kbgen.evidence.unavailable import UnavailableError
-from kbgen.phrasing import did_you_mean, series
+from kbgen.phrasing import count, did_you_mean, series
 from kbgen.pipeline.run import Run, with_these_sources
+from kbgen.pipeline.touched_findings import TouchedFindings, touched_findings
 from kbgen.pipeline.validate import now
 from kbgen.pipeline.window_changes import WindowChange, window_changes
 from kbgen.records.base import Base
@@ -69,7 +70,7 @@ class SourceChanges:
     unread: str | None = None
     """Why the lists are empty, or may be short."""
     hint: str | None = None
-    note: str | None = None
+    notes: tuple[str, ...] = ()
 
 
 def changes(
@@ -86,7 +87,9 @@ def changes(
         listed = []
         for name in every:
             if name not in run.sources:
-                listed.append(SourceChanges(name, note="It has no `repo`, so nothing is listed."))
+                listed.append(
+                    SourceChanges(name, notes=("It has no `repo`, so nothing is listed.",))
+                )
                 continue
             try:
                 listed.append(_of_source(run, run.sources[name], asked))
@@ -138,7 +141,8 @@ def _of_source(run: Run, index: SourceIndex, asked: AskedWindow) -> SourceChange
     window = _window_of(run.records, index, asked)
     found, fault = window_changes(run, index, window)
     citers = _citers(run.records, index)
-    listed = [_describe(change, releases, citers, ()) for change in reversed(found)]
+    touched = touched_findings(run, index, found)
+    listed = [_describe(change, releases, citers, touched) for change in reversed(found)]
     listed.sort(key=_urgency)
 
     start: ReleaseInfo | date | None = window.since
@@ -150,6 +154,16 @@ def _of_source(run: Run, index: SourceIndex, asked: AskedWindow) -> SourceChange
     made = tuple(releases.infos[position] for position in window.releases_in(releases))
 
     gap = fault or _gap_in(index, window)
+    notes = []
+    if not gap and _may_be_behind(index, window):
+        newest = spell(day_of(index.upstream.history.mainline_times[-1]))
+        notes.append(f"This is from a local copy that ends on {newest}. Upstream may have more.")
+    if touched.unfollowed:
+        whose = count(len(touched.unfollowed), "finding")
+        notes.append(
+            f"Edits to the code cited by {whose}, such as {touched.unfollowed[0]}, may be "
+            "unmarked: `kbgen trace` says why."
+        )
     return SourceChanges(
         name=index.name,
         start=start,
@@ -158,7 +172,7 @@ def _of_source(run: Run, index: SourceIndex, asked: AskedWindow) -> SourceChange
         changes=tuple(listed),
         unread=gap.reason if gap else None,
         hint=gap.hint if gap else None,
-        note=None if gap else _note_on_copy(index, window),
+        notes=tuple(notes),
     )
 
 
@@ -214,13 +228,6 @@ def _gap_in(index: SourceIndex, window: ChangeWindow) -> UnavailableError | None
     return UnavailableError(reason, upstream.why_unsure.hint)
 
 
-def _note_on_copy(index: SourceIndex, window: ChangeWindow) -> str | None:
-    if not _may_be_behind(index, window):
-        return None
-    newest = day_of(index.upstream.history.mainline_times[-1])
-    return f"This is from a local copy that ends on {spell(newest)}. Upstream may have more."
-
-
 def _may_be_behind(index: SourceIndex, window: ChangeWindow) -> bool:
     if window.up_to_release is not None:
         return False
@@ -255,7 +262,7 @@ def _describe(
     change: WindowChange,
     releases: ReleaseList,
     citers: dict[str | int, set[str]],
-    touches: Sequence[str],
+    touched: TouchedFindings,
 ) -> UpstreamChange:
     def info(position: int | None) -> ReleaseInfo | None:
         return None if position is None else releases.infos[position]
@@ -276,7 +283,7 @@ def _describe(
         reverted_by=change.standing.reverted_by,
         doubt=change.standing.doubt,
         cited_by=tuple(sorted(cited_by)),
-        touches=tuple(sorted(touches)),
+        touches=tuple(touched.by_change.get(change.original.commit, ())),
         watched=tuple(change.watched),
     )
 

@@ -91,9 +91,9 @@ class RecordCache:
     ) -> None:
         """Remember a result, unless a fault had a part in it. `links` are all that were checked."""
         key = self._key(record)
-        if not key or not prose.lasting or self._met_a_fault(record, links):
+        if not key or not prose.lasting or not all(map(self._is_lasting, checked.checks)):
             return
-        if not all(map(self._is_lasting, checked.checks)):
+        if self._met_a_fault(record, links):
             return
 
         source = self._run.config.sources.get(record.source or "")
@@ -152,10 +152,7 @@ class RecordCache:
         if record.meta.states_a_range and self._run.options.offline:
             return True
         for source in self._sources_of(record):
-            upstream = source.index.upstream
-            if upstream.store.damaged or upstream.outage:
-                return True
-            if upstream.packages and upstream.packages.repinned:
+            if not source.was_read_whole():
                 return True
             if any(link.evidence in source.index.partly_read for link in links):
                 return True

@@ -20,9 +20,14 @@ class SourceHashes:
         upstream = self.index.upstream
         if not upstream.has_live_refs or not upstream.may_use_cache or upstream.shallow:
             return None
-        if self.index.releases.fault or (upstream.packages and upstream.packages.fault):
-            return None
         return short_hash(self.index.source.model_dump(), upstream.access, upstream.has_all_tags)
+
+    def was_read_whole(self) -> bool:
+        """False if a fault may have had a part in this run's results. It asks the registry."""
+        upstream, packages = self.index.upstream, self.index.upstream.packages
+        if self.index.releases.fault or upstream.outage or upstream.store.damaged:
+            return False
+        return not packages or not (packages.fault or packages.repinned)
 
     @cached_property
     def refs(self) -> str:
@@ -32,7 +37,7 @@ class SourceHashes:
     @cached_property
     def _packages(self) -> str:
         packages = self.index.upstream.packages
-        return short_hash(packages and packages.releases)
+        return short_hash(packages and (packages.releases, bool(packages.fault)))
 
     @cached_property
     def _release_hashes(self) -> list[str]:
@@ -62,7 +67,7 @@ class SourceHashes:
         packages = None
         if read - releases.tagged:
             packages = self._packages
-        return short_hash(listed, named, releases.series, packages)
+        return short_hash(listed, named, releases.series, packages, self.was_read_whole())
 
 
 def short_hash(*values: object) -> str:

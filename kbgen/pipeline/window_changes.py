@@ -59,7 +59,7 @@ def window_changes(run: Run, index: SourceIndex, window: ChangeWindow) -> Window
     finder = _ChangeFinder(run, index, window)
     changes = finder.find()
     fault = next(iter(finder.faults.values()), index.upstream.outage)
-    if hashes.settings and not fault and not index.store.damaged:
+    if hashes.settings and not fault and hashes.was_read_whole():
         index.cache.put(_CHANGES, key, changes)
     return WindowChanges(changes, fault)
 

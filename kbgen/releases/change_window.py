@@ -1,8 +1,9 @@
 """The stretch of a source's history that `changes` lists. Each end is a day or a release."""
 
 from dataclasses import dataclass
-from datetime import UTC, date, datetime, time
+from datetime import date, timedelta
 
+from kbgen.records.news_times import start_of
 from kbgen.releases.commit_releases import descending_from
 from kbgen.releases.landings import Landing, Landings
 from kbgen.releases.release_list import ReleaseList
@@ -26,12 +27,14 @@ class ChangeWindow:
     def start_time(self, releases: ReleaseList) -> int:
         if self.after_release is not None:
             return (releases[self.after_release].time or 0) + 1
-        return start_of(self.since) if self.since else 0
+        return int(start_of(self.since).timestamp()) if self.since else 0
 
     def end_time(self, releases: ReleaseList) -> int:
         if self.up_to_release is not None:
             return releases[self.up_to_release].time or _NEVER
-        return end_of(self.until) if self.until else _NEVER
+        if self.until:
+            return int(start_of(self.until + timedelta(days=1)).timestamp()) - 1
+        return _NEVER
 
     def releases_in(self, releases: ReleaseList) -> ReleaseSet:
         """Between two releases, those whose versions lie between; else those made in its days."""
@@ -76,11 +79,3 @@ def _if_tagged(releases: ReleaseList, release: int | None) -> int | None:
     if release is not None and release in releases.tagged:
         return release
     return None
-
-
-def start_of(day: date) -> int:
-    return int(datetime.combine(day, time.min, UTC).timestamp())
-
-
-def end_of(day: date) -> int:
-    return int(datetime.combine(day, time.max, UTC).timestamp())

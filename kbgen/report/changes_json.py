@@ -21,7 +21,7 @@ class SourceRow(TypedDict):
     start: str | None
     end: str | None
     unread: str | None
-    note: str | None
+    notes: list[str]
 
 
 class ReleaseRow(TypedDict):
@@ -83,7 +83,7 @@ def render(sources: Sequence[SourceChanges], problems: Sequence[Diagnostic]) -> 
 def _source_row(source: SourceChanges) -> SourceRow:
     start, end = _window_end(source.start), _window_end(source.end)
     return SourceRow(
-        source=source.name, start=start, end=end, unread=source.unread, note=source.note
+        source=source.name, start=start, end=end, unread=source.unread, notes=list(source.notes)
     )
 
 

@@ -65,8 +65,8 @@ def _of_source(
         yield paint(one_line(f"  Could not be read{how_far}: {source.unread}"), "red", color)
     if source.hint:
         yield one_line(f"  hint: {source.hint}")
-    if source.note:
-        yield one_line(f"  {source.note}")
+    for note in source.notes:
+        yield one_line(f"  {note}")
     if source.releases or (source.start and not source.unread):
         yield one_line(f"  {_releases(source.releases, most_rows is None)}")
 

@@ -146,6 +146,40 @@ def test_watched_changes_come_first(kb, squashed, rows):
     ]
 
 
+@pytest.mark.parametrize("path", ["jobs.py", "moved/tasks.py"])
+def test_a_change_to_a_cited_definition_comes_first(kb, upstream, rows, ask, path):
+    def code(attempts=3, pause=1, comment=""):
+        return (
+            f"def retry(job):{comment}\n    attempts = {attempts}\n"
+            "    for attempt in range(attempts):\n        job.run_with_timeout(seconds=30)\n\n\n"
+            f"def wait(job):\n    job.sleep_until_ready(pause={pause})\n"
+        )
+
+    cited = upstream.commit({"jobs.py": code()}, on="2026-02-01")
+    upstream.commit({"jobs.py": None, path: code()}, on="2026-02-02")
+    upstream.commit({path: code(5)}, "Try more often", on="2026-03-02")
+    upstream.commit({path: code(5, 2)}, "Edit another function")
+    upstream.commit({path: code(5, 2, "  # Noted.")}, "Add a comment")
+    kb.finding(upstream.link(cited, "jobs.py", 4), id="retries")
+    kb.finding({"url": upstream.link(cited, "jobs.py", 8), "role": "context"}, id="aside")
+    assert [(title, row["touches"]) for title, row in rows(*MARCH).items()] == [
+        ("Try more often", ["retries"]),
+        ("Add a comment", []),
+        ("Edit another function", []),
+    ]
+    assert "may be unmarked" not in ask("changes", *MARCH).out
+    kb.finding(upstream.link("main", path, 4), id="unpinned")
+    assert "such as unpinned, may be unmarked" in ask("changes", *MARCH).out
+
+
+def test_a_second_run_sees_a_push(upstream, squashed, rows):
+    before = rows("--since", "2026-04-20")
+    assert rows("--since", "2026-04-20") == before
+    upstream.tag("v1.2.0", on="2026-05-01")
+    assert before["Add the next thing"]["channel"] == "main-unreleased"
+    assert rows("--since", "2026-04-20")["Add the next thing"]["channel"] == "tagged-release"
+
+
 def test_it_starts_at_the_newest_finding_that_is_no_draft(kb, squashed, rows, monkeypatch):
     monkeypatch.setenv("SOURCE_DATE_EPOCH", "1776988800")  # 24 April 2026
     assert list(rows()) == ["Add the next thing"]
