@@ -52,7 +52,7 @@ class StatedRange:
     fixes: tuple[Bound, ...]
     reviews: tuple[tuple[Review, int], ...]
     """Each with its line, the newest first. On one day, `applies` comes before `fixed`."""
-    gaps: tuple[RangeGap, ...]
+    gaps: tuple[RangeGap, ...] = ()
 
     @cached_property
     def fix_commits(self) -> list[PlacedCommit]:
