@@ -7,16 +7,19 @@
   pass_filenames: false
   always_run: true
 
-# For readers of a site. Name it in `args`: [--from, "https://findings.example.org/"].
+# For readers of a site. Name it in kbgen-audit.toml, or in `args`: [--from, "https://findings.example.org/"].
+# It reads the whole project: a manifest can only be judged beside its lock file, and a requirements
+# file may have any name.
 - id: kbgen-audit
   name: kbgen audit
-  description: Check the lock files in a commit against a published site's findings.
+  description: Check a project's dependencies against a published site's findings.
   entry: kbgen audit
   language: python
-  require_serial: true
+  pass_filenames: false
   files: |
     (?xi)(^|/)(
-      (uv|poetry|yarn|[^/]+\.py)\.lock | pylock(\.[^/]+)?\.toml | pnpm-lock\.yaml
-      | (package-lock|npm-shrinkwrap|s?bom|[^/]+\.(cdx|s?bom))\.json
-      | requirements[^/]*\.(txt|lock) | [^/]+[-_.]requirements\.txt | requirements/[^/]+\.txt
+      [^/]+\.(lock|lockb|txt|in|pip) | [^/]*(requirements|constraints)[^/]*
+      | (pyproject|cargo|kbgen-audit|pylock(\.[^/]+)?)\.toml | pipfile | setup\.(py|cfg)
+      | (package|package-lock|npm-shrinkwrap|[^/]*(bom|cdx|cyclonedx|spdx)[^/]*)\.json
+      | pnpm-lock\.yaml | go\.(mod|sum|work)
     )$

@@ -97,10 +97,21 @@ def audit(
     sites: StrPath | Iterable[StrPath] = (),
     packages: Iterable[str] = (),
     upgrades: Mapping[str, str] | None = None,
+    environments: StrPath | Iterable[StrPath] = (),
+    accept: Iterable[str] = (),
+    config: StrPath | None = None,
 ) -> AuditReport:
-    """Hold lock files, or `packages`, against published sites. The defaults are the command's."""
+    """Hold a project, or `packages`, against published sites. The defaults are the command's."""
     places = [Path(path) for path in _several(paths)]
-    return run_audit(places, _several(sites), _several(packages), (upgrades or {}).items())
+    return run_audit(
+        places,
+        _several(sites),
+        _several(packages),
+        (upgrades or {}).items(),
+        environments=[Path(path) for path in _several(environments)],
+        accept=_several(accept),
+        settings_file=Path(config) if config else None,
+    )
 
 
 def _several(given: StrPath | Iterable[StrPath]) -> list[str]:

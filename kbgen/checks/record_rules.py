@@ -73,7 +73,8 @@ def _missing(record: Record) -> Iterator[Diagnostic]:
     has_evidence = record.citations or record.range_citations or meta.searches
     if meta.kind == "finding" and not has_evidence and "receipts" not in record.wrong:
         yield missing("receipts", "`receipts` is missing", "add one with `kbgen cite --into`")
-    if meta.status == "superseded" and not (meta.superseded_by or "superseded_by" in record.wrong):
+    is_superseded = meta.status == "superseded" or record.awaits_successor
+    if is_superseded and not (meta.superseded_by or "superseded_by" in record.wrong):
         yield missing("status", "`superseded_by` is missing", "name the record to read instead")
 
 

@@ -1,5 +1,7 @@
-"""What a lock file says about one package."""
+"""What a project's files say about its packages."""
 
+from collections.abc import Callable, Sequence, Set
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
@@ -24,6 +26,50 @@ class Dependency(NamedTuple):
     why_skipped: str | None = None
     written: str | None = None
     """What stands in the file, where that is not a package's name. `package` is then a guess."""
+    implied: bool = False
+    """No file lists it, so it is worth a mention only if a site covers it."""
+
+
+@dataclass(slots=True)
+class LockFile:
+    """A list of what gets installed: a lock file, a requirements file or a bill of materials."""
+
+    dependencies: list[Dependency]
+    members: Sequence[str] = ()
+    """The folders of the workspace members that it locks, relative to its own."""
+    included: Sequence[Path] = ()
+    """The other files that were read with it."""
+    overridden: Set[Package] = frozenset()
+    """Packages whose versions the project forces, whatever range asks for them."""
+    compiled_from: Set[str] = frozenset()
+    """The names of the manifests that its comments say it was made from."""
+
+
+class Request(NamedTuple):
+    """A manifest asks for a package, usually as a range of versions."""
+
+    dependency: Dependency
+    """What is known of it without a lock file."""
+    allows: Callable[[str], bool] | None = None
+    """Whether a version is in that range. None for a request of a path, a repository or a file."""
+    optional: bool = False
+    """A lock file may rightly leave it out, as Yarn does with a peer dependency."""
+
+
+@dataclass(slots=True)
+class Manifest:
+    """A file in which people say what a project needs, such as `package.json`."""
+
+    requests: list[Request] = field(default_factory=list)
+    own_package: Package | None = None
+    workspaces: Sequence[str] = ()
+    """Globs for the folders of its workspace's members."""
+    overridden: set[Package] = field(default_factory=set)
+    """Packages whose versions it forces, whatever range asks for them."""
+    why_incomplete: str | None = None
+    """Why it may have more dependencies than `requests`."""
+    included: list[Path] = field(default_factory=list)
+    """The other files that were read with it."""
 
 
 def locked(

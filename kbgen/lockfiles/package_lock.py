@@ -6,11 +6,9 @@ from pathlib import Path
 from typing_extensions import TypedDict
 
 from kbgen.lockfiles import npm_names
-from kbgen.lockfiles.dependency import FROM_PATH, Dependency, locked
+from kbgen.lockfiles.dependency import FROM_PATH, Dependency, LockFile, locked
 from kbgen.lockfiles.parsing import json_in, matches_by_line, shaped, unreadable
 from kbgen.records.purl import Package
-
-NAMES = ("package-lock.json", "npm-shrinkwrap.json")
 
 
 class _Installed(TypedDict, total=False):
@@ -33,25 +31,31 @@ class _NestedLock(TypedDict, total=False):
     dependencies: dict[str, _Nested]
 
 
-def read(text: str, file: Path) -> Iterator[Dependency]:
+def read(text: str, file: Path) -> LockFile:
     data, what = json_in(text, file), "an npm lock file"
     if not isinstance(data, dict) or not data.keys() & {"lockfileVersion", "packages"}:
         raise unreadable(file, None, f"this is not {what}: `lockfileVersion` is missing")
     keys = matches_by_line(r'\n[ \t]*"([^"\n]+)": ?\{', text)
+    dependencies = []
     if data.get("lockfileVersion") == 1 and "packages" not in data:
         # A name may come many times, so its lines are used up in order.
         lines: dict[str, list[int]] = {}
         for key, line in reversed(list(keys)):
             lines.setdefault(key[1], []).append(line + 1)
         for name, nested in _flattened(shaped(_NestedLock, data, file, what)):
-            yield _version_1(name, nested, file, (lines.get(name) or [1]).pop())
-        return
+            line = lines[name].pop() if lines.get(name) else 1
+            dependencies.append(_version_1(name, nested, file, line))
+        return LockFile(dependencies)
+    members = []
     line_of = {key[1]: line + 1 for key, line in keys}
     for folder, entry in shaped(_FlatLock, data, file, what)["packages"].items():
         _, installed, name = folder.rpartition("node_modules/")
         # The others are the project and its workspaces, which are also listed as links.
         if installed:
-            yield _dependency(name, entry, file, line_of.get(folder, 1))
+            dependencies.append(_dependency(name, entry, file, line_of.get(folder, 1)))
+        else:
+            members.append(folder)
+    return LockFile(dependencies, members)
 
 
 def _flattened(parent: _NestedLock | _Nested) -> Iterator[tuple[str, _Nested]]:

@@ -5,10 +5,11 @@ import json
 import re
 import stat
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import cache
 from itertools import chain, repeat
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, BinaryIO, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -19,29 +20,67 @@ from kbgen.records.yaml_reader import Document, UnreadableError, parse_yaml
 T = TypeVar("T")
 
 _WRITE_AGAIN = "write the file again with the tool that made it"
+# pip looks for this comment on the first two lines, as Python does.
+_DECLARED_ENCODING = re.compile(rb"(?:[^\n]*\n)??#[^\n]*?coding[:=][ \t]*([-\w.]+)")
 
 
-def unreadable(file: Path, line: int | None, why: str, hint: str = _WRITE_AGAIN) -> KbgenError:
-    return KbgenError(f"{file}:{line}: {why}" if line else f"{file}: {why}", hint)
+class UnreadableFileError(KbgenError):
+    """One of the reader's files can't be read. The others still can."""
+
+    def __init__(self, file: Path, line: int | None, why: str, hint: str | None = None) -> None:
+        place = f"{file}:{line}" if line else str(file)
+        super().__init__(f"{place}: {why}", hint)
+        self.file, self.line, self.why = file, line, why
 
 
-def read_text(file: Path) -> str:
-    """With LF line ends and no BOM."""
+def unreadable(
+    file: Path, line: int | None, why: str, hint: str = _WRITE_AGAIN
+) -> UnreadableFileError:
+    return UnreadableFileError(file, line, why, hint)
+
+
+def read_bytes(file: Path) -> bytes:
     try:
         status = file.stat()
         if not stat.S_ISREG(status.st_mode):
-            raise KbgenError(f"{file}: this is not a regular file")
-        if status.st_size > limits.LOCK_FILE_BYTES:
-            most = limits.LOCK_FILE_BYTES // limits.MIB
-            raise KbgenError(f"{file}: the file is larger than {most} MiB")
-        # In Windows PowerShell, `pip freeze > requirements.txt` writes UTF-16.
-        data = file.read_bytes()
-        return io.TextIOWrapper(io.BytesIO(data), json.detect_encoding(data)).read()
+            raise UnreadableFileError(file, None, "this is not a regular file")
+        with file.open("rb") as stream:
+            return read_stream(stream, file, status.st_size)
+    except OSError as error:
+        raise UnreadableFileError(file, None, error.strerror or "it can't be read") from None
+
+
+def read_stream(stream: BinaryIO, file: Path, size: int | None = None) -> bytes:
+    """All of `stream`, unless that is past the limit. A file's `size` is known beforehand."""
+    most = limits.LOCK_FILE_BYTES
+    if size is None:
+        content = stream.read(most + 1)
+        if len(content) <= most:
+            return content
+    elif size <= most:
+        return stream.read()
+    raise UnreadableFileError(file, None, f"the file is larger than {most // limits.MIB} MiB")
+
+
+def read_text(file: Path) -> str:
+    return decoded(read_bytes(file), file)
+
+
+def decoded(content: bytes, file: Path) -> str:
+    """With LF line ends and no BOM."""
+    # In Windows PowerShell, `pip freeze > requirements.txt` writes UTF-16.
+    encoding: str = json.detect_encoding(content)
+    if encoding == "utf-8" and (declared := _DECLARED_ENCODING.match(content)):
+        encoding = declared[1].decode()
+    try:
+        return io.TextIOWrapper(io.BytesIO(content), encoding).read()
     except UnicodeDecodeError as error:
         line = error.object[: error.start].count(b"\n") + 1
-        raise unreadable(file, line, "the file is not UTF-8 text", "save it as UTF-8") from None
-    except OSError as error:
-        raise KbgenError(f"{file}: {error.strerror}") from None
+        why = f"the file is not {encoding.upper().removesuffix('-SIG')} text"
+        raise unreadable(file, line, why, "save it as UTF-8") from None
+    except (LookupError, UnicodeError):
+        why = f"the file declares the encoding `{encoding}`, and can't be read in it"
+        raise unreadable(file, 1, why, "save it as UTF-8") from None
 
 
 def json_in(text: str, file: Path) -> Any:
@@ -57,7 +96,9 @@ def toml_in(text: str, file: Path) -> dict[str, Any]:
     try:
         return tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
-        raise unreadable(file, None, f"this is not valid TOML: {error}") from None
+        place = re.search(r"\(at line (\d+)", str(error))
+        line = int(place[1]) if place else text.rstrip().count("\n") + 1
+        raise unreadable(file, line, f"this is not valid TOML: {error}") from None
     except (RecursionError, ValueError):
         raise unreadable(file, None, "a value is too long, or nested too deeply") from None
 
@@ -72,9 +113,14 @@ def yaml_in(text: str, file: Path, first_line: int = 1) -> Document:
 def shaped(shape: type[T], data: object, file: Path, what: str) -> T:
     """The part of `data` that `shape` describes. `what` is the format, as in "a uv lock file"."""
     try:
-        return TypeAdapter(shape).validate_python(data)
+        valid: T = _adapter(shape).validate_python(data)
     except ValidationError as error:
         raise unreadable(file, None, f"this is not {what}: {first_fault(error)}") from None
+    return valid
+
+
+# Making an adapter takes longer than reading a small file, and a project may have thousands.
+_adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
 
 
 def first_fault(error: ValidationError) -> str:
@@ -96,3 +142,21 @@ def table_lines(name: str, text: str) -> Iterator[int]:
     """The line of each `[[name]]` in turn, then 1 for ever."""
     headers = matches_by_line(rf"(?m)^[ \t]*\[\[ *{name} *\]\]", text)
     return chain((line for _, line in headers), repeat(1))
+
+
+class NameLines:
+    """Where a manifest first mentions each name, for parsers that give no lines."""
+
+    def __init__(self, text: str) -> None:
+        self._first: dict[str, int] = {}
+        for word, line in matches_by_line(
+            r"(?m)(?:[\"']|^[ \t]*|dependencies\.)([\w@][\w@./-]*)", text
+        ):
+            self._first.setdefault(word[1], line)
+            # In TOML, `tokio.version = "1"` is about tokio.
+            self._first.setdefault(word[1].partition(".")[0], line)
+
+    def of(self, written: str) -> int:
+        """The line of a name, or of a requirement that starts with one."""
+        name = re.match(r"[\w@./-]*", written.strip())
+        return self._first.get(name[0] if name else "", 1)

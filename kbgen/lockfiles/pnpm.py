@@ -6,18 +6,25 @@ from pathlib import Path
 
 from typing_extensions import TypedDict
 
-from kbgen.lockfiles import npm_names
-from kbgen.lockfiles.dependency import FROM_GIT, FROM_PATH, Dependency, locked
+from kbgen.lockfiles import npm_names, package_json
+from kbgen.lockfiles.dependency import (
+    FROM_GIT,
+    FROM_PATH,
+    Dependency,
+    LockFile,
+    locked,
+    unread_list,
+)
 from kbgen.lockfiles.parsing import shaped, unreadable, yaml_in
 from kbgen.records.purl import Package
 from kbgen.records.yaml_reader import Document, Location
-
-NAMES = ("pnpm-lock.yaml",)
 
 _NEWEST = 9
 _GROUPS = ("dependencies", "devDependencies", "optionalDependencies")
 # `/widget/1.0.0_peer@2.0.0` in version 5, `/widget@1.0.0(peer@2.0.0)` in 6, `widget@1.0.0` in 9.
 _KEY = re.compile(r"/?(?P<name>(?:@[^/]+/)?[^/@]+)(?:@(?P<rest>[^(]*)|/(?P<old>\d[^_/]*)(?:_|$))")
+# `widget@work:1.0.0` is version 1.0.0 from the registry that the project calls `work`.
+_NAMED_REGISTRY = re.compile(r"(?!(?:file|link|runtime):)[A-Za-z][\w.-]*:(?=\d+\.\d+\.\d+)")
 _ORIGINS = {"git": FROM_GIT, "directory": FROM_PATH}
 
 
@@ -37,14 +44,20 @@ class _PnpmLock(TypedDict, total=False):
     importers: dict[str, dict[str, object]]
 
 
-def read(text: str, file: Path) -> Iterator[Dependency]:
+def read(text: str, file: Path) -> LockFile:
     """pnpm's own version and plugins may be locked in a YAML document before the project's."""
     line, documents = 1, []
     for part in re.split(r"(?m)^---[ \t]*$", text):
         documents.append(yaml_in(part, file, line))
         line += part.count("\n")
+    dependencies: list[Dependency] = []
+    members: list[str] = []
+    overridden: set[Package] = set()
     for document in [each for each in documents if each.data] or documents:
-        yield from _read(document, file)
+        dependencies += _read(document, file)
+        members += document.data.get("importers") or ()
+        overridden |= package_json.overridden_by(document.data.get("overrides"))
+    return LockFile(dependencies, members, overridden=overridden)
 
 
 def _read(document: Document, file: Path) -> Iterator[Dependency]:
@@ -69,8 +82,12 @@ def _read(document: Document, file: Path) -> Iterator[Dependency]:
 
 def _dependency(key: str, entry: _PnpmPackage, file: Path, line: int) -> Dependency:
     parts = _KEY.match(key)
-    name = entry.get("name") or (parts and parts["name"])
-    rest = (parts["rest"] or parts["old"] or "") if parts else ""
+    name, rest = entry.get("name"), ""
+    if parts:
+        name = name or parts["name"]
+        rest = parts["rest"] or parts["old"] or ""
+    if registry := _NAMED_REGISTRY.match(rest):
+        rest = rest[registry.end() :]
     version = npm_names.exact(entry.get("version") or rest)
     resolution = entry.get("resolution", {})
     why = _ORIGINS.get(resolution.get("type", ""))
@@ -78,7 +95,7 @@ def _dependency(key: str, entry: _PnpmPackage, file: Path, line: int) -> Depende
     if not why and not npm_names.exact(rest):
         why = npm_names.why_not_registry(resolution.get("tarball", ""), version)
     if not name:
-        return Dependency(None, file, line, None, why or "its name is not given", key)
+        return unread_list("npm", key, file, line, why or "its name is not given")
     return locked(Package("npm", name), version, file, line, why)
 
 

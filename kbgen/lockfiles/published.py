@@ -4,6 +4,7 @@ import contextlib
 import datetime as dt
 import json
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
@@ -13,9 +14,11 @@ from kbgen.errors import KbgenError
 from kbgen.evidence.site_data import FILE, WHAT_TO_GIVE, read_site_data
 from kbgen.lockfiles.parsing import first_fault
 from kbgen.records.models import FindingSeverity, Half, Kind, Status
-from kbgen.results import Ground, ReleaseClass, State
+from kbgen.results import Change, Ground, ReleaseClass, State
 
 FORMAT = 1
+STALE_AFTER_DAYS = 90
+"""Past this, nobody may be watching upstream, so the site speaks only for releases that it saw."""
 
 
 @dataclass(slots=True)
@@ -25,6 +28,7 @@ class SiteRelease:
     kind: ReleaseClass
     yanked: str | bool | None = None
     series: str | None = None
+    date: dt.date | None = None
 
 
 @dataclass(slots=True)
@@ -34,6 +38,7 @@ class SiteRange:
     state: State
     ground: Ground | None
     message: str
+    change: Change | None = None
 
 
 @dataclass(slots=True)
@@ -50,6 +55,20 @@ class SiteFinding:
     evidence: str
     fixed_versions: list[str]
     states: list[SiteRange]
+    aliases: tuple[str, ...] = ()
+    only_if: str | None = None
+    superseded_by: str | None = None
+
+    @property
+    def is_defect(self) -> bool:
+        return self.half != "capability"
+
+
+@dataclass(slots=True)
+class SiteLeftOut:
+    source: str | None
+    """None if it may be about any source."""
+    reason: str
 
 
 @dataclass(slots=True)
@@ -66,6 +85,8 @@ class _Content:
     checked_at: AwareDatetime
     sources: list[SiteSource]
     findings: list[SiteFinding]
+    left_out: list[SiteLeftOut] | None = None
+    """None on a site that is older than this key."""
 
 
 class PublishedSite:
@@ -75,11 +96,23 @@ class PublishedSite:
         content = self._parse(data)
         self.title = content.title
         self.checked_at: dt.datetime = content.checked_at
+        self.age_in_days = (dt.datetime.now(dt.UTC) - content.checked_at).days
         self.sources = content.sources
+        self.finding_ids = [finding.id for finding in content.findings]
+        if content.left_out is None:
+            content.left_out = list(_take_back_unearned(content.findings))
+        self._left_out = content.left_out
         self._findings: dict[str | None, list[SiteFinding]] = defaultdict(list)
         for finding in content.findings:
             if finding.kind == "finding" and finding.status in ("published", "imported"):
                 self._findings[finding.source].append(finding)
+
+    @property
+    def is_stale(self) -> bool:
+        return self.age_in_days > STALE_AFTER_DAYS
+
+    def left_out_of(self, source: SiteSource) -> list[SiteLeftOut]:
+        return [each for each in self._left_out if each.source in (source.id, None)]
 
     def current_findings(self, source: SiteSource) -> list[SiteFinding]:
         """Those that are neither withdrawn nor superseded."""
@@ -123,3 +156,34 @@ class PublishedSite:
                     "an older kbgen built it; ask the site's author to build it again",
                 ) from None
             raise self.damaged(first_fault(error)) from None
+
+
+def _take_back_unearned(findings: list[SiteFinding]) -> Iterator[SiteLeftOut]:
+    """Mend what an older kbgen published as an all-clear, and give what it left out."""
+    for finding in findings:
+        if finding.kind != "finding" or not finding.is_defect:
+            continue
+        if finding.status == "superseded" and not finding.superseded_by:
+            # Its successor is not published. It has no states, so it is unknown everywhere.
+            finding.status = "published"
+        if finding.status == "published" and not finding.source:
+            yield SiteLeftOut(None, f"`{finding.id}` has no known source")
+        cites_only_changes = any(part.state == "included" for part in finding.states)
+        for part in finding.states:
+            if part.state == "included":
+                part.change = "has"
+            elif part.state == "not-yet" and _only_lacks_a_change(part, cites_only_changes):
+                part.change = "lacks"
+            else:
+                continue
+            part.state, part.ground = "unknown", None
+            part.message += (
+                ", but the finding doesn't say whether that caused the problem or fixed it"
+            )
+
+
+def _only_lacks_a_change(part: SiteRange, cites_only_changes: bool) -> bool:
+    """That kbgen said `not-yet` of a release before `introduced` too. Only its words differ."""
+    if part.ground == "stated" or "where this began" in part.message:
+        return False
+    return cites_only_changes or part.message.startswith("it doesn't have ")

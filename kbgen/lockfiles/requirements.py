@@ -13,6 +13,7 @@ from typing import NamedTuple
 from packaging.requirements import InvalidRequirement, Requirement
 
 from kbgen import limits
+from kbgen.lockfiles import version_ranges
 from kbgen.lockfiles.dependency import (
     ANY,
     FROM_ADDRESS,
@@ -20,6 +21,9 @@ from kbgen.lockfiles.dependency import (
     FROM_PATH,
     NO_VERSION,
     Dependency,
+    LockFile,
+    Manifest,
+    Request,
     locked,
     unread_list,
 )
@@ -27,8 +31,6 @@ from kbgen.lockfiles.parsing import read_text, unreadable
 from kbgen.phrasing import shorten
 from kbgen.records.purl import Package
 from kbgen.records.scalars import redact_url
-
-NAMES = ("requirements*.txt", "*[-_.]requirements.txt", "requirements*.lock")
 
 _COMMENT = re.compile(r"(?:^|(?<=\s))#.*")
 _OPTION = re.compile(r"(?:-(?P<short>[rce])|--(?P<long>requirement|constraint|editable)\b=?)\s*")
@@ -39,28 +41,89 @@ _ARCHIVE = re.compile(r"\.(?:whl|zip|tgz|tar(?:\.\w+)?)$")
 _FORGE_ARCHIVE = re.compile(r"/(?:archive|tarball|zipball)/(?!.*[a-z]-\d).*|/-/archive/.*")
 """A forge's download of a branch or tag, unless the file is named as a package's archive is."""
 _VERSION_CONTROL = re.compile(r"(?:git|hg|svn|bzr)[+:@]")
+# pip-compile and uv name their inputs in the header, and after `# via`.
+_MANIFEST_NAME = re.compile(r"(?<![\w.-])(pyproject\.toml|setup\.(?:py|cfg)|[\w.-]+\.in)(?![\w.])")
+_WITH_EXTRAS = rf"{_NAME.pattern}+ *+(?:\[[\w ,.-]*+\] *+)?"
+_TELLING = (
+    rf"{_WITH_EXTRAS}(?:\(?(?:[=!~<>]=|===|[<>]) *+v?\d[\w.*+!-]*+(?= *+(?:$|[,;)#\\\r]|--))|@ *+[\w+]++://)"
+    r"|(?:-[rc] *+|--(?:requirement|constraint)[ =])\S+\.(?:txt|in)\b|(?:-e +)?git\+\w+://"
+)
+_TELLING_LINE = re.compile(rf"(?:{_TELLING}).*")
+_ANY_TELLING_LINE = re.compile(rf"(?m)^[ \t]*+(?:{_TELLING})")
+_PLAIN_LINE = re.compile(rf"{_WITH_EXTRAS}(?:;.*)?|--?[a-z].*|\.\S*")
 
 
 class _Listed(NamedTuple):
-    dependency: Dependency
+    request: Request
     constraint: bool
     conditional: bool = False
     """It has a marker, so it holds only in some environments."""
 
 
-def read(text: str, file: Path) -> Iterator[Dependency]:
+def read(text: str, file: Path) -> LockFile:
     """A pinned constraint counts as installed: it usually pins an indirect dependency."""
-    listed = list(_read(text, file, False, set(), 0))
-    pinned = {e.dependency.package for e in listed if e.dependency.version and not e.conditional}
-    for dependency, constraint, _ in listed:
-        if dependency.why_skipped != NO_VERSION or not (constraint or dependency.package in pinned):
-            yield dependency
+    listed, included = _with_included(text, file)
+    pinned = set()
+    for each in listed:
+        if each.request.dependency.version and not each.conditional:
+            pinned.add(each.request.dependency.package)
+    dependencies = []
+    for each in listed:
+        dependency = each.request.dependency
+        is_loose = dependency.why_skipped == NO_VERSION
+        if not (is_loose and (each.constraint or dependency.package in pinned)):
+            dependencies.append(dependency)
+    comments = "\n".join(_COMMENT.findall(text))
+    compiled_from = set(_MANIFEST_NAME.findall(comments))
+    return LockFile(dependencies, included=included, compiled_from=compiled_from)
+
+
+def read_as_manifest(text: str, file: Path) -> Manifest:
+    """For `requirements.in`, from which a tool compiles the real list."""
+    listed, included = _with_included(text, file)
+    return Manifest([each.request for each in listed if not each.constraint], included=included)
+
+
+def request(written: str, file: Path, line: int) -> Request:
+    """One requirement, as `pyproject.toml` and `setup.py` also write it."""
+    written = _COMMENT.sub("", written).strip()
+    if option := _OPTION.match(written):
+        return Request(_from_place(written[option.end() :], file, line))
+    return _requirement(written, file, line, constraint=False).request
+
+
+def is_requirements(start: str, expected: bool) -> bool:
+    """Whether text that starts like this is a list of requirements, whatever its file's name.
+
+    Any list of words would pass for one, so some line must give a version, an address or another
+    file, unless the file stands where requirements are `expected`.
+    """
+    if not expected and not _ANY_TELLING_LINE.search(start):
+        return False
+    telling = plain = other = 0
+    for _, written in _logical_lines(start):
+        if _TELLING_LINE.fullmatch(written):
+            telling += 1
+        elif _PLAIN_LINE.fullmatch(written):
+            plain += 1
+        else:
+            other += 1
+    if expected:
+        return telling > 0 or plain > other
+    return telling > 0 and telling + plain >= other
+
+
+def _with_included(text: str, file: Path) -> tuple[list[_Listed], list[Path]]:
+    is_constraints = file.name.lower().startswith("constraints")
+    seen: dict[tuple[Path, bool], Path] = {}
+    listed = list(_read(text, file, is_constraints, seen, 0))
+    return listed, list(seen.values())[1:]
 
 
 def _read(
-    text: str, file: Path, constraint: bool, seen: set[tuple[Path, bool]], depth: int
+    text: str, file: Path, constraint: bool, seen: dict[tuple[Path, bool], Path], depth: int
 ) -> Iterator[_Listed]:
-    seen.add((file.resolve(), constraint))
+    seen[file.resolve(), constraint] = file
     for line, written in _logical_lines(text):
         option = _OPTION.match(written)
         if not option:
@@ -69,10 +132,10 @@ def _read(
             continue
         letter, value = option["short"] or option["long"][0], written[option.end() :]
         if letter == "e":
-            yield _Listed(_from_place(value, file, line), constraint)
+            yield _Listed(Request(_from_place(value, file, line)), constraint)
         elif "://" in value or "${" in value:
             why = "this list of requirements is not a local file, and was not read"
-            yield _Listed(unread_list("pypi", _shown(value), file, line, why), constraint)
+            yield _Listed(Request(unread_list("pypi", _shown(value), file, line, why)), False)
         else:
             other = _included(value, file, line, depth)
             if (other.resolve(), letter == "c") not in seen:
@@ -109,21 +172,22 @@ def _requirement(written: str, file: Path, line: int, constraint: bool) -> _List
     first = re.split(r"[\s;\[]", written, maxsplit=1)[0]
     is_place = first.startswith(".") or re.search(r"[/\\]", first) or _ARCHIVE.search(first)
     if is_place or _NAMED_ADDRESS.match(written):
-        return _Listed(_from_place(written, file, line), constraint)
+        return _Listed(Request(_from_place(written, file, line)), constraint)
     if "${" in written:
         name = _NAME.match(written)
         package = Package.named("pypi", name[0] if name else ANY)
         why = "it depends on an environment variable"
-        return _Listed(Dependency(package, file, line, None, why, None if name else first), False)
+        dependency = Dependency(package, file, line, None, why, None if name else first)
+        return _Listed(Request(dependency), False)
     try:
         requirement = Requirement(written)
     except (InvalidRequirement, RecursionError):
         why = f"`{_shown(written)}` is not a requirement"
         raise unreadable(file, line, why, "write it as `name==1.2.3`") from None
-    exact = [s.version for s in requirement.specifier if s.operator in ("==", "===")]
-    version = min((version for version in exact if "*" not in version), default=None)
+    version = version_ranges.python_pin(requirement.specifier)
     dependency = locked(Package.named("pypi", requirement.name), version, file, line, None)
-    return _Listed(dependency, constraint, requirement.marker is not None)
+    allows = version_ranges.python_range(requirement.specifier)
+    return _Listed(Request(dependency, allows), constraint, requirement.marker is not None)
 
 
 def _from_place(written: str, file: Path, line: int) -> Dependency:

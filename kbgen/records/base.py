@@ -173,9 +173,25 @@ def load_base(root: Path, only: Iterable[Path] = ()) -> Base:
         paths[file] = path
     records, found = _read_in_batches(paths, config)
     problems += found
-    return Base(
+    base = Base(
         root, config, lines, config_ok, tuple(records), files, tuple(selected), tuple(problems)
     )
+    return replace(base, records=tuple(_kept_until_replaced(base, record) for record in records))
+
+
+def _kept_until_replaced(base: Base, record: Record) -> Record:
+    """A defect stays in force while what supersedes it is a draft, is missing or leads back to it.
+
+    Otherwise it would vanish from readers' audits, with nothing in its place.
+    """
+    meta = record.meta
+    if meta.status != "superseded" or not meta.may_be_defect:
+        return record
+    chain = base.successors(record)
+    if chain and chain[0].meta.status != "draft" and chain[-1].file != record.file:
+        return record
+    in_force = meta.model_copy(update={"status": "published"})
+    return replace(record, meta=in_force, awaits_successor=True)
 
 
 def _read_in_batches(

@@ -259,6 +259,7 @@ class FrontMatter(Model):
     half: Choice[Half] | None = Field(None, description="What it can do, what is wrong, or both.")
     half_note: Text | None = None
     consequence: Text | None = Field(None, description="What an operator should do.")
+    only_if: Text | None = Field(None, description='When it matters, as in "You run on Windows".')
     versions: Many[Name] = Field((), description="Releases said to hold this.")
     severity: Choice[FindingSeverity] | None = Field(None, description="The author's judgement.")
     introduced: Annotated[Name, AfterValidator(_link_or_version)] | None = Field(
@@ -292,6 +293,11 @@ class FrontMatter(Model):
     def is_overview(self) -> bool:
         """Whether it is a digest or a profile. These sum up findings, and state no defect."""
         return self.kind in ("digest", "profile")
+
+    @property
+    def may_be_defect(self) -> bool:
+        """A finding that doesn't say which half it is counts as a defect."""
+        return self.kind == "finding" and self.half != "capability"
 
     @property
     def has_states(self) -> bool:

@@ -6,7 +6,15 @@ from typing import NamedTuple
 from kbgen.records.models import FrontMatter
 from kbgen.records.yaml_reader import Lines
 
-_FIELDS = ("title", "consequence", "date_note", "channel_note", "half_note", "status_note")
+_FIELDS = (
+    "title",
+    "consequence",
+    "only_if",
+    "date_note",
+    "channel_note",
+    "half_note",
+    "status_note",
+)
 _LISTS_WITH_NOTES = ("receipts", "searches", "reviews", "corrections")
 
 

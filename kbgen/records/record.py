@@ -57,6 +57,8 @@ class Record:
     """The link in `introduced`, if it is one."""
     fixes: tuple[Citation | None, ...] = ()
     """The link of each of `meta.fixed`."""
+    awaits_successor: bool = False
+    """Its file says `superseded`, and `meta` says `published` until readers can see a successor."""
     covers: tuple[str, ...] = ()
     """The keys of the sources that a digest or a profile is about. Empty for other kinds."""
 

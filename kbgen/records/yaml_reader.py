@@ -208,7 +208,7 @@ def _is_cut_short(at: Location, value: str, rest: str) -> bool:
     if value and name in ("quote", "pattern"):
         # Code has comments too, and the half that is cut off would never be checked.
         return bool(re.match(r"[ \t]+#", rest))
-    is_prose = value and (name in ("title", "consequence") or name.endswith("note"))
+    is_prose = value and (name in ("title", "consequence", "only_if") or name.endswith("note"))
     return bool(re.match(r" +#[^\s#]" if is_prose else r" +#L?\d", rest))
 
 

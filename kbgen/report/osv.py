@@ -14,6 +14,7 @@ from markdown_it.common.utils import unescapeAll
 from kbgen.records.body import parser
 from kbgen.records.config import Config
 from kbgen.records.ecosystems import ECOSYSTEMS
+from kbgen.records.left_out import left_out
 from kbgen.records.news_times import NEVER
 from kbgen.records.record import Record
 from kbgen.report.osv_affected import AffectedVersions
@@ -24,6 +25,10 @@ SCHEMA_VERSION = "1.7.5"
 _SOME_UNKNOWN = (
     "Some versions are listed only because nothing shows that they are free of this. "
     "`database_specific.unknown` names them."
+)
+_LEFT_OUT = (
+    "Its record has a mistake, so nothing is known of the versions that it affects. "
+    "This entry goes away when the site's author mends the record."
 )
 _WEB = re.compile("https?://", re.I)
 _INLINE_LINK = re.compile(
@@ -47,14 +52,22 @@ def files(report: Report, url: str | None) -> Iterator[tuple[str, bytes]]:
         for package in source.packages
     }
     published = _published(report)
-    defects = {key: result for key, result in published.items() if _may_be_defect(result.record)}
+    defects = {key: result for key, result in published.items() if result.record.meta.may_be_defect}
     modified_times = ModifiedTimes(report)
+    documents = []
     for result in defects.values():
         source = sources.get(result.record.source or "")
         successor = defects.get((result.record.meta.superseded_by or "").casefold())
-        retired = _is_retired(result.record, published)
+        retired = result.record.meta.status in ("withdrawn", "superseded")
         modified = modified_times.of(result, successor)
         document = _document(result, retired, successor, source, config, url, modified)
+        documents.append((source, document))
+    in_doubt = {each.source for each in left_out(report.base)}
+    for key, source in sources.items():
+        if source.packages and in_doubt & {key, None}:
+            now = f"{report.checked_at:%Y-%m-%dT%H:%M:%SZ}"
+            documents.append((source, _left_out_document(config, key, source, now)))
+    for source, document in documents:
         name, content = f"{document['id']}.json", _encoded(document)
         yield f"osv/{name}", content
         for package in source.packages if source else ():
@@ -80,15 +93,18 @@ def _published(report: Report) -> dict[str, RecordResult]:
     return published
 
 
-def _may_be_defect(record: Record) -> bool:
-    return record.meta.kind == "finding" and record.meta.half != "capability"
-
-
-def _is_retired(record: Record, published: dict[str, RecordResult]) -> bool:
-    """A finding is not given up for a successor that readers can't see, such as a draft."""
-    if record.meta.status == "superseded" and record.meta.superseded_by:
-        return record.meta.superseded_by.casefold() in published
-    return record.meta.status in ("withdrawn", "superseded")
+def _left_out_document(
+    config: Config, key: str, source: AffectedVersions, now: str
+) -> dict[str, Any]:
+    """Stands in for defects whose records have mistakes, so that a scanner doesn't fall silent."""
+    return {
+        "schema_version": SCHEMA_VERSION,
+        "id": osv_id(config, f"left-out.{key}"),
+        "modified": now,
+        "summary": f"A finding that may be about {key} could not be published",
+        "details": _LEFT_OUT,
+        "affected": source.affected((), ()),
+    }
 
 
 def _document(
@@ -138,7 +154,8 @@ def _details(record: Record, retired: bool, affected: list[dict[str, Any]]) -> s
     if retired:
         return f"This finding is {meta.status}. {meta.status_note or ''}".strip()
     advice = meta.consequence and f"What to do: {meta.consequence}"
-    paragraphs = [advice, _without_local_links(record.body).strip()]
+    condition = meta.only_if and f"Only if: {meta.only_if}"
+    paragraphs = [advice, condition, _without_local_links(record.body).strip()]
     if any(entry["database_specific"]["unknown"] for entry in affected):
         paragraphs.append(_SOME_UNKNOWN)
     return "\n\n".join(filter(None, paragraphs))

@@ -29,7 +29,7 @@ def render(report: Report) -> str:
     return document(problems(report), _RULES, report.summary)
 
 
-def document(found: list[Problem], rules: Mapping[str, Rule], summary: Mapping[str, int]) -> str:
+def document(found: list[Problem], rules: Mapping[str, Rule], summary: Mapping[str, object]) -> str:
     index = {rule: number for number, rule in enumerate(rules)}
     # GitHub raises an alert for every result, even a suppressed one, so those stand apart.
     alerts = [_result(p, index[p.rule]) for p in found if not p.ignored]

@@ -22,27 +22,6 @@ ROOT = Path(__file__).parents[2]
 
 
 @pytest.fixture
-def site(tmp_path):
-    return SiteFolder(tmp_path / "site")
-
-
-@pytest.fixture
-def project(tmp_path, monkeypatch):
-    (tmp_path / "project").mkdir()
-    monkeypatch.chdir(tmp_path / "project")
-    return tmp_path / "project"
-
-
-@pytest.fixture
-def audit(site, project):
-    def audit(requirements, *args, format="json"):
-        (project / "requirements.txt").write_text(requirements)
-        return run("audit", "--from", site.save(), "--format", format, *args)
-
-    return audit
-
-
-@pytest.fixture
 def host(site):
     class Host(Server):
         def answer(self, request):
@@ -68,7 +47,7 @@ def test_the_text_for_a_reader(site, audit):
     site.finding("open", "a?????", severity="critical")
     site.finding("later", "nnnaaa", severity="medium")
     site.finding("feature", "aaaaaa", half="capability")
-    site.finding("change", "niiiii")
+    site.finding("change", "niiiii", half="capability")
     result = audit(
         "acme-widget==1.1\nother==1\nloose\n-e .", "--upgrade=widget=2.0.0", format="text"
     )
@@ -86,6 +65,7 @@ acme-widget 1.1 (requirements.txt:1): high defect, applies
   The title of high
   What to do: Cap the retries, and log them.
   Fixed in: 1.1.1
+  Safe in: no later release; each has another defect, or may
   Details: file:///site/findings/high/index.html
 
 acme-widget 1.1 (requirements.txt:1): low defect, probably applies
@@ -93,6 +73,7 @@ acme-widget 1.1 (requirements.txt:1): low defect, probably applies
   Why: the reason for likely
   What to do: Cap the retries.
   Fixed in: 2.1.0
+  Safe in: no later release; each has another defect, or may
   Details: file:///site/findings/low/index.html
 
 acme-widget 1.1 (requirements.txt:1): defect, applies (but some of its evidence failed the site's check)
@@ -118,14 +99,14 @@ Moving acme-widget from 1.1 to 2.0.0:
       file:///site/findings/low/index.html
     defect: The title of unrated
       file:///site/findings/unrated/index.html
-    2 findings other than defects
+    2 capabilities
   Can't tell: 1
     critical defect: The title of open
       1.1: unknown; 2.0.0: unknown
       file:///site/findings/open/index.html
 
 2 defects apply, 1 defect probably applies and 1 defect may apply.
-Also 1 capability and 1 other finding; --verbose lists them.
+Also 2 capabilities; --verbose lists them.
 2 packages in requirements.txt: 1 covered by the site, 2 skipped.
 Site: Widget findings (/site), last checked 40 days ago, on DAY.
 """)
@@ -139,6 +120,7 @@ def test_the_json(site, audit):
         {"title": "Widget findings", "place": str(site.path), "checked_at": site.data["checked_at"]}
     ]
     moved = {"to": "2.0.0", "change": "fixed", "state_after": "fixed"}
+    moved |= {"cited_change": None, "cited_change_after": None}
     assert result.pop("upgrade") == [result["audit"][0] | moved]
     assert result == snapshot(
         {
@@ -154,6 +136,8 @@ def test_the_json(site, audit):
                     "severity": "high",
                     "consequence": "Cap the retries.",
                     "fixed_in": "1.1.1",
+                    "safe_in": "1.1.1",
+                    "only_if": None,
                     "url": "https://example.org/findings/one/",
                     "title": "The title of one",
                     "source": "widget",
@@ -161,6 +145,8 @@ def test_the_json(site, audit):
                     "check_failed": False,
                     "file": "requirements.txt",
                     "line": 2,
+                    "also_in": [],
+                    "change": None,
                 }
             ],
             "skipped": [
@@ -175,6 +161,11 @@ def test_the_json(site, audit):
             "files": ["requirements.txt"],
             "packages": 1,
             "covered": 1,
+            "accepted": [],
+            "notes": [],
+            "unread": [],
+            "passed_over": [],
+            "settings": None,
         }
     )
 
@@ -188,7 +179,10 @@ def test_the_json(site, audit):
         ("", {}, [], 3),
         ("f", {}, [], 0),
         ("n", {}, [], 0),
-        ("i", {}, [], 0),
+        ("i", {"half": "capability"}, [], 0),
+        ("a", {"half": None}, [], 1),
+        ("+", {}, [], 3),
+        ("-", {"half": None}, [], 3),
         ("a", {"half": "capability"}, [], 0),
         ("?", {"half": "capability"}, [], 0),
         ("a", {"status": "withdrawn"}, [], 0),
@@ -304,8 +298,8 @@ def test_each_package_of_a_source_follows_its_own_tags(site, audit):
     ]
     site.finding("one", "alfaffff?")
     assert rows(audit("widget==1.0\nsdk==1.0"), "package", "state", "fixed_in") == [
-        ("pkg:pypi/sdk", "likely", "1.1"),
         ("pkg:pypi/widget", "applies", "1.2"),
+        ("pkg:pypi/sdk", "likely", "1.1"),
     ]
 
 
@@ -336,36 +330,16 @@ def test_what_an_upgrade_changes(site, audit):
         (["--upgrade=widget"], "`widget` is not SOURCE=VERSION"),
         (["--upgrade=widget=latest"], "`latest` is not a version"),
         (["--upgrade=widget=2"], "no exact version of `widget` is locked"),
-        (["--package=acme-widget==1"], "not the package URL of a PyPI or npm package"),
+        (["--package=acme-widget==1"], "not a package URL that kbgen can audit"),
         (["gone"], "gone: No such file or directory"),
-        ([".."], "there is no lock file that kbgen reads in"),
+        (["../site"], "there is no lock file that kbgen reads in"),
+        (["--env=."], "no Python package is installed in ."),
     ],
 )
 def test_what_cannot_be_done_is_refused(audit, args, message):
-    result = audit("acme-widget", *args)
+    result = audit("acme-widget", *args, format="text")
     assert (result.code, result.out) == (2, "")
     assert message in result.err
-
-
-@pytest.mark.parametrize(
-    ("name", "content", "skipped"),
-    [
-        ("Pipfile.lock", "{}", [("Pipfile.lock", True)]),
-        ("bun.lock", "{}", [("bun.lock", False)]),
-        ("pyproject.toml", '[project]\ndependencies = [\n"a"]', [("pyproject.toml", True)]),
-        ("pyproject.toml", '[tool.poetry.dependencies]\na = "1"', [("pyproject.toml", True)]),
-        ("pyproject.toml", "[project]\ndependencies = []", []),
-        ("package.json", '{"dependencies": {"gear": "^1"}}', []),
-    ],
-)
-def test_dependencies_that_were_not_read_give_no_clean_bill(site, project, name, content, skipped):
-    site.finding("one", "aaaaaa")
-    (project / "yarn.lock").write_text('gear@^1:\n  version "1.0.0"\n')
-    (project / name).write_text(content)
-    result = run("audit", "--from", site.save(), "--format", "json")
-    assert [(row["package"], row["covered"]) for row in result.json["skipped"]] == skipped
-    assert result.code == (3 if any(covered for _, covered in skipped) else 0)
-    assert run("audit", "yarn.lock", "--from", site.path).code == 0
 
 
 def test_a_component_with_only_a_name_may_be_of_any_registry(site, project):
@@ -433,7 +407,7 @@ def _without_packages(data):
 def test_a_site_that_cannot_be_trusted_gives_no_clean_bill(site, audit, spoil, message):
     site.finding("one", "ffffff")
     spoil(site.data)
-    result = audit("acme-widget==1.0.0")
+    result = audit("acme-widget==1.0.0", format="text")
     assert (result.code, result.out) == (2, "")
     assert message in result.err
 
@@ -471,7 +445,7 @@ def test_annotations_and_sarif_point_at_the_lock_file(site, audit, project, monk
     assert audit(locked, "--fail-on=high", format="github").out.split("\n")[:3] == snapshot(
         [
             "::error file=project/requirements.txt,line=2,title=widget/high::acme-widget 1.0.0: high defect, applies: The title of high%0Ahint: Cap the retries. See https://example.org/high/%0Aat project/requirements.txt:2",
-            "::warning file=project/requirements.txt,line=2,title=widget/low::acme-widget 1.0.0: low defect, applies: The title of low%0Ahint: Fixed in 1.1.1. Cap the retries. See https://example.org/low/%0Aat project/requirements.txt:2",
+            "::warning file=project/requirements.txt,line=2,title=widget/low::acme-widget 1.0.0: low defect, applies: The title of low%0Ahint: Fixed in 1.1.1. That release has another defect, or may. Cap the retries. See https://example.org/low/%0Aat project/requirements.txt:2",
             "::notice file=project/requirements.txt,line=1,title=package-skipped::loose was skipped: no exact version%0Aat project/requirements.txt:1",
         ]
     )
@@ -519,11 +493,14 @@ def test_the_hook_runs_without_git_or_mkdocs(site, project):
     hooks = yaml.safe_load((ROOT / ".pre-commit-hooks.yaml").read_text())
     (hook,) = (hook for hook in hooks if hook["id"] == "kbgen-audit")
     assert re.search(hook["files"], "web/pnpm-lock.yaml")
-    assert not re.search(hook["files"], "web/package.json")
+    for name in ("web/package.json", "go.mod", "a/Cargo.toml", "deps.txt", "kbgen-audit.toml"):
+        assert re.search(hook["files"], name)
+    assert not re.search(hook["files"], "web/index.js")
+    assert hook["pass_filenames"] is False
     site.finding("one", "a")
     (project / "requirements.txt").write_text("acme-widget==1.0.0")
     command = [sys.executable, "-X", "importtime", "-m", *hook["entry"].split()]
-    command += ["--from", site.save(), "requirements.txt"]
+    command += ["--from", site.save()]
     env = {"PATH": "", "PYTHONPATH": str(ROOT)}
     done = subprocess.run(command, capture_output=True, text=True, env=env)
     assert (done.returncode, "The title of one" in done.stdout) == (1, True)

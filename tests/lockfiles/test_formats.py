@@ -1,12 +1,14 @@
 """Each lock file's packages, as `line name version`, or `line name: why it is skipped`."""
 
 import json
+from pathlib import Path
 
 import pytest
 from inline_snapshot import snapshot
 
 from kbgen import KbgenError, limits
-from kbgen.lockfiles.reader import lock_files, read_dependencies
+from kbgen.lockfiles.project import Project
+from kbgen.lockfiles.settings import AuditSettings
 
 HASH = '{ sha256 = "' + "0" * 64 + '" }'
 
@@ -255,12 +257,69 @@ BOM = {
             "components": [{"purl": "pkg:npm/%40acme/gear@1.0.0"}],
         },
         {"purl": "pkg:npm/@acme/cog", "version": "2.0.0"},
-        {"purl": "pkg:npm/fork@1.0.0?vcs_url=git%2Bhttps://example.org/fork"},
-        {"purl": "pkg:cargo/lever@1.0.0"},
+        {"purl": "pkg:npm/fork@1.0.0?vcs_url=git%2Bhttps://example.org/fork%230123abcd"},
+        {"purl": "pkg:gem/lever@1.0.0"},
         {"name": "inner", "version": "1.0"},
     ],
 }
+GO_MOD = """\
+// The service.
+module example.org/app
+
+go 1.22.0
+
+toolchain go1.23.1
+
+require example.org/single v1.0.0 // indirect
+require (
+	"example.org/Quoted/v2" v2.1.0
+	example.org/old v3.0.0+incompatible
+	example.org/tip v0.0.0-20240102030405-0123456789ab
+	example.org/bumped v1.0.0
+	example.org/elsewhere v1.0.0
+	example.org/forked v1.0.0
+	example.org/local v0.0.0
+	example.org/barred v1.0.0
+	example.org/branch main
+)
+
+replace example.org/bumped => example.org/bumped v1.1.0
+replace (
+	example.org/bumped v1.0.0 => example.org/bumped v1.2.0
+	example.org/elsewhere v0.9.0 => example.org/elsewhere v0.1.0
+	example.org/forked=>example.org/fork v1.0.1
+	example.org/local => ../local
+	example.org/unused => example.org/unused v9.0.0
+)
+
+exclude example.org/barred v1.0.0
+retract [v1.0.0, v1.0.5] // Published by mistake.
+"""
+CARGO = """\
+version = 4
+
+[[package]]
+name = "app"
+version = "0.1.0"
+
+[[package]]
+name = "widget"
+version = "1.0.0+zlib.1.3"
+source = "registry+https://example.org/index"
+
+[[package]]
+name = "gear_box"
+version = "0.2.0"
+source = "sparse+https://mirror.example.org/"
+
+[[package]]
+name = "fork"
+version = "1.0.0"
+source = "git+https://example.org/fork?branch=a#0123"
+"""
 SAMPLES = {
+    "go.mod": GO_MOD,
+    "Cargo.lock": CARGO,
     "uv.lock": UV,
     "poetry.lock": POETRY,
     "pylock.toml": PYLOCK,
@@ -279,10 +338,13 @@ def listed(tmp_path, monkeypatch):
     def read(name, content=None):
         content = SAMPLES[name] if content is None else content
         (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+        project = Project(AuditSettings())
+        project.add_path(Path(name))
         return [
             f"{d.line} {d.written or d.package.name}"
             + (f" {d.version}" if d.version else f": {d.why_skipped}")
-            for d in read_dependencies(tmp_path.joinpath(name).relative_to(tmp_path), True)
+            for d in project.dependencies
+            if not d.implied
         ]
 
     return read
@@ -430,7 +492,7 @@ def test_cyclonedx(listed):
             "8 @acme/gear 1.0.0",
             "13 @acme/cog 2.0.0",
             "17 fork: installed from git or other version control",
-            "20 lever: not a PyPI or npm package",
+            "20 lever: kbgen doesn't audit this kind of package",
             "1 inner: it has no package URL",
         ]
     )
@@ -490,8 +552,23 @@ def test_included_files_are_read_once_and_constraints_pin(listed, tmp_path):
         ("pnpm-lock.yaml", "lockfileVersion: '12.0'", "up to version 9, not 12"),
         ("pnpm-lock.yaml", PNPM_9 + "=======\na: b", "pnpm-lock.yaml:25:"),
         ("yarn.lock", YARN_1 + "<<<<<<< ours\n", "yarn.lock:24: `<<<<<<< ours` is not an entry"),
-        ("other.json", '{"spdxVersion": "2"}', "not a CycloneDX bill of materials"),
-        ("package.json", "{}", "package.json: this is not a lock file that kbgen reads"),
+        ("other.json", '{"name": "app"}', "not a CycloneDX bill of materials"),
+        ("other.json", '{"spdxVersion": "2"}', "not an SPDX bill of materials"),
+        ("notes.md", "Read me first.", "notes.md: this is not a dependency file that kbgen reads"),
+        ("requirements.txt", "# coding: no-such\na==1", "declares the encoding `no-such`"),
+        ("requirements.txt", "# coding: hex\na==1", "declares the encoding `hex`"),
+        (
+            "go.mod",
+            "module m\n<<<<<<< ours\n",
+            "go.mod:2: `<<<<<<< ours` is not a line of a go.mod",
+        ),
+        ("go.mod", "module m\nrequire (\n a.b/c v1.0.0\n", "go.mod:2: this `require (` is never"),
+        ("go.mod", "require a.b/c\n", "go.mod:1: `require a.b/c` is not a line"),
+        ("Cargo.lock", "version = 5", "up to version 4, not 5"),
+        ("Cargo.lock", "[other]", "`package` is missing"),
+        ("Pipfile.lock", "{}", "`default` is missing"),
+        ("pdm.lock", "", "`metadata` is missing"),
+        ("bun.lock", '{"lockfileVersion": 1, "packages": {"a": []}}', "names no package"),
     ],
     ids=lambda value: str(value)[:20],
 )
@@ -508,11 +585,134 @@ def test_a_file_past_the_limit_is_refused(listed, monkeypatch):
         listed("requirements.txt", "#" * (limits.MIB + 1))
 
 
-def test_which_files_of_a_folder_are_read(tmp_path):
-    read = ["Pipfile.lock", "Requirements-dev.txt", "app.cdx.json", "pylock.ci.toml"]
-    read += ["test-requirements.txt", "yarn.lock", "requirements/base.txt"]
-    passed = ["notes.txt", "requirements.in", "package.json", "node_modules/yarn.lock"]
-    for name in read + passed:
-        (tmp_path / name).parent.mkdir(exist_ok=True)
-        (tmp_path / name).touch()
-    assert [file.relative_to(tmp_path).as_posix() for file in lock_files(tmp_path)] == read
+def test_go_mod(listed):
+    assert listed("go.mod") == [
+        "8 example.org/single v1.0.0",
+        "10 example.org/Quoted/v2 v2.1.0",
+        "11 example.org/old v3.0.0+incompatible",
+        "12 example.org/tip v0.0.0-20240102030405-0123456789ab",
+        "23 example.org/bumped v1.2.0",
+        "14 example.org/elsewhere v1.0.0",
+        "25 example.org/fork v1.0.1",
+        "25 example.org/forked: replaced by example.org/fork",
+        "26 example.org/local: installed from a local path",
+        "17 example.org/barred: the version that is required is also excluded, so Go picks another",
+        "18 example.org/branch: no exact version",
+    ]
+
+
+def test_before_go_1_17_the_indirect_modules_are_in_go_sum(listed, tmp_path):
+    old = "module m\ngo 1.16\nrequire a.org/direct v1.0.0\n"
+    assert "there is no go.sum" in listed("go.mod", old)[0]
+    sums = ["direct v0.9.0", "indirect v1.10.0", "indirect v1.9.0", "indirect v1.11.0/go.mod"]
+    (tmp_path / "go.sum").write_text("".join(f"a.org/{each} h1:AA=\n" for each in sums))
+    assert listed("go.mod", old) == ["3 a.org/direct v1.0.0", "2 a.org/indirect v1.10.0"]
+    assert listed("go.mod", old.replace("1.16", "1.17")) == ["3 a.org/direct v1.0.0"]
+
+
+def test_a_go_workspace_replaces_for_the_modules_that_it_uses(listed, tmp_path, monkeypatch):
+    module = "module a.org/{}\ngo 1.22\nrequire a.org/w v1.0.0\nrequire a.org/lib v0.0.0\n"
+    module += "replace a.org/w v1.0.0 => a.org/w v1.1.0\n"
+    for name in ("app", "lib", "apart"):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "go.mod").write_text(module.format(name))
+    work = "go 1.22\nuse (\n./app\n./lib\n)\nreplace a.org/w => a.org/w v1.2.0\n"
+    inside = ["6 a.org/w v1.2.0", "4 a.org/lib: installed from a local path"]
+    alone = ["5 a.org/w v1.1.0", "4 a.org/lib v0.0.0"]
+    assert listed("go.work", work) == inside * 2
+    assert listed("app/go.mod", module.format("app")) == inside
+    assert listed("apart/go.mod", module.format("apart")) == alone
+    monkeypatch.setenv("GOWORK", "off")
+    assert listed("app/go.mod", module.format("app")) == alone
+
+
+def test_cargo_lock(listed):
+    assert listed("Cargo.lock") == [
+        "3 app: installed from a local path",
+        "7 widget 1.0.0+zlib.1.3",
+        "12 gear_box 0.2.0",
+        "17 fork: installed from git or other version control",
+    ]
+
+
+def test_pipenv_pdm_and_bun(listed):
+    groups = {"default": {"Widget": {"version": "==1.0"}}, "docs": {"gear": {"git": "g"}}}
+    from_git = "gear: installed from git or other version control"
+    pipenv = json.dumps({"_meta": {"pipfile-spec": 6}} | groups)
+    assert listed("Pipfile.lock", pipenv) == ["1 widget 1.0", f"1 {from_git}"]
+    pdm = '[metadata]\n[[package]]\nname = "widget"\nversion = "1.0"\n'
+    pdm += '[[package]]\nname = "gear"\nversion = "1.0"\ngit = "g"'
+    assert listed("pdm.lock", pdm) == ["2 widget 1.0", f"5 {from_git}"]
+    bun = '{"lockfileVersion": 1, "packages": {\n"alias": ["@acme/widget@1.0.0", "", {}, "a,]"],'
+    bun += '\n"gear": ["gear@github:acme/gear#01", {},],\n},}'
+    assert listed("bun.lock", bun) == ["2 @acme/widget 1.0.0", f"3 {from_git}"]
+
+
+def test_a_yarn_lock_that_npm_rewrote(listed):
+    lock = '"widget@^1.0.0":\n  "resolved" "https://example.org/widget/-/widget-1.0.0.tgz"\n'
+    lock += '  "version" "1.0.0"\n  dependencies:\n    "version" "^2"\n'
+    assert listed("yarn.lock", lock) == ["1 widget 1.0.0"]
+
+
+@pytest.mark.parametrize(
+    ("heading", "resolved"),
+    [
+        ('"old@npm:widget@^1", widget@^1', "widget/-/widget"),
+        ('alias@^1, "alias@npm:widget@1.0.0"', "widget/-/widget"),
+        ('alias@^1, "alias@npm:widget@1.0.0"', "download/widget"),
+        ("alias@^1, widget@^1", "widget/-/widget"),
+        ('"alias@^1"', "widget/-/widget"),
+        ('"widget@npm:^1"', "widget/-/widget"),
+        ('"alias@npm:widget"', "widget/-/widget"),
+        ("widget@^1", "@team/widget/-/widget"),
+    ],
+)
+def test_an_alias_in_a_yarn_heading_is_the_package_that_it_resolves_to(listed, heading, resolved):
+    lock = f'{heading}:\n  version "1.0.0"\n  resolved "https://example.org/{resolved}-1.0.0.tgz#0"'
+    assert listed("yarn.lock", lock) == ["1 widget 1.0.0"]
+
+
+def test_a_yarn_lock_in_json(listed):
+    entry = {"resolution": {"resolution": "widget@npm:1.0.0", "version": "1.0.0"}}
+    lock = {"__metadata": {"version": 9}, "entries": {"widget@npm:^1": entry}}
+    assert listed("yarn.lock", json.dumps(lock, indent=2)) == ["6 widget 1.0.0"]
+
+
+def test_pnpm_keys_for_a_named_registry(listed):
+    lock = (
+        "lockfileVersion: '9.0'\npackages:\n  '@acme/widget@npmjs:7.0.0':\n    resolution: {a: b}\n"
+    )
+    lock += "  gear@file:1.0.0:\n    resolution: {type: directory}\n"
+    assert listed("pnpm-lock.yaml", lock) == [
+        "3 @acme/widget 7.0.0",
+        "5 gear: installed from a local path",
+    ]
+
+
+def test_every_part_of_a_bill_of_materials(listed):
+    def npm(name, **more):
+        return {"purl": f"pkg:npm/{name}@1.0.0"} | more
+
+    bundled = "pkg:npm/bundled@1.0.0?vcs_url=git%2Bhttps%3A%2F%2Fexample.org%2Fb.git%23packages/b"
+    bom = {
+        "bomFormat": "CycloneDX",
+        "metadata": {"component": npm("app", components=[npm("part")])},
+        "components": [{"purl": bundled}, npm("ours", pedigree={"ancestors": [npm("theirs")]})],
+        "formulation": [{"components": [{"purl": "pkg:golang/a.org/tool@v1.0.0"}]}],
+    }
+    assert listed("bom.json", json.dumps(bom)) == [
+        "1 app 1.0.0",
+        "1 part 1.0.0",
+        "1 bundled 1.0.0",
+        "1 ours 1.0.0",
+        "1 theirs: a component is a modified copy of it",
+        "1 a.org/tool v1.0.0",
+    ]
+    reference = {"referenceType": "purl", "referenceLocator": "pkg:cargo/gear@1.0.0"}
+    spdx = {"spdxVersion": "SPDX-2.3", "packages": [{"externalRefs": [reference]}, {"name": "cog"}]}
+    assert listed("export", json.dumps(spdx)) == ["1 gear 1.0.0", "1 cog: it has no package URL"]
+
+
+@pytest.mark.parametrize("start", ["# -*- coding: latin-1 -*-\n#", "#\n# coding=cp1252"])
+def test_a_requirements_file_may_declare_its_encoding(listed, start):
+    assert listed("requirements.txt", f"{start}\nwidget==1 # é".encode("latin-1")) == ["3 widget 1"]

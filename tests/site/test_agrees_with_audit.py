@@ -11,6 +11,7 @@ from tests.support.upstream import HOME, numbered
 
 VERSIONS = ("1.0.0", "1.1.0", "2.0.0rc1", "2.0.0")
 CHANGES = {"fixes": "fixed", "brings": "arrives", "stays": "stays", "unknown": "unknown"}
+CHANGES["gains"] = "gains"
 # Each card's group, its finding, and the version that it offers as the fix.
 CARDS = """cards => cards.map(card => [
     card.closest("[id^=group-]").id.slice(6),
@@ -22,14 +23,18 @@ CARDS = """cards => cards.map(card => [
 def test_the_source_page_lists_what_audit_does(kb, upstream, index, tab):
     commits = []
     for day, version in enumerate(VERSIONS, 1):
-        commits.append(upstream.commit({"kept": numbered(3), "edited": numbered(3, version)}))
+        flawed = numbered(3, "flawed" if version == "1.1.0" else f"sound {version[0]}")
+        files = {"kept": numbered(3), "edited": numbered(3, version), "flawed": flawed}
+        commits.append(upstream.commit(files))
         upstream.tag(f"v{version}")
         index.publish(version, {"kept": numbered(3)}, on=f"2026-01-0{day}")
     kb.configure(package="pkg:pypi/widget")
     kept, edited = (upstream.link(commits[1], path, 2) for path in ("kept", "edited"))
     kb.finding(kept, id="always", half="capability")
-    kb.finding(kept, id="bounded", introduced="1.1.0", fixed=f"{HOME}/commit/{commits[2]}")
+    flaw = upstream.link(commits[1], "flawed", 2)
+    kb.finding(flaw, id="bounded", introduced="1.1.0", fixed=f"{HOME}/commit/{commits[2]}")
     kb.finding(edited, id="once")
+    kb.finding(f"{HOME}/commit/{commits[2]}", id="feature", half="capability")
     kb.finding(f"{HOME}/commit/{commits[2]}", id="change")
     kb.finding(kept, id="mistake", status="withdrawn", status_note="It was wrong.")
     assert build(kb, upstream).code == 0
@@ -52,13 +57,17 @@ def test_the_source_page_lists_what_audit_does(kb, upstream, index, tab):
     try:
         for version in VERSIONS:
             listed = {c for c in shown(f"version={version}") if c[0] not in ("fixed", "not-yet")}
-            assert listed == {(f.state, f.finding, f.fixed_in) for f in audited(version).findings}
+            found = audited(version).findings
+            groups = [f.standing.replace("has", "included") for f in found]
+            assert listed == {
+                (g, f.finding, f.fixed_in) for g, f in zip(groups, found, strict=True)
+            }
             seen |= {fix or state for state, _, fix in listed}
         for before, after in product(VERSIONS[:2], VERSIONS[2:]):
             (upgrade,) = audited(before, upgrades={"widget": after}).upgrades
             changes = {(CHANGES[card[0]], card[1]) for card in shown(f"from={before}&to={after}")}
-            assert changes == {(each.change, each.before.finding) for each in upgrade.findings}
+            assert changes == {(each.effect, each.before.finding) for each in upgrade.findings}
             seen |= {change for change, _ in changes}
     finally:
         host.stop()
-    assert seen == {"applies", "included", "2.0.0", *CHANGES.values()}
+    assert seen == {"applies", "included", "lacks", "2.0.0", *CHANGES.values()}

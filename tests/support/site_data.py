@@ -1,10 +1,12 @@
 """A published site's `findings.json`, written directly, and the versions that it speaks of."""
 
+import datetime as dt
 import json
 from itertools import groupby
 
 VERSIONS = ("1.0.0", "1.1.0", "1.1.1", "2.0.0", "2.1.0rc1", "2.1.0")
 _STATES = {"a": "applies", "l": "likely", "f": "fixed", "n": "not-yet", "i": "included"}
+_CHANGES = {"+": "has", "-": "lacks"}
 
 
 def state_of(letter):
@@ -30,13 +32,14 @@ class SiteFolder:
         self.data = {
             "format": 1,
             "title": "Widget findings",
-            "checked_at": "2026-06-01T00:00:00+00:00",
+            "checked_at": dt.datetime.now(dt.UTC).isoformat(),
             "sources": [self.source],
             "findings": [],
+            "left_out": [],
         }
 
     def finding(self, id, states, **fields):
-        """`states` has the first letter of a state for each release."""
+        """`states` has the first letter of a state for each release; + and - are a cited change."""
         ranges = []
         named = zip(states, (each["name"] for each in self.source["releases"]), strict=False)
         for letter, group in groupby(named, lambda pair: pair[0]):
@@ -44,7 +47,7 @@ class SiteFolder:
             ground = None if state == "unknown" else "code"
             ranges.append(
                 {"first": names[0], "last": names[-1], "state": state, "ground": ground}
-                | {"message": f"the reason for {state}"}
+                | {"message": f"the reason for {state}", "change": _CHANGES.get(letter)}
             )
         self.data["findings"].append(
             {

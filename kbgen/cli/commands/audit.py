@@ -12,15 +12,21 @@ exit codes:
   0  no known defect applies
   1  a defect applies, or probably does
   2  the audit couldn't run
-  3  a defect may apply, or something that the site may cover was skipped
+  3  a defect may apply, or something that the site may cover was skipped or not read
 
 example:
-  kbgen audit --from https://findings.example.org/ --upgrade widget=2.2.2"""
+  kbgen audit --from https://findings.example.org/ --upgrade widget=2.2.2
+  pip freeze | kbgen audit - --from https://findings.example.org/"""
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "paths", metavar="PATH", nargs="*", type=Path, help="lock files or folders (default: .)"
+        "paths",
+        metavar="PATH",
+        nargs="*",
+        type=Path,
+        help="folders, with all that is under them, or dependency files; - is standard input "
+        "(default: .)",
     )
     parser.add_argument(
         "--from",
@@ -28,7 +34,30 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="SITE",
         action="append",
         default=[],
-        help="a published site's address or folder (repeatable; default: this base's build/)",
+        help="a published site's address or folder (repeatable; default: `sites` in "
+        "kbgen-audit.toml, or else this base's build/)",
+    )
+    parser.add_argument(
+        "--env",
+        metavar="PATH",
+        action="append",
+        type=Path,
+        default=[],
+        help="audit what is installed in a Python virtual environment, without running it "
+        "(repeatable)",
+    )
+    parser.add_argument(
+        "--accept",
+        metavar="ID",
+        action="append",
+        default=[],
+        help="list this finding, by its id or an alias, but don't fail for it (repeatable)",
+    )
+    parser.add_argument(
+        "--config",
+        metavar="FILE",
+        type=Path,
+        help="the file of sites and accepted findings (default: the nearest kbgen-audit.toml)",
     )
     parser.add_argument(
         "--package",
@@ -52,7 +81,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         choices=SEVERITIES,
         help=f"pass despite defects that are rated lower than this: {', '.join(SEVERITIES)}",
     )
-    parser.add_argument("-v", "--verbose", action="store_true", help="list capabilities too")
+    parser.add_argument(
+        "-v", "--verbose", action="store_true", help="list capabilities too, and cut no list short"
+    )
     arguments.add_format(parser, ("text", "json", "github", "sarif"))
     parser.epilog = _EPILOG
 
@@ -68,7 +99,15 @@ def run(args: argparse.Namespace) -> int:
     from kbgen.pipeline.audit import audit, built_site
 
     sites = args.sites or ([built_site(arguments.root_of(args))] if args.directory else [])
-    report = audit(args.paths, sites, args.package, args.upgrade)
+    report = audit(
+        args.paths,
+        sites,
+        args.package,
+        args.upgrade,
+        environments=args.env,
+        accept=args.accept,
+        settings_file=args.config,
+    )
     if args.format == "json":
         from kbgen.report import audit_json
 

@@ -3,8 +3,6 @@
 import { data, element, fixAfter, mark, rangeOf, resolve, sourcePage, start, yankedNote } from "kbgen/picker.js";
 
 const AT_FIRST = 50;
-const HAS = ["applies", "likely", "included"];
-const LACKS = ["fixed", "not-yet"];
 
 const byId = (id) => document.getElementById(id);
 const root = new URL("../../", sourcePage);
@@ -16,11 +14,11 @@ const series = (parts) => new Intl.ListFormat("en-GB").format(parts);
 const inline = (text) => text.split(/(?<!`)`([^`\n]+)`(?!`)/).map((part, at) => (at % 2 ? element("code", {}, part) : part));
 
 // A finding's answer in one release.
-function answerIn(finding, release, { texts, words }) {
+function answerIn(finding, release, { texts, words, clear }) {
   const [, state, why] = rangeOf(finding.ranges, release);
   const own = words[finding.half === "capability" ? "capability" : "defect"];
   const marks = finding.marks.map(([classes, text]) => [texts[classes], texts[text]]);
-  return { finding, release, state, why: texts[why], words: own, marks };
+  return { finding, release, state, isClear: clear.includes(state), why: texts[why], words: own, marks };
 }
 
 function link({ finding, release }) {
@@ -31,18 +29,29 @@ function link({ finding, release }) {
 
 const cautions = ({ marks }) => marks.map(([className, text]) => element("span", { className }, text));
 
-function card(answer, releases, before) {
-  const { finding, release, state, words } = answer;
-  const fix = !LACKS.includes(state) && fixAfter(finding.ranges, releases, release);
+const condition = ({ onlyIf }) => onlyIf && element("p", { className: "kb-only-if" }, element("b", {}, "Only if: "), inline(onlyIf));
+
+// A fix is no place to stop if that release has another defect.
+function beyondTheFix(fix, safe) {
+  if (fix === safe) return null;
+  const words = safe ? `The lowest later release with no known defect is ${safe.label}.` : "No later release is known to be free of defects.";
+  return element("p", { className: "kb-safe" }, words);
+}
+
+function card(answer, releases, safe, before) {
+  const { finding, release, state, isClear, words } = answer;
+  const fix = !isClear && fixAfter(finding.ranges, releases, release);
   const stateIn = (one) => mark([words[one.state][0], `${one.release.label}: ${words[one.state][1].toLowerCase()}`]);
   const doubted = before?.state === "unknown" && state !== "unknown" ? before : answer;
   return element(
     "li",
     {},
     element("h4", {}, link(answer)),
-    finding.advice && !LACKS.includes(state) && element("p", {}, inline(finding.advice)),
+    finding.advice && !isClear && element("p", {}, inline(finding.advice)),
+    !isClear && condition(finding),
     element("p", { className: "kb-why" }, before && `In ${doubted.release.label}: `, inline(doubted.why)),
     before && element("p", { className: "kb-move" }, stateIn(before), element("span", { ariaHidden: "true" }, "→"), stateIn(answer)),
+    fix && finding.half !== "capability" && beyondTheFix(fix, safe),
     element(
       "p",
       { className: "kb-meta" },
@@ -86,61 +95,80 @@ function worst(answers) {
   return ` ${share}${rated}.`;
 }
 
-function oneVersion(answers, release, releases, { words }) {
+// Where to go from a release that has a defect, or may.
+function safeAdvice(answers, safe) {
+  if (!answers.some(({ finding, isClear }) => !isClear && finding.half !== "capability")) return null;
+  if (!safe) return " No later release is known to be free of defects.";
+  return [" The lowest later release with no known defect is ", element("b", { id: "safe-in" }, safe.label), "."];
+}
+
+function oneVersion(answers, release, releases, safe, { words, clear, leftOut }) {
   const inState = (...states) => answers.filter(({ state }) => states.includes(state));
   const [applies, likely, unknown, included] = ["applies", "likely", "unknown", "included"].map((state) => inState(state).length);
+  const unplaced = inState("has", "lacks").length;
+  const inDoubt = likely || unknown || included || unplaced || leftOut;
   const parts = [
-    applies ? counted(applies, "finding applies", "findings apply") : `no finding ${likely || unknown || included ? "is known to apply" : "applies"}`,
+    applies ? counted(applies, "finding applies", "findings apply") : `no finding ${inDoubt ? "is known to apply" : "applies"}`,
     likely && counted(likely, "probably applies", "probably apply"),
   ];
   const verdict = [
     element("b", {}, `In ${release.label}, ${series(parts.filter(Boolean))}.`),
     worst(inState("applies", "likely")),
     unknown > 0 && ` For ${counted(unknown, "finding", "findings")}, the answer is unknown.`,
+    unplaced > 0 && ` ${counted(unplaced, "finding cites", "findings cite")} a change without saying whether it is the cure or the cause, and so may apply.`,
     included > 0 && ` This release has ${counted(included, "change that a finding describes", "changes that findings describe")}.`,
+    safeAdvice(answers, safe),
   ];
-  const draw = (answer) => card(answer, releases);
-  const groups = Object.entries(words.defect).map(([state, title]) =>
-    group(state, mark(title), inState(state), draw, LACKS.includes(state)),
-  );
+  const draw = (answer) => card(answer, releases, safe);
+  // A capability's change and a defect's go under one heading.
+  const groups = Object.entries(words.defect).map(([state, title]) => {
+    if (state === "has") return null;
+    const members = state === "included" ? inState("has", "included") : inState(state);
+    return group(state, mark(title), members, draw, clear.includes(state));
+  });
   return { verdict, groups };
 }
 
-function change({ state: before }, { state: after }) {
-  if (before === "unknown" || after === "unknown") return "unknown";
-  if (HAS.includes(before)) return HAS.includes(after) ? "stays" : "fixes";
-  return HAS.includes(after) ? "brings" : null;
-}
-
-function upgrade(befores, afters, from, to, releases) {
-  const pairs = afters.map((after, at) => ({ after, before: befores[at], change: change(befores[at], after) }));
-  const having = (wanted) => pairs.filter((pair) => pair.change === wanted);
-  const [fixes, brings, stays, unknown] = ["fixes", "brings", "stays", "unknown"].map(having);
+function upgrade(befores, afters, from, to, releases, safe, { effects }) {
+  const pairs = afters.map((after, at) => ({ after, before: befores[at], effect: effects[befores[at].state][after.state] }));
+  const having = (wanted) => pairs.filter((pair) => pair.effect === wanted);
+  const [fixes, brings, stays, gains, loses, unknown] = ["fixed", "arrives", "stays", "gains", "loses", "unknown"].map(having);
   // Going back to before a finding began, or losing a capability, is not a fix.
   const mended = fixes.every(({ after }) => after.state === "fixed" && after.finding.half !== "capability");
   const verb = mended ? "fixes" : "fixes or removes";
   const move = `${to.index < from.index ? "Going back" : "Going"} from ${from.label} to ${to.label}`;
   const some = ({ length }) => (length ? counted(length, "finding", "findings") : "none");
-  const effects = series([`${verb} ${some(fixes)}`, `brings ${some(brings)}`, `leaves ${some(stays)}`]);
-  const doubt = unknown.length > 0 && ` For ${unknown.length.toLocaleString("en")} more, it can’t be told.`;
-  const draw = ({ after, before }) => card(after, releases, before);
+  const known = series([`${verb} ${some(fixes)}`, `brings ${some(brings)}`, `leaves ${some(stays)}`]);
+  const changes = (does, { length }) =>
+    length > 0 && ` It ${does} ${counted(length, "change that may be the cure or the cause of a defect", "changes that may each be the cure or the cause of a defect")}.`;
+  const undecided = gains.length + loses.length > 0;
+  const verdict = [
+    element("b", {}, undecided ? `${move}, as far as is known, ${known}.` : `${move} ${known}.`),
+    changes("gains", gains),
+    changes("loses", loses),
+    unknown.length > 0 && ` For ${unknown.length.toLocaleString("en")} more, it can’t be told.`,
+    safeAdvice(afters, safe),
+  ];
+  const draw = ({ after, before }) => card(after, releases, safe, before);
   const groups = [
     group("fixes", `What it ${verb}`, fixes, draw),
     group("brings", "What it brings", brings, draw),
     group("stays", "What stays", stays, draw),
+    group("gains", "Changes that it gains", gains, draw),
+    group("loses", "Changes that it loses", loses, draw),
     group("unknown", "What can’t be told", unknown, draw),
   ];
-  return { verdict: [element("b", {}, `${move} ${effects}.`), doubt], groups };
+  return { verdict, groups };
 }
 
-function checklist(answers, release) {
-  const order = ["applies", "likely", "unknown", "included"];
+function checklist(answers, release, { words, clear }) {
+  const order = Object.keys(words.defect).filter((state) => !clear.includes(state));
   const advised = order.flatMap((state) => answers.filter((answer) => answer.state === state && answer.finding.advice));
   const row = (answer) => {
     const { address: value, advice } = answer.finding;
     const box = element("input", { type: "checkbox", value });
     const facts = [element("span", {}, link(answer)), cautions(answer), mark(answer.words[answer.state])];
-    return element("li", {}, element("label", {}, box, element("span", {}, inline(advice))), element("p", { className: "kb-meta" }, facts));
+    return element("li", {}, element("label", {}, box, element("span", {}, inline(advice))), condition(answer.finding), element("p", { className: "kb-meta" }, facts));
   };
   const scope = advised.length
     ? `What to do on ${release.label}. Findings that are fixed there, or not in it, are left out.`
@@ -157,9 +185,12 @@ function view(releases, asked, states) {
   const [from, to = from] = ends.map((end) => end.release);
   const answersIn = (release) => states.findings.map((finding) => answerIn(finding, release, states));
   const answers = answersIn(to);
-  const { verdict, groups } = to === from ? oneVersion(answers, to, releases, states) : upgrade(answersIn(from), answers, from, to, releases);
-  const notes = [element("p", { className: "kb-verdict" }, verdict), [...new Set([from, to])].map(yankedNote)];
-  return { notes, groups, ...checklist(answers, to) };
+  const safe = fixAfter(states.safe, releases, to);
+  const { verdict, groups } =
+    to === from ? oneVersion(answers, to, releases, safe, states) : upgrade(answersIn(from), answers, from, to, releases, safe, states);
+  const missing = states.leftOut > 0 && ` This leaves out ${counted(states.leftOut, "finding", "findings")} that could not be published.`;
+  const notes = [element("p", { className: "kb-verdict" }, verdict, missing), [...new Set([from, to])].map(yankedNote)];
+  return { notes, groups, ...checklist(answers, to, states) };
 }
 
 function show(releases, asked, states) {

@@ -10,6 +10,7 @@ from kbgen import results
 from kbgen.records.models import Channel, FindingSeverity, Half, Kind
 from kbgen.results import (
     Basis,
+    Change,
     CheckKind,
     CheckStatus,
     DriftState,
@@ -46,13 +47,17 @@ class InRelease(TypedDict):
 
 
 class StateRange(TypedDict):
-    """The releases from `first` to `last`, which are names in the source's `releases`."""
+    """The releases from `first` to `last`, which are names in the source's `releases`.
+
+    For a finding that cites only changes, `change` says whether these releases have them.
+    """
 
     first: str
     last: str
     state: State
     ground: Ground | None
     message: str
+    change: Change | None
 
 
 class Correction(TypedDict):
@@ -110,6 +115,7 @@ class Finding(TypedDict):
     aliases: list[str]
     fixed_versions: list[str]
     states: list[StateRange]
+    only_if: str | None
 
 
 class Release(TypedDict):
@@ -134,6 +140,17 @@ class Source(TypedDict):
     releases: list[Release]
 
 
+class LeftOut(TypedDict):
+    """A record that may be a defect, and has a mistake that keeps it out of the answers.
+
+    While there is one, no version of its source is known to be clear. With no `source`, that
+    goes for every source.
+    """
+
+    source: str | None
+    reason: str
+
+
 class Findings(TypedDict):
     """Every published record of a kbgen site, newest first."""
 
@@ -145,6 +162,7 @@ class Findings(TypedDict):
     findings: list[Finding]
     digests: list[Overview]
     profiles: list[Overview]
+    left_out: list[LeftOut]
 
 
 def render(published: PublishedRecords, url: str | None) -> str:
@@ -183,6 +201,7 @@ def render(published: PublishedRecords, url: str | None) -> str:
         ],
         digests=overviews_of_kind("digest", published, url or ""),
         profiles=overviews_of_kind("profile", published, url or ""),
+        left_out=[LeftOut(source=each.source, reason=each.reason) for each in published.left_out],
     )
     return json.dumps(document, default=lambda day: day.isoformat(), separators=(",", ":")) + "\n"
 
@@ -234,9 +253,11 @@ def _finding(entry: PublishedRecord, root: str) -> Finding:
                 state=part.state,
                 ground=part.ground,
                 message=part.message,
+                change=part.change,
             )
             for part in result.states
         ],
+        only_if=meta.only_if,
     )
 
 

@@ -12,17 +12,23 @@ from kbgen.phrasing import count, series
 from kbgen.records.models import FrontMatter
 from kbgen.records.scalars import is_link
 from kbgen.releases import ranges
-from kbgen.results import Check, ReleaseInfo, State, StateRange
+from kbgen.releases.upgrades import Standing, standing_in
+from kbgen.results import Check, ReleaseInfo, StateRange
 from kbgen.site.views import wording
 
 MOST_SEGMENTS = 7
 MOST_SPANS = 3
 MOST_TICKS = 24
 
-_OPENINGS: dict[State, str] = {
+_OPENINGS: dict[Standing, str] = {
     "applies": "applies in",
     "likely": "probably applies in",
+    "not-yet": "not in",
+    "lacks": "change is not in",
+    "unknown": "unknown for",
 }
+
+_CURE_OR_CAUSE = "the finding doesn't say whether the change is the cure or the cause"
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,11 +78,11 @@ def sentence(
     """
     plainer = _without_previews(states)
     states = plainer or states
-    by_state: dict[State, list[StateRange]] = {}
+    by_state: dict[Standing, list[StateRange]] = {}
     for part in states:
-        by_state.setdefault(part.state, []).append(part)
+        by_state.setdefault(standing_in(part), []).append(part)
 
-    def clause(state: State, claim: str) -> Clause:
+    def clause(state: Standing, claim: str) -> Clause:
         shape = wording.state_mark(state, meta.half)[0]
         return Clause(shape, claim, grounds(by_state[state], meta))
 
@@ -87,6 +93,13 @@ def sentence(
     if "included" in by_state:
         usual = clause("included", f"this change is in {_where(states, 'included')}")
         clauses += _change_clauses(usual, checks)
+    if "has" in by_state:
+        usual = clause("has", f"this change is in {_where(states, 'has')}")
+        clauses += _change_clauses(usual, checks)
+    if "lacks" in by_state:
+        clauses.append(clause("lacks", f"this change is not in {_where(states, 'lacks')}"))
+    if "has" in by_state or "lacks" in by_state:
+        clauses.append(Clause("", _CURE_OR_CAUSE))
     if "fixed" in by_state:
         clauses.append(clause("fixed", _fixed(states, meta)))
     elif not clauses and "not-yet" in by_state:
@@ -145,10 +158,10 @@ def _what_was_read(checks: Sequence[Check]) -> Literal["change", "notes", "nothi
 
 
 def _where_unknown(states: Sequence[StateRange]) -> str:
-    stretches = ranges.runs(states, "unknown")
+    stretches = _runs(states, "unknown")
     if len(stretches) == 1:
         return _where(states, "unknown")
-    if states[-1].state == "unknown":
+    if standing_in(states[-1]) == "unknown":
         return _where(states, "unknown", most=1)
     return count(sum(map(len, stretches)), "other release")
 
@@ -174,6 +187,14 @@ def stated(meta: FrontMatter) -> str:
     return f"The author says that it {series(said)}." if said else ""
 
 
+def has_answer(states: Sequence[StateRange]) -> bool:
+    return any(standing_in(part) != "unknown" for part in states)
+
+
+def mark(part: StateRange, meta: FrontMatter) -> tuple[str, str]:
+    return wording.state_mark(standing_in(part), meta.half)
+
+
 def yanked(releases: Sequence[ReleaseInfo]) -> str:
     """`2.0.0 and 2.0.1 were yanked: …`"""
     few = len(releases) <= MOST_SPANS
@@ -193,23 +214,23 @@ def in_newest(
     newest: ReleaseInfo | None,
     meta: FrontMatter,
     checks: Sequence[Check] = (),
-) -> tuple[State, str] | None:
+) -> tuple[Standing, str] | None:
     """Its state in its source's newest release, and a few words on it for a list."""
     part = next((p for p in reversed(states) if newest in p.releases), None)
     if not part or not newest:
         return None
     name = f"{ranges.label(newest)}, the latest release"
-    if part.state == "fixed":
+    standing = standing_in(part)
+    if standing == "fixed":
         words = _fixed(states, meta)
-    elif all(other.state == "unknown" for other in states):
+    elif all(standing_in(other) == "unknown" for other in states):
         words = "versions unknown"
-    elif part.state == "included":
+    elif standing in ("included", "has"):
         verb = "should be" if _what_was_read(checks) == "nothing" else "is"
-        words = f"change {verb} in {_where(states, 'included', most=1)}"
+        words = f"change {verb} in {_where(states, standing, most=1)}"
     else:
-        words = {"not-yet": "not in", "unknown": "unknown for", **_OPENINGS}[part.state]
-        words = f"{words} {name}"
-    return part.state, _capital(words)
+        words = f"{_OPENINGS[standing]} {name}"
+    return standing, _capital(words)
 
 
 def band(states: Sequence[StateRange], meta: FrontMatter) -> Band:
@@ -228,7 +249,7 @@ def band(states: Sequence[StateRange], meta: FrontMatter) -> Band:
 
 def _without_previews(states: Sequence[StateRange]) -> list[StateRange] | None:
     """The stable releases alone, where previews only break up their ranges and add no state."""
-    runs = [state for state, _ in groupby(part.state for part in states)]
+    runs = [state for state, _ in groupby(map(standing_in, states))]
     if len(runs) <= MOST_SPANS:
         return None
     stable = [
@@ -236,7 +257,7 @@ def _without_previews(states: Sequence[StateRange]) -> list[StateRange] | None:
         for part in states
         if (kept := tuple(release for release in part.releases if release.kind == "stable"))
     ]
-    fewer = [state for state, _ in groupby(part.state for part in stable)]
+    fewer = [state for state, _ in groupby(map(standing_in, stable))]
     return stable if len(fewer) < len(runs) and set(fewer) == set(runs) else None
 
 
@@ -244,7 +265,7 @@ def _segments(
     states: Sequence[StateRange], meta: FrontMatter, stable_only: bool
 ) -> Iterator[Segment]:
     shown = [
-        (part.state, row, kept)
+        (standing_in(part), row, kept)
         for row, part in enumerate(states)
         if (kept := [r for r in part.releases if r.kind == "stable" or not stable_only])
     ]
@@ -254,10 +275,18 @@ def _segments(
         yield Segment(*wording.state_mark(state, meta.half), releases, alike[-1][1])
 
 
-def _where(states: Sequence[StateRange], state: State, most: int = MOST_SPANS) -> str:
-    stretches = ranges.runs(states, state)
+def _runs(states: Sequence[StateRange], wanted: Standing) -> list[list[ReleaseInfo]]:
+    return [
+        [release for part in parts for release in part.releases]
+        for standing, parts in groupby(states, standing_in)
+        if standing == wanted
+    ]
+
+
+def _where(states: Sequence[StateRange], state: Standing, most: int = MOST_SPANS) -> str:
+    stretches = _runs(states, state)
     spans = [ranges.span(stretch) for stretch in stretches[-most:]]
-    if all(part.state == state for part in states) and len(stretches[0]) > 1:
+    if all(standing_in(part) == state for part in states) and len(stretches[0]) > 1:
         return f"every known release, {spans[0]}"
     earlier = sum(map(len, stretches[:-most]))
     return series([*spans, count(earlier, "earlier release")] if earlier else spans)

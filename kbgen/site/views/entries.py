@@ -10,9 +10,12 @@ from kbgen.records.base import id_key
 from kbgen.records.config import Source
 from kbgen.records.dates import spell
 from kbgen.records.diagnostics import Diagnostic
-from kbgen.records.models import SEVERITIES, FrontMatter
+from kbgen.records.left_out import LeftOut, left_out
+from kbgen.records.models import FrontMatter
 from kbgen.records.record import Record
-from kbgen.results import RecordResult, ReleaseInfo, Report, SourceResult, State
+from kbgen.releases.upgrades import Standing
+from kbgen.releases.worst_first import worst_first
+from kbgen.results import RecordResult, ReleaseInfo, Report, SourceResult
 from kbgen.site import addresses
 from kbgen.site.render import markdown
 from kbgen.site.render.escaping import brief, plain
@@ -34,7 +37,7 @@ class PublishedRecord:
     source: "PublishedSource | None"
     evidence: str
     fragments: Fragments
-    newest: tuple[State, str] | None
+    newest: tuple[Standing, str] | None
     """Its state in its source's newest release, and the words for that."""
     related: list["PublishedRecord"] = field(default_factory=list)
     backlinks: list["PublishedRecord"] = field(default_factory=list)
@@ -85,22 +88,21 @@ class PublishedRecord:
 
     @property
     def gravity(self) -> tuple[int, ...]:
-        """Sorts the worst first: standing advice, then defects, then by severity."""
-        meta = self.meta
-        rank = SEVERITIES.index(meta.severity) if meta.severity else len(SEVERITIES)
-        return not self.current, meta.half not in ("defect", "both"), rank
+        """Sorts the worst first, with retired advice last."""
+        return not self.current, *worst_first(self.meta.may_be_defect, self.meta.severity)
 
     @property
     def urgency(self) -> tuple[int, ...]:
         """As `gravity`, and then by its state in the newest release."""
-        state = self.newest[0] if self.newest else "unknown"
-        return *self.gravity, list(wording.STATES).index(state)
+        standing = self.newest[0] if self.newest else "unknown"
+        return not self.current, *worst_first(self.meta.may_be_defect, self.meta.severity, standing)
 
     @property
     def open(self) -> bool:
         """Whether it is a defect in the newest release, or is rated and not known to be past."""
         state = self.newest[0] if self.newest else "unknown"
-        pressing = state in ("applies", "likely") or (state == "unknown" and self.meta.severity)
+        undecided = state in ("unknown", "has", "lacks")
+        pressing = state in ("applies", "likely") or (undecided and self.meta.severity)
         return self.meta.half in ("defect", "both") and bool(pressing)
 
     @property
@@ -166,6 +168,8 @@ class PublishedSource:
     address: str
     result: SourceResult
     entries: list[PublishedRecord] = field(default_factory=list)
+    left_out: list[LeftOut] = field(default_factory=list)
+    """Defects that may be about it, and that the build had to pass over."""
 
     @property
     def evidence(self) -> list[tuple[str, int]]:
@@ -210,10 +214,13 @@ class PublishedRecords:
             for key, source in sorted(self.config.sources.items(), key=_by_label)
         }
         self._by_id: dict[str, PublishedRecord] = {}
-        left_out = set()
+        self.left_out = left_out(report.base)
+        for key, source in self.sources.items():
+            source.left_out = [each for each in self.left_out if each.source in (key, None)]
+        hidden = set()
         for result in report.results:
             if result.record.meta.status == "draft" and not drafts:
-                left_out.add(result.record.file)
+                hidden.add(result.record.file)
             elif (key := id_key(result.record.id)) not in self._by_id:
                 self._by_id[key] = published_record(result, self.sources, fragments)
         self.entries = sorted(
@@ -224,7 +231,7 @@ class PublishedRecords:
                 entry.source.entries.append(entry)
             self._link(entry)
 
-        placed = left_out | {entry.record.file for entry in self.entries}
+        placed = hidden | {entry.record.file for entry in self.entries}
         self.unpublished: list[Diagnostic] = [
             found
             for found in report.diagnostics

@@ -6,6 +6,7 @@ from kbgen.phrasing import count
 from kbgen.records.dates import spell
 from kbgen.records.models import Half, OnlyIn, Review
 from kbgen.records.permalinks import FULL_ID, Link
+from kbgen.releases.upgrades import Standing
 from kbgen.results import Check, Excerpt, FirstRelease, Ground, SearchRun, SourceResult, State
 
 NOT_STATED = "not-stated"
@@ -57,10 +58,12 @@ _BADGES_COUNTED = {
     "none": "with no receipts",
 }
 SEVERITIES = {"critical": "Critical", "high": "High", "medium": "Medium", "low": "Low"}
-STATES: dict[State, str] = {
+STATES: dict[Standing, str] = {
     "applies": "Applies",
     "likely": "Probably applies",
     "unknown": "Unknown",
+    "lacks": "Lacks this change",
+    "has": "Has this change",
     "included": "Has this change",
     "fixed": "Fixed",
     "not-yet": "Not in this version",
@@ -92,7 +95,7 @@ PROBES = {
 }
 
 
-def state_mark(state: State, half: Half | None) -> tuple[str, str]:
+def state_mark(state: Standing, half: Half | None) -> tuple[str, str]:
     """A state's shape and its word. Having a capability is no alarm, and losing it is no fix."""
     usual = (state, STATES[state])
     return _CAPABILITY_MARKS.get(state, usual) if half == "capability" else usual
