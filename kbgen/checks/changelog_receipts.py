@@ -3,7 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from kbgen.checks.changelog_history import commits_named, undone_in
 from kbgen.checks.check_result import ReceiptCheck, ReceiptResult
+from kbgen.checks.prose.reading import own_names
+from kbgen.checks.whole_changelog import Subject, unbacked_section
 from kbgen.evidence.git.store import Peeled
 from kbgen.evidence.snapshot import Snapshot
 from kbgen.evidence.unavailable import UnavailableError
@@ -18,6 +21,7 @@ from kbgen.releases.source_index import SourceIndex
 from kbgen.results import Excerpt
 from kbgen.tracking.changelogs import (
     ChangelogFile,
+    Entry,
     changelogs_in,
     default_tip,
     is_changelog,
@@ -33,119 +37,211 @@ def cites_changelog(link: Link, source: Source) -> bool:
     return link.traits.is_text and is_changelog(link.path, source.changelog.path)
 
 
-def check_latest(case: ReceiptCheck, source_index: SourceIndex) -> ReceiptResult:
+def check_latest(case: ReceiptCheck, index: SourceIndex) -> ReceiptResult:
     """One of the changelog's web pages, or an unpinned link to the whole file.
 
     Neither names a commit, but a released section says the same in any. Raises UnavailableError.
     """
-    upstream, quote, versions = source_index.upstream, case.quote, case.versions
-    changelogs, label = _latest(upstream, case.link)
+    changelogs, commit = _latest(index.upstream, case.link)
     for changelog in changelogs:
-        where = f"{changelog.path} at {label}"
-        named = _named_sections(changelog, versions, source_index.releases)
-        if quote:
-            found = changelog.find(quote, named) or changelog.find(quote, changelog.sections)
-            if not found:
-                continue
-            section, excerpt = found[0]
-            message = f"the quote is under {section.version or 'the unreleased changes'} in {where}"
-            result = case.verified(message, Evidence("file"), excerpt=excerpt).by_changelog()
-            return _as_entry(case, source_index, changelog, excerpt, result)
-        if named:
+        where = f"{changelog.path} at {commit}"
+        named = _named_sections(changelog, case.versions, index.releases)
+        if case.quote and (entry := _find(case.quote, changelog, named)):
+            message = f"the quote is under {entry.section.title} in {where}"
+            result = case.verified(message, Evidence("file"), excerpt=entry.excerpt)
+            return _as_entry(case, index, changelog, entry.excerpt, result.by_changelog())
+        if named and not case.quote:
             message = f"{where} has a section for {_listed(named)}"
             result = case.verified(message, Evidence("file"), excerpt=changelog.opening(named[0]))
-            return _standing_for(named, changelog, source_index.releases, result.by_changelog())
+            return _as_whole(case, index, changelog, named, result.by_changelog())
 
-    # The page may be ahead of git, unless git has the named version or is known to be up to date.
-    current = [
-        each
-        for each in changelogs
-        if (any(map(each.sections_for, versions)) if versions else upstream.can_prove_absence)
-    ]
-    if quote and current and not any(each.mentions(quote) for each in changelogs):
-        if fault := undecodable(quote, "".join(current[0].lines)):
-            raise fault
-        message = f'"{shorten(quote)}" is not in {current[0].path} at {label}'
-        return case.failed("quote-missing", message, "copy the words again").by_changelog()
-    wanted = "that has the quote" if quote else f"for {series(versions)}"
-    raise UnavailableError(
-        f"no changelog section {wanted} was found at {label}",
-        "check `versions`, or cite the lines" if changelogs else _PATH_HINT,
-    )
+    if case.quote and (
+        missing := _missing_quote(case, case.quote, index.upstream, changelogs, commit)
+    ):
+        return missing
+    wanted = "that has the quote" if case.quote else f"for {series(case.versions)}"
+    hint = "check `versions`, or cite the lines" if changelogs else _PATH_HINT
+    raise UnavailableError(f"no changelog section {wanted} was found at {commit}", hint)
 
 
-def add_sections(
-    case: ReceiptCheck, source_index: SourceIndex, result: ReceiptResult
-) -> ReceiptResult:
+def add_sections(case: ReceiptCheck, index: SourceIndex, result: ReceiptResult) -> ReceiptResult:
     """For a verified receipt that cites the changelog at a commit. Raises UnavailableError."""
-    if not (result.evidence and (cited := result.evidence.cited)) or result.evidence.kind == "tree":
+    evidence, excerpt = result.evidence, result.check.excerpt
+    if not evidence or not evidence.cited or evidence.kind == "tree":
         return result
-    if not (case.versions or result.check.excerpt):
+    if not (case.versions or excerpt):
         return result._replace(sections=())
-    changelog = read_changelog(cited.path, source_index.store.text(cited.blob))
-    named = _named_sections(changelog, case.versions, source_index.releases)
-    excerpt = result.check.excerpt
-    if case.link.kind == "file" and case.quote:
-        found = changelog.find(case.quote, named) or changelog.find(case.quote, changelog.sections)
-        if found and result.check.proof == "content":
-            excerpt = found[0][1]
-            result = result._replace(check=replace(result.check, excerpt=excerpt))
+    changelog = read_changelog(evidence.cited.path, index.store.text(evidence.cited.blob))
+    named = _named_sections(changelog, case.versions, index.releases)
+    is_quote_in_file = case.link.kind == "file" and result.check.proof == "content"
+    if is_quote_in_file and case.quote and (entry := _find(case.quote, changelog, named)):
+        excerpt = entry.excerpt
+        result = _showing(excerpt, result)
     if excerpt:
-        return _as_entry(case, source_index, changelog, excerpt, result)
+        return _as_entry(case, index, changelog, excerpt, result)
+
     message = f"{result.check.message}, and has a section for"
     unreleased = [s for s in changelog.sections if not s.released and s.body <= s.end]
-    shown = [changelog.opening(section) for section in (*named, *unreleased)[:1]]
-    if unreleased and not named:
-        changelog, since = _added_since(source_index.upstream, changelog)
-        named = _named_sections(changelog, case.versions, source_index.releases)
-        named = [section for section in named if section in since[-1:]]
-        message += " unreleased changes, whose next release was"
-    if not named:
-        why = f"{cited.path} has no section for that version"
-        return result._replace(sections=(), why_no_section=why)
-    check = replace(result.check, message=f"{message} {_listed(named)}", excerpt=shown[0])
-    return _standing_for(named, changelog, source_index.releases, result._replace(check=check))
+    if named:
+        result = _showing(changelog.opening(named[0]), result, f"{message} {_listed(named)}")
+        return _as_whole(case, index, changelog, named, result)
+    if unreleased:
+        latest, since = _added_since(index.upstream, changelog)
+        next_release = since[-1:]
+        if set(next_release) & set(_named_sections(latest, case.versions, index.releases)):
+            message += f" unreleased changes, whose next release was {_listed(next_release)}"
+            result = _showing(changelog.opening(unreleased[0]), result, message)
+            return _as_whole(case, index, latest, next_release, result)
+    return _in_no_section(result, f"{changelog.path} has no section for that version")
+
+
+def latest_commit(upstream: Upstream, link: Link) -> Peeled | None:
+    """That of the link's branch or tag; for a web page, of the default branch."""
+    if link.kind == "link":
+        return default_tip(upstream)
+    if tag := upstream.tags.get(link.ref):
+        return tag
+    tip = upstream.branch(link.ref)
+    return upstream.store.peel(tip) if tip else None
+
+
+def _find(quote: str, changelog: ChangelogFile, named: Sequence[Section]) -> Entry | None:
+    """An entry may stand twice, so the sections that the record names come first."""
+    return changelog.find(quote, named) or changelog.find(quote, changelog.sections)
+
+
+def _missing_quote(
+    case: ReceiptCheck,
+    quote: str,
+    upstream: Upstream,
+    changelogs: Sequence[ChangelogFile],
+    commit: str,
+) -> ReceiptResult | None:
+    """A page may be ahead of git, unless git has the named version or is known to be up to date."""
+    if any(changelog.mentions(quote) for changelog in changelogs):
+        return None
+    for changelog in changelogs:
+        has_version = any(map(changelog.sections_for, case.versions))
+        if has_version or (upstream.can_prove_absence and not case.versions):
+            if fault := undecodable(quote, "".join(changelog.lines)):
+                raise fault
+            message = f'"{shorten(quote)}" is not in {changelog.path} at {commit}'
+            return case.failed("quote-missing", message, "copy the words again").by_changelog()
+    return None
+
+
+def _as_whole(
+    case: ReceiptCheck,
+    index: SourceIndex,
+    changelog: ChangelogFile,
+    named: Sequence[Section],
+    result: ReceiptResult,
+) -> ReceiptResult:
+    """The whole file stands for each named section that speaks of what the record does."""
+    subject = Subject(case.record, own_names(index.name, index.source))
+    backing: list[Entry] = []
+    unbacked: dict[str, str] = {}
+    for section in named:
+        if entry := subject.entry_in(changelog, section):
+            backing.append(entry)
+        elif section.version:
+            unbacked[section.version] = subject.hint(changelog, section)
+    result = result._replace(unbacked=tuple(unbacked.items()))
+    if not backing:
+        result = result._replace(evidence=Evidence("file"))
+        return _in_no_section(result, unbacked_section(_listed(named)))
+    sections = [entry.section for entry in backing]
+    result = _standing_for(
+        sections, changelog, index.releases, _showing(backing[0].excerpt, result)
+    )
+    return _with_history(index, changelog, backing[0].excerpt.text, result)
 
 
 def _as_entry(
     case: ReceiptCheck,
-    source_index: SourceIndex,
+    index: SourceIndex,
     changelog: ChangelogFile,
     excerpt: Excerpt,
     result: ReceiptResult,
 ) -> ReceiptResult:
     """Lines belong to the version whose section they stand in; a quote narrows them."""
-    releases = source_index.releases
-    start, end = excerpt.start, excerpt.start + len(excerpt.lines) - 1
-    if excerpt.quote:
-        start, end = (excerpt.start + excerpt.text.count("\n", 0, at) for at in excerpt.quote)
+    releases = index.releases
+    start, end = _cited_lines(excerpt)
     own = sections_of_lines(changelog.sections, start, end)
     if not own:
         why = f"the cited lines of {changelog.path} are under no version's heading"
-        return result._replace(sections=(), why_no_section=why)
-    entry = changelog.lines[max(start, own[0].body) - 1 : end]
-    expected: list[str] = []
+        return _in_no_section(result, why)
+    start = max(start, own[0].body)
+    lines = changelog.lines[start - 1 : end]
+
     if sections := [section for section in own if section.released]:
-        sections += changelog.repeating(entry)
+        sections += changelog.repeating(lines)
         result = _standing_for(sections, changelog, releases, result)
-    elif not case.link.commit:
-        return result._replace(sections=(), why_no_section="the entry is not yet released")
-    else:
-        # Such lines arrive with their change, so they stay evidence as any lines are.
-        changelog, since = _added_since(source_index.upstream, changelog)
-        sections = [section for section in changelog.repeating(entry) if section in since]
-        result = result._replace(sections=_release_names(sections, changelog, releases))
-        # A preview may be tagged while its entries are still under "Unreleased".
-        later = descending_from(source_index, case.link.commit) - releases.stable
-        expected += (releases[index].name for index in later)
-    expected += result.sections or ()
-    if not case.versions or not result.sections or _names_one_of(case.versions, expected, releases):
+        if start <= end:
+            result = _with_history(
+                index, changelog, changelog.entry_text(own[0], start, end), result
+            )
+        return _held_against_versions(case, releases, sections, [], result)
+    if not case.link.commit:
+        return _in_no_section(result, "the entry is not yet released")
+
+    # Unreleased lines arrive with their change, so they stay evidence as any lines are.
+    latest, since = _added_since(index.upstream, changelog)
+    sections = [section for section in latest.repeating(lines) if section in since]
+    result = result._replace(sections=_release_names(sections, latest, releases))
+    # A preview may be tagged while its entries are still under "Unreleased".
+    previews = descending_from(index, case.link.commit) - releases.stable
+    names = [releases[preview].name for preview in previews]
+    return _held_against_versions(case, releases, sections, names, result)
+
+
+def _cited_lines(excerpt: Excerpt) -> tuple[int, int]:
+    if not excerpt.quote:
+        return excerpt.start, excerpt.start + len(excerpt.lines) - 1
+    first, last = (excerpt.text.count("\n", 0, offset) for offset in excerpt.quote)
+    return excerpt.start + first, excerpt.start + last
+
+
+def _with_history(
+    index: SourceIndex, changelog: ChangelogFile, entry: str, result: ReceiptResult
+) -> ReceiptResult:
+    """Add what may show that the entry's change was undone."""
+    if not (result.sections and result.evidence):
         return result
-    message = f"the entry stands under {_listed(sections)}, and `versions` names only "
+    latest, _ = _added_since(index.upstream, changelog)
+    evidence = result.evidence._replace(
+        entry_commits=commits_named(index, entry),
+        undone_in=undone_in(index, latest, entry, result.sections),
+    )
+    return result._replace(evidence=evidence)
+
+
+def _held_against_versions(
+    case: ReceiptCheck,
+    releases: ReleaseList,
+    sections: Sequence[Section],
+    previews: Sequence[str],
+    result: ReceiptResult,
+) -> ReceiptResult:
+    """Add `changelog-version`, if the receipt is cited for none of the entry's versions."""
+    if not (case.versions and result.sections):
+        return result
+    if _names_one_of(case.versions, [*result.sections, *previews], releases):
+        return result
+    named = series(case.versions)
+    message = f"the entry stands under {_listed(sections)}, and `versions` names only {named}"
     hint = "correct `versions`, or give the receipt its own `versions` or `role: context`"
-    line = case.citation.line
-    warning = case.record.problem("changelog-version", line, message + series(case.versions), hint)
+    warning = case.record.problem("changelog-version", case.citation.line, message, hint)
     return result._replace(diagnostics=(*result.diagnostics, warning))
+
+
+def _showing(excerpt: Excerpt, result: ReceiptResult, message: str | None = None) -> ReceiptResult:
+    check = replace(result.check, excerpt=excerpt, message=message or result.check.message)
+    return result._replace(check=check)
+
+
+def _in_no_section(result: ReceiptResult, why: str) -> ReceiptResult:
+    return result._replace(sections=(), why_no_section=why)
 
 
 def _names_one_of(versions: Sequence[str], others: Sequence[str], releases: ReleaseList) -> bool:
@@ -171,7 +267,7 @@ def _standing_for(
 ) -> ReceiptResult:
     if not (found := _release_names(sections, changelog, releases)):
         why = f"no release is known to be the {_listed(sections)} of {changelog.path}"
-        return result._replace(sections=(), why_no_section=why)
+        return _in_no_section(result, why)
     assert result.evidence
     return result._replace(sections=found, evidence=result.evidence._replace(sections=found))
 
@@ -202,18 +298,13 @@ def _release_name(section: Section, changelog: ChangelogFile, releases: ReleaseL
 def _named_sections(
     changelog: ChangelogFile, versions: Sequence[str], releases: ReleaseList
 ) -> list[Section]:
-    spellings = [*versions]
-    spellings += (releases[i].version for each in versions for i in releases.named(each))
-    found = (section for each in spellings for section in changelog.sections_for(each))
+    spellings = list(versions)
+    for version in versions:
+        spellings += (releases[release].version for release in releases.named(version))
+    found: list[Section] = []
+    for spelling in spellings:
+        found += changelog.sections_for(spelling)
     return [section for section in dict.fromkeys(found) if section.released]
-
-
-def latest_commit(upstream: Upstream, link: Link) -> Peeled | None:
-    """That of the link's branch or tag; for a web page, of the default branch."""
-    if link.kind == "link":
-        return default_tip(upstream)
-    tip = upstream.branch(link.ref)
-    return upstream.tags.get(link.ref) or (upstream.store.peel(tip) if tip else None)
 
 
 def _latest(upstream: Upstream, link: Link) -> tuple[list[ChangelogFile], str]:

@@ -29,6 +29,9 @@ class ReceiptResult(NamedTuple):
     """For a receipt that cites a changelog, the released versions whose section it is."""
     why_no_section: str | None = None
     """Why that can't be told. With neither, it cites what was unreleased, or the file as such."""
+    unbacked: tuple[tuple[str, str], ...] = ()
+    """For a whole changelog: each version whose section has none of the record's names or quotes,
+    with a hint that offers entries."""
 
     def by_changelog(self) -> "ReceiptResult":
         """The same, resting on upstream's word."""

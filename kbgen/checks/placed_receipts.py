@@ -101,7 +101,7 @@ def routes(receipts: Sequence[PlacedReceipt], release: int) -> str:
 
     def route(placed: PlacedReceipt) -> str:
         if placed.is_whole_changelog:
-            return "the changelog has a section for it, and no entry is cited"
+            return "its section of the changelog has a name or a quotation from the finding"
         return "the cited tag" if placed.tag else placed.at(release).reason(release).text
 
     return "; ".join(dict.fromkeys(gather(route, receipts)))

@@ -19,6 +19,7 @@ from kbgen.tracking.quotes import cuts_a_word, find_quote, find_rendered_quote, 
 from kbgen.tracking.sections import Section
 
 _MOST_MERGED = 250
+"""A merge of more commits is a branch being brought up to date, and their messages aren't read."""
 _SIGNATURE = re.compile(r"^-----BEGIN [A-Z ]+-----$.*", re.M | re.S)
 _ONLY_A_NAME = re.compile(r"\b(?:version|release|tag|v?\d[\w.-]*)\b|\W", re.I)
 _PAGE_HINT = "the words on a forge's own page are not in git: put those in `note`"
@@ -37,14 +38,13 @@ class QuoteLookup(NamedTuple):
         return bool(excerpt and excerpt.quote and not cuts_a_word(excerpt.text, excerpt.quote))
 
 
-def find_in_ref(source_index: SourceIndex, link: Link, quote: str) -> QuoteLookup:
+def find_in_ref(index: SourceIndex, link: Link, quote: str) -> QuoteLookup:
     """Look in what a link to a commit, pull request or tag cites. Raises UnavailableError."""
-    upstream = source_index.upstream
+    upstream = index.upstream
     if link.kind == "tag":
         return _in_release(upstream, link.ref, quote)
     if link.kind == "pull":
-        number = int(link.ref)
-        return _in_pull(upstream, number, source_index.messages.pulls.get(number), quote)
+        return _in_pull(index, int(link.ref), quote)
     if link.kind != "commit":
         raise UnavailableError("a quote can't be checked in a comparison", "cite one commit")
     found = upstream.locate(link.ref)
@@ -54,20 +54,38 @@ def find_in_ref(source_index: SourceIndex, link: Link, quote: str) -> QuoteLooku
     return _in_commit(upstream.store, commit, [], f"commit {commit[:7]}", quote)
 
 
-def _in_pull(upstream: Upstream, number: int, landing: str | None, quote: str) -> QuoteLookup:
-    history, head = upstream.history, upstream.refs.pulls.get(number)
+def landing_commit(index: SourceIndex, number: int) -> str | None:
+    """The one commit whose diff is a whole pull request: its squash or its merge.
+
+    None if it was fast-forwarded or not merged. Raises UnavailableError.
+    """
+    if landing := index.messages.pulls.get(number):
+        return landing
+    history = index.upstream.history
+    head = index.upstream.refs.pulls.get(number)
+    if not head or head not in history.landed:
+        return None
+    merge = history.mainline[history.landed[head]]
+    return merge if head in history.parents[merge][1:] else None
+
+
+def message_of(store: Store, oid: str) -> str:
+    """A commit's or an annotated tag's."""
+    return _header_and_message(store, oid)[1]
+
+
+def _in_pull(index: SourceIndex, number: int, quote: str) -> QuoteLookup:
+    store, history = index.store, index.upstream.history
+    head = index.upstream.refs.pulls.get(number)
     name = f"pull request {number}"
-    if not landing and head in history.landed:
-        assert head
-        merge = history.mainline[history.landed[head]]
-        landing = merge if head in history.parents[merge][1:] else None
-    if landing:
+    if landing := landing_commit(index, number):
         merged = history.merged_by(landing, _MOST_MERGED)
-        found = _in_commit(upstream.store, landing, merged, name, quote)
-        if found.excerpt or merged or len(history.parents[landing]) < 2:
+        found = _in_commit(store, landing, merged, name, quote)
+        is_squashed = len(history.parents[landing]) < 2
+        if found.excerpt or merged or is_squashed:
             return found._replace(hint=found.hint or _PAGE_HINT)
-    elif head and upstream.store.kind(head):
-        found = _in_commit(upstream.store, head, [], name, quote)
+    elif head and store.kind(head):
+        found = _in_commit(store, head, [], name, quote)
         if found.excerpt:
             return found
     reason = f"the quote was not found, but git doesn't show every commit of {name}"
@@ -77,24 +95,19 @@ def _in_pull(upstream: Upstream, number: int, landing: str | None, quote: str) -
 def _in_commit(
     store: Store, commit: str, merged: Sequence[str], name: str, quote: str
 ) -> QuoteLookup:
-    """A merge changes what it brought to its first parent, as forges show it."""
+    """Whole words in a message come first, then the diff, then part of a word in a message."""
+    messages = {each: message_of(store, each) for each in (commit, *merged)}
     in_messages = []
-    messages = {each: _parts(store, each)[1] for each in (commit, *merged)}
     for each, message in messages.items():
         if place := find_quote(quote, message):
-            excerpt = Excerpt(1, tuple(message.split("\n")), place, "message")
-            in_messages.append(QuoteLookup(excerpt, f"the message of commit {each[:7]}"))
-    if whole := next((found for found in in_messages if found.is_whole), None):
-        return whole
+            where = f"the message of commit {each[:7]}"
+            in_messages.append(QuoteLookup(_message_excerpt(message, place), where))
+    for found in in_messages:
+        if found.is_whole:
+            return found
 
-    parent = re.search(r"^parent (\w+)$", _parts(store, commit)[0], re.M)
-    if parent and not store.kind(parent[1]):
-        reason = "the commit's parent is not at hand, so what it changed can't be told"
-        raise UnavailableError(reason, "use a full clone, or leave out --repo")
-    before, after = store.peel(parent[1]) if parent else None, store.peel(commit)
-    assert after
-    trees = before.tree if before else store.empty_tree, after.tree
-    match = find_in_diff(store, *trees, quote)
+    before, after = _trees_around(store, commit)
+    match = find_in_diff(store, before, after, quote)
     if match and match.side != " ":
         does = "adds to" if match.side == "+" else "removes from"
         return QuoteLookup(match.excerpt, f"the lines that {name} {does} {match.excerpt.path}")
@@ -102,40 +115,60 @@ def _in_commit(
         return in_messages[0]
     if fault := undecodable(quote, "".join(messages.values())):
         raise fault
+
     hint = None
-    unsigned = re.sub(r"^[-+]", "", quote, flags=re.M)
+    without_signs = re.sub(r"^[-+]", "", quote, flags=re.M)
+    has_signs = without_signs != quote and without_signs.strip()
     if match:
         hint = f"it is in {match.excerpt.path}, in lines that stay as they were: cite those lines"
-    elif unsigned != quote and unsigned.strip() and find_in_diff(store, *trees, unsigned):
+    elif has_signs and find_in_diff(store, before, after, without_signs):
         hint = "leave out the + or - that starts each line of a diff"
     return QuoteLookup(None, f"the message of {name}, or the lines that it adds or removes", hint)
 
 
-def _in_release(upstream: Upstream, tag: str, quote: str) -> QuoteLookup:
-    if tag not in upstream.refs.tags:
-        raise UnavailableError(f"no tag {tag} is at hand", upstream.why_unsure.hint)
-    store, oid = upstream.store, upstream.refs.tags[tag]
-    annotation = _parts(store, oid)[1] if store.kind(oid) == "tag" else ""
-    annotation = _SIGNATURE.sub("", annotation).rstrip()
-    in_tag = None
-    if place := find_rendered_quote(quote, annotation):
-        excerpt = Excerpt(1, tuple(annotation.split("\n")), place, "message")
-        if (in_tag := QuoteLookup(excerpt, f"the annotation of the tag {tag}")).is_whole:
-            return in_tag
+def _trees_around(store: Store, commit: str) -> tuple[str, str]:
+    """A merge changes what it brought to its first parent, as forges show it."""
+    after = store.peel(commit)
+    assert after
+    header, _ = _header_and_message(store, commit)
+    parent = re.search(r"^parent (\w+)$", header, re.M)
+    if not parent:
+        return store.empty_tree, after.tree
+    if not store.kind(parent[1]):
+        reason = "the commit's parent is not at hand, so what it changed can't be told"
+        raise UnavailableError(reason, "use a full clone, or leave out --repo")
+    before = store.peel(parent[1])
+    assert before
+    return before.tree, after.tree
 
-    has_changelog, searched, hint = False, None, _PAGE_HINT
+
+def _in_release(upstream: Upstream, tag: str, quote: str) -> QuoteLookup:
+    """Whole words in the annotation come first, then the changelog, then part of a word."""
+    annotation = _annotation(upstream, tag)
+    in_annotation = None
+    if place := find_rendered_quote(quote, annotation):
+        excerpt = _message_excerpt(annotation, place)
+        in_annotation = QuoteLookup(excerpt, f"the annotation of the tag {tag}")
+        if in_annotation.is_whole:
+            return in_annotation
+
+    has_changelog = False
+    searched = None
+    hint = _PAGE_HINT
     for changelog, sections in _release_notes(upstream, tag):
         has_changelog = True
-        if sections:
-            searched = f"the section for {sections[0].version} in {changelog.path}"
-            if found := changelog.find(quote, sections):
-                return QuoteLookup(found[0][1], searched)
-            if fault := undecodable(quote, "".join(changelog.lines)):
-                raise fault
-            for section, _ in changelog.find(quote, changelog.sections)[:1]:
-                hint = f"it is under {section.version or 'the unreleased changes'}"
-    if in_tag:
-        return in_tag
+        if not sections:
+            continue
+        searched = f"the section for {sections[0].version} in {changelog.path}"
+        if found := changelog.find(quote, sections):
+            return QuoteLookup(found.excerpt, searched)
+        if fault := undecodable(quote, "".join(changelog.lines)):
+            raise fault
+        if elsewhere := changelog.find(quote, changelog.sections):
+            hint = f"it is under {elsewhere.section.title}"
+
+    if in_annotation:
+        return in_annotation
     if searched:
         return QuoteLookup(None, f"the tag {tag}, or {searched}", hint)
     # An annotation that only repeats the name is not where a release's notes are kept.
@@ -147,24 +180,39 @@ def _in_release(upstream: Upstream, tag: str, quote: str) -> QuoteLookup:
     )
 
 
+def _annotation(upstream: Upstream, tag: str) -> str:
+    """Without its signature. A lightweight tag has none."""
+    oid = upstream.refs.tags.get(tag)
+    if not oid:
+        raise UnavailableError(f"no tag {tag} is at hand", upstream.why_unsure.hint)
+    if upstream.store.kind(oid) != "tag":
+        return ""
+    return _SIGNATURE.sub("", message_of(upstream.store, oid)).rstrip()
+
+
 def _release_notes(upstream: Upstream, tag: str) -> Iterator[tuple[ChangelogFile, list[Section]]]:
     """At the tag, then on the default branch, where notes are often written or mended later."""
-    rules, stated = upstream.source.tags, upstream.source.changelog.path
-    series, version, _ = read_tag(tag, rules)
-    package = series.rstrip("-_/@.")
-    read = (read_tag(name, rules) for name in upstream.refs.tags)
-    is_one_of_several = package and any(
-        other.series != series and other.kind == "stable" for other in read
-    )
-    for commit in upstream.tags.get(tag), default_tip(upstream):
-        if not commit:
-            continue
-        own = _own_changelog(upstream.store, commit.tree, package) if is_one_of_several else None
-        for changelog in changelogs_in(upstream.store, commit.tree, own or stated):
+    version = read_tag(tag, upstream.source.tags).version
+    package = _package_in_monorepo(upstream, tag)
+    for commit in filter(None, (upstream.tags.get(tag), default_tip(upstream))):
+        own_path = _own_changelog(upstream.store, commit.tree, package) if package else None
+        path = own_path or upstream.source.changelog.path
+        for changelog in changelogs_in(upstream.store, commit.tree, path):
             sections = changelog.sections_for(version)
-            if is_one_of_several and not own:
+            if package and not own_path:
                 sections = [each for each in sections if changelog.is_about(each, package)]
             yield changelog, sections
+
+
+def _package_in_monorepo(upstream: Upstream, tag: str) -> str | None:
+    """`@acme/cli` for `@acme/cli@1.0.0`, if other packages have releases too."""
+    rules = upstream.source.tags
+    series = read_tag(tag, rules).series
+    for name in upstream.refs.tags if series else ():
+        other = read_tag(name, rules)
+        if other.series != series and other.kind == "stable":
+            return series.rstrip("-_/@.") or None
+    return None
 
 
 def _own_changelog(store: Store, tree: str, package: str) -> str | None:
@@ -174,8 +222,11 @@ def _own_changelog(store: Store, tree: str, package: str) -> str | None:
     return paths[0] if len(paths) == 1 else None
 
 
-def _parts(store: Store, oid: str) -> tuple[str, str]:
-    """The header and the message of a commit or an annotated tag."""
+def _message_excerpt(message: str, place: tuple[int, int]) -> Excerpt:
+    return Excerpt(1, tuple(message.split("\n")), place, "message")
+
+
+def _header_and_message(store: Store, oid: str) -> tuple[str, str]:
     if not (found := store.read(oid)):
         raise store.damage()
     header, _, message = decode(found[1]).partition("\n\n")

@@ -1,13 +1,17 @@
 """Running the rules on prose for many records, with one search for all of a source's names."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from kbgen.checks.check_result import ReceiptResult
 from kbgen.checks.prose.assertions import Assertions, read_assertions
+from kbgen.checks.prose.change_ties import missing_change, wrong_change
+from kbgen.checks.prose.claim_evidence import differing_claim
 from kbgen.checks.prose.code import differing_code
 from kbgen.checks.prose.names import missing_names
 from kbgen.checks.prose.reading import SentenceReader
+from kbgen.checks.prose.release_ties import wrong_release
 from kbgen.checks.prose.scope import Scope
 from kbgen.checks.prose.spans import Name, spellings
 from kbgen.checks.prose.versions import unreleased_versions, wrong_title
@@ -18,6 +22,7 @@ from kbgen.pipeline.run import Run
 from kbgen.records.diagnostics import Diagnostic
 from kbgen.records.record import Record
 from kbgen.releases.presence import Evidence
+from kbgen.releases.source_index import SourceIndex
 from kbgen.results import Check
 
 
@@ -49,14 +54,13 @@ def check_prose(
     words = _word_searches(run, reader, asserted)
 
     def check(record: Record) -> ProseResult:
+        checks = [*(receipt.check for receipt in receipts[record]), *searches[record]]
         rules: list[_Rule] = []
         for said in asserted[record]:
-            checks = [*(receipt.check for receipt in receipts[record]), *searches[record]]
-            if record.source is None and said.source:
-                checks = [each for each in checks if each.source in (said.source, None)]
-            named = [version.text for version in said.versions]
-            scope = Scope(record, said.source, checks, run.sources, named)
+            scope = _scope(record, said, checks, run.sources)
             rules += _rules(record, said, scope, receipts[record], words)
+            for claim in said.claims:
+                rules.append(partial(_one, differing_claim, record, claim, checks, scope))
         return _joined(gather(_silent_on_fault, rules))
 
     def first_commit(record: Record) -> str:
@@ -87,6 +91,16 @@ def _word_searches(
     return searches
 
 
+def _scope(
+    record: Record, said: Assertions, checks: Sequence[Check], sources: Mapping[str, SourceIndex]
+) -> Scope:
+    """In a record about several sources, a sentence rests on the receipts in its own."""
+    if said.source and not record.source:
+        checks = [check for check in checks if check.source in (said.source, None)]
+    named = [version.text for version in said.versions]
+    return Scope(record, said.source, checks, sources, named)
+
+
 def _rules(
     record: Record,
     said: Assertions,
@@ -99,7 +113,15 @@ def _rules(
         yield lambda: _result(missing_names(record, dict(said.names), scope, words))
     if said.code:
         yield lambda: _result(differing_code(record, said.code, scope))
-    if said.versions and index:
+    if not index:
+        return
+    for release_tie in said.release_ties:
+        yield partial(_one, wrong_release, record, release_tie, scope, words[index.name])
+    for change_tie in said.change_ties:
+        yield partial(_one, wrong_change, record, change_tie, scope, words[index.name])
+    for change in said.changes:
+        yield partial(_one, missing_change, record, change, index)
+    if said.versions:
         evidence = _own_evidence(receipts, index.name)
         yield lambda: _result(*unreleased_versions(record, said.versions, scope, index))
         yield lambda: _result(wrong_title(record, said.versions, evidence, index))
@@ -120,9 +142,25 @@ def _result(diagnostics: Iterable[Diagnostic], lasting: bool = True) -> ProseRes
     return ProseResult(tuple(diagnostics), lasting)
 
 
+def _one(rule: Callable[..., Diagnostic | None], *arguments: object) -> ProseResult:
+    found = rule(*arguments)
+    return _result([found] if found else [])
+
+
 def _joined(results: Sequence[ProseResult]) -> ProseResult:
-    diagnostics = (found for result in results for found in result.diagnostics)
-    return _result(diagnostics, all(result.lasting for result in results))
+    """`name-missing` gives way to a rule that says where the name is."""
+    diagnostics = [found for result in results for found in result.diagnostics]
+    explained = {_name_in(found) for found in diagnostics if found.rule.startswith("name-not-in")}
+    kept = []
+    for found in diagnostics:
+        if found.rule != "name-missing" or _name_in(found) not in explained:
+            kept.append(found)
+    return _result(kept, all(result.lasting for result in results))
+
+
+def _name_in(found: Diagnostic) -> tuple[int, str]:
+    """Each of those rules puts the name in backticks."""
+    return found.line, found.message.split("`")[1]
 
 
 def _silent_on_fault(rule: _Rule) -> ProseResult:

@@ -3,6 +3,7 @@
 import os
 from datetime import UTC, datetime
 
+from kbgen.checks.evidence_ids import id_problems
 from kbgen.checks.prose_references import prose_references
 from kbgen.checks.record_rules import duplicate_ids, record_problems
 from kbgen.errors import KbgenError
@@ -18,6 +19,7 @@ def validate(base: Base) -> Report:
     for record in base.records:
         found += record_problems(base, record)
         found += prose_references(record)
+        found += id_problems(record)
     if not base.selected and not base.may_be_empty and all(d.rule != "no-records" for d in found):
         message = "the selection holds no record" if base.files else f"{FINDINGS}/ holds no record"
         hint = f"records are .md files under {FINDINGS}/; `kbgen new` starts one"

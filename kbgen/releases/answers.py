@@ -38,6 +38,10 @@ class Evidence(NamedTuple):
     tag: str | None = None
     sections: tuple[str, ...] = ()
     """The versions under whose changelog headings the cited text stands."""
+    entry_commits: tuple[str, ...] = ()
+    """The commits that the cited changelog entry names, by id or by pull request."""
+    undone_in: tuple[str, ...] = ()
+    """Later versions with a changelog entry that may undo the cited one."""
 
 
 class Reason(NamedTuple):

@@ -1,31 +1,80 @@
 """Which releases have a change, going by the changelog section that announces it."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
+from functools import reduce
+from operator import and_
 
+from kbgen.evidence.git.batching import gather
 from kbgen.records.version_names import version_in, version_key
-from kbgen.releases.answers import Presence, Reason, Ruling
+from kbgen.releases.answers import Evidence, Presence, Reason
 from kbgen.releases.release_list import Order, ReleaseList
 from kbgen.releases.release_set import NO_RELEASES, ReleaseSet
 
+_CITE_THE_COMMIT = "cite the commit, or that release's own entry"
 
-def changelog_rulings(
+AskPresence = Callable[[Evidence, ReleaseSet], Presence]
+
+
+def changelog_reasons(
+    releases: ReleaseList, evidence: Evidence, among: ReleaseSet, presence: AskPresence
+) -> Iterator[tuple[ReleaseSet, Reason]]:
+    """For evidence with `sections`. The first reason that names a release decides it."""
+    announced = {version: _by_section(releases, version) for version in evidence.sections}
+    held = ReleaseSet.union(having for having, _ in announced.values())
+    earlier = ReleaseSet.union(lacking for _, lacking in announced.values()) - held
+    yield from _against_history(releases, evidence, held & among, earlier & among, presence)
+    for version in evidence.undone_in:
+        having, _ = _by_section(releases, version)
+        why = f"the changelog has an entry under {version} that may undo it"
+        yield having & held, Reason("maybe-reverted", why, _CITE_THE_COMMIT)
+
+    for version, (having, _) in announced.items():
+        yield having, Reason("announced", f"the changelog has it under {version}")
+    for version, (_, lacking) in announced.items():
+        yield lacking, Reason("announced-later", f"the changelog has it under {version}")
+    previews = (among - held - earlier) & (releases.preview | releases.nightly) & releases.tagged
+    if previews:
+        as_lines = evidence._replace(sections=(), entry_commits=(), undone_in=())
+        yield (
+            presence(as_lines, previews).held,
+            Reason("announced", "its own changelog has the entry"),
+        )
+    why = f"the changelog has it under {evidence.sections[0]}, which says nothing of this release"
+    yield among, Reason("undecidable", why, _CITE_THE_COMMIT)
+
+
+def _against_history(
     releases: ReleaseList,
-    sections: Sequence[str],
-    among: ReleaseSet,
-    by_content: Callable[[ReleaseSet], Presence],
-) -> Iterator[Ruling]:
-    """`by_content` says which releases have the cited lines in their own changelog."""
-    answers = {version: _by_section(releases, version) for version in sections}
-    for version, (held, _) in answers.items():
-        yield held, Reason("announced", f"the changelog has it under {version}")
-    for version, (_, earlier) in answers.items():
-        yield earlier, Reason("announced-later", f"the changelog has it under {version}")
-    rest = among - ReleaseSet.union(held | earlier for held, earlier in answers.values())
-    if previews := rest & (releases.preview | releases.nightly) & releases.tagged:
-        yield by_content(previews).held, Reason("announced", "its own changelog has the entry")
-    why = f"the changelog has it under {sections[0]}, which says nothing of this release"
-    yield among, Reason("undecidable", why, "cite the commit, or that release's own entry")
+    evidence: Evidence,
+    held: ReleaseSet,
+    earlier: ReleaseSet,
+    presence: AskPresence,
+) -> Iterator[tuple[ReleaseSet, Reason]]:
+    """Where the commits that an entry names contradict the section that it stands in."""
+    asked = (held | earlier) & releases.tagged
+    if not evidence.entry_commits or not asked:
+        return
+    commits = evidence.entry_commits
+    answers = gather(lambda commit: presence(Evidence("commit", commit), asked), commits)
+    reverted_all = reduce(and_, (answer.because("reverted", "dropped") for answer in answers))
+    has_all = reduce(and_, (answer.held for answer in answers))
+    has_none = reduce(and_, (answer.absent for answer in answers))
+
+    for commit, answer in zip(commits, answers, strict=True):
+        for some, reason in answer.reasons:
+            why = f"the changelog's entry names commit {commit[:7]}: {reason.text}"
+            if reason.kind in ("reverted", "dropped"):
+                yield some & held & reverted_all, Reason(reason.kind, why)
+            if reason.kind in ("reverted", "dropped", "maybe-reverted"):
+                yield some & held, Reason("maybe-reverted", why, _CITE_THE_COMMIT)
+            elif reason.kind == "unreadable":
+                yield some, reason
+    listed = f"the changelog has it under {evidence.sections[0]}"
+    why = f"{listed}, but this release lacks commit {commits[0][:7]}, which the entry names"
+    yield held & has_none, Reason("undecidable", why, _CITE_THE_COMMIT)
+    why = f"{listed}, but this release already has commit {commits[0][:7]}, which the entry names"
+    yield earlier & has_all, Reason("maybe-picked", why, _CITE_THE_COMMIT)
 
 
 def is_same_release(releases: ReleaseList, one: str, other: str) -> bool:
@@ -40,30 +89,41 @@ def _by_section(releases: ReleaseList, version: str) -> tuple[ReleaseSet, Releas
     """The releases that have what a version announced, and those from before it was written."""
     own = next(iter(releases.named(version)), None)
     lower, higher = _sides(releases, version, own)
-    if own is None and not higher:
-        return NO_RELEASES, NO_RELEASES
+    if own is not None:
+        held = _following(releases, version, own, higher) | ReleaseSet.of(own)
+        return held, _preceding(releases, own, lower)
     # A version with no tag was made before any higher one.
-    moment = higher.first if own is None else own
+    if higher:
+        return _following(releases, version, higher.first, higher), NO_RELEASES
+    return NO_RELEASES, NO_RELEASES
+
+
+def _following(releases: ReleaseList, version: str, made: int, higher: ReleaseSet) -> ReleaseSet:
+    """Those of the higher releases that were made later, and on top of this version."""
     # A backport says nothing of the lines of development that were already ahead of it.
-    if (higher & releases.stable).before(moment):
+    is_backport = (higher & releases.stable).before(made)
+    if is_backport:
         line = releases.line_of(version)
         higher = ReleaseSet.of(*(i for i in higher if releases.line_of(releases[i].name) == line))
-    held = higher - higher.before(moment) - releases.undated
-    if own is None:
-        return held, NO_RELEASES
+    return higher - higher.before(made) - releases.undated
 
+
+def _preceding(releases: ReleaseList, own: int, lower: ReleaseSet) -> ReleaseSet:
+    """The releases up to the one that this version's section is compared with."""
     # A stable version's section also lists what its previews brought.
-    kinds = releases.stable | (releases.preview if own in releases.preview else NO_RELEASES)
-    before = (lower & kinds).before(own)
-    last = next((index for index in reversed(releases.by_version) if index in before), None)
-    if last is None:
-        return held | ReleaseSet.of(own), NO_RELEASES
-    _, after_last = _sides(releases, releases[last].name, last)
-    earlier = ((lower - after_last) | releases.nightly).before(last + 1)
+    comparable = releases.stable
+    if own in releases.preview:
+        comparable |= releases.preview
+    before = (lower & comparable).before(own)
+    previous = next((index for index in reversed(releases.by_version) if index in before), None)
+    if previous is None:
+        return NO_RELEASES
+    _, above_previous = _sides(releases, releases[previous].name, previous)
+    earlier = ((lower - above_previous) | releases.nightly).before(previous + 1)
     # An old release may have been given a second tag since.
-    old = {releases[index].commit for index in earlier} - {None}
-    retagged = (index for index in lower - earlier if releases[index].commit in old)
-    return held | ReleaseSet.of(own), earlier | ReleaseSet.of(*retagged)
+    old_commits = {releases[index].commit for index in earlier} - {None}
+    retagged = [index for index in lower - earlier if releases[index].commit in old_commits]
+    return earlier | ReleaseSet.of(*retagged)
 
 
 def _sides(releases: ReleaseList, version: str, own: int | None) -> tuple[ReleaseSet, ReleaseSet]:

@@ -11,7 +11,7 @@ from functools import partial
 from kbgen import limits
 from kbgen.evidence.unavailable import UnavailableError
 from kbgen.releases.answers import Evidence, Presence, Reason, Ruling
-from kbgen.releases.changelog_presence import changelog_rulings
+from kbgen.releases.changelog_presence import changelog_reasons
 from kbgen.releases.commit_releases import (
     branched_before,
     commit_reasons,
@@ -77,8 +77,7 @@ def within_reach(
 
 def _rulings(index: SourceIndex, evidence: Evidence, among: ReleaseSet) -> Iterator[Ruling]:
     if evidence.sections:
-        by_content = partial(presence, index, evidence._replace(sections=()))
-        yield from changelog_rulings(index.releases, evidence.sections, among, by_content)
+        yield from changelog_reasons(index.releases, evidence, among, partial(presence, index))
         return
     pinned = index.releases.at_commit(evidence.commit)
     try:

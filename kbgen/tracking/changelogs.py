@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property, lru_cache
+from typing import NamedTuple
 
 from kbgen.evidence.blob_text import BlobText, decode
 from kbgen.evidence.git.store import Peeled, Store
@@ -20,12 +21,20 @@ _SHOWN_LINES = 30
 """Of a section or an entry, beyond those that the quote is in."""
 _FEWEST_WORDS = 5
 """A shorter entry, such as "Bug fixes", may well stand twice for two changes."""
+_ANY_WORD = re.compile(r"\w")
 _ITEM = re.compile(r"\s{0,3}(?:[-*+]|\d+\.)\s|#+ ")
 
 
 def is_changelog(path: str, stated: str | None) -> bool:
     """`stated` is the source's `changelog.path`."""
     return path == _from_top(stated) if stated else path.lower() in _USUAL
+
+
+class Entry(NamedTuple):
+    """A list item or a paragraph, and the section that it stands in."""
+
+    section: Section
+    excerpt: Excerpt
 
 
 class ChangelogFile:
@@ -44,22 +53,43 @@ class ChangelogFile:
 
     def sections_for(self, name: str) -> list[Section]:
         """Those of a version, which may be given as a tag's name."""
-        spellings = (self._by_version.get(version_key(each)) for each in (name, version_in(name)))
-        return next(filter(None, spellings), [])
+        for spelling in (name, version_in(name)):
+            if sections := self._by_version.get(version_key(spelling)):
+                return sections
+        return []
 
-    def find(self, quote: str, sections: Iterable[Section]) -> list[tuple[Section, Excerpt]]:
-        """The entry that has the quote, in each of the sections that has one."""
-        found = []
+    def find(self, quote: str, sections: Iterable[Section]) -> Entry | None:
+        """The first entry that has the quote in whole words; or else, inside a word."""
+        inside_a_word = None
         for section in sections:
             text = "\n".join(self.lines[section.start - 1 : section.end])
-            if place := find_rendered_quote(quote, text):
-                first, last = (section.start + text.count("\n", 0, at) for at in place)
-                top, bottom = self._entry(section, first, last)
-                skipped = sum(len(line) + 1 for line in self.lines[section.start - 1 : top - 1])
-                excerpt = self._excerpt(top, bottom, (place[0] - skipped, place[1] - skipped))
-                found.append((cuts_a_word(text, place), section, excerpt))
-        whole = [(section, excerpt) for partial, section, excerpt in found if not partial]
-        return whole or [(section, excerpt) for _, section, excerpt in found]
+            if not (place := find_rendered_quote(quote, text)):
+                continue
+            first, last = (section.start + text.count("\n", 0, offset) for offset in place)
+            top, bottom = self._entry_around(section, first, last)
+            skipped = sum(len(line) + 1 for line in self.lines[section.start - 1 : top - 1])
+            in_entry = (place[0] - skipped, place[1] - skipped)
+            entry = Entry(section, self._excerpt(top, bottom, in_entry))
+            if not cuts_a_word(text, place):
+                return entry
+            inside_a_word = inside_a_word or entry
+        return inside_a_word
+
+    def entries(
+        self, sections: Iterable[Section], having: re.Pattern[str] = _ANY_WORD
+    ) -> Iterator[Entry]:
+        """Each entry of those sections with a line in which `having` is found."""
+        for section in sections:
+            done = 0
+            for number in range(section.body, section.end + 1):
+                if number > done and having.search(self.lines[number - 1]):
+                    top, done = self._entry_around(section, number, number)
+                    yield Entry(section, self._excerpt(top, done, None))
+
+    def entry_text(self, section: Section, first: int, last: int) -> str:
+        """The whole of the entries that some lines are part of."""
+        top, bottom = self._entry_around(section, first, last)
+        return "\n".join(self.lines[top - 1 : bottom])
 
     def mentions(self, quote: str) -> bool:
         """Whether the quote is anywhere in the file, in a section or not."""
@@ -85,28 +115,30 @@ class ChangelogFile:
     def _sections_by_line(self) -> dict[str, set[Section]]:
         found: dict[str, set[Section]] = defaultdict(set)
         for section in self.sections:
-            for line in self.lines[section.body - 1 : section.end] if section.released else ():
-                found[" ".join(line.split())].add(section)
+            if section.released:
+                for line in self.lines[section.body - 1 : section.end]:
+                    found[" ".join(line.split())].add(section)
         return found
 
     def opening(self, section: Section) -> Excerpt:
         """A section's heading and first lines."""
         return self._excerpt(section.start, min(section.end, section.start + _SHOWN_LINES), None)
 
-    def _entry(self, section: Section, first: int, last: int) -> tuple[int, int]:
-        """The list item or paragraph around some lines."""
-        top, bottom = first, last
-        while top > max(section.body, first - _SHOWN_LINES) and not _ITEM.match(
-            self.lines[top - 1]
-        ):
-            if not self.lines[top - 2].strip():
-                break
+    def _entry_around(self, section: Section, first: int, last: int) -> tuple[int, int]:
+        """The first and last line of the list item or paragraph around some lines."""
+        top = first
+        highest = max(section.body, first - _SHOWN_LINES)
+        while top > highest and self._continues_an_entry(top):
             top -= 1
-        while bottom < min(section.end, last + _SHOWN_LINES) and self.lines[bottom].strip():
-            if _ITEM.match(self.lines[bottom]):
-                break
+        bottom = last
+        lowest = min(section.end, last + _SHOWN_LINES)
+        while bottom < lowest and self._continues_an_entry(bottom + 1):
             bottom += 1
         return top, bottom
+
+    def _continues_an_entry(self, number: int) -> bool:
+        above, line = self.lines[number - 2 : number]
+        return bool(above.strip() and line.strip() and not _ITEM.match(line))
 
     def _excerpt(self, start: int, end: int, quote: tuple[int, int] | None) -> Excerpt:
         return Excerpt(start, tuple(self.lines[start - 1 : end]), quote, "changelog", self.path)

@@ -14,7 +14,7 @@ from kbgen.tracking.quotes import Span, cuts_a_word, find_quote, places_of_quote
 
 Side = Literal["+", "-", " "]
 
-_MOST_FILES = 2000
+MOST_FILES = 2000
 _CONTEXT = 3
 _MOST_AROUND = 12
 """Rows of a long hunk that are shown on each side of the quote."""
@@ -40,8 +40,8 @@ def find_in_diff(store: Store, old: str, new: str, quote: str) -> DiffMatch | No
     Raises UnavailableError if the quote may be in a file that can't be read.
     """
     changes = diffs.changes(store, old, new)
-    if len(changes) > _MOST_FILES:
-        reason = f"the commit changes more than {_MOST_FILES:,} files"
+    if len(changes) > MOST_FILES:
+        reason = f"the commit changes more than {MOST_FILES:,} files"
         raise UnavailableError(reason, "cite the lines in the file")
     store.require(blob for change in changes for blob in (change.old, change.new) if blob)
     unread: UnavailableError | None = None

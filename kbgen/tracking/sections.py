@@ -8,6 +8,10 @@ from typing import NamedTuple
 _PLAIN = 99
 """The level of a line that has a version and no heading's markup."""
 _LONGEST_HEADING = 300
+_LONGEST_MARKUP = 900
+"""A heading with its links' addresses."""
+_LINES_BELOW = 3
+"""How far under a heading a line such as "Released 2026-01-05" may stand."""
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DAY = r"\d{1,2}(?:st|nd|rd|th)?"
@@ -51,6 +55,10 @@ _CATEGORY = re.compile(
     re.I,
 )
 _RULE = re.compile(r"([=\-~^\"'`#*+_.:])\1{2,}\s*")
+# As in "- Fixed a leak.## 1.1.0 - 2026-01-05", where a line break was lost.
+_JOINED_HEADING = re.compile(
+    r"(?:(?<=[^\s#])|(?<=[^\s#] ))(?P<marks>#{1,6}) +(?P<text>[^`#]{0,200}\d\.\d[^`#]{0,200})$"
+)
 _NOT_AN_ENTRY = re.compile(r"\s*$|\[[^\]]+\]: |\.\. _|<a (?:name|id)=|[-=*_]{3,}\s*$")
 
 
@@ -67,6 +75,10 @@ class Section(NamedTuple):
     released: bool = True
     dated: bool = False
 
+    @property
+    def title(self) -> str:
+        return self.version or "the unreleased changes"
+
 
 class _Heading(NamedTuple):
     start: int
@@ -77,30 +89,26 @@ class _Heading(NamedTuple):
 
 def read_sections(path: str, lines: Sequence[str]) -> list[Section]:
     """In the file's order. Lines under a heading that is not understood are in no section."""
-    is_markdown = path.lower().endswith((".md", ".markdown", ".mdx"))
-    if not is_markdown and not path.lower().endswith(".rst"):
-        is_markdown = any(re.match(r"#{1,3} .*\d\.\d", line) for line in lines)
+    read_headings = _markdown_headings if _is_markdown(path, lines) else _underlined_headings
     sections: list[Section] = []
-    level: int | None = None
-    for heading in _markdown_headings(lines) if is_markdown else _underlined_headings(lines):
-        is_nested = level is not None and heading.level > level
-        names = {"", sections[-1].name.lower() if sections else ""}
-        section = _section_at(
-            heading, lines, names if is_nested or heading.level == _PLAIN else None
-        )
-        if not section:
-            # Some generators give "Bug Fixes" the level of the version that it stands under.
-            if level is None or is_nested or heading.level == _PLAIN:
-                continue
-            if _CATEGORY.match(heading.text) and not _VERSION.search(heading.text):
-                continue
-        if level is not None:
+    open_level: int | None = None
+    for heading in read_headings(lines):
+        is_nested = open_level is not None and heading.level > open_level
+        allowed_names = None
+        if is_nested or heading.level == _PLAIN:
+            allowed_names = {"", *(section.name.lower() for section in sections[-1:])}
+        section = _section_at(heading, lines, allowed_names)
+        if not section and (open_level is None or is_nested or not _ends_a_section(heading)):
+            continue
+
+        if open_level is not None:
             sections[-1] = sections[-1]._replace(end=heading.start - 1)
-        if section:
-            sections.append(section)
-            level = level if is_nested and heading.level == _PLAIN else heading.level
-        else:
-            level = None
+        if not section:
+            open_level = None
+            continue
+        sections.append(section)
+        if not (is_nested and heading.level == _PLAIN):
+            open_level = heading.level
     return [_trimmed(section, lines) for section in sections]
 
 
@@ -110,40 +118,84 @@ def sections_of_lines(sections: Sequence[Section], start: int, end: int) -> list
     return [section for section in touched if section.body <= end] or touched[:1]
 
 
-def _section_at(heading: _Heading, lines: Sequence[str], names: Set[str] | None) -> Section | None:
-    """With `names`, no other name may precede the version: "Python 3.12" may be only a topic."""
+def _is_markdown(path: str, lines: Sequence[str]) -> bool:
+    if path.lower().endswith((".md", ".markdown", ".mdx")):
+        return True
+    if path.lower().endswith(".rst"):
+        return False
+    return any(re.match(r"#{1,3} .*\d\.\d", line) for line in lines)
+
+
+def _ends_a_section(heading: _Heading) -> bool:
+    """Some generators give "Bug Fixes" the level of the version that it stands under."""
+    is_category = _CATEGORY.match(heading.text) and not _VERSION.search(heading.text)
+    return heading.level != _PLAIN and not is_category
+
+
+def _section_at(
+    heading: _Heading, lines: Sequence[str], allowed_names: Set[str] | None
+) -> Section | None:
+    """With `allowed_names`, no other may precede the version: "Python 3.12" may be a topic."""
     # To git, a file whose lines end in a lone CR is one line.
-    if len(heading.text) > _LONGEST_HEADING * 3 or "\r" in lines[heading.start - 1].strip():
+    own_line = "".join(lines[heading.start - 1 : heading.start])
+    if len(heading.text) > _LONGEST_MARKUP or "\r" in own_line.strip():
         return None
     text = _plain(heading.text)[:_LONGEST_HEADING]
-    below = _plain(next(filter(str.strip, lines[heading.body - 1 : heading.body + 2]), "")[:60])
-    unreleased = bool(_UNRELEASED.search(text) or _UNRELEASED.fullmatch(below.strip(" .()")))
+    below = _line_below(heading, lines)
     words, dates = _DATE.subn(" ", text)
-    found = list(_VERSION.finditer(words))
-    if not found:
+    versions = list(_VERSION.finditer(words))
+    if not versions:
         is_next = _UNRELEASED.search(text) or _NEXT.fullmatch(text.strip("() "))
-        if is_next and names is None:
+        if is_next and allowed_names is None:
             return Section(None, heading.start, heading.body, len(lines), released=False)
         return None
-    version = found[-1] if re.match("changes (between|from)", words, re.I) else found[0]
+
+    is_span = re.match("changes (between|from)", words, re.I)
+    version = versions[-1] if is_span else versions[0]
     lead = _LEAD.fullmatch(re.sub(r"^[^\w@]+|\W+$", "", words[: version.start()]))
     assert lead
-    name, rest = lead["name"], words[version.end() :]
-    remark = re.sub(r"\(.*?\)|\b(?:released?|on|yanked)\b|[\W\d]", "", rest, flags=re.I)
-    is_topic = names is not None and (name.lower() not in names or (remark and not unreleased))
-    is_title = dates and (heading.level != _PLAIN or re.fullmatch(r"\*\*.*\*\*\s*", heading.text))
-    if (
-        _AND_OTHERS.match(_DOTTED_DATE.sub("", rest))
-        or re.search(r"\.x\b", version[0], re.I)
-        or _NOT_A_NAME.search(name.replace("-", "_").replace("/", "_"))
-        or (is_topic and not is_title)
-        or (name and remark and not dates and re.match(r" \w", rest))
-    ):
+    name = lead["name"]
+    rest = words[version.end() :]
+    if _is_about_several(version[0], name, rest):
         return None
+
+    is_unreleased = bool(_UNRELEASED.search(text) or _UNRELEASED.fullmatch(below.strip(" .()")))
+    has_remark = bool(re.sub(r"\(.*?\)|\b(?:released?|on|yanked)\b|[\W\d]", "", rest, flags=re.I))
+    is_bold = re.fullmatch(r"\*\*.*\*\*\s*", heading.text)
+    is_dated_title = dates and (heading.level != _PLAIN or is_bold)
+    if allowed_names is not None and not is_dated_title:
+        is_topic = name.lower() not in allowed_names or (has_remark and not is_unreleased)
+        if is_topic:
+            return None
+    is_a_sentence = name and has_remark and not dates and re.match(r" \w", rest)
+    if is_a_sentence:
+        return None
+
     stage = re.sub(r"^ (\w+?) ?(\d*)$", r"-\1\2", version["stage"] or "")
-    dated = bool(dates or (re.match("released?", below, re.I) and _DATE.search(below)))
-    number = version["number"] + stage
-    return Section(number, heading.start, heading.body, len(lines), name, not unreleased, dated)
+    is_dated_below = re.match("released?", below, re.I) and _DATE.search(below)
+    return Section(
+        version=version["number"] + stage,
+        start=heading.start,
+        body=heading.body,
+        end=len(lines),
+        name=name,
+        released=not is_unreleased,
+        dated=bool(dates or is_dated_below),
+    )
+
+
+def _line_below(heading: _Heading, lines: Sequence[str]) -> str:
+    below = lines[heading.body - 1 : heading.body - 1 + _LINES_BELOW]
+    return _plain(next(filter(str.strip, below), "")[:_LONGEST_HEADING])
+
+
+def _is_about_several(version: str, name: str, rest: str) -> bool:
+    """As in "1.0 and earlier", "2.x" and "Upgrading from 1.0"."""
+    return bool(
+        _AND_OTHERS.match(_DOTTED_DATE.sub("", rest))
+        or re.search(r"\.x\b", version, re.I)
+        or _NOT_A_NAME.search(name.replace("-", "_").replace("/", "_"))
+    )
 
 
 def _plain(text: str) -> str:
@@ -160,9 +212,13 @@ def _markdown_headings(lines: Sequence[str]) -> Iterator[_Heading]:
     # To Markdown a lone CR ends a line, and to git it doesn't.
     tokens = blocks.parse("\n".join(lines).replace("\r", " "))
     for token, inner in pairwise([*tokens, None]):
-        if not token or token.level or not token.map:
+        if not token or not token.map:
             continue
         first, after = token.map
+        if token.type == "inline":
+            yield from _joined_headings(lines, first, after)
+        if token.level:
+            continue
         if token.type == "heading_open" and inner:
             # With no blank line before it, an underlined heading takes in the lines above.
             above, _, text = inner.content.rpartition("\n")
@@ -174,6 +230,19 @@ def _markdown_headings(lines: Sequence[str]) -> Iterator[_Heading]:
             for index in range(first, after):
                 if tag := re.search(r"<h([1-6])\b|<summary\b", lines[index]):
                     yield _Heading(index + 1, index + 2, int(tag[1] or _PLAIN), lines[index])
+
+
+def _joined_headings(lines: Sequence[str], first: int, after: int) -> Iterator[_Heading]:
+    """The line keeps the entry that it starts with, so the new section starts on the next."""
+    for index in range(first, after):
+        line = lines[index].rstrip()
+        found = _JOINED_HEADING.search(line[-_LONGEST_MARKUP:]) if "# " in line else None
+        # After a space, a single `#` is more often a comment or a number's sign.
+        if not found or (found["marks"] == "#" and not _DATE.search(found["text"])):
+            continue
+        heading = _Heading(index + 2, index + 2, len(found["marks"]), found["text"])
+        if _section_at(heading, lines, None):
+            yield heading
 
 
 def _underlined_headings(lines: Sequence[str]) -> Iterator[_Heading]:

@@ -28,43 +28,45 @@ def history(upstream):
 
 
 @pytest.fixture
-def claims(kb, upstream):
+def stated(kb, upstream):
     """Verifies a finding, and gives the rules that it tripped and its versions' statuses."""
 
-    def claims(receipt, *versions):
-        kb.finding(receipt, versions=list(versions))
+    def stated(receipt, *versions, body='It has `MAX_DEPTH`, and retries "with a pause".'):
+        kb.finding(receipt, versions=list(versions), body=body)
         result = kb.verify(upstream)
         settled = [check for check in result.checks("version") if check["status"] != "unchecked"]
-        claims.bases = {check["basis"] for check in settled}
-        claims.receipt = result.checks()[0]
-        return result.rules, result.statuses("version")
+        stated.bases = {check["basis"] for check in settled}
+        stated.receipt = result.checks()[0]
+        stated.versions = result.checks("version")
+        rules = [rule for rule in result.rules if rule != "name-missing"]
+        return rules, result.statuses("version")
 
-    return claims
+    return stated
 
 
-def test_an_entry_belongs_to_the_version_that_it_stands_under(claims, upstream, history):
+def test_an_entry_belongs_to_the_version_that_it_stands_under(stated, upstream, history):
     old, new = (upstream.link(history[1], "CHANGELOG.md", n) for n in (OLD_LINE, NEW_LINE))
-    assert claims(old, "1.1.0") == (["changelog-version"], ["unchecked"])
-    assert claims(old, "v1.0.0") == ([], ["verified"])
-    assert (claims.bases, claims.receipt["basis"]) == ({"changelog"}, "git")
-    assert claims(old, "1.0.0", "1.1.0") == ([], ["verified", "verified"])
-    assert claims(new, "1.0.0") == (["changelog-version", "version-mismatch"], ["failed"])
-    assert claims(new, "1.1.0", "1.1.0-beta.1") == ([], ["verified", "verified"])
+    assert stated(old, "1.1.0") == (["changelog-version"], ["unchecked"])
+    assert stated(old, "v1.0.0") == ([], ["verified"])
+    assert (stated.bases, stated.receipt["basis"]) == ({"changelog"}, "git")
+    assert stated(old, "1.0.0", "1.1.0") == ([], ["verified", "verified"])
+    assert stated(new, "1.0.0") == (["changelog-version", "version-mismatch"], ["failed"])
+    assert stated(new, "1.1.0", "1.1.0-beta.1") == ([], ["verified", "verified"])
 
 
-def test_a_quote_says_which_section_of_the_whole_file(claims, upstream, history):
+def test_a_quote_says_which_section_of_the_whole_file(stated, upstream, history):
     receipt = {"url": upstream.link(history[1], "CHANGELOG.md"), "quote": "with a pause"}
-    assert claims(receipt, "1.0.0") == ([], ["verified"])
-    assert claims(receipt, "1.1.0") == (["changelog-version"], ["unchecked"])
+    assert stated(receipt, "1.0.0") == ([], ["verified"])
+    assert stated(receipt, "1.1.0") == (["changelog-version"], ["unchecked"])
 
 
 @pytest.mark.parametrize("pinned", [False, True])
-def test_pinning_the_whole_file_keeps_a_quote_from_its_page(claims, upstream, history, pinned):
+def test_pinning_the_whole_file_keeps_a_quote_from_its_page(stated, upstream, history, pinned):
     url = upstream.link(history[1] if pinned else "main", "CHANGELOG.md")
-    assert claims({"url": url, "quote": "capped at MAX_DEPTH levels"}, "1.1.0")[1] == ["verified"]
-    assert claims.receipt["proof"] == "content"
-    claims({"url": url, "quote": "capped at MAX_WIDTH"}, "1.1.0")
-    assert claims.receipt["status"] == ("failed" if pinned else "unchecked")
+    assert stated({"url": url, "quote": "capped at MAX_DEPTH levels"}, "1.1.0")[1] == ["verified"]
+    assert stated.receipt["proof"] == "content"
+    stated({"url": url, "quote": "capped at MAX_WIDTH"}, "1.1.0")
+    assert stated.receipt["status"] == ("failed" if pinned else "unchecked")
 
 
 def test_an_older_entry_leaves_a_version_to_the_code(kb, upstream, history):
@@ -75,26 +77,96 @@ def test_an_older_entry_leaves_a_version_to_the_code(kb, upstream, history):
     assert [(c["status"], c["basis"]) for c in result.checks("version")] == [("verified", "git")]
 
 
-def test_the_whole_file_stands_for_the_named_sections(claims, upstream, history):
+def test_the_whole_file_stands_for_the_named_sections(stated, upstream, history):
     url = upstream.link(upstream.head, "CHANGELOG.md")
-    assert claims(url, "1.0.0", "1.1.0", "1.2.0") == ([], ["verified", "verified", "unchecked"])
-    assert (claims.bases, claims.receipt["proof"]) == ({"changelog"}, "existence")
-    assert claims(url, "1.2.0") == ([], ["unchecked"])
+    assert stated(url, "1.0.0", "1.1.0", "1.2.0") == ([], ["verified", "verified", "unchecked"])
+    assert (stated.bases, stated.receipt["proof"]) == ({"changelog"}, "existence")
+    assert stated(url, "1.2.0") == ([], ["unchecked"])
 
 
-def test_the_whole_files_unreleased_part_stands_for_the_next_release(claims, upstream, history):
+def test_a_section_must_have_one_of_the_findings_names_or_quotations(stated, upstream, history):
+    url = upstream.link(upstream.head, "CHANGELOG.md")
+    body = "`MAX_DEPTH` caps the retries."
+    assert stated(url, "1.0.0", "1.1.0", body=body) == ([], ["unchecked", "verified"])
+    unchecked = stated.versions[0]
+    assert "section for 1.0.0 has none of the finding's names" in unchecked["message"]
+    assert '"Retries are capped at `MAX_DEPTH` levels." under 1.1.0' in unchecked["hint"]
+
+    assert stated(url, "1.0.0", body="Failed calls get a pause.") == ([], ["unchecked"])
+    assert '"Failed calls are retried with a pause." under 1.0.0' in stated.versions[0]["hint"]
+    assert stated(url, "1.0.0", body="They are `retried`.") == ([], ["unchecked"])
+    assert stated(url, "1.0.0", body='They are "retried with a pause".') == ([], ["verified"])
+
+
+def test_a_section_about_something_else_verifies_no_channel(kb, upstream, history):
+    url = upstream.link(upstream.head, "CHANGELOG.md")
+    for body, status in (("It has `MAX_DEPTH`.", "verified"), ("It waits.", "unchecked")):
+        kb.finding(url, versions=["1.1.0"], channel="tagged-release", body=body)
+        assert kb.verify(upstream).statuses("channel") == [status]
+
+
+@pytest.mark.parametrize("names_it", ["(#7)", "({commit})", "([#7](" + HOME + "/pull/7))"])
+def test_an_entry_is_held_against_the_change_that_it_names(stated, upstream, names_it):
+    upstream.commit({"a.py": "limit = None\nother = 1\n"})
+    upstream.tag("v1.0.0")
+    commit = upstream.commit({"a.py": "limit = compute_cap(40)\nother = 1\n"}, "Cap it (#7)")
+    text = f"## 1.1.0\n\n- Retries are capped {names_it.format(commit=commit[:7])}.\n"
+    url = upstream.link(upstream.commit({"CHANGELOG.md": text}), "CHANGELOG.md", 3)
+    upstream.tag("v1.1.0")
+    upstream.commit({"b.py": "b = 1\n"})
+    upstream.tag("v1.2.0")
+    upstream.revert(commit, f"Revert the cap\n\nThis reverts commit {commit}.")
+    upstream.tag("v1.3.0")
+    rules, statuses = stated(url, "1.1.0", "1.2.0", "1.3.0")
+    assert (rules, statuses) == (["version-mismatch"], ["verified", "verified", "failed"])
+    assert f"names commit {commit[:7]}" in stated.versions[2]["message"]
+
+
+def test_an_entry_whose_change_is_in_another_release_is_unchecked(stated, upstream):
+    upstream.commit({"a.py": "early = compute_cap(1)\n"}, "Early (#6)")
+    upstream.tag("v1.0.0")
+    text = "## 1.1.0\n\n- Late (#7).\n- Early (#6).\n- Revert #6.\n- Other (a/b#7).\n"
+    cited = upstream.commit({"CHANGELOG.md": text})
+    upstream.tag("v1.1.0")
+    upstream.commit({"b.py": "late = compute_cap(2)\n"}, "Late (#7)")
+    late, early, revert, other = (upstream.link(cited, "CHANGELOG.md", n) for n in (3, 4, 5, 6))
+    assert stated(late, "1.1.0")[1] == ["unchecked"]
+    assert stated(early, "1.0.0", "1.1.0")[1] == ["unchecked", "verified"]
+    assert stated(revert, "1.0.0", "1.1.0")[1] == ["failed", "verified"]
+    assert stated(other, "1.1.0")[1] == ["verified"]
+
+
+@pytest.mark.parametrize(
+    ("later", "status"),
+    [
+        ("Removed `MAX_DEPTH`.", "unchecked"),
+        ("Reverted the `MAX_DEPTH` change.", "unchecked"),
+        ("Documented `MAX_DEPTH`.", "verified"),
+        ("Reverted the new logo.", "verified"),
+    ],
+)
+def test_a_later_entry_may_undo_the_cited_one(stated, upstream, later, status):
+    text = "## 1.1.0\n\n- Added `MAX_DEPTH`.\n"
+    url = upstream.link(upstream.commit({"CHANGELOG.md": text}), "CHANGELOG.md", 3)
+    upstream.tag("v1.1.0")
+    upstream.commit({"CHANGELOG.md": f"## 1.2.0\n\n- {later}\n\n{text}"})
+    upstream.tag("v1.2.0")
+    assert stated(url, "1.1.0", "1.2.0")[1] == ["verified", status]
+
+
+def test_the_whole_files_unreleased_part_stands_for_the_next_release(stated, upstream, history):
     upstream.commit({"CHANGELOG.md": LATEST.replace("## 1.1.0", "## 1.2.0\n\n- More.\n\n## 1.1.0")})
     url = upstream.link(history[0], "CHANGELOG.md")
-    assert claims(url, "1.1.0", "1.2.0") == ([], ["verified", "unchecked"])
+    assert stated(url, "1.1.0", "1.2.0") == ([], ["verified", "unchecked"])
     url = upstream.link(upstream.git("rev-parse", "v1.0.0^{commit}"), "CHANGELOG.md")
-    assert claims(url, "1.1.0") == ([], ["unchecked"])
+    assert stated(url, "1.1.0") == ([], ["unchecked"])
 
 
-def test_an_unreleased_entry_belongs_to_the_version_that_shipped_it(claims, upstream, history):
+def test_an_unreleased_entry_belongs_to_the_version_that_shipped_it(stated, upstream, history):
     url = upstream.link(history[0], "CHANGELOG.md", NEW_LINE)
-    assert claims(url, "1.1.0") == ([], ["verified"])
-    assert claims(url, "1.1.0-beta.1") == ([], ["verified"])
-    assert claims(url, "1.2.0") == (["changelog-version"], ["unchecked"])
+    assert stated(url, "1.1.0") == ([], ["verified"])
+    assert stated(url, "1.1.0-beta.1") == ([], ["verified"])
+    assert stated(url, "1.2.0") == (["changelog-version"], ["unchecked"])
 
 
 @pytest.mark.parametrize(
@@ -112,50 +184,50 @@ def test_an_entrys_channel(kb, upstream, history, date, channel, status):
     assert kb.verify(upstream).statuses("channel") == [status]
 
 
-def test_a_page_that_shows_the_changelog(claims, kb, history):
-    assert claims(f"{PAGE}#1-1-0", "1.1.0") == (["no-pinned-receipt"], [])
+def test_a_page_that_shows_the_changelog(stated, kb, history):
+    assert stated(f"{PAGE}#1-1-0", "1.1.0") == (["no-pinned-receipt"], [])
     kb.configure(changelog={"urls": [PAGE]})
-    assert claims(f"{PAGE}/#1-1-0", "1.1.0") == ([], ["verified"])
-    assert (claims.receipt["status"], claims.receipt["basis"]) == ("verified", "changelog")
-    assert claims(PAGE, "1.2.0") == ([], ["unchecked"])
-    assert claims({"url": PAGE, "quote": "capped at MAX_DEPTH"}, "1.1.0") == ([], ["verified"])
-    assert claims({"url": PAGE, "quote": "with a pause"}, "1.1.0")[0] == ["changelog-version"]
-    assert claims({"url": PAGE, "quote": "never retried"}, "1.1.0")[0] == ["quote-missing"]
-    assert claims({"url": PAGE, "quote": "never retried"}, "1.2.0") == ([], ["unchecked"])
-    claims(PAGE)
-    assert claims.receipt["status"] == "listed"
+    assert stated(f"{PAGE}/#1-1-0", "1.1.0") == ([], ["verified"])
+    assert (stated.receipt["status"], stated.receipt["basis"]) == ("verified", "changelog")
+    assert stated(PAGE, "1.2.0") == ([], ["unchecked"])
+    assert stated({"url": PAGE, "quote": "capped at MAX_DEPTH"}, "1.1.0") == ([], ["verified"])
+    assert stated({"url": PAGE, "quote": "with a pause"}, "1.1.0")[0] == ["changelog-version"]
+    assert stated({"url": PAGE, "quote": "never retried"}, "1.1.0")[0] == ["quote-missing"]
+    assert stated({"url": PAGE, "quote": "never retried"}, "1.2.0") == ([], ["unchecked"])
+    stated(PAGE)
+    assert stated.receipt["status"] == "listed"
 
 
-def test_an_unpinned_link_is_read_and_still_needs_pinning(claims, history):
+def test_an_unpinned_link_is_read_and_still_needs_pinning(stated, history):
     url = f"{HOME}/blob/main/CHANGELOG.md"
-    assert claims(url, "1.1.0") == (["receipt-unpinned"], ["verified"])
-    assert claims(url, "1.2.0") == (["receipt-unpinned"], ["unchecked"])
-    assert claims(url + "#L5", "1.1.0") == (["receipt-unpinned"], ["unchecked"])
+    assert stated(url, "1.1.0") == (["receipt-unpinned"], ["verified"])
+    assert stated(url, "1.2.0") == (["receipt-unpinned"], ["unchecked"])
+    assert stated(url + "#L5", "1.1.0") == (["receipt-unpinned"], ["unchecked"])
 
 
-def test_a_stated_path_as_windows_saves_it(claims, kb, upstream):
+def test_a_stated_path_as_windows_saves_it(stated, kb, upstream):
     text = "\ufeff1.1.0\r\n=====\r\n\r\n- New.\r\n\r\n1.0.0\r\n=====\r\n\r\n- Old.\r\n"
     url = upstream.link(upstream.commit({"docs/notes.rst": text}), "docs/notes.rst", 9)
     upstream.tag("v1.1.0")
-    assert claims(url, "1.1.0") == ([], ["verified"])  # Ordinary lines.
+    assert stated(url, "1.1.0") == ([], ["verified"])  # Ordinary lines.
     kb.configure(changelog="./docs/notes.rst")
-    assert claims(url, "1.1.0") == (["changelog-version"], ["unchecked"])
+    assert stated(url, "1.1.0") == (["changelog-version"], ["unchecked"])
 
 
-def test_a_section_that_cannot_be_told_is_unchecked(claims, upstream):
+def test_a_section_that_cannot_be_told_is_unchecked(stated, upstream):
     commit = upstream.commit({"NEWS.md": "## 2026-01-05\n\n- Retries are capped.\n"})
     upstream.tag("v1.0.0")
-    assert claims(upstream.link(commit, "NEWS.md", 3), "1.0.0") == ([], ["unchecked"])
-    assert claims.receipt["status"] == "verified"
+    assert stated(upstream.link(commit, "NEWS.md", 3), "1.0.0") == ([], ["unchecked"])
+    assert stated.receipt["status"] == "verified"
 
 
-def test_a_version_that_was_never_tagged(claims, upstream):
-    text = "## 0.3.0\n\n- Planned.\n\n## 0.2.0\n\n- Shipped.\n"
+def test_a_version_that_was_never_tagged(stated, upstream):
+    text = "## 0.3.0\n\n- With a `MAX_DEPTH`.\n\n## 0.2.0\n\n- A `MAX_DEPTH`.\n"
     url = upstream.link(upstream.commit({"CHANGELOG.md": text}), "CHANGELOG.md")
-    assert claims(url, "0.2.0", "0.3.0") == ([], ["verified", "unchecked"])
+    assert stated(url, "0.2.0", "0.3.0") == ([], ["verified", "unchecked"])
 
 
-def test_a_backport_speaks_for_its_own_line(claims, upstream):
+def test_a_backport_speaks_for_its_own_line(stated, upstream):
     for day, name in enumerate(("v1.0.0", "v2.0.0", "v1.0.1", "v2.0.1", "v1.0.2"), 1):
         upstream.commit(on=f"2026-01-0{day}")
         upstream.tag(name)
@@ -163,8 +235,8 @@ def test_a_backport_speaks_for_its_own_line(claims, upstream):
     text = f"## 2.0.1\n{shared}## 1.0.1\n{shared}- Old Pythons can import it again.\n"
     commit = upstream.commit({"CHANGES.md": text})
     both, own = (upstream.link(commit, "CHANGES.md", line) for line in (2, 5))
-    assert claims(both, "1.0.1") == ([], ["verified"])
-    statuses = claims(own, "1.0.0", "1.0.1", "1.0.2", "2.0.1")[1]
+    assert stated(both, "1.0.1") == ([], ["verified"])
+    statuses = stated(own, "1.0.0", "1.0.1", "1.0.2", "2.0.1")[1]
     assert statuses == ["failed", "verified", "verified", "unchecked"]
 
 

@@ -211,3 +211,21 @@ def test_sections_are_in_order_and_within_the_file(name, lines):
     for section in read_sections(name, lines):
         assert previous < section.start <= section.end <= len(lines)
         previous = section.end
+
+
+@pytest.mark.parametrize(
+    ("line", "is_heading"),
+    [
+        ("- Fixed a leak.## 1.0.0 - 2026-01-02", True),
+        ("- Fixed a leak. ## [1.0.0](https://example.org/1.0.0)\r", True),
+        ("Fixed `a`.## v1.0.0", True),
+        ("- Fixed `## 1.0.0` headings.", False),
+        ("- Fixed a leak # 1.0.0", False),
+        ("- Moved to C# 10.0", False),
+        ("- Moved ## Upgrading from 1.0", False),
+    ],
+)
+def test_a_heading_that_was_joined_to_the_line_before(line, is_heading):
+    lines = ["## 1.1.0", "", line, "", "- Old.", "", "```", "a.## 0.9.0", "```"]
+    found = [(each.version, each.body, each.end) for each in read_sections("CHANGELOG.md", lines)]
+    assert found == ([("1.1.0", 3, 3), ("1.0.0", 5, 9)] if is_heading else [("1.1.0", 3, 9)])

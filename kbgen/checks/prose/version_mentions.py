@@ -14,7 +14,8 @@ _JOINED = re.compile(rf"(?:{_ONE}(?:\.x)?(?:,? (?:and|or|to|through) |, | ?[-\u2
 _LEADS = (
     r"in|to|from|since|before|after|until|through|of|on|at|by|than|past|with|and|or|but|is|was|"
     r"the|a|for|between|as|then|only|run|runs|running|use|install|pin|version|versions|release|"
-    r"releases|released|tag|tags|tagged|stable|preview|latest|affects|unlike|also|both"
+    r"releases|released|tag|tags|tagged|stable|preview|latest|affects|unlike|also|both|so|that|because|"
+    r"while|whereas|although|though|when|if|now|yet|via|into|under|reached|reaches"
 )
 _LEAD = re.compile(rf"(?:^|[,(:\u2014]|\b(?:{_LEADS}))\s*[<>=]*\s*$", re.I)
 _CALLED_A_VERSION = re.compile(r"\b(?:version|release|tag)s? $", re.I)
@@ -51,7 +52,8 @@ class NamedVersion(NamedTuple):
     is_released: bool
     """The sentence takes it to have been released."""
     start: int
-    """Where it is in the sentence's text."""
+    end: int
+    """The slice of the sentence's text that it takes."""
 
 
 def versions_in(sentence: Sentence, own_names: Container[str]) -> Iterator[NamedVersion]:
@@ -65,7 +67,9 @@ def versions_in(sentence: Sentence, own_names: Container[str]) -> Iterator[Named
         ):
             continue
         is_released = not _NOT_RELEASED.search(f"{before[-_HEDGE_CHARS:]} {after[:_HEDGE_CHARS]}")
-        yield NamedVersion(found[0], sentence.line_at(start), sentence.field, is_released, start)
+        yield NamedVersion(
+            found[0], sentence.line_at(start), sentence.field, is_released, *found.span()
+        )
 
 
 def is_own_name(word: str, own_names: Container[str]) -> bool:

@@ -1,0 +1,89 @@
+"""What may show that a changelog entry's change was undone: its commits, and later entries."""
+
+import re
+from collections.abc import Sequence
+
+from kbgen.checks.prose.changelog_notes import kind_of
+from kbgen.checks.prose.tied_names import tied_name
+from kbgen.checks.ref_quotes import landing_commit
+from kbgen.releases.source_index import SourceIndex
+from kbgen.tracking.changelogs import ChangelogFile
+
+_COMMIT = re.compile(r"(?<![\w-])(?=[0-9a-f]*\d)[0-9a-f]{7,64}(?![\w-])")
+_NUMBER = re.compile(r"(?:(?<![\w/])[#!]|\bPR |\bGH-|:pr:`|:issue:`)(\d{1,9})\b")
+_ADDRESS = re.compile(r"https?://[^\s)>]+")
+_PULL_ADDRESS = re.compile(r"/(?:pulls?|merge_requests|pull-requests)/(\d{1,9})\b")
+_CODE_SPAN = re.compile(r"`+([^`\n]{1,200})`+")
+# Such an entry names the change that it mends or undoes, which isn't its own.
+_OF_ANOTHER_CHANGE = re.compile(
+    r"\b(?:revert|undo|roll(?:s|ed)? ?back|regress|follow[- ]?up|broke|"
+    r"(?:introduced|caused|added) (?:in|by))",
+    re.I,
+)
+_UNDOES = re.compile(r"\b(?:revert(?:s|ed)?|undo(?:es|ne)?|undid|roll(?:s|ed)? ?back)\b", re.I)
+_MOST_NAMED = 5
+"""Lines that name more changes are a list of entries, and no one change decides them."""
+
+
+def commits_named(index: SourceIndex, entry: str) -> tuple[str, ...]:
+    """The commits that an entry names by id or pull request. Raises UnavailableError."""
+    if _OF_ANOTHER_CHANGE.search(entry) or not index.upstream.has_history:
+        return ()
+    commits = []
+    for name in _COMMIT.findall(entry):
+        matches = index.upstream.history.starting_with(name)
+        if len(matches) == 1:
+            commits += matches
+    for number in _numbers(index, entry):
+        if landing := landing_commit(index, number):
+            commits.append(landing)
+    named = tuple(dict.fromkeys(commits))
+    return named if len(named) <= _MOST_NAMED else ()
+
+
+def undone_in(
+    index: SourceIndex, latest: ChangelogFile, entry: str, versions: Sequence[str]
+) -> tuple[str, ...]:
+    """The later versions with an entry that reverts this one, or removes a name that it adds."""
+    order_of = index.releases.order_of
+    own = max(filter(None, map(order_of, versions)), default=None)
+    later = []
+    for section in latest.sections:
+        order = order_of(section.version) if section.version and section.released else None
+        if own and order and order > own:
+            later.append(section)
+
+    spans = _CODE_SPAN.findall(entry)[: _MOST_NAMED * 2]
+    names = [tied.pattern() for span in spans if (tied := tied_name(span, [index.name]))]
+    numbers = set(_numbers(index, entry))
+    undoing = []
+    for other in latest.entries(later, _UNDOES):
+        text = other.excerpt.text
+        is_named = numbers & set(_numbers(index, text)) or any(name.search(text) for name in names)
+        if is_named or _is_repeated_in(entry, text):
+            undoing.append(other)
+    for name in names:
+        if kind_of(entry, name) == "adds":
+            mentions = latest.entries(later, name)
+            undoing += (each for each in mentions if kind_of(each.excerpt.text, name) == "removes")
+    return tuple(dict.fromkeys(each.section.title for each in undoing))
+
+
+def _is_repeated_in(entry: str, other: str) -> bool:
+    """As in `Revert "Cap the retries"`."""
+    words = " ".join(re.findall(r"[a-z]+", _ADDRESS.sub("", entry).lower()))
+    return " " in words and words in " ".join(re.findall(r"[a-z]+", other.lower()))
+
+
+def _numbers(index: SourceIndex, entry: str) -> list[int]:
+    """Of issues and pull requests. One in a link to another repository is not the source's."""
+    home = (index.source.home or "").lower()
+    own: list[str] = []
+    foreign: list[str] = []
+    for address in _ADDRESS.findall(entry):
+        if home and address.lower().startswith(f"{home}/"):
+            own += _PULL_ADDRESS.findall(address)
+        else:
+            foreign += re.findall(r"\d+", address.rpartition("/")[2])
+    bare = [number for number in _NUMBER.findall(entry) if number not in foreign]
+    return [int(number) for number in dict.fromkeys((*own, *bare))]

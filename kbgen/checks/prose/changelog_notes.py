@@ -1,0 +1,81 @@
+"""What a changelog's entries say of a name: that it was added, removed, or only something."""
+
+import re
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from kbgen.checks.prose.outline import clauses_of
+from kbgen.checks.prose.wording import KIND, NAME, cue_after, cue_before
+from kbgen.records.sentences import split_sentences
+from kbgen.tracking.changelogs import ChangelogFile
+
+NoteKind = Literal["adds", "removes", "may-remove", "mentions"]
+
+_HINTS_AT_REMOVAL = re.compile(
+    r"\b(?:remov|drop|delet|retir|replac|renam|revert|no longer|gone|instead|moved)", re.I
+)
+_ONLY_WARNS = re.compile(r"\bwill be (?:removed|dropped)|\bfuture (?:release|version)", re.I)
+_STARTS_THE_ENTRY = re.compile(r"(?:[\w/@ -]{1,30}: )?")
+_IS_NEW = re.compile(rf"(?:[\w/@ -]{{1,30}}: )?new (?:[\w-]+ ){{0,2}}{NAME}(?: {KIND}\b|[.:,]|$)")
+_ADDED_TO_SOMETHING = re.compile(rf"(?: [\w-]+){{0,2}}? (?:to|for|in|on) (?:the )?{NAME}")
+_ROLE = re.compile(r":[\w:]+:(?=`)")
+_MOST_ENTRIES = 200
+"""A name that more entries mention is too common for any of them to be its arrival."""
+
+
+class Note(NamedTuple):
+    version: str
+    kind: NoteKind
+
+
+def notes_on(pattern: re.Pattern[str], changelog: ChangelogFile) -> list[Note]:
+    """One for each entry of a released version in which `pattern` is found."""
+    entries = list(changelog.entries(changelog.sections, pattern))
+    notes = []
+    for section, entry in entries:
+        if section.version and section.released:
+            kind = kind_of(entry.text, pattern) if len(entries) <= _MOST_ENTRIES else "may-remove"
+            notes.append(Note(section.version, kind))
+    return notes
+
+
+def kind_of(entry: str, pattern: re.Pattern[str]) -> NoteKind:
+    """What one entry says of the name that `pattern` finds."""
+    said = set(_effects(entry, pattern))
+    if _ONLY_WARNS.search(entry):
+        return "mentions"
+    if said == {"adds"}:
+        return "adds"
+    if said == {"removes"}:
+        return "removes"
+    return "may-remove" if _HINTS_AT_REMOVAL.search(entry) else "mentions"
+
+
+def _effects(entry: str, pattern: re.Pattern[str]) -> Iterator[str]:
+    for sentence in split_sentences(_ROLE.sub("", entry.strip()), 1):
+        for clause in clauses_of(sentence):
+            for offset, spans in clause.names():
+                if not any(_is_the_name(span.text, pattern) for span in spans):
+                    continue
+                if effect := _effect_at(clause.text, offset):
+                    yield effect
+
+
+def _is_the_name(span: str, pattern: re.Pattern[str]) -> bool:
+    """`flue logs --since` is about the flag, and `Client.send` is not about `Client`."""
+    found = pattern.search(f"`{span}`")
+    return bool(found and re.fullmatch(r"(?:\(.*\)| [<\[].*)?`", f"`{span}`"[found.end() :]))
+
+
+def _effect_at(text: str, name: int) -> str | None:
+    # "Added `--json` to `logs`" leaves open that other commands had it before.
+    if _ADDED_TO_SOMETHING.match(text, name + 1):
+        return None
+    if _IS_NEW.match(text) and text.index(NAME) == name:
+        return "adds"
+    cue = cue_after(text, name)
+    if not cue:
+        cue = cue_before(text, name)
+        if cue and not _STARTS_THE_ENTRY.fullmatch(text, 0, cue.start):
+            return None
+    return cue.effect if cue and cue.effect in ("adds", "removes") else None

@@ -1,0 +1,158 @@
+"""A sentence cut down to what `wording.py` reads: clauses with a mark for each name and version."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from kbgen.checks.prose.change_mentions import NamedChange
+from kbgen.checks.prose.version_mentions import NamedVersion
+from kbgen.checks.prose.wording import CHANGE, KIND, NAME, OTHER_VERSION, RELEASE
+from kbgen.records.sentences import ADDRESS, Code, Sentence
+
+_LONGEST_SENTENCE = 1000
+"""A longer one is a list or a table's row, and would be slow to read."""
+
+_MARKS = re.compile(f"[{NAME}{RELEASE}{CHANGE}{OTHER_VERSION}]")
+_ANY_VERSION = re.compile(
+    r"(?<![\w.])v?\d+\.\d+(?:\.[\dx]|(?<=v\d\.\d)|(?<=v\d\.\d\d))[\w.+-]*(?<!\.)"
+)
+_ASIDE = re.compile(r" ?\(([^()]*)\)")
+_SAME_RELEASE = re.compile(
+    rf"(?:\b(?:the|its|stable|preview|version|release|tag) )*{RELEASE}"
+    r"(?: (?:stable|preview|release|update|tag)\b)*"
+    r"(?:\+| (?:and|or) (?:later|newer|above|up)\b| on(?:wards?\b|(?=,|\.|$)))?"
+    r"(?:,(?: which was)? (?:published|released|tagged|out|dated|from|cut)\b[^,]{0,30}"
+    r"(?:, \d{4})?,(?= ))?"
+)
+_SEVERAL_RELEASES = re.compile(
+    rf"(?:between )?[{RELEASE}{OTHER_VERSION}]"
+    rf"(?:(?: ?[-\u2013/\u2192] ?| (?:to|through|or) )[{RELEASE}{OTHER_VERSION}])+"
+    rf"|between {RELEASE} and {RELEASE}|{RELEASE} (?:and|or) (?:earlier|older|before|below)"
+    rf"|[<>]=? ?{RELEASE}"
+)
+_SAME_CHANGE = re.compile(
+    rf"(?:\b(?:the|upstream|merged|commit|pr|pull request) )*{CHANGE}"
+    r"(?:,(?: which was)? (?:merged|landed|made|dated|from)\b[^,]{0,30}(?:, \d{4})?,(?= ))?"
+)
+_LIST_OF_NAMES = re.compile(
+    rf"{NAME}(?:(?: {KIND})?(?:,? (?:and|or|plus|as well as|along with) |, | ?/ ?)"
+    rf"(?:the |an? |its )?(?:new )?{NAME}"
+    # In "adds `a`, and `b` retries", the second name starts a clause.
+    rf"(?! (?!{KIND}|as\b|its\b|was\b|is\b|has\b)[a-z]+(?:s|ed)\b| (?:now|still|is|was|has|no)\b))+"
+)
+_CLAUSE_END = re.compile(
+    r"[;|]|(?:^|,? )(?:but|while|whereas|because|although|though|so|however|yet)\b"
+    rf"|(?<![{RELEASE}{CHANGE}])(?<![{RELEASE}{CHANGE}] ) ?(?:\u2014|--| - ) ?"
+)
+
+Marked = Sequence[Code] | NamedVersion | NamedChange | None
+"""What a mark stands for: some names, a release, a change, or nothing that can be checked."""
+
+
+class Clause(NamedTuple):
+    text: str
+    marks: Mapping[int, Marked]
+    """By offset in `text`."""
+    asides: Mapping[int, "Clause"]
+    """What stood in brackets, by the offset at which the brackets opened."""
+
+    def names(self) -> Iterator[tuple[int, Sequence[Code]]]:
+        for offset, marked in self.marks.items():
+            if isinstance(marked, list):
+                yield offset, marked
+
+
+def clauses_of(
+    sentence: Sentence, anchors: Iterable[NamedVersion | NamedChange] = ()
+) -> list[Clause]:
+    """`anchors` are the releases and changes in it, which may be empty slices of its text."""
+    if len(sentence.text) > _LONGEST_SENTENCE:
+        return []
+    outline = _marked(sentence, anchors)
+    outline = _replaced(outline, _ANY_VERSION, OTHER_VERSION)
+    outline = _without_asides(outline)
+    return list(_split(_tidied(outline)))
+
+
+def _marked(sentence: Sentence, anchors: Iterable[NamedVersion | NamedChange]) -> Clause:
+    places: dict[int, tuple[int, str, Marked]] = {}
+    for code in sentence.code:
+        names = [] if sentence.is_elsewhere(code.start) else [code]
+        places[code.start] = (code.start + 1, NAME, names)
+    for anchor in anchors:
+        mark = CHANGE if isinstance(anchor, NamedChange) else RELEASE
+        places[anchor.start] = (anchor.end, mark, anchor)
+    text = ""
+    marks = {}
+    done = 0
+    for start, (end, mark, marked) in sorted(places.items(), key=lambda place: place[0]):
+        if start < done:
+            continue
+        text += _lowered(sentence.text[done:start])
+        marks[len(text)] = marked
+        text += mark if end > start else f"{mark} "
+        done = end
+    return Clause(text + _lowered(sentence.text[done:]), marks, {})
+
+
+def _lowered(words: str) -> str:
+    words = _MARKS.sub("", words).replace(ADDRESS, "…").replace("\u2019", "'")
+    return re.sub(r"\s+", " ", re.sub(r"(?<!\w)_+|_+(?!\w)", "", words)).lower()
+
+
+def _tidied(outline: Clause) -> Clause:
+    outline = _replaced(outline, _SEVERAL_RELEASES, OTHER_VERSION)
+    outline = _replaced(outline, _SAME_RELEASE, RELEASE)
+    outline = _replaced(outline, _SAME_CHANGE, CHANGE)
+    return _replaced(outline, _LIST_OF_NAMES, NAME)
+
+
+def _without_asides(outline: Clause) -> Clause:
+    for found in reversed(list(_ASIDE.finditer(outline.text))):
+        aside = _tidied(_part(outline, *found.span(1)))
+        outline = _spliced(outline, *found.span(), "", None)
+        outline = outline._replace(asides={**outline.asides, found.start(): aside})
+    return outline
+
+
+def _replaced(outline: Clause, pattern: re.Pattern[str], mark: str) -> Clause:
+    """With one mark for each match. It stands for what the marks in the match stood for."""
+    for found in reversed(list(pattern.finditer(outline.text))):
+        inside = list(_part(outline, *found.span()).marks.values())
+        marked: Marked = None
+        if mark == NAME:
+            marked = [code for names in inside if isinstance(names, list) for code in names]
+            # An aside speaks of one name of the list, so that list is left as it is.
+            if any(found.start() < offset <= found.end() for offset in outline.asides):
+                continue
+        elif mark != OTHER_VERSION:
+            marked = inside[0]
+        outline = _spliced(outline, *found.span(), mark, marked)
+    return outline
+
+
+def _spliced(outline: Clause, start: int, end: int, mark: str, marked: Marked) -> Clause:
+    shift = len(mark) - (end - start)
+    marks = {offset: each for offset, each in outline.marks.items() if offset < start}
+    if mark:
+        marks[start] = marked
+    marks |= {offset + shift: each for offset, each in outline.marks.items() if offset >= end}
+    asides = {offset: each for offset, each in outline.asides.items() if offset <= start}
+    asides |= {offset + shift: each for offset, each in outline.asides.items() if offset >= end}
+    return Clause(outline.text[:start] + mark + outline.text[end:], marks, asides)
+
+
+def _split(outline: Clause) -> Iterator[Clause]:
+    start = 0
+    for found in _CLAUSE_END.finditer(outline.text):
+        yield _part(outline, start, found.start())
+        start = found.end()
+    yield _part(outline, start, len(outline.text))
+
+
+def _part(outline: Clause, start: int, end: int) -> Clause:
+    text = outline.text[start:end]
+    start += len(text) - len(text.lstrip(" ,"))
+    marks = {at - start: each for at, each in outline.marks.items() if start <= at < end}
+    asides = {at - start: each for at, each in outline.asides.items() if start < at <= end}
+    return Clause(text.strip(" ,"), marks, asides)

@@ -1,0 +1,238 @@
+"""Tying a name to the release or change that its own clause speaks of.
+
+A false doubt costs more than a missed one. So a clause that is negated, supposed or reported, or
+in which it isn't plain which version goes with which name, ties nothing.
+"""
+
+import logging
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from kbgen.checks.prose.change_mentions import NamedChange
+from kbgen.checks.prose.outline import Clause, clauses_of
+from kbgen.checks.prose.version_mentions import NamedVersion
+from kbgen.checks.prose.wording import (
+    ADVERB,
+    ANCHOR,
+    CHANGE,
+    KIND,
+    NAME,
+    OTHER_VERSION,
+    RELEASE,
+    Cue,
+    Effect,
+    cue_after,
+    cue_at,
+    cue_before,
+)
+from kbgen.records.sentences import Code, Sentence
+
+_log = logging.getLogger(__name__)
+
+Anchor = NamedVersion | NamedChange
+
+_AT = (
+    r"(?:in|into|with|by|via|as of|as part of|part of|since|from|at|on|through|back to|"
+    r"(?:starting|beginning) (?:with|in|from|at)|reache[sd]|(?:upgrad|updat|mov)\w+ to|made it to)"
+)
+_IS_AT = re.compile(rf"(?:^|^{ADVERB} |\b{_AT} |, |\band |\b(?:was|is|that) )$")
+_PART_END = re.compile(r", (?:and |then )?|:| and ")
+_MAKER = (
+    r"(?:upstream|they|we|you|it|(?:the |its )?(?:project|team|maintainers?|developers?|authors?))"
+)
+_ADVERBS = rf"(?:(?:{ADVERB}|has|have|had) )*"
+_LEADING_ANCHOR = re.compile(
+    rf"(?:{ADVERB},? |and )?(?:(?:back )?{_AT} |after (?:upgrading|updating) to )?"
+    rf"(?P<anchor>{ANCHOR})"
+)
+# What stands before a verb whose subject is the release, the change or those who made it.
+_ANCHOR_DOES_IT = re.compile(
+    rf"(?:{ANCHOR}(?:,? (?:which|that)"
+    rf"| (?:is|was)(?: (?:the )?(?:\w+ ){{0,2}}?(?:that|which|to)| the| what| where {_MAKER})?"
+    rf"| (?:saw|marks|marked|brought|brings) the|'s| ?[:\u2014-]+)?"
+    rf"|(?:^|, |{ANCHOR} )(?:{_MAKER}|the)) {_ADVERBS}$|^{_ADVERBS}$"
+)
+_SHARES_THE_SUBJECT = re.compile(
+    rf"(?:{ADVERB},? )?{ANCHOR}:? (?:(?!\b(?:that|which|who|where|when|to)\b).)*"
+    rf"(?:,| and) {_ADVERBS}$"
+)
+_DOES_SOMETHING = re.compile(
+    rf"{ANCHOR}:? {_ADVERBS}(?:(?:fix|patch)(?:es|ed)|(?:harden|tighten|extend|call|read)(?:s|ed)|"
+    r"(?:improv|clos|validat|enabl|restor)(?:es|ed)|adds|added|changes|changed|makes|made) "
+)
+_STARTS_A_PART = re.compile(rf"(?:^|[,:] |{ANCHOR} | and )(?:the |its |an? )?(?:new )?$")
+_GOES_ON = re.compile(r"(?:,? and|,? then|,) ")
+_NOT_UNTIL = re.compile(
+    rf"(?: {KIND})? (?:did|does|was|is|were)(?: not|n't) "
+    rf"(?:exist|appear|arrive|ship|land|available|added|there|introduced) until (?={RELEASE})"
+)
+# What is added "as of 1.2" may have been added sooner.
+_BY_THEN = re.compile(r"(?:^by|\bas of|\b(?:had|already|been) (?:\w+ ){1,3}by) $")
+_STATE_AFTER: dict[Effect, Effect] = {"adds": "has", "removes": "lacks"}
+_PERFECT_TENSE = re.compile(
+    rf"\bha(?:s|ve) (?:{ADVERB} |been )*(?!existed|shipped|included|supported|present)"
+    r"(?:\w+(?:ed|en|wn)|built|made|got)\b(?<!been)"
+)
+_UNCLEAR = re.compile(
+    r"\b(?:no(?! longer (?:ha|ship|incl|contain|defin|export|provid|offer|"
+    r"exist|there|present|avail))|"
+    r"not|never|none|nothing|neither|nor|without|lack\w*|miss\w+|absent|unknown|unavailable|"
+    r"un(?:supported|recogni\w+|defined)|ignored|rejected|fails?|errors?|raises|throws|cannot|"
+    r"would|could|might|may(?! \d)|should|must|will|if|unless|whether|suppose\w*|"
+    r"(?<!as )expect\w*|plan\w*|propos\w+|meant|intend\w*|tried|tries|attempt\w*|almost|nearly|"
+    r"claim\w*|says?|said|report\w*|alleg\w+|wrong\w*|mistak\w+|incorrect\w*|false\w*|thought|"
+    r"instead|rather|unlike|except|revert\w*|backport\w*|successor|predecessor|equivalent|"
+    r"future|former\w*|previous\w*|until|before|prior|today|called(?! \ufffc)|known as|"
+    r"originally|initially|draft|description|next)\b|n't\b|\?"
+)
+
+
+class Tie(NamedTuple):
+    span: Code
+    effect: Effect
+    anchor: Anchor
+
+
+def ties_in(sentence: Sentence, anchors: Sequence[Anchor]) -> Iterator[Tie]:
+    """`anchors` are the releases and changes that the sentence names."""
+    if not (anchors and sentence.code) or sentence.text.endswith("?"):
+        return
+    for clause in clauses_of(sentence, anchors):
+        for offset, spans in clause.names():
+            for effect, anchor in _said_of(clause, offset):
+                for span in spans:
+                    _log.debug("line %d: %s %s `%s`", span.line, anchor[:2], effect, span.text)
+                    yield Tie(span, effect, anchor)
+
+
+def _said_of(clause: Clause, name: int) -> Iterator[tuple[Effect, Anchor]]:
+    text = clause.text
+    if until := _NOT_UNTIL.match(text, name + 1):
+        yield from _tied("adds", clause, [until.end()])
+        return
+    passive = cue_after(text, name)
+    active = _active_cue(text, name)
+    in_aside = list(_said_in_aside(clause, name, active))
+    yield from in_aside
+    taken = {type(anchor) for _, anchor in in_aside}
+
+    for cue in _cues(text, name, active, passive):
+        start, end = min(cue.start, name), max(cue.end, name + 1)
+        # A second verb, as in "… and was removed in 2.0", has its own version.
+        if cue.start > name and cue != passive:
+            start = cue.start
+        places = _anchors_for(text, start, end)
+        if places and not _is_unclear(text, min(start, *places), max(end, *places)):
+            for effect, anchor in _tied(cue.effect, clause, places):
+                if type(anchor) not in taken:
+                    yield effect, anchor
+
+
+def _cues(text: str, name: int, active: Cue | None, passive: Cue | None) -> Iterator[Cue]:
+    if passive:
+        yield passive
+        for joint in _GOES_ON.finditer(text, passive.end):
+            if NAME not in text[name + 1 : joint.end()] and (more := cue_at(text, joint.end())):
+                yield more
+    elif active:
+        yield active
+    elif _STARTS_A_PART.search(text, 0, name):
+        # "New in 1.2: `x`", or else "In 1.2, `x` retries".
+        leading = cue_at(text, 0)
+        if leading and NAME not in text[:name]:
+            yield leading
+        else:
+            yield Cue("involves", name, name + 1)
+    elif (does := _DOES_SOMETHING.search(text, 0, name)) and not _PART_END.search(
+        text, does.end(), name
+    ):
+        yield Cue("involves", does.start(), does.end())
+
+
+def _active_cue(text: str, name: int) -> Cue | None:
+    """In "since 1.2 the proxy removes `x`", the release removes nothing."""
+    cue = cue_before(text, name)
+    if not cue or cue.effect in ("has", "involves"):
+        return cue
+    if _ANCHOR_DOES_IT.search(text, 0, cue.start) or _SHARES_THE_SUBJECT.match(text, 0, cue.start):
+        return cue
+    return cue._replace(effect="involves")
+
+
+def _said_in_aside(
+    clause: Clause, name: int, active: Cue | None
+) -> Iterator[tuple[Effect, Anchor]]:
+    """As in "`x` (added in 1.2)" or "ships `x` (#123)"."""
+    nouns = re.compile(rf"(?: {KIND}\b)?").match(clause.text, name + 1)
+    assert nouns
+    aside = clause.asides.get(name + 1) or clause.asides.get(nouns.end())
+    if not aside or len(aside.marks) != 1 or _UNCLEAR.search(aside.text):
+        return
+    if cue := cue_at(aside.text, 0):
+        yield from _tied(cue.effect, aside, _anchors_for(aside.text, cue.start, cue.end))
+    elif _is_unclear(clause.text, name, name + 1):
+        return
+    elif re.fullmatch(rf"(?:since |from |in )?{RELEASE}", aside.text):
+        yield from _tied("involves", aside, list(aside.marks))
+    elif aside.text == CHANGE and active and active.effect in ("adds", "removes", "alters"):
+        yield from _tied(active.effect, aside, [0])
+
+
+def _anchors_for(text: str, start: int, end: int) -> list[int]:
+    """Where the release and the change are that this slice speaks of, if there are any."""
+    start, end = _part_around(text, start, end)
+    leading = _LEADING_ANCHOR.match(text)
+    places = []
+    for mark, rivals in ((RELEASE, RELEASE + OTHER_VERSION), (CHANGE, CHANGE)):
+        inside = [at for at in range(start, end) if text[at] in rivals]
+        before = [at for at in range(start) if text[at] in rivals]
+        if len(inside) == 1 and text[inside[0]] == mark:
+            is_one_of_a_list = re.match(
+                rf",? (?:and )?[{rivals}](?! \w+(?:s|ed) )", text[inside[0] + 1 :]
+            )
+            if _IS_AT.search(text, 0, inside[0]) and not is_one_of_a_list:
+                places.append(inside[0])
+        elif inside or not before or text[before[-1]] != mark:
+            continue
+        elif re.fullmatch(r", which ", text[before[-1] + 1 : start + len("which ")]):
+            places.append(before[-1])
+        elif leading and before == [leading.start("anchor")]:
+            places.append(before[0])
+    return places
+
+
+def _part_around(text: str, start: int, end: int) -> tuple[int, int]:
+    """The slice, widened to the nearest comma, colon or "and" on each side."""
+    first = max((found.end() for found in _PART_END.finditer(text, 0, start)), default=0)
+    following = _PART_END.search(text, end)
+    return first, following.start() if following else len(text)
+
+
+def _is_unclear(text: str, start: int, end: int) -> bool:
+    """Words after a relative pronoun describe the name, and leave the rest as it is."""
+    start, part_end = _part_around(text, start, end)
+    if relative := re.compile(r" (?:that|which|to|so|without|before|instead|rather)\b").search(
+        text, end, part_end
+    ):
+        part_end = relative.start()
+    is_supposed = re.match(r"(?:if|unless|suppose|whether|had)\b", text)
+    return bool(is_supposed or _UNCLEAR.search(text, start, part_end))
+
+
+def _tied(effect: Effect, clause: Clause, places: Sequence[int]) -> Iterator[tuple[Effect, Anchor]]:
+    for place in places:
+        anchor = clause.marks.get(place)
+        if not isinstance(anchor, NamedVersion | NamedChange):
+            continue
+        if clause.text.endswith("since ", 0, place) and _is_an_event(effect, clause.text):
+            continue
+        if isinstance(anchor, NamedVersion) and _BY_THEN.search(clause.text, 0, place):
+            yield _STATE_AFTER.get(effect, effect), anchor
+        else:
+            yield effect, anchor
+
+
+def _is_an_event(effect: Effect, text: str) -> bool:
+    """What was done "since 1.2" may have been done after it."""
+    return effect in ("adds", "removes", "alters") or bool(_PERFECT_TENSE.search(text))

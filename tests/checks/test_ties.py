@@ -1,0 +1,73 @@
+"""Reading which release or change a sentence ties a name to. It needs no git."""
+
+import pytest
+
+from kbgen.checks.prose.anchors import with_anchors
+from kbgen.checks.prose.reading import SentenceReader
+from kbgen.checks.prose.ties import ties_in
+from kbgen.records.base import load_base
+from tests.support.upstream import HOME
+
+SENTENCES = {
+    "Widget 1.2.0 adds `a` and the `b` flag.": "1.2.0 adds a; 1.2.0 adds b",
+    "v1.2.0, published May 5, 2026, added `a`.": "v1.2.0 adds a",
+    "1.2.0 adds `a`, and 1.3.0 removes `b`.": "1.2.0 adds a; 1.3.0 removes b",
+    "`a` was added in 1.2.0 and removed in 1.3.0.": "1.2.0 adds a; 1.3.0 removes a",
+    "1.2.0 has now dropped `a`.": "1.2.0 removes a",
+    "1.2.0 no longer has `a`.": "1.2.0 lacks a",
+    "As of 1.2.0, `a` is removed.": "1.2.0 lacks a",
+    "`a` has been available since 1.2.0.": "1.2.0 has a",
+    "v1.2.0: adds `a`, which doesn't retry.": "v1.2.0 adds a",
+    "1.2.0 renames `a` to `b`.": "1.2.0 alters a; 1.2.0 has b",
+    "The prior `a` (shipped in 1.2.0) was slow.": "1.2.0 has a",
+    "1.2.0 adds `a` (#12).": "12 adds a; 1.2.0 adds a",
+    "1.2.0 is out. It adds `a`.": "1.2.0 adds a",
+    "Pull request 12 changes the default of `a`.": "12 alters a",
+    f"[The fix]({HOME}/commit/1a2b3c4) removes `a`.": "1a2b3c4 removes a",
+    "`1a2b3c4` adds `a`.": "1a2b3c4 adds a",
+    "This pull request adds `a`.": "7 adds a",
+    "It changes `a`.": "7 alters a",
+    # The name is there, but the release isn't said to add or remove it.
+    "1.2.0 adds `a` support.": "1.2.0 involves a",
+    "1.2.0 removes `a` from the environment.": "1.2.0 involves a",
+    "1.2.0 drops `a` when it redirects.": "1.2.0 involves a",
+    "In 1.2.0 the proxy removes `a`.": "1.2.0 involves a",
+    "In 1.2.0, `a` removes the header.": "1.2.0 involves a",
+    "1.2.0 adds a filter that removes `a`.": "1.2.0 involves a",
+    "1.2.0 adds a check to `a`.": "1.2.0 involves a",
+    # Nothing is tied.
+    "The check in `a` was removed in 1.2.0.": "",
+    "1.2.0 does not add `a`.": "",
+    "Does 1.2.0 add `a`?": "",
+    "If 1.2.0 adds `a`, use it.": "",
+    "1.2.0 will add `a`.": "",
+    "The post says that 1.2.0 adds `a`.": "",
+    "`a` was added before 1.2.0.": "",
+    "`a` was added between 1.2.0 and 1.3.0.": "",
+    "`a` was added in 1.2.0 or 1.3.0.": "",
+    "Since 1.2.0, upstream has added `a`.": "",
+    "1.2.0 is old, but main adds `a`.": "",
+    "1.2.0 ignores `a`.": "",
+    "`a` is ignored in 1.2.0.": "",
+    "authlib 1.2.0 adds `a`.": "",
+    "OpenSSL commit 1a2b3c4 adds `a`.": "",
+    "Pull request 12 of authlib adds `a`.": "",
+    "Issue #12 adds `a`.": "",
+    "[The fix](https://github.com/other/repo/pull/3) adds `a`.": "",
+    "1.2.0 adds [`a`](https://docs.example/).": "",
+    "The parser is strict. It removes `a`.": "",
+    "The commit that adds `a` is small.": "",
+}
+
+
+@pytest.mark.parametrize("body", SENTENCES)
+def test_what_a_sentence_ties(kb, body):
+    kb.finding(f"{HOME}/pull/7", body=body)
+    base = load_base(kb.root)
+    (record,) = base.records
+    reader = SentenceReader(base.config)
+    ties = []
+    for sentence, anchors in with_anchors(record, reader.sentences(record), {"widget"}):
+        for span, effect, anchor in ties_in(sentence, anchors):
+            ties.append(f"{getattr(anchor, 'ref', None) or anchor.text} {effect} {span.text}")
+    assert "; ".join(ties) == SENTENCES[body]
