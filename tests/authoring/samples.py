@@ -99,7 +99,7 @@ PUBLICATION = {
     "README.md": "# About\n",
     "EDITORIAL.md": "Channel: any. Half: any.\n",
     "content/corrections.md": LEDGER,
-    "content/digest.md": "---\nschema_version: bitter.frontier_digest.v0\n---\nA week.\n",
+    "content/digest.md": "---\nschema_version: bitter.frontier_digest_fragment.v0\n---\nA week.\n",
     "runs/one/findings/widget.md": RECORD,
     "runs/one/notes.yml": "seen: 3\n",
     "sources/widget.yml": CONTRACT,

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from kbgen.authoring.importing.frontier.convert import title_of_id
 from kbgen.authoring.importing.frontier.labels import title_from
+from kbgen.authoring.importing.frontier.titles import title_of_id
 from kbgen.authoring.importing.frontier.values import versions_in
 from kbgen.authoring.importing.plan import plan_import
 from kbgen.records.base import load_base
@@ -76,7 +76,7 @@ Skipped 4 other files (--verbose lists them).
 
 Needs a person:
   - 1 guide to read, date and publish, or to delete.
-  - 1 correction about no finding here: kept in the ledger, which is a guide in draft.
+  - 1 correction about no record here: kept in the ledger, which is a guide in draft.
 """,
     )
     meta = records(kb)["widget-retries"].meta

@@ -7,7 +7,8 @@ from kbgen.records.yaml_reader import UnreadableError
 
 WHAT_IS_READ = (
     "import reads OSV advisories as JSON or YAML, RustSec's advisories, findings as plain text or "
-    "as Markdown with YAML front matter, source contracts and a corrections ledger"
+    "as Markdown with YAML front matter, "
+    "and Bitter Frontier's digests, profiles, source contracts and corrections ledger"
 )
 PROSE = (".md", ".markdown", ".txt")
 SETTINGS = (".yml", ".yaml")

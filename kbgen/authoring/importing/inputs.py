@@ -19,13 +19,15 @@ from kbgen.records.frontmatter import read_text, split
 from kbgen.records.scalars import field_name, redact
 from kbgen.records.yaml_reader import Document, Lines, UnreadableError, parse_yaml
 
-Form = Literal["record", "text", "contract", "ledger", "osv"]
+Form = Literal["record", "text", "contract", "ledger", "osv", "digest", "profile"]
 
 _SCHEMA = re.compile(r"^schema[_ -]version: *['\"]?([\w.-]+)", re.I | re.M)
 _FORMS: dict[str, Form] = {
     "bitter.frontier_finding": "record",
     "bitter.frontier_source_contract": "contract",
     "bitter.frontier_corrections": "ledger",
+    "bitter.frontier_digest": "digest",
+    "bitter.frontier_profile": "profile",
 }
 _CONTRACT_FIELDS = {
     "label",
@@ -96,6 +98,7 @@ def _wanted(folder: Path, root: Path, found: Scan) -> list[Path]:
     sure: list[Path] = []
     with_fields: list[Path] = []
     bare: list[Path] = []
+    digests: list[Path] = []
     is_publication = is_collection = False
     for path in _files(folder, root, found):
         suffix = path.suffix.lower()
@@ -110,7 +113,9 @@ def _wanted(folder: Path, root: Path, found: Scan) -> list[Path]:
         is_publication |= schema in _FORMS
         # What can't be read may be a contract or an advisory, and so gets its error.
         is_missed = not text and (path.parent.name == "sources" or _ADVISORY_ID.match(path.name))
-        if schema in _FORMS or is_missed:
+        if _FORMS.get(schema or "") == "digest":
+            digests.append(path)
+        elif schema in _FORMS or is_missed:
             sure.append(path)
         elif suffix in formats.DATA and not schema and _LIKE_OSV.search(text):
             is_collection = True
@@ -133,8 +138,10 @@ def _wanted(folder: Path, root: Path, found: Scan) -> list[Path]:
         else:
             bare.append(path)
     if is_publication:
-        found.skipped += with_fields + bare
-        return sure
+        # A publication also keeps each digest's working copies, outside its digests/ folder.
+        published = [path for path in digests if path.parent.name == "digests"] or digests
+        found.skipped += with_fields + bare + sorted(set(digests) - set(published))
+        return sure + published
     if is_collection:
         found.skipped += bare
         return sorted(sure + with_fields)
@@ -198,7 +205,7 @@ def _read(path: Path, found: Scan) -> list[Input]:
     if not text.strip():
         raise UnreadableError(1, "the file is empty", "leave it out")
     if (schema and schema not in _FORMS) or (is_settings and path.name == CONFIG_NAME):
-        message = f"this is {schema or 'a base'}, not a finding, a source contract or a ledger"
+        message = f"this is {schema or 'a base'}, not a record, a source contract or a ledger"
         raise UnreadableError(1, message, "leave it out")
     if is_settings:
         document = parse_yaml(text)

@@ -15,7 +15,11 @@ from kbgen.authoring.importing.converted import Converted
 from kbgen.authoring.importing.formats import WHAT_IS_READ
 from kbgen.authoring.importing.frontier import ledger
 from kbgen.authoring.importing.frontier.contracts import place_findings, read_contract
-from kbgen.authoring.importing.frontier.convert import convert, title_of_id
+from kbgen.authoring.importing.frontier.convert import convert
+from kbgen.authoring.importing.frontier.lookups import Lookups, read_lookups
+from kbgen.authoring.importing.frontier.overviews import convert_overview
+from kbgen.authoring.importing.frontier.references import References
+from kbgen.authoring.importing.frontier.titles import title_of_id
 from kbgen.authoring.importing.inputs import scan, unreadable
 from kbgen.authoring.importing.osv.convert import read_findings
 from kbgen.authoring.importing.osv.pairing import pair_fixes
@@ -82,7 +86,14 @@ def plan_import(
                 sources.declare(*read_contract(item))
             except UnreadableError as error:
                 plan.problems.append(unreadable(item.path, error))
-    converted = [convert(item) for item in found.inputs if item.form not in ("contract", "osv")]
+    converted = [
+        convert(item) for item in found.inputs if item.form in ("record", "text", "ledger")
+    ]
+    overviews = [
+        convert_overview(item, sources)
+        for item in found.inputs
+        if item.form in ("digest", "profile")
+    ]
     place_findings(sources, converted)
     advisories = (item for item in found.inputs if item.form == "osv")
     from_advisories = read_findings(advisories, sources, plan.problems)
@@ -96,6 +107,8 @@ def plan_import(
     writer = _Writer(plan, base, config, credit)
     for finding in converted:
         writer.add(finding)
+    if overviews:
+        writer.add_overviews(overviews, read_lookups(found.skipped))
     for item in found.inputs:
         if item.form == "ledger":
             for entry in ledger.entries(item, plan.problems):
@@ -130,7 +143,7 @@ class _Writer:
         self.edits: dict[str, Edit] = {}
         self.files = {name: files[0] for name, files in base.files.items()}
         self.stated: dict[str, set[str]] = {}
-        """The files of this import's findings, by the id that each had in its original."""
+        """The files of this import's findings, by the id and the path of each one's original."""
         self.stamps: dict[str, tuple[str, Stamp]] = {}
         """The file and the stamp of each record that was imported, by its original's digest."""
         for file in base.selected:
@@ -155,7 +168,33 @@ class _Writer:
             error.line = 1
             self.plan.problems.append(unreadable(finding.origin.path, error))
             return
-        self.stated.setdefault(id_key(finding.stated_id), set()).add(file)
+        for name in (finding.stated_id, str(finding.origin.path.absolute())):
+            self.stated.setdefault(id_key(name), set()).add(file)
+
+    def add_overviews(self, overviews: list[Converted], lookups: Lookups) -> None:
+        """They link to each other, so all their ids are settled before any is written."""
+        ids = {}
+        for overview in overviews:
+            file, _ = self.stamps.get(overview.digest, (None, None))
+            ids[id_key(overview.stated_id)] = Path(file).stem if file else self.free_id(overview)
+
+        def find(name: str) -> str | None:
+            file = self.file_of(name)
+            return ids.get(id_key(name)) or (file and Path(file).stem)
+
+        references = References(lookups, find)
+        for overview in overviews:
+            if overview.digest not in self.stamps:
+                references.carry_over(overview)
+            self.add(overview)
+        self.plan.advice += references.report()
+
+    def file_of(self, name: str) -> str | None:
+        """The one record that had this id in its original, or else has it in the base."""
+        files = self.stated.get(id_key(name))
+        if not files:
+            return self.files.get(id_key(name))
+        return next(iter(files)) if len(files) == 1 else None
 
     def write(self, finding: Converted, replaced: str | None) -> str:
         name = Path(replaced).stem if replaced else self.free_id(finding)
@@ -181,6 +220,8 @@ class _Writer:
         lacking = [f for f in REQUIRED[record.meta.kind] if getattr(record.meta, f) is None]
         if record.meta.kind == "finding" and not (record.citations or record.range_citations):
             lacking.append("receipts")
+        if record.meta.is_overview and not record.body.strip():
+            lacking.append("body")
         unpinned = sum(citation.link.unpinned for citation in record.citations)
         if (lacking or unpinned or problems or finding.untitled) and "status" not in fields:
             fields["status"] = "imported"
@@ -237,11 +278,8 @@ class _Writer:
         return record, problems
 
     def correct(self, entry: ledger.LedgerEntry) -> None:
-        """Attach a correction to each finding that it names, unless it is there."""
-        files = []
-        for name in map(id_key, entry.ids):
-            named = self.stated.get(name) or ({self.files[name]} if name in self.files else set())
-            files += list(named) if len(named) == 1 else []
+        """Attach a correction to each record that it names, unless it is there."""
+        files = list(filter(None, map(self.file_of, entry.ids)))
         self.plan.unattached += not files
         new = Correction.model_validate(entry.correction)
         for file in files:

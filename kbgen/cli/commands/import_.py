@@ -30,7 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         nargs="+",
         type=Path,
         help="OSV or RustSec advisories, findings as Markdown or plain text, source contracts, "
-        "a ledger, or folders of them",
+        "digests, profiles, a ledger, or folders of them",
     )
     parser.add_argument("--credit", metavar="NAME", help="whose work the findings are")
     parser.add_argument("--credit-url", metavar="URL", help="where they were published")
@@ -90,7 +90,7 @@ def _credit(args: argparse.Namespace) -> dict[str, str] | None:
 
 
 def _came_in(plan: ImportPlan, verb: str) -> Iterator[str]:
-    nouns = ("finding", "guide", "receipt", "source", "correction")
+    nouns = ("finding", "digest", "profile", "guide", "receipt", "source", "correction")
     added = [count(plan.added[noun], noun) for noun in nouns if plan.added[noun]]
     if plan.extended:
         added.append(f"more settings for {count(plan.extended, 'source')}")
@@ -121,7 +121,7 @@ def _needs(plan: ImportPlan, verbose: bool) -> Iterator[str]:
         yield f"{count(plan.added['guide'], 'guide')} to read, date and publish, or to delete."
     if plan.unattached:
         entries = count(plan.unattached, "correction")
-        yield f"{entries} about no finding here: kept in the ledger, which is a guide in draft."
+        yield f"{entries} about no record here: kept in the ledger, which is a guide in draft."
     for reason, names in plan.incomplete.items():
         listed = ", ".join(names) if verbose else some(names)
         yield f"{count(len(names), 'finding')} {reason}; `extra` has the whole ({listed})."

@@ -19,44 +19,58 @@ from kbgen.records.yaml_reader import UnreadableError
 def read_contract(item: Input) -> tuple[str, dict[str, Any]]:
     """A source's key and settings. What has no setting of its own goes to `extra`."""
     extra = dict(item.fields)
-    if not isinstance(name := extra.pop("id", None), str) or not source_key(name):
+    name = extra.pop("id", None)
+    if not isinstance(name, str) or not source_key(name):
         hint = "a source contract names its source in `id`; a finding is a .md or .txt file"
         raise UnreadableError(1, "this has no `id`", hint)
+
     settings: dict[str, Any] = {}
-
-    def move(given: str, name: str, value: Any) -> None:
-        try:
-            Source.model_validate({name: value})
-        except ValidationError:
-            return
-        settings[name] = value
-        extra.pop(given, None)
-
     for field in ("label", "repo", "homepage", "license", "rejected_evidence"):
-        if extra.get(field):
-            move(field, field, extra[field])
-        elif field == "repo" and (repo := _repository(extra.get("primary_surfaces"))):
-            move(field, field, repo)
-    if isinstance(questions := extra.get("operator_questions"), list) and questions:
+        value = extra.get(field)
+        if field == "repo" and not value:
+            value = _repository(extra.get("primary_surfaces"))
+        if value and is_setting(field, value):
+            settings[field] = value
+            extra.pop(field, None)
+    questions = extra.get("operator_questions")
+    if isinstance(questions, list) and questions:
         numbered = {str(number): text for number, text in enumerate(questions, 1)}
-        move("operator_questions", "questions", numbered)
-    return source_key(name), settings | ({"extra": extra} if extra else {})
+        if is_setting("questions", numbered):
+            settings["questions"] = numbered
+            del extra["operator_questions"]
+    if extra:
+        settings["extra"] = extra
+    return source_key(name), settings
+
+
+def is_setting(name: str, value: Any) -> bool:
+    """Whether kbgen.yml would accept this value for a source."""
+    try:
+        Source.model_validate({name: value})
+    except ValidationError:
+        return False
+    return True
 
 
 def _repository(surfaces: Any) -> str | None:
     """The one repository that the contract calls so, else the one that its surfaces are in."""
-    listed = surfaces if isinstance(surfaces, list) else []
+    if not isinstance(surfaces, list):
+        return None
     named: dict[str, str] = {}
     visited: dict[str, str] = {}
-    for surface in (tidy_keys(entry) for entry in listed if isinstance(entry, dict)):
-        if not (home := web_address(str(surface.get("url")).partition("#")[0])):
+    for entry in surfaces:
+        surface = tidy_keys(entry) if isinstance(entry, dict) else {}
+        address = web_address(str(surface.get("url")).partition("#")[0])
+        if not address:
             continue
-        steps = home.split("/")
+        scheme, _, host, *path = address.split("/")
+        owner_and_name = "/".join([scheme, "", host, *path[:2]])
         if str(surface.get("kind")).lower().endswith("_repo"):
-            home = "/".join(steps[:5]) if steps[2] == "github.com" else home
+            # Elsewhere, a repository may be in nested groups.
+            home = owner_and_name if host == "github.com" else address
             named.setdefault(repo_key(home), home)
-        elif steps[2] in BY_HOST and len(steps) >= 5:
-            visited.setdefault(repo_key("/".join(steps[:5])), "/".join(steps[:5]))
+        elif host in BY_HOST and len(path) >= 2:
+            visited.setdefault(repo_key(owner_and_name), owner_and_name)
     candidates = list((named or visited).values())
     return candidates[0] if len(candidates) == 1 else None
 
@@ -87,10 +101,17 @@ def place_findings(sources: Sources, findings: list[Converted]) -> None:
         wanted = sources.wanted.setdefault(key, {})
         if not known.repo and "repo" not in wanted:
             _find_repository(sources, key, cited_repositories(own))
-        for question in (q for finding in own for q in finding.fields.get("questions", ())):
-            if question not in known.questions and question not in wanted.get("questions", {}):
-                wanted.setdefault("questions", {})[question] = UNWORDED.format(question)
-                sources.advice.append(f"Question {question} of `{key}` needs its wording.")
+        for finding in own:
+            _declare_questions(sources, key, finding.fields.get("questions", ()))
+
+
+def _declare_questions(sources: Sources, key: str, questions: Iterable[str]) -> None:
+    known = sources.config.sources.get(key, Source())
+    wanted = sources.wanted[key]
+    for question in questions:
+        if question not in known.questions and question not in wanted.get("questions", {}):
+            wanted.setdefault("questions", {})[question] = UNWORDED.format(question)
+            sources.advice.append(f"Question {question} of `{key}` needs its wording.")
 
 
 def _only_cited(sources: Sources, finding: Converted) -> str | None:

@@ -29,8 +29,15 @@ _ASIDE = re.compile(r"(`[^`]*`)| \([^()]*\)")
 # "Not yet on the … channel" says the opposite, so only a clause of its own counts.
 _ON_CHANNEL = re.compile(r", on the (?:\w+ \()?(\w+(?:-\w+)+)\)? channel[.;]", re.I)
 _BOLD = re.compile(r"(?<!/)\*\*(?!/)")
+_ENDS_IN_PUNCTUATION = re.compile(r"[.!?:;,]\W{0,3}$")
+# A title should fit two lines of a page. Up to three are better than a cut that loses the point.
 _TITLE_CHARS = 160
 _LONGEST_TITLE = 240
+# A shorter opening clause, such as "In this release", is no claim.
+_SHORTEST_TITLE = 40
+# A consequence is a paragraph or a short list, and the limit keeps a huge file quick.
+_MOST_BLOCKS = 50
+_LONGEST_ABBREVIATION = 8
 
 
 class Block(NamedTuple):
@@ -49,26 +56,36 @@ class Label(NamedTuple):
 
 def blocks(body: str, first_line: int) -> list[Block]:
     found: list[tuple[str, int, list[str]]] = []
-    previous = -1
+    last_text_line = -1
     for number, line in prose_lines(body, first_line):
         words = " ".join(line.split())
-        bare = words.strip("*: ")
         if not words:
             continue
-        if heading := _HEADING.fullmatch(line):
-            found.append(("heading", number, [" ".join(heading[1].split()).rstrip(": ")]))
-            continue
-        if _RECEIPTS.fullmatch(bare) or (number > previous + 1 and _names_consequence(bare)):
-            found.append(("heading", number, [bare]))
+        follows_text = number == last_text_line + 1
+        heading = _heading(line, follows_text)
+        if heading is not None:
+            found.append(("heading", number, [heading]))
             continue
         if bullet := BULLET.match(line):
-            found.append(("item", number, [" ".join(line[bullet.end() :].split())]))
-        elif number == previous + 1 and not _STARTS_WITH_LABEL.match(words):
-            found[-1][2].append(words)
+            item = " ".join(line[bullet.end() :].split())
+            found.append(("item", number, [item]))
+        elif follows_text and not _STARTS_WITH_LABEL.match(words):
+            _, _, rows = found[-1]
+            rows.append(words)
         else:
             found.append(("paragraph", number, [words]))
-        previous = number
+        last_text_line = number
     return [Block(kind, line, " ".join(rows)) for kind, line, rows in found]
+
+
+def _heading(line: str, follows_text: bool) -> str | None:
+    """The words of a Markdown heading, or of a bare line that names a known section."""
+    if heading := _HEADING.fullmatch(line):
+        return " ".join(heading[1].split()).rstrip(": ")
+    bare = " ".join(line.split()).strip("*: ")
+    if _RECEIPTS.fullmatch(bare) or (not follows_text and _names_consequence(bare)):
+        return bare
+    return None
 
 
 def _names_consequence(text: str) -> bool:
@@ -89,25 +106,27 @@ def labelled(body: str, first_line: int) -> list[Label]:
 
 def channels_in_passing(body: str, first_line: int) -> list[Label]:
     """What "…, on the stable (tagged-release) channel." names."""
-    return [
-        Label("channel", block.line, name)
-        for block in blocks(body, first_line)
-        for name in _ON_CHANNEL.findall(block.text)
-    ]
+    found = []
+    for block in blocks(body, first_line):
+        found += [Label("channel", block.line, name) for name in _ON_CHANNEL.findall(block.text)]
+    return found
 
 
 def _inline(block: Block, every: list[Block], index: int) -> Iterator[Label]:
+    """The labels inside a block. Each one's value runs up to the next."""
     marks = list(_LABEL.finditer(block.text))
-    for mark, following in zip(marks, [*marks[1:], None], strict=False):
-        value = block.text[mark.end() : following.start() if following else None].strip(" |;")
-        name = mark["name"].lower().split()[-1]
+    ends = [mark.start() for mark in marks[1:]] + [len(block.text)]
+    for mark, end in zip(marks, ends, strict=False):
+        value = block.text[mark.end() : end].strip(" |;")
         if mark["bracket"]:
             value = _up_to_closing_bracket(value)
         if _names_consequence(mark["name"]):
             name = "consequence"
-            if not following and (not value or value.endswith(":")):
+            leads_on = not value or value.endswith(":")
+            if leads_on and mark is marks[-1]:
                 value = f"{value} {_opening(every, index + 1)}".strip()
         else:
+            name = mark["name"].lower().removeprefix("release ")
             value = first_sentence(value)
         if value:
             yield Label(name, block.line, value)
@@ -126,13 +145,15 @@ def _opening(every: list[Block], start: int) -> str:
     """A section's first paragraph and whatever it introduces, or its first list."""
     taken: list[str] = []
     in_list = False
-    for index in range(start, min(len(every), start + 50)):
-        kind, _, text = every[index]
-        goes_on = not taken or taken[-1].endswith(":") or (in_list and kind == "item")
-        if kind == "heading" or not goes_on:
+    for kind, _, text in every[start : start + _MOST_BLOCKS]:
+        is_introduced = not taken or taken[-1].endswith(":")
+        continues_list = in_list and kind == "item"
+        if kind == "heading" or not (is_introduced or continues_list):
             break
         in_list = kind == "item"
-        taken.append(text if re.search(r"[.!?:;,]\W{0,3}$", text[-4:]) else f"{text}.")
+        if not _ENDS_IN_PUNCTUATION.search(text[-4:]):
+            text += "."
+        taken.append(text)
     return " ".join(taken)
 
 
@@ -157,10 +178,13 @@ def _breaks(text: str) -> Iterator[re.Match[str]]:
             depth += 1
         elif mark[0] in ")]":
             depth = max(depth - 1, 0)
-        elif not depth and mark[0][0] != "`":
-            before = text[max(mark.start() - 8, 0) : mark.start()]
-            if mark[0][0] != "." or not _ABBREVIATION.search(before):
-                yield mark
+        elif not depth and not mark[0].startswith("`") and not _ends_abbreviation(text, mark):
+            yield mark
+
+
+def _ends_abbreviation(text: str, mark: re.Match[str]) -> bool:
+    before = text[max(mark.start() - _LONGEST_ABBREVIATION, 0) : mark.start()]
+    return mark[0].startswith(".") and bool(_ABBREVIATION.search(before))
 
 
 def first_sentence(text: str) -> str:
@@ -179,17 +203,22 @@ def without_markup(text: str) -> str:
 
 def title_from(paragraph: str) -> str:
     """The first sentence; of a long one, as many of its clauses as fit, or all but its asides."""
-    label = _LABEL.search(paragraph)
-    title = first_sentence(without_markup(paragraph[: label.start() if label else None].strip()))
+    if label := _LABEL.search(paragraph):
+        paragraph = paragraph[: label.start()]
+    title = first_sentence(without_markup(paragraph.strip()))
     if len(title) <= _TITLE_CHARS:
         return title
-    cuts = [mark for mark in _breaks(title) if 40 <= mark.start() <= _TITLE_CHARS]
+
+    cuts = [mark for mark in _breaks(title) if _SHORTEST_TITLE <= mark.start() <= _TITLE_CHARS]
     # What stands before a colon may be only a lead-in, so that is the last place to cut.
-    cuts.sort(key=lambda mark: (mark[0] != ":", mark.start()))
-    if cuts and (cuts[-1][0] != ":" or len(title) > _LONGEST_TITLE):
+    if clause_ends := [mark for mark in cuts if mark[0] != ":"]:
+        return title[: clause_ends[-1].start()]
+    if len(title) <= _LONGEST_TITLE:
+        return title
+    if cuts:
         return title[: cuts[-1].start()]
-    if len(title) > _LONGEST_TITLE:
-        title = _ASIDE.sub(r"\1", title)
+    title = _ASIDE.sub(r"\1", title)
     if len(title) <= 2 * _TITLE_CHARS:
         return title
-    return title[:_TITLE_CHARS].rsplit(" ", 1)[0].rstrip(",;:") + "\u2026"
+    whole_words = title[:_TITLE_CHARS].rsplit(" ", 1)[0]
+    return whole_words.rstrip(",;:") + "\u2026"

@@ -9,6 +9,10 @@ from kbgen.records.dates import parse_date
 _NUMBER = r"v?\d+(?:\.\d+)+(?:[-.]?(?:alpha|beta|rc|preview|pre|dev|nightly|a|b)[.\d]*)?"
 _VERSION = re.compile(rf"(?:[\w@/.-]+@|(?!(?:post|pre|since|after|before)-)[a-z]+-(?=v))?{_NUMBER}")
 _RANGE = re.compile(r"\.{2,3}| (?:to|through|-) |--|\u2013")
+# An item with the remark in brackets after it, which may hold commas of its own.
+_LIST_ITEM = re.compile(r"(?P<version>[^,;()]+)(?:\((?P<remark>[^()]*)\))?")
+# A record accepts no longer name, and the limit keeps `_VERSION` quick.
+_LONGEST_VERSION = 100
 _PRESENT = re.compile(rf"(?:present|shipped|released) (?:at|in) ({_NUMBER})(?= ?[;,(]|$)", re.I)
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
 _DAY = r"\d\d?(?:st|nd|rd|th)?"
@@ -24,19 +28,24 @@ def versions_in(text: str, tags: Collection[str] = ()) -> list[str]:
 
     `tags` are names known to be releases, whatever their spelling.
     """
+    versions = []
+    for item in _LIST_ITEM.finditer(text.replace(" and ", ", ")):
+        range_end = _RANGE.split(item["version"])[-1]
+        if version := _exact(range_end, tags):
+            versions.append(version)
+            # `0.17.0 (v2026.6.19)` gives a second name for the release.
+            if other_name := _exact(item["remark"] or "", tags):
+                versions.append(other_name)
+    return list(dict.fromkeys(versions))
 
-    def exact(word: str) -> list[str]:
-        word = word.strip()
-        if word in tags:
-            return [word]
-        return [word.lower()] if len(word) < 100 and _VERSION.fullmatch(word.lower()) else []
 
-    found = []
-    # An item with the remark in brackets after it, which may hold commas of its own.
-    for item in re.finditer(r"([^,;()]+)(?:\(([^()]*)\))?", text.replace(" and ", ", ")):
-        if version := exact(_RANGE.split(item[1])[-1]):
-            found += version + exact(item[2] or "")
-    return list(dict.fromkeys(found))
+def _exact(word: str, tags: Collection[str]) -> str | None:
+    word = word.strip()
+    if word in tags:
+        return word
+    if len(word) < _LONGEST_VERSION and _VERSION.fullmatch(word.lower()):
+        return word.lower()
+    return None
 
 
 def version_present(text: str) -> list[str]:
@@ -53,7 +62,10 @@ def date_in(text: str) -> tuple[date | None, str]:
     text = text.strip()
     found = list(_DATE.finditer(text))
     if found and (len(found) == 1 or found[0].start() == 0):
-        return parse_date(found[0][0]), "" if found[0][0] == text else text
+        spelt = found[0][0]
+        if spelt == text:
+            return parse_date(spelt), ""
+        return parse_date(spelt), text
     try:
         return parse_date(text), ""
     except ValueError:
@@ -66,12 +78,20 @@ def choice_in(text: str, choices: Collection[str]) -> tuple[str | None, str]:
     Text that names two choices states neither.
     """
     plain = re.sub(r"[`*\"']", "", text.lower()).strip(" .")
-    named = {c: re.search(rf"\b{c.replace('-', '[-_ ]')}(?![\w-])", plain) for c in choices}
-    first = next((c for c, match in named.items() if match and match.start() == 0), None)
+    first = next((choice for choice in choices if _opens_with(plain, choice)), None)
     if first is None:
         return None, text
     rest = plain[len(first) :]
+    if not rest:
+        return first, ""
     # `both (a capability and a defect)` explains itself, and `no tagged release` is only prose.
-    if first != "both" and any(choice != first and choice in rest for choice in choices):
+    names_another = any(choice != first and choice in rest for choice in choices)
+    if names_another and first != "both":
         return None, text
-    return first, text if rest else ""
+    return first, text
+
+
+def _opens_with(text: str, choice: str) -> bool:
+    """`tagged release` and `tagged_release` are spellings of `tagged-release`."""
+    spellings = choice.replace("-", "[-_ ]")
+    return bool(re.match(rf"{spellings}(?![\w-])", text))
