@@ -109,7 +109,7 @@ class DefinitionComparer:
         place = fate.place
         if cited.start and fate.state != "same":
             counterpart = self.counterpart(cited, fate)
-            if counterpart.place and not counterpart.why_neighbours:
+            if not counterpart.why_neighbours:
                 place = counterpart.place
         if not place or not fate.file or bool(place.start) != bool(cited.start):
             return None
@@ -163,18 +163,27 @@ class DefinitionComparer:
         if not fate.place and not any(part in new.data for part in last_parts):
             return Counterpart(False)
         try:
-            found = self._by_tokens(cited, fate.place, file)
+            found = self._by_tokens(cited, fate, file)
         except UnparsedError as why:
             return _by_text(old, new, own, fate, file, str(why))
         if (place := found.place) and place.start and place.end:
             frames |= dict.fromkeys(_frames(new, place.start, place.end), found.is_same)
         return found
 
-    def _by_tokens(self, cited: CitedText, place: Place | None, file: FileVersion) -> Counterpart:
+    def _by_tokens(self, cited: CitedText, fate: Fate, file: FileVersion) -> Counterpart:
         """Raises UnparsedError."""
-        parsed = self._parsed(file.path, file.blob)
+        parsed, place = self._parsed(file.path, file.blob), fate.place
         lines = (place.start, place.end) if place and place.start and place.end else None
         at_place = parsed.around(*lines) if lines else []
+        if fate.state != "same" and not fate.is_certain:
+            # A diff puts the lines of a deleted function in the one beside it, or around it.
+            before = self._parsed(cited.path, cited.blob)
+            own_names = self.surroundings(cited).names
+            at_place = [
+                each
+                for each in at_place
+                if not each.name or each.name in own_names or not before.named(each.name)
+            ]
         is_same = True
         found: list[Definition] = []
         for old in self._definitions(cited):
@@ -185,7 +194,7 @@ class DefinitionComparer:
             is_same &= bool(equal)
             found += equal[:1] or candidates
         if not found:
-            return Counterpart(False, place)
+            return Counterpart(False, place if fate.state == "same" else None)
         start, end = _span(found, found[0].start, found[0].end)
         if lines and lines[0] <= end and start <= lines[1]:
             start, end = _span(found, *lines)

@@ -29,6 +29,16 @@ class CodeReceipt(NamedTuple):
     """The receipt's line in the record."""
 
 
+class _Match(NamedTuple):
+    """How one receipt stands in a reviewed release."""
+
+    alike: ReleaseSet
+    """The releases that have the same definition as that one, or lack it too."""
+    is_found: bool = False
+    same_file: ReleaseSet = NO_RELEASES
+    """If it lacks the definition, the releases with its very version of the file."""
+
+
 @dataclass(slots=True)
 class CodeComparison:
     """How one receipt, or all of a finding's code, stands in some releases."""
@@ -75,11 +85,16 @@ class CitedCode:
             matches = gather(lambda passage: self._like(passage, release, among), self.passages)
         except UnavailableError:
             return NO_RELEASES
-        # Where every passage has left its file, nothing is known of the code that took over.
-        if matches and not any(is_found for _, is_found in matches):
-            return NO_RELEASES
-        for alike, _ in matches:
-            among &= alike
+        # Where no passage was found, nothing is known of the code that took over, unless the
+        # very files are the same.
+        if matches and not any(match.is_found for match in matches):
+            same_files = [match.same_file for match in matches if match.same_file]
+            if not same_files:
+                return NO_RELEASES
+            for releases in same_files:
+                among &= releases
+        for match in matches:
+            among &= match.alike
         asked = among
         for found in gather(lambda run: search_presence(run, self.index, asked), self.searches):
             groups = (found.holds, *found.differing)
@@ -161,27 +176,26 @@ class CitedCode:
         whole.same -= unsure
         whole.edited -= unsure
 
-    def _like(
-        self, passage: CodeReceipt, release: int, among: ReleaseSet
-    ) -> tuple[ReleaseSet, bool]:
-        """The releases where a passage is as in `release`, and whether that one has its file."""
+    def _like(self, passage: CodeReceipt, release: int, among: ReleaseSet) -> _Match:
         as_cited = self._compare(passage, among).same
         if release in as_cited:
-            return as_cited, True
+            return _Match(as_cited, is_found=True)
         if passage.evidence.kind == "tree":
-            return NO_RELEASES, False
+            return _Match(NO_RELEASES)
         if there := cited_in(self.index, passage.cited, release):
             evidence = Evidence(passage.evidence.kind, there.snapshot.commit, there)
-            return self._compare(CodeReceipt(evidence, there, passage.line), among).same, True
+            alike = self._compare(CodeReceipt(evidence, there, passage.line), among).same
+            return _Match(alike, is_found=True)
         own = fate_in_release(self.index, passage.cited, release)
-        if own.unread and own.unread.is_fault:
-            return NO_RELEASES, False
-        fates = fates_in_releases(self.index, passage.cited, among)
-        alike = NO_RELEASES
-        for fate, releases in fates.items():
-            if fate.file == own.file and not (fate.unread and fate.unread.is_fault):
-                alike |= releases
-        return alike, own.file is not None
+        lacking = same_file = NO_RELEASES
+        for fate, releases in fates_in_releases(self.index, passage.cited, among).items():
+            if fate.unread and fate.unread.is_fault:
+                continue
+            if not cited_in(self.index, passage.cited, releases.first):
+                lacking |= releases
+            if own.file and fate.file == own.file:
+                same_file |= releases
+        return _Match(lacking if release in lacking else NO_RELEASES, same_file=same_file)
 
 
 def cited_in(index: SourceIndex, cited: CitedText, release: int) -> CitedText | None:

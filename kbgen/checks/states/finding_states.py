@@ -129,6 +129,9 @@ def _why_unknown(finding: PlacedFinding) -> Iterator[tuple[ReleaseSet, str]]:
     if finding.evidence.code:
         for why, some in code.unread.items():
             yield some, why
+        if stated.reviewed_as("applies"):
+            why = "it differs both from the cited code and from each release that was reviewed"
+            yield everything - code.gone, why
         yield code.searches_differ, "a search gives another result there"
         yield code.gone, "the cited code is not there, but other code may do the same"
         yield everything, "the cited code differs there, and nobody has reviewed it"
