@@ -37,7 +37,7 @@ def read(text: str, file: Path) -> LockFile:
         raise unreadable(file, None, f"this is not {what}: `lockfileVersion` is missing")
     keys = matches_by_line(r'\n[ \t]*"([^"\n]+)": ?\{', text)
     dependencies = []
-    if data.get("lockfileVersion") == 1 and "packages" not in data:
+    if "packages" not in data and (data["lockfileVersion"] == 1 or "dependencies" in data):
         # A name may come many times, so its lines are used up in order.
         lines: dict[str, list[int]] = {}
         for key, line in reversed(list(keys)):
@@ -48,13 +48,19 @@ def read(text: str, file: Path) -> LockFile:
         return LockFile(dependencies)
     members = []
     line_of = {key[1]: line + 1 for key, line in keys}
-    for folder, entry in shaped(_FlatLock, data, file, what)["packages"].items():
+    packages = shaped(_FlatLock, data, file, what)["packages"]
+    linked = {entry.get("resolved") for entry in packages.values() if entry.get("link")}
+    for folder, entry in packages.items():
+        line = line_of.get(folder, 1)
         _, installed, name = folder.rpartition("node_modules/")
-        # The others are the project and its workspaces, which are also listed as links.
         if installed:
-            dependencies.append(_dependency(name, entry, file, line_of.get(folder, 1)))
-        else:
-            members.append(folder)
+            dependencies.append(_dependency(name, entry, file, line))
+            continue
+        # This is the project, or a folder of it. Such a folder usually has a link too.
+        members.append(folder)
+        if folder and folder not in linked:
+            package = Package("npm", entry.get("name") or folder.rpartition("/")[2])
+            dependencies.append(locked(package, None, file, line, FROM_PATH))
     return LockFile(dependencies, members)
 
 

@@ -27,7 +27,7 @@ _RULES = {
 def render_github(report: AuditReport, fail_on: FindingSeverity | None) -> github.Output:
     closing = [line for upgrade in report.upgrades for line in audit_text.upgrade_lines(upgrade)]
     closing += audit_text.totals(report, fail_on, listed=True)
-    closing += [f"Not read: {line}" for line in audit_text.unread_lines(report, verbose=False)]
+    closing += audit_text.file_lines(report)
     return github.output("kbgen audit", _Problems(report, fail_on).all(), closing)
 
 

@@ -49,6 +49,7 @@ _EXIT_STYLES = {0: "green", 1: "red", 3: "yellow"}
 # Longer lists are cut short, unless the reader asks for everything.
 _MOST_NAMES = 50
 _MOST_PASSED_OVER = 10
+_MOST_FILES_IN_TOTALS = 4
 
 
 def render(
@@ -60,7 +61,8 @@ def render(
         "Accepted:": [line for entry in report.accepted for line in _accepted(entry)],
         "Notes:": [f"{note.message}{_place(note.file, note.line)}." for note in report.notes],
         "Skipped:": _skipped(report.skipped, verbose),
-        "Not read:": unread_lines(report, verbose),
+        "Read:": _files_by_folder(report.files, verbose),
+        "Not read:": _unread(report, verbose),
     }
     for heading, lines in sections.items():
         if lines:
@@ -158,7 +160,27 @@ def _skipped(skipped: Sequence[SkippedPackage], verbose: bool) -> list[str]:
     return lines
 
 
-def unread_lines(report: AuditReport, verbose: bool) -> list[str]:
+def _files_by_folder(files: Sequence[Path], verbose: bool) -> list[str]:
+    """Empty if they are so few that the totals name them."""
+    if len(files) <= _MOST_FILES_IN_TOTALS:
+        return []
+    names: dict[Path, list[str]] = defaultdict(list)
+    for file in sorted(files, key=lambda file: (file.parent.parts, file.name)):
+        names[file.parent].append(_name(Path(file.name)))
+    lines = [f"{folder.as_posix()}/: {', '.join(each)}" for folder, each in names.items()]
+    if len(lines) > _MOST_NAMES and not verbose:
+        more = count(len(lines) - _MOST_NAMES, "more folder")
+        lines[_MOST_NAMES:] = [f"and {more}; --verbose lists them."]
+    return lines
+
+
+def file_lines(report: AuditReport) -> Iterator[str]:
+    """Which files were read and which weren't, where there are no sections."""
+    yield from (f"Read: {line}" for line in _files_by_folder(report.files, verbose=False))
+    yield from (f"Not read: {line}" for line in _unread(report, verbose=False))
+
+
+def _unread(report: AuditReport, verbose: bool) -> list[str]:
     """The files that couldn't be read, and then what was left out on purpose."""
     lines = []
     for entry in report.skipped:
@@ -219,7 +241,7 @@ def totals(
         if unknown := sum(found.state == "unknown" for found in capabilities):
             line += f", {unknown:,} of them unknown in your version"
         yield line + ("." if listed else "; --verbose lists them.")
-    yield _what_was_read(report, listed)
+    yield _what_was_read(report)
     if report.settings:
         yield f"Settings: {report.settings.as_posix()}."
     yield from map(_age, report.sites)
@@ -243,10 +265,12 @@ def _overall(report: AuditReport) -> str:
     return "No known defect applies." if report.covered else "None of these packages is covered."
 
 
-def _what_was_read(report: AuditReport, verbose: bool) -> str:
+def _what_was_read(report: AuditReport) -> str:
     line = count(report.packages, "package")
-    if report.files:
-        line += f" in {_listed([_name(file) for file in report.files], _MOST_NAMES, verbose)}"
+    if len(report.files) > _MOST_FILES_IN_TOTALS:
+        line += f" in {len(report.files):,} files"
+    elif report.files:
+        line += f" in {series([_name(file) for file in report.files])}"
     sites = "the site" if len(report.sites) == 1 else "the sites"
     line += f": {report.covered:,} covered by {sites}"
     unread = sum(entry.is_unread_file for entry in report.skipped)

@@ -391,6 +391,11 @@ def test_pylock(listed):
     )
 
 
+def test_a_pylock_from_pdm_has_no_addresses(listed):
+    lock = PYLOCK.replace('url = "https://mirror.example.org/', 'name = "')
+    assert listed("pylock.toml", lock) == listed("pylock.toml")
+
+
 def test_requirements(listed):
     assert listed("requirements.txt") == snapshot(
         [

@@ -239,6 +239,14 @@ def test_when_no_file_can_be_read_the_audit_cannot_run(audit):
     assert (result.code, "a/uv.lock:2: this is not valid TOML" in result.err) == (2, True)
 
 
+def test_many_files_are_listed_by_folder(audit):
+    out = audit(UNRELATED | {"requirements.txt": GOOD, "a/b/pins.txt": GOOD}, format="text").out
+    assert out.startswith(
+        "Read:\n  ./: requirements.txt\n  a/b/: pins.txt\n"
+        "  docs/: Cargo.lock, requirements.txt, yarn.lock\n"
+    )
+
+
 def test_every_file_with_the_version_is_named(audit):
     (row,) = audit({"requirements.txt": BAD, "a/requirements.txt": f"\n{BAD}"}).json["audit"]
     assert row["also_in"] == [{"file": "a/requirements.txt", "line": 2}]

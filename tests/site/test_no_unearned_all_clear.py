@@ -18,7 +18,10 @@ def commits(kb, upstream):
     """Each release edits one more file, and `kept` never changes."""
     made = []
     for version in VERSIONS:
-        edit = {f"v{version}.py": numbered(3, version)}
+        edit = {
+            f"v{version}.py": numbered(3, version),
+            f"new-{version}.py": f"added = '{version}'\n",
+        }
         first = {f"v{each}.py": numbered(3) for each in VERSIONS} | {"kept.py": numbered(3)}
         made.append(upstream.commit(edit if made else first))
         upstream.tag(f"v{version}")
@@ -98,7 +101,7 @@ def test_the_source_page_advises_the_release_that_audit_does(kb, upstream, commi
     fixes = [f"{HOME}/commit/{commit}" for commit in commits]
     first = upstream.link(commits[0], "v1.1.0.py", 2)
     kb.finding(first, fixed=fixes[1], only_if="You run on `win32`")
-    later = upstream.link(commits[1], "v1.1.0.py", 2)
+    later = upstream.link(commits[1], "new-1.1.0.py", 1)
     reviews = [{"version": "1.2.0", "date": "2026-06-01", "result": "fixed"}]
     kb.finding(later, id="later", introduced=fixes[1], reviews=reviews)
     assert build(kb, upstream).code == 0
