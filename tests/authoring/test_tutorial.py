@@ -17,11 +17,14 @@ def test_the_tutorial_ends_in_a_published_finding_with_its_fix(upstream, tmp_pat
         re.search(rf'--{flag} (?:"([^"]+)"|(\S+))', script).expand(r"\1\2")
         for flag in ("source", "version", "quote", "id")
     )
-    commit = upstream.commit({"src/run.ts": f"// Tasks.\nif ({phrase}) stop();\n"}, on="2025-01-01")
+    code = f"package proxy\nfunc match() bool {{\n\treturn {phrase} || stop()\n}}\n"
+    commit = upstream.commit({"proxy.go": code}, on="2025-01-01")
     upstream.tag(f"v{tag}")
-    pull, fixed = re.search(r"--fixed '(#\d+)' --version (\S+)", script).groups()
-    upstream.commit({"src/run.ts": "// Rewritten.\n"}, f"Handle it ({pull})")
+    fix = upstream.commit({"proxy.go": code.replace("{\n", "{\n\trefuseZones(host)\n")})
+    fixed = re.search(r"Fixed in ([\d.]+)\.`", section[1])[1]
     upstream.tag(f"v{fixed}")
+    script = re.sub(r"(?<=--fixed )\w+", fix[:12], script)
+    (pasted,) = re.findall("kbgen cite --fixed .*", script)
     Path(os.environ["GIT_CONFIG_GLOBAL"]).write_text(
         f'[url "{upstream.url}"]\ninsteadOf = {home}\n'
     )
@@ -36,11 +39,12 @@ def test_the_tutorial_ends_in_a_published_finding_with_its_fix(upstream, tmp_pat
     done = shell(script)
     assert done.returncode == 0, done.stdout + done.stderr
     assert "0 errors, 0 warnings" in done.stdout and "3 verified, 0 failed" in done.stdout
+    assert f"If this is the fix: {pasted}\n" in done.stdout
     assert f"{tag}: applies. Fixed in {fixed}." in done.stdout
     (page,) = tmp_path.glob(f"*/build/findings/{name}/index.html")
     html = page.read_text("utf-8")
-    assert f"{home}/blob/{commit}/src/run.ts#L2" in html
-    assert "stop();" in re.sub("<[^>]*>", "", html)
+    assert f"{home}/blob/{commit}/proxy.go#L3" in html
+    assert "stop()" in re.sub("<[^>]*>", "", html)
 
     base = page.parents[3]
     record = base / "findings" / f"{name}.md"
