@@ -15,11 +15,13 @@ from kbgen.pipeline.touched_findings import TouchedFindings, touched_findings
 from kbgen.pipeline.validate import now
 from kbgen.pipeline.window_changes import WindowChange, window_changes
 from kbgen.records.base import Base
+from kbgen.records.config import Source
 from kbgen.records.dates import spell
+from kbgen.records.forges import known_forge
 from kbgen.records.models import Channel
 from kbgen.records.record import Record
 from kbgen.releases.change_window import ChangeWindow
-from kbgen.releases.release_list import ReleaseList, day_of
+from kbgen.releases.release_list import day_of
 from kbgen.releases.source_index import SourceIndex
 from kbgen.results import ReleaseInfo
 
@@ -41,6 +43,8 @@ class UpstreamChange:
     """A merged pull request or a commit, with its picks folded in."""
 
     commit: str
+    url: str | None
+    """The commit's page, which shows its diff."""
     pull: int | None
     title: str
     date: date
@@ -142,7 +146,7 @@ def _of_source(run: Run, index: SourceIndex, asked: AskedWindow) -> SourceChange
     found, fault = window_changes(run, index, window)
     citers = _citers(run.records, index)
     touched = touched_findings(run, index, found)
-    listed = [_describe(change, releases, citers, touched) for change in reversed(found)]
+    listed = [_describe(change, index, citers, touched) for change in reversed(found)]
     listed.sort(key=_urgency)
 
     start: ReleaseInfo | date | None = window.since
@@ -260,18 +264,19 @@ def _names_of(change: WindowChange) -> Iterator[str | int]:
 
 def _describe(
     change: WindowChange,
-    releases: ReleaseList,
+    index: SourceIndex,
     citers: dict[str | int, set[str]],
     touched: TouchedFindings,
 ) -> UpstreamChange:
     def info(position: int | None) -> ReleaseInfo | None:
-        return None if position is None else releases.infos[position]
+        return None if position is None else index.releases.infos[position]
 
     cited_by: set[str] = set()
     for name in _names_of(change):
         cited_by.update(citers.get(name, ()))
     return UpstreamChange(
         commit=change.original.commit,
+        url=_commit_url(index.source, change.original.commit),
         pull=change.original.pull,
         title=change.title,
         date=day_of(change.time),
@@ -286,6 +291,12 @@ def _describe(
         touches=tuple(touched.by_change.get(change.original.commit, ())),
         watched=tuple(change.watched),
     )
+
+
+def _commit_url(source: Source, commit: str) -> str | None:
+    if source.home and (forge := known_forge(source.home, source.forge)):
+        return f"{source.home}/{forge.commit.format(commit=commit)}"
+    return None
 
 
 def _urgency(change: UpstreamChange) -> tuple[bool, bool]:

@@ -52,6 +52,7 @@ class ChangeRow(TypedDict):
     cited_by: list[str]
     touches: list[str]
     watched: list[str]
+    url: str | None
     picks: list[str]
     backport: bool
     reverted_by: str | None
@@ -116,6 +117,7 @@ def _change_row(source: str, change: UpstreamChange) -> ChangeRow:
         cited_by=list(change.cited_by),
         touches=list(change.touches),
         watched=list(change.watched),
+        url=change.url,
         picks=list(change.picks),
         backport=change.is_backport,
         reverted_by=change.reverted_by,

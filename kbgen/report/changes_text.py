@@ -139,6 +139,8 @@ def _rows(change: UpstreamChange, width: int, color: bool, verbose: bool) -> Ite
     yield f"  {commit}  {day}" + one_line(f"{_place(change):{width}}  {title}")
     if remarks := list(_remarks(change, verbose)):
         yield paint(one_line(f"      {'; '.join(remarks)}"), "cyan", color)
+    if verbose and change.url:
+        yield paint(one_line(f"      {change.url}"), "dim", color)
 
 
 def _remarks(change: UpstreamChange, verbose: bool) -> Iterator[str]:

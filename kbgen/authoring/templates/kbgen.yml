@@ -12,6 +12,9 @@ id: <<id>>
 #     forge: gitlab                    # only if `repo` is on a host of its own
 #     license: MIT                     # shown with every excerpt
 #     package: pkg:pypi/widget         # read when the repository can't be reached
+#     watch:                           # `kbgen changes` lists these first
+#       paths: [src/auth/]
+#       words: [sandbox]
 #     questions:
 #       1: Can a job run twice?
 sources: {}

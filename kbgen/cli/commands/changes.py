@@ -30,7 +30,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--to", dest="to_release", metavar="VERSION", help="only what this release has"
     )
     parser.add_argument("--uncited", action="store_true", help="hide what a finding cites")
-    parser.add_argument("-v", "--verbose", action="store_true", help="list every change")
+    parser.add_argument(
+        "-v", "--verbose", action="store_true", help="list every change, with its date and link"
+    )
     arguments.add_upstream(parser)
     arguments.add_format(parser, ("text", "json"))
     parser.epilog = (

@@ -63,5 +63,7 @@ def run(args: argparse.Namespace) -> int:
         if (outer := top_of(root)) and outer != root.resolve():
             say(f"GitHub runs only the workflows in {outer / '.github'}: move them, and add -C.")
     first = "" if root == Path() else f"cd {shlex.quote(str(root))}, then "
+    if args.source:
+        first += "`kbgen changes`, "
     say(f'Next: {first}`kbgen new "TITLE"` or `kbgen import PATH`.')
     return 0

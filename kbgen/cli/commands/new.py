@@ -106,9 +106,13 @@ def _with_change(
     require_settings(base)
     with arguments.upstream_options(args) as options:
         change = fields_from_change(base, args.change, args.source, args.date, options)
+    fields = change.fields | given
+    if "channel" in change.fields and "channel" not in given:
+        where = "".join(f", in {version}" for version in fields.get("versions", ()))
+        change.notes.insert(0, f"it is {fields['channel']} on {fields['date']}{where}")
     if args.title is None:
         change.notes.append("the title is upstream's: replace it with your claim")
-    return args.title or change.title, change.fields | given, change.notes
+    return args.title or change.title, fields, change.notes
 
 
 def _print_text(made: NewRecord, notes: list[str], dry_run: bool) -> None:
