@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
-from kbgen.evidence.git.own_history import FileVersion, OwnHistory, own_history
+from kbgen.evidence.git.own_history import CommittedFile, OwnHistory, own_history
 from kbgen.evidence.git.store import TooLargeError
 from kbgen.evidence.git.worktree import is_blob
 from kbgen.evidence.unavailable import UnavailableError
@@ -76,7 +76,7 @@ class _Past:
     def __init__(self, history: OwnHistory, report: Report) -> None:
         self._store = history.store
         self._now = report.checked_at
-        self._versions: dict[str, list[FileVersion]] = defaultdict(list)
+        self._versions: dict[str, list[CommittedFile]] = defaultdict(list)
         self._probe_saved: dict[str, dt.datetime] = {}
         settings = []
         for version in history.versions:
@@ -104,7 +104,7 @@ class _Past:
                 break
         return news_times.recorded_times([*versions, today], edited)
 
-    def _last_edit(self, path: Path, committed: list[FileVersion]) -> dt.datetime:
+    def _last_edit(self, path: Path, committed: list[CommittedFile]) -> dt.datetime:
         """The time of the file's last commit or, if it has been edited since, of that edit."""
         if not committed:
             return _saved_at(path, self._now)
@@ -116,7 +116,7 @@ class _Past:
             log.debug("%s has gone since it was read", path)
         return max(_saved_at(path, self._now), last_commit + _SECOND)
 
-    def _published(self, versions: list[FileVersion]) -> Iterator[RecordVersion]:
+    def _published(self, versions: list[CommittedFile]) -> Iterator[RecordVersion]:
         for version in versions:
             try:
                 content = self._store.text(version.blob).data

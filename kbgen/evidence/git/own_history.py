@@ -21,7 +21,7 @@ _LOG = (
 _ROW = re.compile(rb"time (?P<time>\d+)\0|:\d+ \d+ \w+ (?P<blob>\w+) \w\0(?P<path>[^\0]+)\0")
 
 
-class FileVersion(NamedTuple):
+class CommittedFile(NamedTuple):
     file: str
     """Its path from the base."""
     blob: str
@@ -30,7 +30,7 @@ class FileVersion(NamedTuple):
 
 
 class OwnHistory(NamedTuple):
-    versions: list[FileVersion]
+    versions: list[CommittedFile]
     """Oldest first. A later commit always has a later time, even if its clock was wrong."""
     store: Store
 
@@ -56,11 +56,11 @@ def own_history(root: Path, paths: Sequence[str]) -> Iterator[OwnHistory]:
         yield OwnHistory(versions, store)
 
 
-def _versions(log: bytes, prefix: str) -> Iterator[FileVersion]:
+def _versions(log: bytes, prefix: str) -> Iterator[CommittedFile]:
     time = 0
     for row in _ROW.finditer(log):
         if row["time"]:
             time = max(int(row["time"]), time + 1)
         else:
             file = os.fsdecode(row["path"]).removeprefix(prefix)
-            yield FileVersion(file, row["blob"].decode(), time)
+            yield CommittedFile(file, row["blob"].decode(), time)
