@@ -9,6 +9,7 @@ from kbgen.evidence.upstream import Upstream
 from kbgen.phrasing import did_you_mean, shorten
 from kbgen.records.permalinks import SHORT_ID
 from kbgen.releases.presence import Evidence
+from kbgen.releases.pull_requests import pull_evidence
 from kbgen.releases.source_index import SourceIndex
 
 
@@ -59,13 +60,12 @@ def check_pull(case: ReceiptCheck, source_index: SourceIndex) -> ReceiptResult:
     if not upstream.has_history:
         raise upstream.why_unsure.with_traceback(None)
     history, head = upstream.history, upstream.refs.pulls.get(number)
-    if landing := source_index.messages.pulls.get(number):
-        message = f"pull request {number} landed as commit {landing[:7]}"
-        return case.verified(message, Evidence("commit", landing), history.time[landing])
-    tags = (tag.commit for tag in upstream.tags.values())
-    if head and (head in history.landed or any(history.descends(tag, head) for tag in tags)):
-        message = f"pull request {number} was merged with its head, commit {head[:7]}"
-        return case.verified(message, Evidence("commit", head), history.time[head])
+    if evidence := pull_evidence(source_index, number):
+        assert evidence.commit
+        message = f"pull request {number} landed as commit {evidence.commit[:7]}"
+        if evidence.commit == head and number not in source_index.messages.pulls:
+            message = f"pull request {number} was merged with its head, commit {head[:7]}"
+        return case.verified(message, evidence, history.time[evidence.commit])
     if head and case.is_context:
         return case.verified(f"pull request {number} exists; git doesn't show it merged", None)
     if not head and not upstream.can_prove_absence:

@@ -42,6 +42,8 @@ class Evidence(NamedTuple):
     """The commits that the cited changelog entry names, by id or by pull request."""
     undone_in: tuple[str, ...] = ()
     """Later versions with a changelog entry that may undo the cited one."""
+    earlier: tuple[str, ...] = ()
+    """For a pull request that no merge stands for, the commits before `commit`, oldest first."""
 
 
 class Reason(NamedTuple):

@@ -1,167 +1,234 @@
-"""Looking for a commit's edits in the files of releases."""
+"""What the files of releases have in the place of each of a commit's edits."""
 
-from functools import reduce
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from posixpath import basename
+from typing import NamedTuple
 
 from kbgen.cache import Cache, Namespace
 from kbgen.evidence.git.batching import gather
-from kbgen.evidence.git.diffs import Change
-from kbgen.evidence.git.store import Store
-from kbgen.evidence.snapshot import Snapshot
 from kbgen.evidence.unavailable import UnavailableError
 from kbgen.releases.answers import Reason, Ruling
-from kbgen.releases.commit_content import CommitContent
+from kbgen.releases.commit_content import CommitContent, EditOutline, FileOutline, Span
 from kbgen.releases.file_versions import FileVersions
 from kbgen.releases.release_set import NO_RELEASES, ReleaseSet
-from kbgen.releases.tracker import Tracker
-from kbgen.tracking.cited_text import CitedText
+from kbgen.tracking.edits import EditState
 from kbgen.tracking.facts import Facts
-from kbgen.tracking.line_search import FileTypes, Match, Query, squeezed
-from kbgen.tracking.patch import Showing
+from kbgen.tracking.line_search import FileTypes, LineSearch, Match, Query
 from kbgen.tracking.path_roles import Role, role_of, suffix_of
 
-_SHOWINGS = Namespace("showings", dict[str, Showing])
-_MAIN_FILES = 3
-"""Any commit that makes most of a change edits one of its few most edited files."""
 _ENOUGH_BYTES = 30
-"""Less new text than this turns up in other files by chance."""
+"""Less text than this turns up in other files by chance."""
+_WORST_FIRST: tuple[EditState, ...] = ("doubtful", "missing", "unmade", "made", "rewritten")
+"""Of two files that fit an edit equally well, the one that clears less is taken."""
+_NOT_SEARCHED = Reason("undecidable", "its files were too many to search for the commit's code")
+
+_IN_OWN_FILE = Namespace("edit-states", dict[str, list[EditState]])
+_IN_OTHER_FILES = Namespace("moved-edit-states", dict[str, EditState])
+_CALLED = Namespace("edit-called", dict[str, bool])
 
 
-class CommitLines:
-    """A release that can't be read goes to `faults`. Such a commit raises UnavailableError."""
+class EditInReleases(NamedTuple):
+    file: FileOutline
+    edit: EditOutline
+    states: dict[EditState, ReleaseSet]
+    """A release that couldn't be read is in none of them."""
+    paths: set[str]
+    """The other files in which its place was found."""
 
-    def __init__(
-        self, store: Store, cache: Cache, content: CommitContent, tracker: Tracker
-    ) -> None:
-        self._store, self._content, self._tracker = store, content, tracker
-        self._showings = Facts(cache, _SHOWINGS)
+    def where(self, *states: EditState) -> ReleaseSet:
+        return ReleaseSet.union(self.states.get(state, NO_RELEASES) for state in states)
 
-    def unmade(
-        self, commit: str, files: FileVersions, among: ReleaseSet, faults: list[Ruling]
-    ) -> ReleaseSet:
-        """The releases where every place that the commit edits stands as the commit found it."""
-        showings = self._if_undone(commit, files, among, faults)
-        return ReleaseSet.union(some for showing, some in showings.items() if showing.is_unmade)
 
-    def undone(
-        self, commit: str, files: FileVersions, among: ReleaseSet, faults: list[Ruling]
-    ) -> ReleaseSet:
-        """Those, and the releases with most of the lines that it removed and few of its own."""
-        showings = self._if_undone(commit, files, among, faults)
-        return ReleaseSet.union(some for showing, some in showings.items() if showing.is_undone)
+class EditsInReleases(NamedTuple):
+    edits: list[EditInReleases]
+    helpers: list[EditInReleases]
+    """The edits that only define what the others use."""
+    unread: list[Ruling]
+    """The releases in which some edit could not be looked for, and why."""
 
-    def anywhere(
-        self, commit: str, files: FileVersions, among: ReleaseSet, faults: list[Ruling]
-    ) -> ReleaseSet:
-        """The releases that have many of the commit's lines, in their own files or in others."""
-        if not among or not self._content.outline(commit).files:
-            return NO_RELEASES
+    def any_edit(self, *states: EditState) -> ReleaseSet:
+        return ReleaseSet.union(edit.where(*states) for edit in self.edits)
 
-        def in_place() -> ReleaseSet:
-            showings = self.shown(commit, files, among, faults)
-            return ReleaseSet.union(some for each, some in showings.items() if each.is_partial)
+    def most_edits(self, *states: EditState) -> ReleaseSet:
+        """The releases where half of the edits or more are in one of these states."""
+        counts = Counter(release for edit in self.edits for release in edit.where(*states))
+        return ReleaseSet.of(*(each for each in counts if counts[each] >= len(self.edits) / 2))
 
-        def elsewhere() -> ReleaseSet:
-            return self._elsewhere(commit, files, among, faults)
+    def every_edit(self, *states: EditState) -> ReleaseSet:
+        releases = self.any_edit(*states)
+        for edit in self.edits:
+            releases &= edit.where(*states)
+        return releases
 
-        return ReleaseSet.union(gather(lambda look: look(), (in_place, elsewhere)))
 
-    def shown(
-        self, commit: str, files: FileVersions, among: ReleaseSet, faults: list[Ruling]
-    ) -> dict[Showing, ReleaseSet]:
-        """How far those releases show the commit's edits, in its files under any name."""
-        numbers = range(len(self._content.outline(commit).files))
-        parts = gather(lambda n: self._in_file(commit, n, files, among, faults), numbers)
-        return reduce(_combined, parts, {Showing(): among})
+class _EditId(NamedTuple):
+    span: Span
+    file: int
+    edit: int
 
-    def paths(self, commit: str, files: FileVersions, among: ReleaseSet) -> list[set[str]]:
-        """For each of the commit's most edited files, the names that it has in those releases."""
 
-        def names(file: Change) -> set[str]:
-            return {path for path, _ in self._versions(commit, file, files, among)}
+class EditFinder:
+    def __init__(self, cache: Cache, content: CommitContent, search: LineSearch) -> None:
+        self._content, self._search = content, search
+        self._in_own_file = Facts(cache, _IN_OWN_FILE)
+        self._in_other_files = Facts(cache, _IN_OTHER_FILES)
+        self._called = Facts(cache, _CALLED)
 
-        return gather(names, self._content.outline(commit).files[:_MAIN_FILES])
+    def find(self, span: Span, files: FileVersions, among: ReleaseSet) -> EditsInReleases:
+        """Each edit is looked for in its own file, and failing that in the others.
 
-    def _if_undone(
-        self, commit: str, files: FileVersions, among: ReleaseSet, faults: list[Ruling]
-    ) -> dict[Showing, ReleaseSet]:
-        """`shown`, for the few releases whose version of the most edited file suggests it."""
-        # That a file is missing says nothing of whether the commit that added it was undone.
-        if not among or not any(file.old for file in self._content.outline(commit).files):
-            return {}
-        among = ReleaseSet.union(
-            some
-            for first, some in self._in_file(commit, 0, files, among, faults).items()
-            if first.unmade == first.edits
-            or (2 * first.back >= first.removed and not first.is_partial)
+        Raises UnavailableError if the commit itself can't be read.
+        """
+        if not among:
+            return EditsInReleases([], [], [])
+        unread: list[Ruling] = []
+        numbers = range(len(self._content.outline(span).files))
+        by_file = gather(
+            lambda number: self._read_file(span, number, files, among, unread), numbers
         )
-        return self.shown(commit, files, among, faults) if among else {}
+        found = {}
+        for file_number, edits in enumerate(by_file):
+            for edit_number, edit in enumerate(edits):
+                found[_EditId(span, file_number, edit_number)] = edit
+        gather(lambda edit_id: self._follow(edit_id, found[edit_id], files, unread), found)
+        helpers = [each for each in found.values() if each.edit.is_helper]
+        others = [each for each in found.values() if not each.edit.is_helper]
+        return EditsInReleases(others, helpers, unread)
 
-    def _versions(
-        self, commit: str, file: Change, files: FileVersions, among: ReleaseSet
-    ) -> dict[tuple[str, str], ReleaseSet]:
-        """A file that the commit adds or deletes is looked for only under its own name."""
-        if not (file.old and file.new):
-            return {(file.path, blob): some for blob, some in files.blobs(file.path, among).items()}
-        cited = CitedText(Snapshot(self._content.tree(commit)), file.path, file.new)
-        return {
-            (*file,): some for file, some in self._tracker.versions(cited, files, among).items()
-        }
+    def _read_file(
+        self, span: Span, number: int, files: FileVersions, among: ReleaseSet, unread: list[Ruling]
+    ) -> list[EditInReleases]:
+        outline = self._content.outline(span).files[number]
+        versions = files.blobs(outline.path, among)
 
-    def _in_file(
-        self, commit: str, number: int, files: FileVersions, among: ReleaseSet, faults: list[Ruling]
-    ) -> dict[Showing, ReleaseSet]:
-        file = self._content.outline(commit).files[number]
-        versions: dict[str, ReleaseSet] = {}
-        for (_, blob), some in self._versions(commit, file, files, among).items():
-            versions[blob] = versions.get(blob, NO_RELEASES) | some
-        if rest := among - ReleaseSet.union(versions.values()):
-            versions[""] = rest
-
-        def find(blob: str) -> Showing | None:
+        def read(blob: str) -> list[EditState] | None:
             try:
-                return self._content.patch(commit).files[number].showing(blob or None)
+                file = self._content.patch(span).files[number]
+                return [file.state(edit, blob) for edit in file.edits]
             except UnavailableError as fault:
-                faults.append((versions[blob], Reason.unreadable(fault)))
+                unread.append((versions[blob], Reason.unreadable(fault)))
                 return None
 
-        shown: dict[Showing, ReleaseSet] = {}
-        subject = (self._content.key(commit), number)
-        for blob, showing in self._showings.about(subject, versions, find).items():
-            shown[showing] = shown.get(showing, NO_RELEASES) | versions[blob]
-        return shown
+        alike: dict[tuple[EditState, ...], ReleaseSet] = defaultdict(ReleaseSet)
+        for blob, states in self._in_own_file.about((span, number), versions, read).items():
+            alike[tuple(states)] |= versions[blob]
+        without_the_file = among - ReleaseSet.union(versions.values())
+        edits = []
+        for position, edit in enumerate(outline.edits):
+            by_state: dict[EditState, ReleaseSet] = defaultdict(ReleaseSet)
+            by_state["not-found"] = without_the_file
+            for row, releases in alike.items():
+                by_state[row[position]] |= releases
+            edits.append(EditInReleases(outline, edit, by_state, set()))
+        return edits
 
-    def _elsewhere(
-        self, commit: str, files: FileVersions, among: ReleaseSet, faults: list[Ruling]
-    ) -> ReleaseSet:
-        """Where a file has half the lines that the commit added to its most edited one."""
-        outline = self._content.outline(commit)
-        path, lines = outline.files[0].path, tuple(line.encode("latin-1") for line in outline.added)
-        if sum(map(len, lines)) < _ENOUGH_BYTES:
-            return NO_RELEASES
-        types = FileTypes(suffix_of(path), others=False, test_cases=role_of(path) != Role.CODE)
-        query = Query(lines, (), types)
-        matches, unread = self._tracker.matches(query, files, files.searchable(among))
-        faults += unread
-        parent = self._content.tree(self._content.key(commit)[-1])
+    def _follow(
+        self, edit_id: _EditId, found: EditInReleases, files: FileVersions, unread: list[Ruling]
+    ) -> None:
+        """Bring `found` up to date with what other files have: its code may have moved there."""
+        lost = found.where("not-found")
+        if found.edit.is_helper:
+            lost = NO_RELEASES
+        bare = NO_RELEASES
+        if found.edit.adds_lines:
+            bare = found.where("doubtful", "missing")
+        query = _query_for(found.file, found.edit)
+        if not query or not (lost or bare):
+            return
+        searched = files.searchable(lost | bare)
+        unread.append((lost - searched, _NOT_SEARCHED))
+        matches = self._matches(query, files, searched, unread)
+        matches = {match: some for match, some in matches.items() if match.path != found.file.path}
+        moved = {match: some & lost for match, some in matches.items() if some & lost}
+        with_lines = {m: some & bare for m, some in matches.items() if m.sample and some & bare}
+        self._take_best_files(edit_id, found, query, moved)
+        called = self._calling(edit_id, files.blobs(found.file.path, bare), with_lines)
+        _move(found, called, "rewritten")
 
-        def is_new(match: Match) -> bool:
-            if match.path == path or role_of(match.path) != role_of(path):
+    def _matches(
+        self, query: Query, files: FileVersions, among: ReleaseSet, unread: list[Ruling]
+    ) -> dict[Match, ReleaseSet]:
+        if not among:
+            return {}
+        found = self._search.find(query, [files.trees[release] for release in among])
+        if found.unread:
+            for release in among:
+                if fault := found.unread.get(files.trees[release]):
+                    unread.append((ReleaseSet.of(release), Reason.unreadable(fault)))
+        return {match: files.having(match.path, match.blob) & among for match in found.matches}
+
+    def _take_best_files(
+        self, edit_id: _EditId, found: EditInReleases, query: Query, moved: dict[Match, ReleaseSet]
+    ) -> None:
+        """In each release, the file with the same name or the most neighbours gives the state."""
+        own_path = found.file.path
+        at_commit = {}
+        for path in {match.path for match in moved}:
+            if blob := self._content.blob(edit_id.span.tip, path):
+                at_commit[path] = blob
+        states = self._states(edit_id, {*at_commit.values(), *(match.blob for match in moved)})
+
+        def has_same_name(match: Match) -> bool:
+            return basename(match.path) == basename(own_path)
+
+        def is_its_place(match: Match) -> bool:
+            state = states[match.blob]
+            if state == "not-found" or role_of(match.path) > role_of(own_path):
                 return False
-            entry = self._store.lookup(parent, match.path)
-            before = squeezed(self._store.text(entry.oid).data) if entry and entry.is_file else []
-            return 2 * len(set(lines).intersection(before)) < len(lines)
+            if match.path in at_commit and states[at_commit[match.path]] != "not-found":
+                # That file had such code already, so this is a twin and not a move.
+                return False
+            has_neighbours = match.cited > 0 and match.cited >= len(query.cited) / 2
+            return has_neighbours or has_same_name(match) or state in ("made", "rewritten")
 
-        answers = zip(matches.values(), gather(is_new, matches), strict=True)
-        return ReleaseSet.union(some for some, answer in answers if answer)
+        def fit(match: Match) -> tuple[bool, int, int, str]:
+            state = _WORST_FIRST.index(states[match.blob])
+            return not has_same_name(match), -match.cited, state, match.path
+
+        for match in sorted(filter(is_its_place, moved), key=fit):
+            if releases := moved[match] & found.where("not-found"):
+                _move(found, releases, states[match.blob])
+                found.paths.add(match.path)
+
+    def _states(self, edit_id: _EditId, blobs: Iterable[str]) -> dict[str, EditState]:
+        def read(blob: str) -> EditState:
+            file = self._content.patch(edit_id.span).files[edit_id.file]
+            return file.state(file.edits[edit_id.edit], blob)
+
+        return self._in_other_files.about(edit_id, sorted(blobs), read)
+
+    def _calling(
+        self, edit_id: _EditId, versions: dict[str, ReleaseSet], matches: dict[Match, ReleaseSet]
+    ) -> ReleaseSet:
+        """The releases where the edit's place calls a function, in another file, with its lines."""
+
+        def is_called(pair: str) -> bool:
+            own, other = pair.split()
+            file = self._content.patch(edit_id.span).files[edit_id.file]
+            edit = file.edits[edit_id.edit]
+            place = edit.place_in(file.code(own))
+            return bool(place and edit.is_called_from(place, file.code(other)))
+
+        pairs: dict[str, ReleaseSet] = defaultdict(ReleaseSet)
+        for blob, releases in versions.items():
+            for match, having in matches.items():
+                if releases & having:
+                    pairs[f"{blob} {match.blob}"] |= releases & having
+        called = self._called.about(edit_id, pairs, is_called)
+        return ReleaseSet.union(pairs[pair] for pair in pairs if called[pair])
 
 
-def _combined(
-    ones: dict[Showing, ReleaseSet], others: dict[Showing, ReleaseSet]
-) -> dict[Showing, ReleaseSet]:
-    groups: dict[Showing, ReleaseSet] = {}
-    for one, these in ones.items():
-        for other, those in others.items():
-            if both := these & those:
-                total = Showing.total([one, other])
-                groups[total] = groups.get(total, NO_RELEASES) | both
-    return groups
+def _query_for(file: FileOutline, edit: EditOutline) -> Query | None:
+    if sum(map(len, edit.neighbours + edit.lines)) < _ENOUGH_BYTES:
+        return None
+    neighbours = tuple(line.encode("latin-1") for line in edit.neighbours)
+    lines = tuple(line.encode("latin-1") for line in edit.lines)
+    is_support = role_of(file.path) != Role.CODE
+    return Query(neighbours, lines, FileTypes(suffix_of(file.path), False, is_support))
+
+
+def _move(found: EditInReleases, releases: ReleaseSet, state: EditState) -> None:
+    for other in found.states:
+        found.states[other] -= releases
+    found.states[state] = found.where(state) | releases

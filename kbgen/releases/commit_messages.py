@@ -38,11 +38,31 @@ _PICK_MENTION = re.compile(_NOT + _PICK, re.I)
 _SPEAKS_OF_PICKS = re.compile("pick|back-?port", re.I)
 _BRANCH_MARK = re.compile(r"^(?:\[[^\]]*\] *)+(?=\S)")
 _OWN_NUMBER = re.compile(r" *\([#!]\d+\)$")
+_QUOTED = (
+    re.compile(r"[\"'`\u201c](.*)[\"'`\u201d]"),
+    re.compile(r"[\"'`\u201c](.*?)[\"'`\u201d]"),
+)
+"""Titles may hold quotes of their own, and so may what follows one, so both readings are tried."""
+_COMMIT_OR_PULL = re.compile(rf"(?P<id>{_ID})|(?:[#!]|\bPR |/pull/)(?P<number>\d{{1,9}})\b")
+_MERGE_REQUEST = re.compile(r"^See merge request \S*!(\d+)$", re.M)
+
+_SUBJECT_LENGTH = 500
+_BODY_LENGTH = 20_000
+"""No more of a message is read, so that a huge one can't make the patterns slow."""
+_NUMBER_LENGTH = 9
+"""A longer number is no pull request's."""
 
 
 class CommitLinks:
+    """What messages claim. They may be wrong: the commits' edits decide."""
+
     def __init__(self, history: CommitGraph, forge: Forge, tips: Iterable[str]) -> None:
         self._history = history
+        forges: Iterable[Forge] = (forge,)
+        if forge is GITHUB:
+            # A forge on a host of its own can't be told by its name.
+            forges = FORGES
+        self._pull_subject = re.compile("|".join(each.pull_subject for each in forges))
         self.of: dict[str, Message] = history.messages
         self.titled: dict[str, list[str]] = defaultdict(list)
         """By title without pull request numbers, newest first."""
@@ -51,122 +71,136 @@ class CommitLinks:
         for commit, message in self.of.items():
             self.written_at[message.authored].append(commit)
             self.titled[title_of(message.subject)].append(commit)
-        # A forge on a host of its own can't be told by its name.
-        forges = FORGES if forge is GITHUB else (forge,)
-        self._pull_subject = re.compile("|".join(each.pull_subject for each in forges))
         self.pulls = self._pull_requests(tips)
-        """The commit that landed each pull request."""
+        """The commit that landed each pull request: the last, if it was rebased."""
         self.picks: dict[str, set[str]] = defaultdict(set)
-        """Commits that say they carry the same change, in both directions. They may not."""
+        """Commits that say they carry the same change, in both directions."""
         self.reverts: dict[str, set[str]] = defaultdict(set)
         self.mentioned_picks: dict[str, set[str]] = defaultdict(set)
         """Commits whose body speaks in passing of picking one."""
         self.partial_reverts: dict[str, set[str]] = defaultdict(set)
         for commit, message in self.of.items():
-            self._read(commit, message)
+            subject, body = message.subject[:_SUBJECT_LENGTH], message.body[:_BODY_LENGTH]
+            self._read_revert(commit, subject, body)
+            self._read_pick(commit, subject, body)
 
     def pull_number(self, commit: str) -> int | None:
-        """The pull request that the commit's own message says it lands."""
+        """The pull request that a commit's own message says that it lands."""
         message = self.of[commit]
-        match = self._pull_subject.search(message.subject[:500]) or re.search(
-            r"^See merge request \S*!(\d+)$", message.body, re.M
-        )
-        if match and len(number := next(filter(None, match.groups()))) < 10:
-            return int(number)
-        return None
+        match = self._pull_subject.search(message.subject[:_SUBJECT_LENGTH])
+        match = match or _MERGE_REQUEST.search(message.body)
+        if not match:
+            return None
+        number = next(filter(None, match.groups()))
+        if len(number) > _NUMBER_LENGTH:
+            return None
+        return int(number)
 
     def _pull_requests(self, tips: Iterable[str]) -> dict[int, str]:
+        """On each branch the oldest commit wins: a later one is a pick or a second try."""
         pulls: dict[int, str] = {}
         seen: set[str] = set()
         for tip in tips:
-            mine: dict[int, str] = {}
+            on_branch: dict[int, str] = {}
+            number_of_child = None
             for commit in self._history.first_parents(tip):
                 if commit in seen:
                     break
                 seen.add(commit)
-                if number := self.pull_number(commit):
-                    # The oldest wins: a later one with the same title is a pick or a second try.
-                    mine[number] = commit
-            pulls = mine | pulls if mine else pulls
+                number = self.pull_number(commit)
+                if number is not None and number != number_of_child:
+                    on_branch[number] = commit
+                number_of_child = number
+                if is_revert(self.of[commit].subject):
+                    # It may end in the number of the pull request that it undoes.
+                    number_of_child = None
+            for number, commit in on_branch.items():
+                pulls.setdefault(number, commit)
         return pulls
 
-    def _read(self, commit: str, message: Message) -> None:
-        subject, body = message.subject[:500], message.body[:20_000]
-        self._read_revert(commit, subject, body)
-        reland = _RELAND.match(subject)
-        originals = self._meant(commit, reland["rest"]) if reland else []
-        mentioned: list[str] = []
+    def _read_pick(self, commit: str, subject: str, body: str) -> None:
+        originals: set[str] = set()
+        mentioned: set[str] = set()
+        if reland := _RELAND.match(subject):
+            originals.update(self._meant(commit, reland["rest"]))
         if _SPEAKS_OF_PICKS.search(subject) or _SPEAKS_OF_PICKS.search(body):
             stated = [" ".join(groups) for groups in _PICK_IN_BODY.findall(body)]
-            stated += [pick[1]] if (pick := _PICK_IN_SUBJECT.match(subject)) else []
+            if pick := _PICK_IN_SUBJECT.match(subject):
+                stated.append(pick[1])
             stated += _PICK_IN_BRACKETS.findall(subject)
-            originals += self._named(" ".join(stated))
-            mentioned = self._named(" ".join(_PICK_MENTION.findall(f"{subject}\n{body}")))
+            originals.update(self._named(" ".join(stated)))
             if is_revert(subject):
                 # A revert often quotes the message of what it undoes.
-                originals = [other for other in originals if is_revert(self.of[other].subject)]
-                mentioned = []
-        for original in set(originals) - {commit}:
+                originals = {other for other in originals if is_revert(self.of[other].subject)}
+            else:
+                mentions = _PICK_MENTION.findall(f"{subject}\n{body}")
+                mentioned.update(self._named(" ".join(mentions)))
+        for original in originals - {commit}:
             self.picks[original].add(commit)
-            if len(set(originals)) == 1:
+            if len(originals) == 1:
                 self.picks[commit].add(original)
-        for original in set(mentioned) - {commit, *originals}:
-            links = self.picks if original in self._named(subject) else self.mentioned_picks
-            links[original].add(commit)
+        for original in mentioned - originals - {commit}:
+            if original in self._named(subject):
+                self.picks[original].add(commit)
+            else:
+                self.mentioned_picks[original].add(commit)
 
     def _read_revert(self, commit: str, subject: str, body: str) -> None:
-        undone = self._named(" ".join(_GIT_REVERT.findall(body))) if "reverts" in body else []
+        targets: list[str] = []
+        if "reverts" in body:
+            targets += self._named(" ".join(_GIT_REVERT.findall(body)))
         if branch := _REVERT_BRANCH.match(subject):
-            undone += self._named(f"#{branch[1]}")
-        revert = _REVERT.match(subject) or _REVERT_WITHIN.search(subject)
-        rest = revert["rest"] if revert else ""
-        targets = undone or (self._meant(commit, rest) if revert else [])
+            targets += self._named(f"#{branch[1]}")
         links = self.reverts
-        if revert and (revert["part"] or _PARTLY.match(rest)):
-            links = self.partial_reverts
+        if revert := _REVERT.match(subject) or _REVERT_WITHIN.search(subject):
+            targets = targets or self._meant(commit, revert["rest"])
+            if revert["part"] or _PARTLY.match(revert["rest"]):
+                links = self.partial_reverts
         for target in set(targets) - {commit}:
             links[target].add(commit)
 
     def _meant(self, commit: str, words: str) -> list[str]:
         """The earlier commits that the words after `Revert` or `Reland` name."""
-        # Titles may hold quotes of their own, and so may what follows one.
-        quotes = (re.search(rf"[\"'`\u201c]({form})[\"'`\u201d]", words) for form in (".*", ".*?"))
-        readings = [found[1] for found in quotes if found]
-        quoted = bool(readings)
-        readings = readings or [_OWN_NUMBER.sub("", words)]
-        inner = next((text for text in readings if title_of(text) in self.titled), readings[0])
-        earlier = [
-            other
-            for other in self.titled.get(title_of(inner), ())
-            if other != commit and self._history.descends(commit, other)
-        ]
+        quoted = [found[1] for pattern in _QUOTED if (found := pattern.search(words))]
+        readings = quoted or [_OWN_NUMBER.sub("", words)]
+        title = next((text for text in readings if title_of(text) in self.titled), readings[0])
+        earlier = []
+        for other in self.titled.get(title_of(title), ()):
+            if other != commit and self._history.descends(commit, other):
+                earlier.append(other)
         if earlier:
-            exact = [other for other in earlier if self.of[other].subject == inner]
-            numbered = [other for other in self._named(inner) if other in earlier]
+            exact = [other for other in earlier if self.of[other].subject == title]
+            numbered = [other for other in self._named(title) if other in earlier]
             return (exact or numbered or earlier)[:1]
-        if quoted and (_REVERT.match(inner) or _OWN_NUMBER.search(inner)):
-            # Other numbers inside a quoted title belong to that title, not to this revert.
-            own = _OWN_NUMBER.search(inner)
-            words = own[0] if own else ""
+        # Other numbers inside a quoted title belong to that title, not to this revert.
+        if quoted and (own_number := _OWN_NUMBER.search(title)):
+            words = own_number[0]
+        elif quoted and _REVERT.match(title):
+            return []
         return [other for other in self._named(words) if other != commit]
 
     def _named(self, words: str) -> list[str]:
+        """The commits that some words name by id or by pull request."""
         commits = []
-        for name in re.findall(rf"{_ID}|(?:[#!]|\bPR |/pull/)\d{{1,9}}\b", words):
-            if re.fullmatch(_ID, name):
-                matches = self._history.starting_with(name)
-                commits += matches if len(matches) == 1 else []
-            elif landing := self.pulls.get(int(re.sub(r"\D", "", name))):
+        for name in _COMMIT_OR_PULL.finditer(words):
+            if name["id"]:
+                matches = self._history.starting_with(name["id"])
+                if len(matches) == 1:
+                    commits += matches
+            elif landing := self.pulls.get(int(name["number"])):
                 commits.append(landing)
         return commits
 
 
 def is_revert(subject: str) -> bool:
-    return bool(_REVERT.match(subject[:500]))
+    return bool(_REVERT.match(subject[:_SUBJECT_LENGTH]))
 
 
 def title_of(subject: str) -> str:
     """A subject without the pull request numbers that forges append, or a leading `[1.x]`."""
-    while subject.endswith(")") and (shorter := _OWN_NUMBER.sub("", subject[:500])) != subject:
+    while subject.endswith(")"):
+        shorter = _OWN_NUMBER.sub("", subject[:_SUBJECT_LENGTH])
+        if shorter == subject:
+            break
         subject = shorter
     return _BRANCH_MARK.sub("", subject.strip()).lower()

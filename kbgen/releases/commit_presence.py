@@ -1,20 +1,20 @@
-"""Which releases hold a commit's change, through ancestry, cherry-picks, reverts and merges."""
+"""What history says of a change: ancestry and picks bring it, and reverts and merges undo it."""
 
-from collections import defaultdict
-from collections.abc import Callable
-from functools import cached_property, lru_cache, reduce
-from operator import and_
-from posixpath import basename
+from collections.abc import Callable, Sequence
+from functools import cached_property, lru_cache
 
 from kbgen.evidence.git.batching import gather
 from kbgen.evidence.git.graph import CommitGraph
 from kbgen.releases.answers import Presence, Reason, ReasonKind, Ruling
 from kbgen.releases.changed_paths import ChangedPaths
-from kbgen.releases.commit_content import CommitContent, Degree
+from kbgen.releases.commit_content import CommitContent, Span
+from kbgen.releases.commit_effect import Effect, Effects
 from kbgen.releases.related_commits import RelatedCommits, RelatedFinder
 from kbgen.releases.release_set import ReleaseSet
+from kbgen.tracking.path_roles import Role, role_of
 
-_LARGEST_MERGE = 100
+MOST_COMMITS = 100
+"""A merge of more commits brings a whole branch, whose commits are not followed one by one."""
 
 Contains = Callable[[str], ReleaseSet]
 """The releases that descend from a commit."""
@@ -30,171 +30,191 @@ class CommitTracer:
         history: CommitGraph,
         paths: ChangedPaths,
         content: CommitContent,
+        effects: Effects,
         related: RelatedFinder,
-        other_paths: Callable[[str], list[set[str]]],
     ) -> None:
-        """`other_paths` gives the names that a commit's main files have on other branches."""
         self._history, self._paths = history, paths
-        self._content, self._related = content, related
-        self._other_paths = other_paths
-        self._with_unannounced = lru_cache(None)(self._add_unannounced)
-        self._bringing = lru_cache(None)(self._merges_bringing)
+        self._content, self._effects, self._related = content, effects, related
+        self._merges_bringing = lru_cache(None)(self._find_merges_bringing)
 
-    def trace(self, commit: str, contains: Contains, among: ReleaseSet) -> Presence:
-        """A merge's change is that of its commits, which can be picked or reverted one by one."""
-        own = self._trace(commit, self._with_unannounced(commit), contains, among)
-        members = self._history.merged_by(commit, _LARGEST_MERGE)
+    def trace(
+        self, commit: str, contains: Contains, among: ReleaseSet, earlier: Sequence[str] = ()
+    ) -> Presence:
+        """`earlier` are the other commits of a pull request that has no merge to stand for it.
+
+        The commits of a pull request can be picked or reverted all together, or one by one.
+        """
+        change = self._content.span(commit, earlier)
+        whole = self._trace(commit, self._related.on_every_branch(change), contains, among)
+        members = self._history.merged_by(commit, MOST_COMMITS)
+        if earlier:
+            members = [each for each in (*earlier, commit) if len(self._history.parents[each]) == 1]
+        members = self._that_count(members, commit)
+        if not members:
+            return whole
+        parts = gather(lambda m: self._trace(m, self._related.of(m), contains, among), members)
+        return _of_pull_request(whole, parts, among)
+
+    def _that_count(self, members: list[str], last: str) -> list[str]:
+        """Not the commits undone before the `last`, nor those to tests if others change code."""
         self._related.prepare(members)
-        traced = gather(lambda m: self._trace_member(m, commit, contains, among), members)
-        if not (parts := [part for part in traced if part]):
-            return own
-        every = reduce(and_, (part.held for part in parts))
-        undone = ReleaseSet.union(p.because("reverted", "dropped", "maybe-reverted") for p in parts)
-        some = among - reduce(and_, (part.absent for part in parts))
-        whole = own.held - (undone - every)
-        rulings = [
-            *((releases & whole, reason) for releases, reason in own.reasons),
-            (
-                own.because("maybe-reverted") | (some & undone),
-                _unsure("some of its commits were undone"),
-            ),
-            (every, Reason("picked", "each of its commits was cherry-picked")),
-            (some, Reason("maybe-picked", "only some of its commits are known to be there")),
-            *(
-                (releases & undone, reason)
-                for part in parts
-                for releases, reason in part.reasons
-                if reason != _NEVER
-            ),
-            *own.reasons,
-        ]
-        return Presence.of(rulings, among)
+        roles = {}
+        for member in members:
+            roles[member] = min(map(role_of, self._paths.of(member)), default=Role.BOOKKEEPING)
+        members = [member for member in members if roles[member] == min(roles.values())]
+        at_last = ReleaseSet.of(0)
 
-    def _trace_member(
-        self, member: str, merge: str, contains: Contains, among: ReleaseSet
-    ) -> Presence | None:
-        """None for a commit that had been undone by the time that its branch was merged."""
-        landed, family = self._history.landed, self._related.of(member)
-        branch = ReleaseSet.of(0)
+        def contains(commit: str) -> ReleaseSet:
+            return ReleaseSet.where([self._history.at_or_before(last)(commit)])
 
-        def in_branch(other: str) -> ReleaseSet:
-            return ReleaseSet.where([landed.get(other) == landed[merge]])
+        def was_undone(member: str) -> bool:
+            return bool(self._trace(member, self._related.of(member), contains, at_last).absent)
 
-        if self._trace(member, family, in_branch, branch).absent:
-            return None
-        return self._trace(member, family, contains, among)
+        undone = gather(was_undone, members)
+        return [member for member, is_undone in zip(members, undone, strict=True) if not is_undone]
 
     def _trace(
-        self, commit: str, family: RelatedCommits, contains: Contains, among: ReleaseSet
+        self, commit: str, related: RelatedCommits, contains: Contains, among: ReleaseSet
     ) -> Presence:
-        alive: dict[str, ReleaseSet] = {}
-
-        def standing(start: str) -> ReleaseSet:
-            """Where a commit came in, and nothing that still stands has undone it."""
-            todo = [start]
-            while todo:
-                current = todo[-1]
-                undoers = self._undone_by(current, family)[0] if contains(current) else []
-                if waiting := [other for other in undoers if other not in alive]:
-                    todo += waiting
-                    continue
-                alive[todo.pop()] = contains(current) - ReleaseSet.union(
-                    map(alive.__getitem__, undoers)
-                )
-            return alive[start]
-
+        standing = _Standing(lambda each: self._undoing(each, related)[0], contains)
         held: list[Ruling] = []
         unsure: list[Ruling] = []
         undone: list[Ruling] = []
-        carriers = [carrier for carrier in family.carriers if contains(carrier)]
-
-        def dropping(carrier: str) -> dict[str, Degree]:
-            """The merges that left its change out, or may have, as `git merge -s ours` does."""
-            merges = {m: p for m, p in self._bringing(carrier).items() if contains(m) & among}
-            degrees = self._content.dropped_by(carrier, merges)
-            return {merge: degree for merge, degree in degrees.items() if degree != "no"}
-
-        for carrier, droppers in zip(carriers, gather(dropping, carriers), strict=True):
-            releases = standing(carrier)
-            reverts, maybe = self._undone_by(carrier, family)
-            undone += [(standing(r), Reason("reverted", f"reverted by {r[:10]}")) for r in reverts]
-            for merge in (merge for merge, degree in droppers.items() if degree == "yes"):
-                reason = Reason("dropped", f"the merge {merge[:10]} left its change out")
-                undone.append((releases & contains(merge), reason))
-                releases -= contains(merge)
-            doubts = {other: f"{other[:10]} may have reverted it" for other in maybe}
-            doubts |= {merge: f"the merge {merge[:10]} may have left it out" for merge in droppers}
-            for other, text in doubts.items():
-                unsure.append((releases & contains(other), _unsure(text)))
+        carriers = [carrier for carrier in related.carriers if contains(carrier)]
+        dropping = gather(lambda carrier: self._dropping(carrier, contains, among), carriers)
+        for carrier, merges in zip(carriers, dropping, strict=True):
+            releases = standing.of(carrier)
+            reverts, maybe_reverts = self._undoing(carrier, related)
+            for revert in reverts:
+                reason = Reason("reverted", f"reverted by {revert[:10]}")
+                undone.append((standing.of(revert), reason))
+            doubts = {other: f"{other[:10]} may have reverted it" for other in maybe_reverts}
+            for merge, effect in merges.items():
+                if effect == "undone":
+                    reason = Reason("dropped", f"the merge {merge[:10]} left its change out")
+                    undone.append((releases & contains(merge), reason))
+                    releases -= contains(merge)
+                else:
+                    doubts[merge] = f"the merge {merge[:10]} may have left it out"
+            for other, doubt in doubts.items():
+                unsure.append((releases & contains(other), Reason("maybe-reverted", doubt)))
                 releases -= contains(other)
-            kind: ReasonKind = "ancestor" if carrier == commit else "picked"
-            held.append((releases, Reason(kind, family.carriers[carrier])))
-        for other in sorted(family.maybe_carriers - family.carriers.keys()):
+            kind: ReasonKind = "picked"
+            if carrier == commit:
+                kind = "ancestor"
+            held.append((releases, Reason(kind, related.carriers[carrier])))
+        for other in sorted(related.maybe_carriers - related.carriers.keys()):
             reason = Reason("maybe-picked", f"{other[:10]} may have made some or all of its change")
-            unsure.append((standing(other), reason))
+            unsure.append((standing.of(other), reason))
         return Presence.of([*held, *unsure, *undone, (among, _NEVER)], among)
 
-    def _undone_by(self, commit: str, subject: RelatedCommits) -> tuple[list[str], list[str]]:
-        """The later commits that undo it, and those that may."""
-        families = [self._related.of(commit), *([subject] if commit in subject.carriers else [])]
+    def _undoing(self, commit: str, subject: RelatedCommits) -> tuple[list[str], list[str]]:
+        """The later commits that undo it, and those that may. `subject` is what is traced."""
+        own = self._related.of(commit)
+        reverts, maybe_reverts = set(own.reverts), set(own.maybe_reverts)
+        if commit in subject.carriers:
+            reverts |= subject.reverts
+            maybe_reverts |= subject.maybe_reverts
         sure: set[str] = set()
-        for revert in sorted(set().union(*(family.reverts for family in families))):
+        for revert in sorted(reverts):
             if revert not in sure:
                 sure |= self._related.of(revert).carriers.keys()
-        others = sure.union(*(family.maybe_reverts for family in families))
-        later = self._history.descendants_among(commit, others - families[0].carriers.keys())
+        others = (sure | maybe_reverts) - own.carriers.keys()
+        later = self._history.descendants_among(commit, others)
         return sorted(later & sure), sorted(later - sure)
 
-    def _add_unannounced(self, commit: str) -> RelatedCommits:
-        """Its related commits, and those on other branches that bring its lines unannounced."""
-        family = self._related.of(commit)
-        files = self._content.outline(commit).files
-        later, earlier = self._history.at_or_after(commit), self._history.at_or_before(commit)
-        renamed = self._other_paths(commit)
-        carriers, maybe = dict(family.carriers), set(family.maybe_carriers)
+    def _dropping(self, carrier: str, contains: Contains, among: ReleaseSet) -> dict[str, Effect]:
+        """The merges that left its change out, wholly or partly, as `git merge -s ours` does."""
+        change = self._content.span(carrier)
+        merges = [merge for merge in self._merges_bringing(carrier) if contains(merge.tip) & among]
 
-        def search(number: int) -> dict[str, Degree]:
-            own, is_new = files[number].path, not files[number].old
-            paths = {own, *renamed[number]}
-            others = defaultdict(list)
-            for name in sorted(set(map(basename, paths))):
-                for other, path in self._paths.changing(name):
-                    if (is_new or path in paths) and not (later(other) or earlier(other)):
-                        others[path].append(other)
-            return self._content.brought_by(commit, number, others)
+        def blobs_at(commit: str) -> list[str | None]:
+            files = self._content.outline(change).files
+            return [self._content.blob(commit, file.path) for file in files]
 
-        def is_from_its_past(other: str) -> bool:
-            """A pick of an ancestor, whose lines were gone again when the commit was written."""
-            return any(
-                map(earlier, self._related.of(other).carriers.keys() - family.carriers.keys())
-            )
+        def effect_of(merge: Span) -> Effect:
+            assert merge.base
+            result = blobs_at(merge.tip)
+            if result == blobs_at(merge.base):
+                return "none"
+            effect = self._effects.effect(change, merge)
+            is_one_sided = result in map(blobs_at, self._history.parents[merge.tip])
+            if effect == "undone" or not is_one_sided or not all(result):
+                return effect
+            # The merge took these files from its other side, which needs a pick of its own.
+            if self._effects.effect(change, Span(change.base, merge.tip)) == "made":
+                return "none"
+            return "partly"
 
-        for degrees in gather(search, range(len(renamed))):
-            for other, degree in degrees.items():
-                if degree == "yes" and not is_from_its_past(other):
-                    carriers.setdefault(other, f"made again by {other[:10]}, known by its lines")
-                else:
-                    maybe.add(other)
-        return family._replace(carriers=carriers, maybe_carriers=maybe)
+        dropping: dict[str, Effect] = {}
+        for merge, effect in zip(merges, gather(effect_of, merges), strict=True):
+            if effect in ("undone", "partly"):
+                dropping[merge.tip] = effect
+        return dropping
 
-    def _merges_bringing(self, commit: str) -> dict[str, str]:
-        """The merges that have it from only some of their parents, each with one of those."""
-        has_it, merges = self._history.at_or_after(commit), {}
+    def _find_merges_bringing(self, commit: str) -> list[Span]:
+        """The merges that have it from only some of their parents, each from one of those."""
+        has_it = self._history.at_or_after(commit)
         landed = self._history.landed.get(commit, len(self._history.mainline))
+        merges = []
         for merge, oldest_fork in self._merges:
             if oldest_fork < landed and merge != commit and has_it(merge):
                 parents = self._history.parents[merge]
-                if len(having := list(filter(has_it, parents))) < len(parents):
-                    merges[merge] = having[0]
+                having = list(filter(has_it, parents))
+                if len(having) < len(parents):
+                    merges.append(Span(having[0], merge))
         return merges
 
     @cached_property
     def _merges(self) -> list[tuple[str, int]]:
         """Each shipped merge, with the earliest of its parents' places on the default branch."""
-        parents, forked = self._history.parents, self._history.forked
-        merges = (commit for commit in self._paths.shipped if len(parents[commit]) > 1)
-        return [(merge, min(forked[parent] for parent in parents[merge])) for merge in merges]
+        merges = []
+        for commit in self._paths.shipped:
+            parents = self._history.parents[commit]
+            if len(parents) > 1:
+                merges.append((commit, min(self._history.forked[parent] for parent in parents)))
+        return merges
 
 
-def _unsure(text: str) -> Reason:
-    return Reason("maybe-reverted", text)
+class _Standing:
+    """Where a commit came in and was not reverted, or the revert was itself undone."""
+
+    def __init__(self, reverts_of: Callable[[str], list[str]], contains: Contains) -> None:
+        self._reverts_of, self._contains = reverts_of, contains
+        self._known: dict[str, ReleaseSet] = {}
+
+    def of(self, commit: str) -> ReleaseSet:
+        # A chain of reverts can be longer than Python's stack is deep.
+        todo = [commit]
+        while todo:
+            current = todo[-1]
+            reverts = []
+            if self._contains(current):
+                reverts = self._reverts_of(current)
+            waiting = [revert for revert in reverts if revert not in self._known]
+            if waiting:
+                todo += waiting
+                continue
+            reverted = ReleaseSet.union(self._known[revert] for revert in reverts)
+            self._known[todo.pop()] = self._contains(current) - reverted
+        return self._known[commit]
+
+
+def _of_pull_request(whole: Presence, parts: list[Presence], among: ReleaseSet) -> Presence:
+    """From what is known of it as one change, and of each of its commits."""
+    has_all = lacks_all = among
+    for part in parts:
+        has_all &= part.held
+        lacks_all &= part.absent
+    has_some = among - lacks_all
+    undone = ReleaseSet.union(p.because("reverted", "dropped", "maybe-reverted") for p in parts)
+    held = whole.held - (undone - has_all)
+    partly_undone = whole.because("maybe-reverted") | (has_some & undone)
+
+    rulings = [(releases & held, reason) for releases, reason in whole.reasons]
+    rulings.append((partly_undone, Reason("maybe-reverted", "some of it may have been undone")))
+    rulings.append((has_all, Reason("picked", "each of its commits was cherry-picked")))
+    rulings.append((has_some, Reason("maybe-picked", "only some of its commits were found there")))
+    for part in parts:
+        rulings += [(some & undone, reason) for some, reason in part.reasons if reason != _NEVER]
+    return Presence.of([*rulings, *whole.reasons], among)

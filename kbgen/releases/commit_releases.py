@@ -1,15 +1,55 @@
-"""Which releases hold a commit or a pull request. Ask through `presence`."""
+"""Which releases hold a commit or a pull request: what history suggests, held against their files.
+
+Ask through `presence`.
+"""
 
 import contextlib
+import logging
+from collections.abc import Iterator
 from posixpath import basename
 
 from kbgen import limits
 from kbgen.evidence.git.batching import gather
 from kbgen.evidence.unavailable import UnavailableError
 from kbgen.releases.answers import Evidence, Presence, Reason, ReasonKind, Ruling
+from kbgen.releases.commit_content import Span
+from kbgen.releases.commit_lines import EditsInReleases
 from kbgen.releases.release_files import ReleaseFiles, files_of, worth_downloading
 from kbgen.releases.release_set import NO_RELEASES, ReleaseSet
 from kbgen.releases.source_index import SourceIndex
+from kbgen.tracking.path_roles import Role, role_of
+
+log = logging.getLogger(__name__)
+
+
+def commit_reasons(index: SourceIndex, evidence: Evidence, among: ReleaseSet) -> list[Ruling]:
+    """Why each release holds or lacks a commit of the history. The first reason for it decides.
+
+    Raises UnavailableError.
+    """
+    commit = evidence.commit
+    assert commit
+    releases, history = index.releases, index.upstream.history
+    change = index.content.span(commit, evidence.earlier)
+    in_history = ReleaseSet.where(release.commit in history for release in releases.releases)
+    # What an earlier release shows can bear on a later one.
+    earlier_shipped = (releases.stable | releases.preview).before(among.last)
+    asked = (among | earlier_shipped) & in_history
+    traced = index.tracer.trace(commit, index.containing, asked, evidence.earlier)
+
+    reasons = _against_files(index, change, traced, among)
+    if index.upstream.shallow:
+        why = "a shallow history can't prove that a commit is absent"
+        reasons.append((among - traced.held, Reason("undecidable", why)))
+    reasons += traced.reasons
+    too_early = releases.until(index.messages.of[commit].authored - 1)
+    why = "it was published before the commit was written"
+    reasons.append((too_early, Reason("never-arrived", why)))
+    packages = releases.all - in_history - too_early - releases.tagged
+    reasons += _in_packages(index, change, packages, among)
+    why = "a commit can't be placed in a release that has no tag"
+    reasons.append((among, Reason("undecidable", why)))
+    return reasons
 
 
 def descending_from(index: SourceIndex, commit: str) -> ReleaseSet:
@@ -25,10 +65,9 @@ def leading_to(index: SourceIndex, commit: str) -> ReleaseSet:
         history, releases = index.upstream.history, index.releases
         if commit in history:
             is_earlier = history.at_or_before(commit)
-            earlier = (
-                r.commit and r.commit in history and is_earlier(r.commit) for r in releases.releases
-            )
-            return ReleaseSet.where(earlier) - releases.at_commit(commit)
+            commits = [release.commit or "" for release in releases.releases]
+            earlier = ReleaseSet.where(each in history and is_earlier(each) for each in commits)
+            return earlier - releases.at_commit(commit)
     return NO_RELEASES
 
 
@@ -37,124 +76,170 @@ def branched_before(index: SourceIndex, commit: str, among: ReleaseSet) -> Relea
 
     Such a branch left the commit's own history, and changed no file with the name of one of its.
     """
-    releases = index.releases
-    with contextlib.suppress(UnavailableError):
-        if among and commit in (history := index.upstream.history):
-            among &= releases.tagged & releases.until(index.messages.of[commit].authored)
-            lacking = _presence(index, commit, among).because("never-arrived")
-            names = {basename(file.path) for file in index.content.outline(commit).files}
-            if names and not index.content.outline(commit).is_sample:
-                forks = ((at, history.forked.get(releases[at].commit or "", -1)) for at in lacking)
-                # Two branches that left at one point may share more history than is compared here.
-                latest = history.forked[commit] - (commit not in history.landed)
-                cut = (at for at, fork in forks if 0 <= fork <= latest)
-                return ReleaseSet.of(*(at for at in cut if not names & index.changed_aside(at)))
-    return NO_RELEASES
-
-
-def still_has_replaced_code(index: SourceIndex, commit: str, among: ReleaseSet) -> ReleaseSet:
-    """The releases where each place that the commit edits stands as the commit found it.
-
-    Left out are those that hold the commit or may, and all for a commit that only adds files.
-    """
-    found = _presence(index, commit, among)
-    among = found.absent | found.because("undecidable")
     with contextlib.suppress(UnavailableError):
         if among and commit in index.upstream.history:
-            unmade, shelves = index.commit_lines.unmade, files_of(index, among, [])
-            if not index.content.outline(commit).is_sample:
-                return ReleaseSet.union(gather(lambda s: unmade(commit, s[0], s[1], []), shelves))
+            return _branched_before(index, commit, among)
     return NO_RELEASES
 
 
-def commit_reasons(index: SourceIndex, evidence: Evidence, among: ReleaseSet) -> list[Ruling]:
-    """Why each release holds or lacks a commit of the history. Raises UnavailableError."""
-    commit = evidence.commit
-    assert commit
+def still_has_replaced_code(index: SourceIndex, fix: Evidence, among: ReleaseSet) -> ReleaseSet:
+    """The releases that still have the code that a commit or a pull request replaced or guarded.
+
+    None of its edits is made there, and most stand unmade. The release may descend from the commit.
+    """
+    with contextlib.suppress(UnavailableError):
+        if among and fix.commit and fix.commit in index.upstream.history:
+            return _with_replaced_code(index, fix, among)
+    return NO_RELEASES
+
+
+def _with_replaced_code(index: SourceIndex, fix: Evidence, among: ReleaseSet) -> ReleaseSet:
+    assert fix.commit
+    change = index.content.span(fix.commit, fix.earlier)
+    found = Presence.of(commit_reasons(index, fix, among), among)
+    among -= found.held
+    lacking = found.absent | found.because("undecidable")
+
+    def look(each: ReleaseFiles) -> ReleaseSet:
+        edits = index.edits.find(change, each.files, each.releases)
+        if index.content.outline(change).is_sample:
+            return NO_RELEASES
+        # Where the fix has been, code that is only like the old may be a reworking of the new.
+        old = edits.most_edits("unmade") | (edits.most_edits("unmade", "missing") & lacking)
+        unread = ReleaseSet.union(some for some, _ in edits.unread)
+        return old - _with_new_lines(edits) - (edits.any_edit("made") - lacking) - unread
+
+    return ReleaseSet.union(gather(look, files_of(index, among, [])))
+
+
+def _branched_before(index: SourceIndex, commit: str, among: ReleaseSet) -> ReleaseSet:
     releases, history = index.releases, index.upstream.history
-    walked = ReleaseSet.where(release.commit in history for release in releases.releases)
-    # What an earlier release shows can bear on a later one.
-    shipped = (releases.stable | releases.preview).before(among.last)
-    traced = index.tracer.trace(commit, index.containing, (among | shipped) & walked)
-    rulings = _against_content(index, commit, traced, among)
-    if index.upstream.shallow:
-        why = "a shallow history can't prove that a commit is absent"
-        rulings.append((among - traced.held, Reason("undecidable", why)))
-    # A package can't hold what had not been written when it was uploaded.
-    earlier = releases.until(index.messages.of[commit].authored - 1)
-    return [
-        *rulings,
-        *traced.reasons,
-        (earlier, Reason("never-arrived", "it was published before the commit was written")),
-        *_commit_in_packages(
-            index, commit, releases.all - walked - earlier - releases.tagged, among
-        ),
-        (among, Reason("undecidable", "a commit can't be placed in a release that has no tag")),
-    ]
+    among &= releases.tagged & releases.until(index.messages.of[commit].authored)
+    outline = index.content.outline(index.content.span(commit))
+    if not among or not outline.files or outline.is_sample:
+        return NO_RELEASES
+    names = {basename(file.path) for file in outline.files}
+    latest_fork = history.forked[commit]
+    if commit not in history.landed:
+        # Two branches that left at one point may share more history than is compared here.
+        latest_fork -= 1
+    found = Presence.of(commit_reasons(index, Evidence("commit", commit), among), among)
+    untouched = []
+    for release in found.because("never-arrived"):
+        fork = history.forked.get(releases[release].commit or "", -1)
+        if 0 <= fork <= latest_fork and not names & index.changed_aside(release):
+            untouched.append(release)
+    return ReleaseSet.of(*untouched)
 
 
-def _commit_in_packages(
-    index: SourceIndex, commit: str, later: ReleaseSet, among: ReleaseSet
-) -> list[Ruling]:
-    """A release with no tag has no history, so only its files can tell. The newest few are read."""
-    newest = list(later - index.releases.nightly)[-limits.PACKAGES_EACH_WAY :]
-    rulings: list[Ruling] = []
-
-    def look(shelf: ReleaseFiles) -> None:
-        files, one, package = shelf
-        outline = index.content.outline(commit)
-        if not package or outline.is_sample or not all(files.at(f.path) for f in outline.files):
-            return
-        for showing in index.commit_lines.shown(commit, files, one, rulings):
-            if showing.is_whole:
-                rulings.append((one, Reason("picked", "its package has the commit's lines")))
-            elif showing.is_unmade and all(package.is_faithful(f.path) for f in outline.files):
-                why = "its package still has the code that the commit replaced"
-                rulings.append((one, Reason("never-arrived", why)))
-
-    if among & ReleaseSet.of(*newest):
-        paths = [file.path for file in index.content.outline(commit).files]
-        gather(look, files_of(index, worth_downloading(index, newest[::-1], paths, among), rulings))
-    return rulings
-
-
-def _against_content(
-    index: SourceIndex, commit: str, traced: Presence, among: ReleaseSet
+def _against_files(
+    index: SourceIndex, change: Span, traced: Presence, among: ReleaseSet
 ) -> list[Ruling]:
     """Where a release's files contradict its history, which can't show every undoing or redoing."""
-    releases, files, lines = index.releases, index.file_versions, index.commit_lines
-    rulings: list[Ruling] = []
-    undone = traced.because("reverted", "dropped") & releases.tagged
-    earlier = releases.until(index.messages.of[commit].authored) | leading_to(index, commit)
+    releases = index.releases
+    held = (traced.held & releases.tagged) - releases.at_commit(change.tip)
+    undone = traced.because("reverted", "dropped")
+    written = index.messages.of[change.tip].authored
+    older = releases.until(written) | leading_to(index, change.tip)
+    lacking = (undone | (traced.absent - older)) & releases.tagged & among
+    edits = index.edits.find(change, index.file_versions, held | lacking)
 
-    def undone_in_silence() -> None:
-        back = lines.undone(commit, files, traced.held & releases.tagged, rulings)
-        why = "it arrived, but the code is again as it was before it"
-        rulings.append((back, Reason("maybe-reverted", why)))
-        # Later edits hide that it was undone, so the doubt lasts until its lines return.
-        rest = traced.held & among - back
-        for first in back & (releases.stable | releases.preview):
-            later = rest and rest & index.following(first)
-            rest -= later
-            showings = lines.shown(commit, files, later, rulings) if later else {}
-            why = f"it had been undone in {releases[first].name}, and its lines are not back"
-            doubt = Reason("maybe-reverted", why)
-            rulings.extend((some, doubt) for each, some in showings.items() if not each.is_partial)
-
-    def made_in_silence() -> None:
-        asked = (undone | (traced.absent - earlier) & releases.tagged) & among
-        if there := lines.anywhere(commit, files, asked, rulings):
-            for some, reason in traced.reasons:
-                kind: ReasonKind = "maybe-reverted" if some & undone else "maybe-picked"
-                text = f"{reason.text}, yet many of its lines are there"
-                rulings.append((some & there, Reason(kind, text)))
-
-    gather(lambda look: look(), (undone_in_silence, made_in_silence))
-    return rulings
+    reasons = list(edits.unread)
+    if index.upstream.shallow:
+        why = "a shallow history may hide a revert, and not all of the commit's edits were found"
+        reasons.append((held - edits.every_edit("made"), Reason("undecidable", why)))
+    reasons += _undone_in_silence(index, edits, held)
+    for some, reason in traced.reasons:
+        kind: ReasonKind = "maybe-picked"
+        if some & undone:
+            kind = "maybe-reverted"
+        text = f"{reason.text}, yet some of its lines are there"
+        reasons.append((some & lacking & _with_new_lines(edits), Reason(kind, text)))
+    unproved = lacking - undone - edits.any_edit("unmade", "missing")
+    why = "no commit in it is known to make this change, but the code that it edits has changed"
+    reasons.append((_edited_apart(index, change, edits, unproved), Reason("maybe-picked", why)))
+    for some, reason in reasons:
+        if some & among:
+            log.debug("%.10s, %d releases: %s", change.tip, len(some & among), reason.text)
+    return reasons
 
 
-def _presence(index: SourceIndex, commit: str, among: ReleaseSet) -> Presence:
-    with contextlib.suppress(UnavailableError):
-        if among and commit in index.upstream.history:
-            return Presence.of(commit_reasons(index, Evidence("commit", commit), among), among)
-    return Presence.of([], among)
+def _undone_in_silence(
+    index: SourceIndex, edits: EditsInReleases, held: ReleaseSet
+) -> Iterator[Ruling]:
+    releases = index.releases
+    for edit in edits.edits:
+        why = f"it arrived, but code that it changed in {edit.file.path} is as it was before"
+        yield edit.where("unmade") & held, Reason("maybe-reverted", why)
+    for edit in edits.edits + edits.helpers:
+        why = f"it arrived, but one of its edits to {edit.file.path} is not whole in its place"
+        yield edit.where("missing", "doubtful") & held, Reason("maybe-reverted", why)
+    if all(not each.file.old and role_of(each.file.path) == Role.CODE for each in edits.edits):
+        why = "it arrived, but the files that it added were not found"
+        yield edits.every_edit("not-found") & held, Reason("maybe-reverted", why)
+    # Later changes can hide that an edit was undone, so the doubt lasts until the edit returns.
+    for edit in edits.edits:
+        hidden = held & edit.where("rewritten", "not-found")
+        shipped = held & (releases.stable | releases.preview)
+        for first in edit.where("unmade", "missing", "doubtful") & shipped:
+            if not hidden:
+                break
+            later = hidden & index.inheriting(first, {edit.file.path, *edit.paths})
+            hidden -= later
+            why = f"one of its edits was lacking in {releases[first].name}, and is not back"
+            yield later, Reason("maybe-reverted", why)
+
+
+def _with_new_lines(edits: EditsInReleases) -> ReleaseSet:
+    """An edit that only removes code also looks made on a branch that never had that code."""
+    adding = [edit.where("made") for edit in edits.edits if edit.edit.adds_lines]
+    return ReleaseSet.union(adding) | edits.every_edit("made")
+
+
+def _edited_apart(
+    index: SourceIndex, change: Span, edits: EditsInReleases, among: ReleaseSet
+) -> ReleaseSet:
+    """The releases whose branch edited the change's files, and so may have a fix of its own."""
+    history, content = index.upstream.history, index.content
+    paths: set[str] = set()
+    for edit in edits.edits:
+        paths |= {edit.file.path, *edit.paths}
+    edited = []
+    for release in among:
+        commit = index.releases[release].commit
+        assert commit
+        fork = min(history.forked[commit], history.forked[change.tip])
+        for path in paths:
+            blob = content.blob(commit, path)
+            if blob and (fork < 0 or blob != content.blob(history.mainline[fork], path)):
+                edited.append(release)
+                break
+    return ReleaseSet.of(*edited)
+
+
+def _in_packages(
+    index: SourceIndex, change: Span, packages: ReleaseSet, among: ReleaseSet
+) -> list[Ruling]:
+    """A release with no tag has no history, so only its files can tell. The newest few are read."""
+    newest = list(packages - index.releases.nightly)[-limits.PACKAGES_EACH_WAY :]
+    if not among & ReleaseSet.of(*newest):
+        return []
+    outline = index.content.outline(change)
+    paths = [file.path for file in outline.files]
+    reasons: list[Ruling] = []
+
+    def look(each: ReleaseFiles) -> None:
+        files, release, package = each
+        if not package or outline.is_sample or not all(map(files.at, paths)):
+            return
+        edits = index.edits.find(change, files, release)
+        reasons.extend(edits.unread)
+        if edits.every_edit("made"):
+            reasons.append((release, Reason("picked", "its package has the commit's lines")))
+        elif all(map(package.is_faithful, paths)):
+            why = "its package still has code that the commit replaced"
+            unmade = edits.any_edit("unmade") - _with_new_lines(edits)
+            reasons.append((unmade, Reason("never-arrived", why)))
+
+    gather(look, files_of(index, worth_downloading(index, newest[::-1], paths, among), reasons))
+    return reasons

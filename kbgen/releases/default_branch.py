@@ -43,7 +43,7 @@ def on_main(index: SourceIndex, evidence: Evidence, start: int, end: int) -> OnM
         found = look(span and span & ReleaseSet.of(oldest, span.last, landed.get(commit, oldest)))
         found = found if found.held else look(span)
     elif commit in history:
-        found = index.tracer.trace(commit, contains, span)
+        found = index.tracer.trace(commit, contains, span, evidence.earlier)
     else:
         return OnMain(None)
     if found.because("unreadable"):

@@ -1,5 +1,6 @@
 """The other commits that make or undo a commit's change."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from kbgen.releases.source_index import SourceIndex
@@ -14,6 +15,11 @@ class PicksAndReverts(NamedTuple):
     If the commit is itself a pick, its original is among them.
     """
     reverts: frozenset[str]
+
+
+def prepare(index: SourceIndex, commits: Iterable[str]) -> None:
+    """Before asking about many commits, read at once what they need. Raises UnavailableError."""
+    index.related.prepare(commits)
 
 
 def picks_and_reverts(index: SourceIndex, commit: str) -> PicksAndReverts:

@@ -1,177 +1,242 @@
-"""The commits that make or undo the same change as a given one."""
+"""The commits that make or undo the same change as a given one.
 
-from collections.abc import Iterable
-from itertools import compress
-from typing import NamedTuple
+Messages, patch ids, titles, dates and shared words only nominate a commit. Its `effect` decides.
+"""
 
-from kbgen.cache import Cache, Namespace
-from kbgen.evidence.git import patch_ids
+import logging
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from posixpath import basename
+
 from kbgen.evidence.git.batching import gather
 from kbgen.evidence.git.graph import CommitGraph
-from kbgen.evidence.git.patch_ids import PatchId
-from kbgen.evidence.git.store import Store
 from kbgen.releases.changed_paths import ChangedPaths
-from kbgen.releases.commit_content import CommitContent
-from kbgen.releases.commit_messages import CommitLinks, is_revert, title_of
-from kbgen.tracking.path_roles import without_bookkeeping
+from kbgen.releases.commit_content import CommitContent, FileOutline, Span
+from kbgen.releases.commit_effect import Effect, Effects
+from kbgen.releases.commit_messages import CommitLinks, title_of
+from kbgen.releases.equal_patches import EqualPatches
 
-_TELLING = 5
-"""A patch of this many lines is taken for the same change even among other lines."""
+log = logging.getLogger(__name__)
+
 _COMMON = 12
 """A title or an author date that more commits share says nothing."""
+_MAIN_FILES = 3
+"""Any commit that makes most of a change edits one of its few most edited files."""
+_SAME_WORDS = 0.8
+"""A commit that has this share of one edit's words is worth reading, however it wraps its lines."""
+_IS_A_PICK: tuple[Effect, ...] = ("made", "adapted")
 
-_PATCH = Namespace("patch", list[PatchId])
 
-
-class RelatedCommits(NamedTuple):
+@dataclass
+class RelatedCommits:
     """The commits that bear on whether a change is present."""
 
     carriers: dict[str, str]
-    """Commits that make the change, each with the route by which it is known to."""
-    reverts: set[str]
-    maybe_carriers: set[str]
-    maybe_reverts: set[str]
+    """The commits that make the change, each with how it is known to."""
+    reverts: set[str] = field(default_factory=set)
+    maybe_carriers: set[str] = field(default_factory=set)
+    maybe_reverts: set[str] = field(default_factory=set)
 
 
 class RelatedFinder:
-    """Goes by equal patches, and by messages that the commits' content confirms."""
+    """Every method raises UnavailableError."""
 
     def __init__(
         self,
-        store: Store,
-        cache: Cache,
         history: CommitGraph,
         messages: CommitLinks,
         paths: ChangedPaths,
+        patches: EqualPatches,
         content: CommitContent,
+        effects: Effects,
+        other_paths: Callable[[Span], dict[str, set[str]]],
     ) -> None:
-        self._store, self._cache = store, cache
+        """`other_paths` gives, for each of a change's files, where other branches have its code."""
         self._history, self._messages = history, messages
-        self._paths, self._content = paths, content
-        self._patches: dict[str, PatchId | None] = {}
-        self._families: dict[str, RelatedCommits] = {}
+        self._paths, self._patches = paths, patches
+        self._content, self._effects = content, effects
+        self._other_paths = other_paths
+        self._announced: dict[Span, RelatedCommits] = {}
+        self._all: dict[Span, RelatedCommits] = {}
 
     def prepare(self, commits: Iterable[str]) -> None:
         """Work out at once the patches that questions about these commits will need."""
-        near = {alias for commit in commits for alias in (commit, self._merge_of(commit)) if alias}
+        near = set(commits)
+        near.update(filter(None, map(self._merge_of, list(near))))
         for links in (self._messages.picks, self._messages.reverts, self._messages.picks):
-            near |= {other for commit in near for other in links.get(commit, ())}
-        self._paths.read(near)
-        self._identify({other for commit in near for other in self._lookalikes(commit)})
+            for commit in list(near):
+                near.update(links.get(commit, ()))
+        self._patches.prepare(near)
 
     def of(self, commit: str) -> RelatedCommits:
-        if commit in self._families:
-            return self._families[commit]
-        family = RelatedCommits({commit: "ancestor"}, set(), set(), set())
-        self._grow(family, commit, commit)
+        """Those that a message or an equal patch points to, which are quick to find."""
+        return self._find_announced(self._content.span(commit))
+
+    def on_every_branch(self, change: Span) -> RelatedCommits:
+        """Those, and the commits on other branches that bring the change without saying so."""
+        if change not in self._all:
+            known = self._find_announced(change)
+            related = RelatedCommits(
+                dict(known.carriers), known.reverts, set(known.maybe_carriers), known.maybe_reverts
+            )
+            self._add_unannounced(change, related)
+            log.debug("related to %.10s: %s", change.tip, related)
+            self._all[change] = related
+        return self._all[change]
+
+    def _find_announced(self, change: Span) -> RelatedCommits:
+        if change in self._announced:
+            return self._announced[change]
+        related = RelatedCommits({change.tip: "ancestor"})
+        self._add_linked(change, change.tip, related)
         # The merge that landed it can be picked or reverted whole, and takes it along, unless it
         # had been undone on its branch by then.
-        if merge := self._merge_of(commit):
+        if merge := self._merge_of(change.tip):
             landed = self._history.landed
-            if all(landed.get(revert) != landed[merge] for revert in family.reverts):
-                self._grow(family, commit, merge)
-        self._add_namesakes(commit, family)
-        self._families[commit] = family
-        return family
+            if all(landed.get(revert) != landed[merge] for revert in related.reverts):
+                self._add_linked(change, merge, related)
+        self._add_second_tries(change, related)
+        self._announced[change] = related
+        return related
 
-    def _grow(self, family: RelatedCommits, commit: str, start: str) -> None:
-        """Add the commits that carry or revert `start`'s change, and so on from those."""
-        messages, repeats = self._messages, self._content.repeats
+    def _add_linked(self, change: Span, start: str, related: RelatedCommits) -> None:
+        """Add the commits that pick or revert `start`, and so on from each pick."""
+        signs: dict[str, str] = {}
         todo = [start]
-        proofs: dict[str, str] = {}
-        compared: set[PatchId] = set()
         while todo:
-            member = todo.pop()
-            picks = sorted(messages.picks.get(member, set()) - {commit})
-            reverts = sorted(messages.reverts.get(member, ()))
-            claims = [(other, False) for other in picks] + [(other, True) for other in reverts]
-            confirmed = gather(lambda claim: repeats(commit, *claim), claims)
-            found = {}
-            for (other, is_undoing), is_true in zip(claims, confirmed, strict=True):
-                if is_undoing:
-                    (family.reverts if is_true else family.maybe_reverts).add(other)
-                elif is_true:
-                    found[other] = "its message"
-                else:
-                    family.maybe_carriers.add(other)
-            family.maybe_carriers.update(messages.mentioned_picks.get(member, ()))
-            family.maybe_reverts.update(messages.partial_reverts.get(member, ()))
-            self._identify(self._lookalikes(member) if member not in self._patches else ())
-            if (patch := self._patches.get(member)) and patch not in compared:
-                compared.add(patch)
-                found |= dict.fromkeys(self._compare(member, patch, family), "the same patch")
-            for other, proof in found.items():
-                if other != start and other not in family.carriers and other not in proofs:
-                    proofs[other] = proof
-                    todo.append(other)
-        again = self._history.descendants_among(start, proofs.keys())
-        for other, proof in proofs.items():
-            how = "landed again" if other in again else "cherry-picked"
-            family.carriers[other] = f"{how} as {other[:10]}, known by {proof}"
+            carrier = todo.pop()
+            picks = self._linked_by_message(change, carrier, related)
+            picks |= self._linked_by_patch(change, carrier, related)
+            for pick, sign in picks.items():
+                if pick != start and pick not in related.carriers and pick not in signs:
+                    signs[pick] = sign
+                    todo.append(pick)
+        for pick, sign in signs.items():
+            related.carriers[pick] = self._describe(pick, start, sign)
 
-    def _compare(self, commit: str, mine: PatchId, family: RelatedCommits) -> list[str]:
-        """The commits with the same patch. Those with the inverse, or a doubtful one, are noted."""
-        others = self._lookalikes(commit)
-        self._identify(others)
-        same = []
-        message = self._messages.of[commit]
-        for other in others:
-            theirs = self._patches[other]
-            if other == commit or not theirs or theirs.edits not in (mine.edits, mine.inverse):
-                continue
-            # One line added in two places of a file is the same edit, and not the same change.
-            telling = theirs.context == mine.context or mine.size >= _TELLING
-            subject = self._messages.of[other].subject
-            if theirs.edits != mine.edits:
-                sure = telling or is_revert(subject)
-                (family.reverts if sure else family.maybe_reverts).add(other)
-            elif telling or title_of(subject) == title_of(message.subject):
-                same.append(other)
+    def _linked_by_message(
+        self, change: Span, carrier: str, related: RelatedCommits
+    ) -> dict[str, str]:
+        """The confirmed picks of `carrier`. Reverts and doubtful picks are added to `related`."""
+        messages = self._messages
+        related.maybe_carriers.update(messages.mentioned_picks.get(carrier, ()))
+        related.maybe_reverts.update(messages.partial_reverts.get(carrier, ()))
+        picks = messages.picks.get(carrier, set()) - {change.tip}
+        confirmed = self._confirm(change, picks, messages.reverts.get(carrier, set()), related)
+        return dict.fromkeys(confirmed, "its message")
+
+    def _linked_by_patch(
+        self, change: Span, carrier: str, related: RelatedCommits
+    ) -> dict[str, str]:
+        """The same for commits with the same patch or the opposite one.
+
+        The same lines may be added in another place, so an equal patch needs confirming too.
+        """
+        same, opposite = self._patches.same_and_opposite(carrier)
+        if carrier != change.tip:
+            # Later commits of its pull request may have edited the change's own lines.
+            change = self._content.span(carrier)
+        return dict.fromkeys(self._confirm(change, same, opposite, related), "the same patch")
+
+    def _confirm(
+        self, change: Span, picks: set[str], reverts: set[str], related: RelatedCommits
+    ) -> list[str]:
+        effects = self._effects_of(change, picks | reverts)
+        for revert in reverts:
+            if effects[revert] == "undone":
+                related.reverts.add(revert)
             else:
-                family.maybe_carriers.add(other)
-        return same
+                related.maybe_reverts.add(revert)
+        confirmed = sorted(pick for pick in picks if effects[pick] in _IS_A_PICK)
+        related.maybe_carriers.update(picks.difference(confirmed))
+        return confirmed
 
-    def _add_namesakes(self, commit: str, family: RelatedCommits) -> None:
-        """Commits of its title or author date may be picks that had conflicts, or a second try."""
-        history, message = self._history, self._messages.of[commit]
-        titled = set(self._messages.titled.get(title_of(message.subject), ()))
-        dated = set(self._messages.written_at[message.authored])
-        if not (titled | dated) - family.carriers.keys():
-            return
-        again = set().union(*(history.descendants_among(r, titled) for r in family.reverts))
-        likely = again | (titled & dated)
-        later, earlier = history.at_or_after(commit), history.at_or_before(commit)
-        rare = (other for group in (titled, dated) if len(group) <= _COMMON for other in group)
-        apart = {other for other in rare if not later(other) and not earlier(other)}
-        asked = sorted((likely | apart) - family.carriers.keys())
-        confirmed = gather(lambda other: self._content.repeats(commit, other, adapted=False), asked)
-        for other in compress(asked, confirmed):
-            how = "landed again" if other in again else "cherry-picked"
-            sign = "title" if other in titled else "author date"
-            family.carriers[other] = f"{how} as {other[:10]}, known by its {sign} and lines"
-        family.maybe_carriers.update(likely)
+    def _add_second_tries(self, change: Span, related: RelatedCommits) -> None:
+        """After a revert, a commit with the same title may land the change again."""
+        tries: set[str] = set()
+        for revert in related.reverts:
+            tries |= self._history.descendants_among(revert, self._with_its_title(change.tip))
+        for pick in self._confirm(change, tries - related.carriers.keys(), set(), related):
+            related.carriers[pick] = self._describe(pick, change.tip, "its title and lines")
+
+    def _add_unannounced(self, change: Span, related: RelatedCommits) -> None:
+        history = self._history
+        is_later, is_earlier = history.at_or_after(change.tip), history.at_or_before(change.tip)
+
+        def is_on_another_branch(other: str) -> bool:
+            return not is_later(other) and not is_earlier(other) and other not in related.carriers
+
+        def is_pick_of_an_ancestor(other: str) -> bool:
+            """Then its lines had gone again by the time that the change was written."""
+            originals = self.of(other).carriers.keys() - related.carriers.keys()
+            return any(is_earlier(each) and not self._is_in(each, change) for each in originals)
+
+        titled = self._with_its_title(change.tip)
+        dated = set(self._messages.written_at[self._messages.of[change.tip].authored])
+        namesakes: set[str] = set()
+        for group in (titled, dated):
+            if len(group) <= _COMMON:
+                namesakes.update(filter(is_on_another_branch, group))
+        related.maybe_carriers.update(titled & dated)
+        worded = self._with_its_words(change, is_on_another_branch)
+        for other, effect in self._effects_of(change, namesakes | worded).items():
+            signs = (other in titled) + (other in dated) + (other in worded)
+            if other in namesakes and (effect == "made" or (effect == "adapted" and signs > 1)):
+                sign = "its author date and lines"
+                if other in titled:
+                    sign = "its title and lines"
+                related.carriers[other] = self._describe(other, change.tip, sign)
+            elif effect == "made" and not is_pick_of_an_ancestor(other):
+                related.carriers[other] = f"made again by {other[:10]}, known by its lines"
+            elif effect in _IS_A_PICK:
+                related.maybe_carriers.add(other)
+
+    def _with_its_words(self, change: Span, is_wanted: Callable[[str], bool]) -> set[str]:
+        """The commits that edit one of the change's main files in the words of its edits."""
+        other_paths = self._other_paths(change)
+
+        def in_file(file: FileOutline) -> set[str]:
+            paths = {file.path, *other_paths.get(file.path, ())}
+            editors = defaultdict(list)
+            for name in sorted(set(map(basename, paths))):
+                for commit, path in self._paths.changing(name):
+                    # A new file may be put in another folder.
+                    if (path in paths or not file.old) and is_wanted(commit):
+                        editors[path].append(commit)
+            found: set[str] = set()
+            for edited in gather(lambda p: self._content.edited_words(p, editors[p]), editors):
+                found.update(commit for commit in edited if _has_most_edits(edited[commit], file))
+            return found
+
+        return set().union(*gather(in_file, self._content.outline(change).files[:_MAIN_FILES]))
+
+    def _effects_of(self, change: Span, others: set[str]) -> dict[str, Effect]:
+        def effect(other: str) -> tuple[str, Effect]:
+            return other, self._effects.effect(change, self._content.span(other))
+
+        return dict(gather(effect, sorted(others)))
+
+    def _is_in(self, commit: str, change: Span) -> bool:
+        """Whether an ancestor of the change's last commit is one of the change's own commits."""
+        return bool(change.base) and not self._history.descends(change.base or "", commit)
+
+    def _with_its_title(self, commit: str) -> set[str]:
+        return set(self._messages.titled.get(title_of(self._messages.of[commit].subject), ()))
+
+    def _describe(self, pick: str, original: str, sign: str) -> str:
+        if self._history.descendants_among(original, {pick}):
+            return f"landed again as {pick[:10]}, known by {sign}"
+        return f"cherry-picked as {pick[:10]}, known by {sign}"
 
     def _merge_of(self, commit: str) -> str | None:
-        index = self._history.landed.get(commit)
-        merge = None if index is None else self._history.mainline[index]
-        return merge if merge != commit else None
+        """The merge that brought a commit to the default branch."""
+        position = self._history.landed.get(commit)
+        if position is None or self._history.mainline[position] == commit:
+            return None
+        return self._history.mainline[position]
 
-    def _lookalikes(self, commit: str) -> list[str]:
-        """It and the other commits that change the same paths; nothing, if it is alone."""
-        group = self._paths.same_as(commit)
-        group = group if commit in group else [commit, *group]
-        return group if len(group) > 1 else []
 
-    def _identify(self, commits: Iterable[str]) -> None:
-        unknown = {}
-        for commit, parent in self._paths.first_parents(
-            c for c in commits if c not in self._patches
-        ).items():
-            if (row := self._cache.peek(_PATCH, (commit, parent))) is None:
-                unknown[commit] = parent
-            else:
-                self._patches[commit] = row[0] if row else None
-        found = patch_ids.patch_ids(self._store, unknown, without_bookkeeping) if unknown else {}
-        for commit, parent in unknown.items():
-            self._patches[commit] = found.get(commit)
-            self._cache.put(_PATCH, (commit, parent), [found[commit]] if commit in found else [])
+def _has_most_edits(words: frozenset[int], file: FileOutline) -> bool:
+    having = sum(len(edit.words & words) >= _SAME_WORDS * len(edit.words) for edit in file.edits)
+    return having >= len(file.edits) / 2

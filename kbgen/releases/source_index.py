@@ -9,11 +9,13 @@ from kbgen.evidence.upstream import Upstream
 from kbgen.records.forges import forge_of
 from kbgen.releases.answers import Evidence, Ruling
 from kbgen.releases.changed_paths import ChangedPaths
-from kbgen.releases.commit_content import CommitContent
-from kbgen.releases.commit_lines import CommitLines
+from kbgen.releases.commit_content import CommitContent, Span
+from kbgen.releases.commit_effect import Effects
+from kbgen.releases.commit_lines import EditFinder
 from kbgen.releases.commit_messages import CommitLinks
 from kbgen.releases.commit_presence import CommitTracer
 from kbgen.releases.definition_history import DefinitionHistory
+from kbgen.releases.equal_patches import EqualPatches
 from kbgen.releases.file_versions import FileVersions
 from kbgen.releases.related_commits import RelatedFinder
 from kbgen.releases.release_list import ReleaseList
@@ -61,23 +63,32 @@ class SourceIndex:
 
     @cached_property
     def content(self) -> CommitContent:
-        return CommitContent(self.store, self.cache, self.upstream.history, self.tracker)
+        return CommitContent(self.store, self.cache, self.upstream.history)
 
     @cached_property
-    def commit_lines(self) -> CommitLines:
-        return CommitLines(self.store, self.cache, self.content, self.tracker)
+    def effects(self) -> Effects:
+        return Effects(self.store, self.cache, self.content)
+
+    @cached_property
+    def edits(self) -> EditFinder:
+        return EditFinder(self.cache, self.content, self.tracker.search)
 
     @cached_property
     def related(self) -> RelatedFinder:
-        history = self.upstream.history
         return RelatedFinder(
-            self.store, self.cache, history, self.messages, self._paths, self.content
+            self.upstream.history,
+            self.messages,
+            self._paths,
+            EqualPatches(self.store, self.cache, self._paths),
+            self.content,
+            self.effects,
+            self._other_paths,
         )
 
     @cached_property
     def tracer(self) -> CommitTracer:
         history = self.upstream.history
-        return CommitTracer(history, self._paths, self.content, self.related, self._other_paths)
+        return CommitTracer(history, self._paths, self.content, self.effects, self.related)
 
     @cached_property
     def definition_history(self) -> DefinitionHistory:
@@ -87,12 +98,12 @@ class SourceIndex:
         """The releases that descend from `commit`."""
         return ReleaseSet(self._containing.get(commit, 0))
 
-    def following(self, release: int) -> ReleaseSet:
-        """The later tags that left the default branch no sooner than this one did."""
-        forked, releases = self.upstream.history.forked, self.releases
-        forks = [forked.get(each.commit or "", -1) for each in releases.releases]
-        later = ReleaseSet.where(fork >= forks[release] for fork in forks)
-        return later.after(release) & releases.tagged
+    def inheriting(self, release: int, paths: set[str]) -> ReleaseSet:
+        """The later releases that descend from the commit that last changed these files in it."""
+        for commit in self.upstream.history.first_parents(self.releases[release].commit):
+            if not paths.isdisjoint(self._paths.of(commit)):
+                return self.containing(commit).after(release)
+        return self.releases.tagged.after(release)
 
     def _changed_aside(self, release: int) -> set[str]:
         """The names of the files that a tag's branch changed since it left the default branch."""
@@ -123,8 +134,12 @@ class SourceIndex:
         shipped = [c for c in history.parents if c in self._containing or c in history.landed]
         return ChangedPaths(self.store, self.cache, history, shipped)
 
-    def _other_paths(self, commit: str) -> list[set[str]]:
-        """The names of a commit's files in later releases that don't descend from it."""
+    def _other_paths(self, change: Span) -> dict[str, set[str]]:
+        """For each of a change's files, where later releases on other branches have its code."""
         releases = self.releases
-        later = releases.tagged - releases.until(self.upstream.history.messages[commit].authored)
-        return self.commit_lines.paths(commit, self.file_versions, later - self.containing(commit))
+        later = releases.tagged - releases.until(self.messages.of[change.tip].authored)
+        apart = later - self.containing(change.tip)
+        paths: dict[str, set[str]] = {}
+        for edit in self.edits.find(change, self.file_versions, apart).edits:
+            paths.setdefault(edit.file.path, set()).update(edit.paths)
+        return paths

@@ -12,7 +12,7 @@ class Role(IntEnum):
 
     CODE = 0
     SUPPORT = 1
-    """Tests and documentation."""
+    """Tests, documentation, and the settings of CI and linters."""
     BOOKKEEPING = 2
     """Changelogs, news fragments, version and lock files: they differ from branch to branch."""
 
@@ -29,6 +29,8 @@ _BOOKKEEPING = re.compile(
 )
 _SUPPORT = re.compile(
     r"(?:^|/)(?:(?:\w+[-_])?tests?|__tests__|__snapshots__|testdata|regress|docs?|examples?)/"
+    r"|^\.(?:github|circleci)/|^\.(?:gitlab-ci|travis|pre-commit-config|readthedocs)\.ya?ml$"
+    r"|^(?:tox\.ini|noxfile\.py|\.flake8|\.gitignore)$"
     r"|(?:^|/)(?:test_[^/]*|conftest\.py)$|[._](?:test|spec)\.\w+$|\.(?:mdx?|rst|adoc|snap)$",
     re.I,
 )
@@ -52,7 +54,9 @@ _ASSET = re.compile(
 def role_of(path: str) -> Role:
     if _BOOKKEEPING.search(path):
         return Role.BOOKKEEPING
-    return Role.SUPPORT if _SUPPORT.search(path) else Role.CODE
+    if _SUPPORT.search(path):
+        return Role.SUPPORT
+    return Role.CODE
 
 
 @lru_cache(65536)

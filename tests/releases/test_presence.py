@@ -84,10 +84,10 @@ def test_a_clean_pick(holds, upstream, fix, neighbour):
         ("Stop it\n\n(cherry picked from commit {full})", "verified"),
         ("fix(patch): cherry-pick {short} to release/v1.0 [CONFLICTS] (#9)", "verified"),
         ("Backport #7 to 1.0", "verified"),
-        ("Prepare for {short}", "failed"),
-        ("Do not cherry-pick {short}", "failed"),
+        ("Prepare for {short}", "unchecked"),
+        ("Do not cherry-pick {short}", "unchecked"),
         ("Tidy\n\nWe may want to cherry-pick {short} later.", "unchecked"),
-        ("Skip cherry-pick of {short}: too risky", "failed"),
+        ("Skip cherry-pick of {short}: too risky", "unchecked"),
         ("Prepare\n\nBackport of #7 will follow later.", "unchecked"),
         ("Plug it (backport of #7)", "verified"),
     ],
@@ -358,7 +358,10 @@ def test_a_revert_that_leaves_the_change_fails_nothing(holds, upstream, fix):
 
 @pytest.mark.parametrize(
     ("message", "status"),
-    [("[PR #7/{short} backport][1.0] Plug it (#9)", "verified"), ("[1.0] Plug it (#9)", "failed")],
+    [
+        ("[PR #7/{short} backport][1.0] Plug it (#9)", "verified"),
+        ("[1.0] Plug it (#9)", "unchecked"),
+    ],
 )
 def test_a_bots_backport(holds, upstream, fix, message, status):
     adapted = FIXED.replace("the fix", "the old branch's remedy")
@@ -380,11 +383,11 @@ def test_an_unannounced_backport_stays_held_when_its_lines_are_rewritten(holds, 
 def test_a_backport_of_only_part_of_a_fix(holds, upstream, fix, message):
     helper = BASE + numbered(9, "helper")
     upstream.commit({"f": helper, "NEWS": "Fixed\n"}, message)
-    upstream.tag("v1.0.1")
     upstream.switch("main", "v1.0.0")
     commit = upstream.commit(
         {"f": helper.replace("line number 5\n", "call the helper\n")}, "Fix (#8)"
     )
+    upstream.tag("v1.0.1", "release", on="2026-02-01")
     assert holds(commit, "1.0.1") == ["unchecked"]
 
 
@@ -596,8 +599,8 @@ def test_old_lines_that_come_back_among_other_neighbours(holds, upstream, fix, l
     assert holds(fix, "1.1.0") == [status]
 
 
-@pytest.mark.parametrize(("edits", "status"), [(4, "unchecked"), (10, "verified")])
-def test_a_pick_that_skips_one_edit(holds, upstream, edits, status):
+@pytest.mark.parametrize("edits", [4, 10])
+def test_a_pick_that_skips_one_edit(holds, upstream, edits):
     def edited(count):
         text = BASE
         for number in range(3, 4 * count, 4):
@@ -609,7 +612,7 @@ def test_a_pick_that_skips_one_edit(holds, upstream, edits, status):
     upstream.commit(edited(edits - 1), "Backport #7")
     upstream.tag("v1.0.1")
     upstream.switch("main")
-    assert holds(upstream.commit(edited(edits), "Stop the leak (#7)"), "1.0.1") == [status]
+    assert holds(upstream.commit(edited(edits), "Stop the leak (#7)"), "1.0.1") == ["unchecked"]
 
 
 def test_the_pick_of_an_older_commit_with_the_same_lines(holds, upstream, fix):

@@ -121,10 +121,7 @@ class History:
             title, is_real = self.dice.choice(
                 [(told, True), (f"Tidy {len(self.commits)}", True), (told, False)]
             )
-            # A stated limit: once code has moved, only its message makes a commit a revert.
-            has_moved = self.tips[branch].functions[number] != self.fixes[number].functions[number]
-            functions = self.changed(branch, number, is_fixed=not is_real)
-            self.commit(branch, told if has_moved else title, functions)
+            self.commit(branch, title, self.changed(branch, number, is_fixed=not is_real))
 
     def move(self, branch):
         dice, names = self.dice, list(self.tips[branch].names)
@@ -243,7 +240,7 @@ def test_no_verdict_is_false_or_depends_on_how_it_is_asked(
                 found = presence(index, evidence, among)
                 unmade = NO_RELEASES
                 if evidence.kind == "commit":
-                    unmade |= still_has_replaced_code(index, evidence.commit, among)
+                    unmade |= still_has_replaced_code(index, evidence, among)
                     unmade |= branched_before(index, evidence.commit, among)
                 for at in among:
                     verdict = at in found.held if at in found.held | found.absent else None

@@ -10,7 +10,6 @@ from itertools import permutations
 from kbgen.checks.states.placed_finding import PlacedFinding
 from kbgen.checks.states.signs import CLEAR, FIXED, FIXED_ON_SOMEONES_WORD, Doubt, Sign
 from kbgen.checks.states.stated_range import PlacedCommit
-from kbgen.evidence.git import diffs
 from kbgen.evidence.unavailable import UnavailableError
 from kbgen.records.models import FrontMatter
 from kbgen.releases.answers import ReasonKind
@@ -233,11 +232,10 @@ def _changed_paths(finding: PlacedFinding, commit: PlacedCommit) -> list[str] | 
     """None if they can't be told."""
     index = finding.index
     with contextlib.suppress(UnavailableError):
-        parents = index.upstream.history.parents.get(commit.id)
-        base = getattr(commit.evidence, "base", None) or (parents[0] if parents else None)
-        old, new = base and index.store.peel(base), index.store.peel(commit.id)
-        if old and new:
-            return [change.path for change in diffs.changes(index.store, old.tree, new.tree)]
+        if commit.id in index.upstream.history:
+            span = index.content.span(commit.id, commit.evidence.earlier)
+            if span.base:
+                return [change.path for change in index.content.changes(span)]
     return None
 
 

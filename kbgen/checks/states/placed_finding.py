@@ -45,7 +45,9 @@ class PlacedFinding:
         among = self.among - ReleaseSet.of(*untagged[: -limits.PACKAGES_EACH_WAY])
 
         def find(commit: PlacedCommit) -> ReleaseSet:
-            return still_has_replaced_code(self.index, commit.id, among - commit.presence.held)
+            return still_has_replaced_code(
+                self.index, commit.evidence, among - commit.presence.held
+            )
 
         commits = self.stated.fix_commits
         return dict(zip((commit.id for commit in commits), gather(find, commits), strict=True))

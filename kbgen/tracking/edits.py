@@ -1,0 +1,314 @@
+"""One edit that a commit makes, and what another version of the file has in its place."""
+
+import re
+from collections.abc import Iterable, Set
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+from kbgen.tracking.line_search import TELLING
+from kbgen.tracking.plain_code import (
+    CONTEXT_LINES,
+    END,
+    START,
+    Passage,
+    PlainCode,
+    without_layout,
+    words_of,
+)
+
+EditState = Literal[
+    "made",  # The new code is there.
+    "unmade",  # The old code is there, as the edit found it.
+    "missing",  # Nearly the old code is there, with nothing added and no trace of the new.
+    "doubtful",  # The old code is there beside something else, which may or may not do as the new.
+    "rewritten",  # Its place has other code: a reworking of the new, or at least not the old.
+    "not-found",  # Neither the old code, nor the new, nor its place is there.
+]
+
+_SHORTEST_LINE = 6
+"""A shorter new line, such as `else:`, is new to its file only by chance."""
+_LINES_THAT_VOUCH = 3
+"""This many new lines are known for what they are, whatever their neighbours."""
+_NEARLY_ALL = 0.8
+"""The share of those lines that must be there. A backport often adapts one line in five."""
+_TRACE = 1 / 3
+"""The share of an edit's own words that is left when its names have been changed."""
+_HALF = 0.5
+_NEARBY_LINES = 6
+"""How far a check is commonly moved from the line that needs it."""
+_GROWTH_LINES = 24
+"""If more lines than this have come between an edit's neighbours, it is no longer one place."""
+_KEYWORDS = frozenset(
+    b"if else not and or in is for return raise throw new let const var self this None null nil "
+    b"true false True False".split()
+)
+"""Words that any code has, and that are therefore no trace of an edit."""
+_DEFINITION = re.compile(
+    rb"\s*(?:(?:export|default|async|pub(?:\(\w+\))?|public|private|protected|static)\s+)*"
+    rb"(?:def|class|function|fn|struct|enum|interface|func(?:\s*\([^()]*\))?)\s+(\w+)"
+)
+_CONSTANT = re.compile(rb"(?:(?:export|const|let|var|static|pub) +)*(\w+) *[:=]")
+_STARTS_A_STATEMENT = re.compile(rb"\s*\w")
+"""Unlike a decorator or a closing bracket."""
+
+
+class Place(NamedTuple):
+    """What stands between the nearest neighbours of an edit that another version still has."""
+
+    lines: list[bytes]
+    old_lines: list[bytes]
+    """What stood between the same two neighbours before the edit."""
+    neighbours: list[bytes]
+
+
+class Edit:
+    """One run of changed lines, like a hunk of a diff."""
+
+    def __init__(self, old: PlainCode, new: PlainCode, old_part: slice, new_part: slice) -> None:
+        self._old, self._new = old, new
+        self._old_part, self._new_part = old_part, new_part
+        self.removed = old.lines[old_part]
+        self.added = new.lines[new_part]
+        self.removed_plain = set(old.plain_lines[old_part]) - {b""}
+        self.added_plain = set(new.plain_lines[new_part]) - {b""}
+        self.is_helper = False
+        """It only defines what other edits use. So it may move or go, but not lose its body."""
+
+    @cached_property
+    def fresh(self) -> set[bytes]:
+        """The plain lines that it adds and that the file didn't have."""
+        long = {line for line in self.added_plain if len(line) >= _SHORTEST_LINE}
+        return long - self._old.counts.keys()
+
+    @cached_property
+    def gone(self) -> set[bytes]:
+        """The longer plain lines that it removes and that the file then no longer has."""
+        long = {line for line in self.removed_plain if len(line) >= TELLING}
+        return long - self._new.counts.keys()
+
+    @cached_property
+    def defines(self) -> list[bytes]:
+        """The names of the functions, classes and constants that it adds, if it does no more."""
+        if self.removed or not self.added:
+            return []
+        names = []
+        outermost = min(map(_indentation, filter(_STARTS_A_STATEMENT.match, self.added)), default=0)
+        for line in filter(_STARTS_A_STATEMENT.match, self.added):
+            if _indentation(line) == outermost:
+                match = _DEFINITION.match(line) or _CONSTANT.match(line)
+                if not match:
+                    return []
+                names.append(match[1])
+        return names
+
+    def neighbours(self, count: int) -> list[bytes]:
+        """Up to `count` lines on each side that are long enough to search for."""
+        above, below = self._anchors
+        nearest = [*above[:count], *below[:count]]
+        return [self._old.lines[at] for at in nearest if self._old.lines[at] not in (START, END)]
+
+    def state_in(self, code: PlainCode) -> EditState:
+        if self._is_new_at(code, self._new_between_neighbours):
+            return "made"
+        is_new_in_place = self._is_new_at(code, self._new_beside_a_neighbour)
+        old_position = _first_position(code, self._old_in_place)
+        if old_position is not None:
+            if self.defines and self._has_new_lines(code):
+                return "made"
+            if is_new_in_place or self._has_new_lines(code) or self._is_near(code, old_position):
+                return "doubtful"
+            return "unmade"
+        if is_new_in_place:
+            return "made"
+        place = self.place_in(code)
+        if place:
+            return self._state_of_place(code, place)
+        return self._state_by_lines(code)
+
+    def place_in(self, code: PlainCode) -> Place | None:
+        above, below = self._anchors
+        top = self._first_anchor(code, above)
+        bottom = self._first_anchor(code, below)
+        if not top or not bottom:
+            return None
+        (old_top, start), (old_bottom, stop) = top, bottom
+        if not 0 < stop - start <= old_bottom - old_top + len(self.added) + _GROWTH_LINES:
+            return None
+        old_lines = self._old.lines[old_top + 1 : old_bottom]
+        return Place(code.lines[start + 1 : stop], old_lines, [code.lines[start], code.lines[stop]])
+
+    def is_needed_in(self, place: Place) -> bool:
+        """Whether a place has something like the code that the edit replaces or guards."""
+        if self.removed:
+            return _share(words_of(self.removed), words_of(place.lines)) >= _HALF
+        following = self._old.lines[self._old_part.stop :][:CONTEXT_LINES]
+        guarded = next(filter(None, (words_of([line]) for line in following)), None)
+        if not guarded:
+            return True
+        return _share(guarded, words_of(place.lines + place.neighbours)) >= _HALF
+
+    def is_called_from(self, place: Place, code: PlainCode) -> bool:
+        """Whether its new lines now stand in a function of `code` that the place calls."""
+        if _share(self.fresh, code.counts.keys()) < _HALF:
+            return False
+        first = min(code.plain_lines.index(line) for line in self.fresh & code.counts.keys())
+        for line in reversed(code.lines[: first + 1]):
+            if definition := _DEFINITION.match(line):
+                calls = [each for each in place.lines if not _DEFINITION.match(each)]
+                return definition[1] in words_of(calls) - words_of(place.old_lines)
+        return False
+
+    def _state_of_place(self, code: PlainCode, place: Place) -> EditState:
+        """For a place that has neither the old passage nor the new, its words tell."""
+        words = words_of(place.lines)
+        own_words = self._own_words - words_of(place.old_lines)
+        has_trace = _share(own_words, words) >= _TRACE
+        if has_trace and self._has_lost_lines(code, place):
+            return "doubtful"
+        if self._has_new_lines(code) and (has_trace or self.defines):
+            if self.gone.intersection(map(without_layout, place.lines)):
+                return "doubtful"
+            return "made"
+        if has_trace or self.is_called_from(place, code):
+            return "rewritten"
+        if self._has_old_lines(code):
+            return self._state_by_lines(code)
+        dropped_words = words_of(self.removed) - words_of(self.added) - _KEYWORDS
+        dropped_words -= self._words_around(len(place.old_lines) - len(self.removed))
+        if dropped_words:
+            is_like_the_old = _share(dropped_words, words) > _HALF
+        else:
+            is_like_the_old = bool(own_words) and self.is_needed_in(place)
+        if not is_like_the_old:
+            return "rewritten"
+        if len(place.lines) > len(place.old_lines):
+            return "doubtful"
+        return "missing"
+
+    def _state_by_lines(self, code: PlainCode) -> EditState:
+        """Its lines may stand anywhere in the file, among other neighbours."""
+        has_new = self._has_new_lines(code)
+        if self._has_old_lines(code):
+            position = min(map(code.plain_lines.index, self.gone & code.counts.keys()))
+            if has_new or self._is_near(code, position):
+                return "doubtful"
+            if self.gone <= code.counts.keys():
+                return "unmade"
+            return "missing"
+        if has_new:
+            return "made"
+        if _share(self.fresh, code.counts.keys()) >= _HALF:
+            return "rewritten"
+        return "not-found"
+
+    def _has_lost_lines(self, code: PlainCode, place: Place) -> bool:
+        """Whether some of its new lines were deleted, with nothing put in their stead."""
+        lost = self.fresh - code.counts.keys()
+        whole_length = len(place.old_lines) - len(self.removed) + len(self.added)
+        if not lost or lost == self.fresh or len(place.lines) > whole_length - len(lost):
+            return False
+        # Lines that were only joined or wrapped leave their words behind.
+        lost_words = words_of(line for line in self.added if without_layout(line) in lost)
+        return not lost_words - _KEYWORDS <= words_of(place.lines)
+
+    def _is_new_at(self, code: PlainCode, passages: list[Passage]) -> bool:
+        if any(map(code.has_exactly, passages)):
+            return True
+        return _first_position(code, passages) is not None and not self._is_indented_apart(code)
+
+    def _is_indented_apart(self, code: PlainCode) -> bool:
+        """Whether its first line alone is indented otherwise, which may put it in another block."""
+        above = self._new.lines[self._new_part.start - 1]
+        if not self.added or above not in code.lines or self.added[0] in code.lines:
+            return False
+        return self.added[0].lstrip() in map(bytes.lstrip, code.lines)
+
+    def _has_new_lines(self, code: PlainCode) -> bool:
+        if len(self.fresh) < _LINES_THAT_VOUCH:
+            return False
+        return _share(self.fresh, code.counts.keys()) >= _NEARLY_ALL
+
+    def _has_old_lines(self, code: PlainCode) -> bool:
+        return _share(self.gone, code.counts.keys()) > _HALF
+
+    def _is_near(self, code: PlainCode, position: int) -> bool:
+        """Whether the edit's own words stand near the old code, as if they had only been moved."""
+        start = max(position - _NEARBY_LINES, 0)
+        nearby = code.lines[start : position + len(self.removed) + _NEARBY_LINES]
+        own_words = self._own_words - self._words_around(CONTEXT_LINES)
+        return _share(own_words, words_of(nearby)) >= _HALF
+
+    def _words_around(self, reach: int) -> set[bytes]:
+        """The words of the lines that stood before and after it."""
+        start, stop = self._old_part.start, self._old_part.stop
+        lines = self._old.lines
+        return words_of(lines[max(start - reach, 0) : start] + lines[stop : stop + reach])
+
+    def _first_anchor(self, code: PlainCode, anchors: list[int]) -> tuple[int, int] | None:
+        """The nearest anchor that `code` has: its position before the edit, and in `code`."""
+        for anchor in anchors:
+            position = code.position_of(self._old.plain_lines[anchor])
+            if position is not None:
+                return anchor, position
+        return None
+
+    @cached_property
+    def _own_words(self) -> set[bytes]:
+        return words_of(self.added) - words_of(self.removed) - _KEYWORDS
+
+    @cached_property
+    def _anchors(self) -> tuple[list[int], list[int]]:
+        """The unchanged lines above and below it that stand only once, nearest first."""
+        start, stop = self._old_part.start, self._old_part.stop
+        above = range(start - 1, max(start - 1 - CONTEXT_LINES, -1), -1)
+        below = range(stop, min(stop + CONTEXT_LINES, len(self._old.lines)))
+        return list(filter(self._is_anchor, above)), list(filter(self._is_anchor, below))
+
+    def _is_anchor(self, position: int) -> bool:
+        line = self._old.plain_lines[position]
+        if len(line) < TELLING:
+            return line in (START, END)
+        return self._old.counts[line] == self._new.counts[line] == 1
+
+    @cached_property
+    def _new_between_neighbours(self) -> list[Passage]:
+        return _passages(self._new, self._new_part, self._old, [(1, 1)])
+
+    @cached_property
+    def _new_beside_a_neighbour(self) -> list[Passage]:
+        if not words_of(self.added):
+            return []
+        return _passages(self._new, self._new_part, self._old, [(1, 0), (0, 1)])
+
+    @cached_property
+    def _old_in_place(self) -> list[Passage]:
+        """Where lines were only added, the old code is their two neighbours, standing together."""
+        sides = [(1, 1)]
+        if words_of(self.removed):
+            sides += [(1, 0), (0, 1)]
+        return _passages(self._old, self._old_part, self._new, sides)
+
+
+def _passages(
+    code: PlainCode, part: slice, other: PlainCode, sides: Iterable[tuple[int, int]]
+) -> list[Passage]:
+    return list(filter(None, (code.passage(part, other, up, down) for up, down in sides)))
+
+
+def _first_position(code: PlainCode, passages: Iterable[Passage]) -> int | None:
+    for passage in passages:
+        position = code.find(passage)
+        if position is not None:
+            return position
+    return None
+
+
+def _indentation(line: bytes) -> int:
+    return len(line) - len(line.lstrip())
+
+
+def _share(wanted: Set[bytes], present: Set[bytes]) -> float:
+    """How much of `wanted` is present. Of nothing, nothing is."""
+    if not wanted:
+        return 0
+    return sum(each in present for each in wanted) / len(wanted)

@@ -1,0 +1,270 @@
+"""A commit is held only while each of its edits stands, however the code around them changes."""
+
+import pytest
+
+from kbgen.evidence.options import Options
+from kbgen.pipeline.run import with_sources
+from kbgen.records.base import load_base
+from kbgen.releases.picks import picks_and_reverts
+from kbgen.releases.presence import Evidence, still_has_replaced_code
+from tests.support.upstream import HOME, numbered
+
+OLD = """\
+import os
+
+
+def list_folder(request):
+    folder = request.args["folder"]
+    return sorted(os.listdir(folder))
+
+
+def download(request):
+    name = request.args["name"]
+    path = os.path.join(ROOT, name)
+    stream = open_for_reading(path)
+    return respond_with(stream, request)
+
+
+def calculate(request):
+    formula = request.args["formula"]
+    result = eval(formula)
+    return respond_with(result, request)
+"""
+OPEN = "    stream = open_for_reading(path)\n"
+GUARD = '    if escapes_root(path):\n        raise Forbidden("outside the root")\n'
+SECOND_GUARD = '    if is_hidden(path):\n        raise NotFound("no such file")\n'
+GUARDED = OLD.replace(OPEN, GUARD + OPEN)
+HELPER = """\
+def safe_eval(formula):
+    tree = parse_arithmetic(formula)
+    reject_calls(tree)
+    return evaluate_tree(tree)
+
+
+"""
+WITH_HELPER = OLD.replace("def list_folder", HELPER + "def list_folder")
+SAFE = WITH_HELPER.replace("= eval(", "= safe_eval(")
+
+
+def with_other_neighbours(text):
+    return text.replace("(ROOT, name)", "(ROOT, prefix, name)").replace("g(path)", "g(path, mode)")
+
+
+def reformatted(text):
+    text = text.replace("    ", "  ").replace('"', "'")
+    return text.replace(
+        "Forbidden('outside the root')", "Forbidden(\n      'outside the root',\n    )"
+    )
+
+
+@pytest.fixture
+def holds(kb, upstream):
+    def ask(receipt, *versions):
+        if "/" not in receipt:
+            receipt = f"commit/{receipt}"
+        kb.finding(f"{HOME}/{receipt}", versions=versions)
+        upstream.switch("main")
+        return kb.verify(upstream).statuses("version")
+
+    return ask
+
+
+@pytest.fixture
+def ask(kb, upstream):
+    """The answer of `question(index)`."""
+
+    def answer(question):
+        upstream.switch("main")
+        kb.finding(f"{HOME}/commit/{upstream.head}")
+
+        def work(run):
+            return run.each("", question, [run.sources["widget"]])[0]
+
+        return with_sources(load_base(kb.root), Options(repos={"widget": upstream.url}), work)
+
+    return answer
+
+
+def release_each(upstream, line, versions):
+    """Each version is files to commit, with a change elsewhere so that none is a plain revert."""
+    names = []
+    for number, files in enumerate(versions, 1):
+        if isinstance(files, str):
+            files = {"app.py": files}
+        upstream.commit({**files, "other.py": f"build = '{line}.{number}'\n"})
+        upstream.tag(f"v{line}.{number}")
+        names.append(f"{line}.{number}")
+    return names
+
+
+def in_helper(text):
+    return text.replace(GUARD, "    check_path(path)\n")
+
+
+CHECK_PATH = "\n\ndef check_path(path):\n" + GUARD
+DOWNLOAD = GUARDED[GUARDED.index("def download") : GUARDED.index("def calculate")]
+WITHOUT_DOWNLOAD = GUARDED.replace(DOWNLOAD, "")
+
+
+def test_a_guard_stays_held_through_ordinary_refactoring(holds, upstream):
+    upstream.commit({"app.py": OLD})
+    fix = upstream.commit({"app.py": GUARDED})
+    later = [
+        with_other_neighbours(GUARDED),
+        reformatted(GUARDED),
+        GUARDED.replace("escapes_root", "leaves_root"),
+        in_helper(GUARDED) + CHECK_PATH,
+        {"app.py": in_helper(GUARDED), "checks.py": CHECK_PATH},
+        {"app.py": WITHOUT_DOWNLOAD, "checks.py": None, "files.py": DOWNLOAD},
+        {"files.py": None},
+    ]
+    assert holds(fix, *release_each(upstream, "1.1", later)) == ["verified"] * len(later)
+
+
+@pytest.mark.parametrize(
+    "later",
+    [
+        OLD,
+        reformatted(OLD),
+        with_other_neighbours(OLD),
+        OLD.replace(OPEN, "    log_access(path)\n" + OPEN),
+        OLD + CHECK_PATH,
+        {"app.py": WITHOUT_DOWNLOAD, "files.py": DOWNLOAD.replace(GUARD, "")},
+    ],
+    ids=["alone", "reformatted", "neighbours", "replaced", "uncalled", "moved"],
+)
+def test_a_guard_that_is_lost(holds, upstream, later):
+    upstream.commit({"app.py": OLD})
+    fix = upstream.commit({"app.py": GUARDED})
+    versions = release_each(upstream, "1.1", [GUARDED, later, GUARDED])
+    assert holds(fix, *versions) == ["verified", "unchecked", "verified"]
+
+
+def test_one_of_two_guards_is_lost(holds, upstream):
+    upstream.commit({"app.py": OLD})
+    fix = upstream.commit({"app.py": GUARDED.replace(GUARD, GUARD + SECOND_GUARD)})
+    assert holds(fix, *release_each(upstream, "1.1", [GUARDED])) == ["unchecked"]
+
+
+def test_a_fix_with_a_helper(holds, upstream):
+    upstream.commit({"app.py": OLD})
+    fix = upstream.commit({"app.py": SAFE})
+    later = [
+        {"app.py": SAFE.replace(HELPER, ""), "safety.py": HELPER},
+        {"app.py": WITH_HELPER, "safety.py": None},
+        WITH_HELPER.replace("= eval(formula)", "= eval(formula, scope)"),
+        SAFE.replace("    reject_calls(tree)\n", ""),
+    ]
+    assert holds(fix, *release_each(upstream, "1.1", later)) == ["verified"] + ["unchecked"] * 3
+
+
+def test_a_file_that_a_commit_added_is_deleted(holds, upstream):
+    upstream.commit({"app.py": OLD})
+    fix = upstream.commit({"limits.conf": numbered(5, "limit")})
+    later = [
+        {"limits.conf": None, "etc/limits.conf": numbered(5, "limit")},
+        {"etc/limits.conf": None},
+    ]
+    assert holds(fix, *release_each(upstream, "1.1", later)) == ["verified", "unchecked"]
+
+
+POM = "<version>{}</version>\n<dependency>\n<artifactId>log4j-core</artifactId>\n{}</dependency>\n"
+LOG4J = "<version>{}</version>\n"
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new", "on_branch", "status"),
+    [
+        ("read.py", "from xml import parse\n", "from defusedxml import parse\n", "", "unchecked"),
+        ("read.py", "import os\n", "import os\nimport hardening\n", "", "unchecked"),
+        (
+            "pom.xml",
+            POM.format("2.0", LOG4J.format("2.15.0")),
+            POM.format("2.0", LOG4J.format("2.17.1")),
+            POM.format("1.0", LOG4J.format("2.14.0")),
+            "unchecked",
+        ),
+        (
+            "about.py",
+            'version = "1.0"\napi = "1.0"\n',
+            'version = "1.1"\napi = "1.1"\n',
+            "",
+            "unchecked",
+        ),
+        ("about.py", 'version = "1.0"\n', 'version = "1.1"\n', "", "verified"),
+        ("read.py", "import os\n", "import os\nfrom paths import escapes_root\n", "", "verified"),
+    ],
+    ids=["import", "side-effect", "dependency", "number", "own-version", "used-import"],
+)
+def test_a_pick_without_an_edit_that_looks_routine(
+    holds, upstream, path, old, new, on_branch, status
+):
+    start = upstream.commit({"app.py": OLD, path: old})
+    fix = upstream.commit({"app.py": GUARDED, path: new})
+    upstream.switch("release", start)
+    upstream.commit({path: on_branch or old})
+    upstream.commit({"app.py": GUARDED}, f"Fix it\n\n(cherry picked from commit {fix})")
+    upstream.tag("v1.0.1")
+    assert holds(fix, "1.0.1") == [status]
+
+
+def test_a_fix_that_is_squashed_and_reformatted(holds, upstream):
+    start = upstream.commit({"app.py": OLD})
+    fix = upstream.commit({"app.py": GUARDED})
+    upstream.switch("release", start)
+    versions = release_each(upstream, "1.0", [reformatted(OLD), OLD, reformatted(GUARDED)])
+    assert holds(fix, *versions) == ["failed", "failed", "verified"]
+
+
+def test_a_backport_that_was_written_afresh_is_not_called_absent(holds, upstream):
+    start = upstream.commit({"app.py": OLD})
+    fix = upstream.commit({"app.py": GUARDED})
+    upstream.switch("release", start)
+    afresh = OLD.replace(OPEN, "    assert_inside(ROOT, path)\n" + OPEN)
+    versions = release_each(upstream, "1.0", [OLD + "more = 1\n", afresh])
+    assert holds(fix, *versions) == ["failed", "unchecked"]
+
+
+@pytest.mark.parametrize("number", ["", " (#5)"], ids=["fast-forwarded", "rebased"])
+def test_a_pull_request_with_no_merge_is_all_of_its_commits(holds, upstream, number):
+    start = upstream.commit({"app.py": OLD}, "Begin (#4)")
+    fix = upstream.commit({"app.py": GUARDED}, f"Check the path{number}")
+    head = upstream.commit({"docs/files.md": "It is checked.\n"}, f"Say so{number}")
+    if not number:
+        upstream.git("update-ref", "refs/pull/5/head", head)
+    upstream.tag("v1.1.0")
+    upstream.revert(fix, f"Take it out\n\nThis reverts commit {fix}.")
+    upstream.tag("v1.2.0")
+    upstream.switch("release", start)
+    upstream.pick(head)
+    upstream.tag("v1.0.1")
+    upstream.pick(fix)
+    upstream.tag("v1.0.2")
+    statuses = holds("pull/5", "1.1.0", "1.2.0", "1.0.1", "1.0.2")
+    assert statuses == ["verified", "failed", "unchecked", "verified"]
+
+
+def test_the_releases_that_still_have_the_code_that_a_fix_guarded(ask, upstream):
+    upstream.commit({"app.py": OLD})
+    afresh = OLD.replace(OPEN, "    assert_inside(ROOT, path)\n" + OPEN)
+    before = [reformatted(OLD), with_other_neighbours(OLD), afresh, WITHOUT_DOWNLOAD, OLD]
+    release_each(upstream, "1.0", before)
+    fix = upstream.commit({"app.py": GUARDED})
+    release_each(upstream, "1.1", [GUARDED, OLD, with_other_neighbours(OLD)])
+
+    def question(index):
+        found = still_has_replaced_code(index, Evidence("commit", fix), index.releases.all)
+        return [index.releases[release].version for release in found]
+
+    assert ask(question) == ["1.0.1", "1.0.2", "1.0.5", "1.1.2"]
+
+
+def test_picks_and_reverts_are_confirmed_by_their_edits(ask, upstream):
+    start = upstream.commit({"app.py": OLD})
+    fix = upstream.commit({"app.py": GUARDED}, "Check the path (#5)")
+    revert = upstream.revert(fix, "Revert #5")
+    upstream.switch("release", start)
+    upstream.commit({"NOTES": "Soon\n"}, "Backport #5")
+    pick = upstream.pick(fix)
+    upstream.tag("v1.0.1")
+    assert ask(lambda index: picks_and_reverts(index, fix)) == ({pick}, {revert})
