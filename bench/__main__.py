@@ -10,7 +10,7 @@ import kbgen
 from bench.corpus import make_corpus
 from bench.measure import print_table
 
-PARTS = ("checks", "mixed_checks", "changes", "common_line", "placing", "site", "audit")
+PARTS = ("checks", "mixed_checks", "changes", "common_line", "placing", "site", "audit", "truth")
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--only", choices=PARTS)

@@ -66,42 +66,58 @@ def states(package: str, clone: str, listed: list[Advisory], root: Path) -> kbge
     return kbgen.applies(root, repos={package: clone})
 
 
-def compare(report: kbgen.Report, listed: list[Advisory]) -> dict[str, Counter[str]]:
+def compare(
+    report: kbgen.Report, listed: list[Advisory], list_unknown: bool
+) -> dict[str, Counter[str]]:
     by_id = {advisory.id: advisory for advisory in listed}
     totals: dict[str, Counter[str]] = defaultdict(Counter)
     for result in report.results:
         name, _, mode = result.record.id.rpartition(".")
         for part in result.states:
-            differing = []
-            for release in (each for each in part.releases if each.kind == "stable"):
-                try:
-                    expected = by_id[name].affects(Version(release.version))
-                except InvalidVersion:
-                    continue
-                said = _SAYS_AFFECTED.get(part.state)
-                outcome = "unknown" if said is None else "agree" if said == expected else "differ"
-                # "Probably applies" can be wrong, but decides nothing.
-                totals[mode]["unknown" if part.state == "likely" and expected else outcome] += 1
-                differing += [release.version] * (outcome == "differ")
-            if differing:
-                print(f"  {name}, {mode}: {part.state} ({part.message}): {' '.join(differing)}")
+            versions = defaultdict(list)
+            for release in part.releases:
+                if release.kind == "stable":
+                    outcome = _outcome(by_id[name], release.version, part.state)
+                    versions[outcome].append(release.version)
+            for outcome in ("agree", "differ", "unknown"):
+                totals[mode][outcome] += len(versions[outcome])
+            said = f"  {name}, {mode}: {part.state} ({part.message})"
+            if versions["differ"]:
+                print(f"{said}: {' '.join(versions['differ'])}")
+            if list_unknown and (unknown := versions["unknown"]):
+                print(f"{said}: {len(unknown)} undecided, {unknown[0]} to {unknown[-1]}")
     for found in report.diagnostics:
         if found.rule in ("fix-mismatch", "fix-earlier", "range-invalid"):
             print(f"  {found.finding}: {found.severity}[{found.rule}]: {found.message}")
     return totals
 
 
+def _outcome(advisory: Advisory, version: str, state: str) -> str:
+    try:
+        is_affected = advisory.affects(Version(version))
+    except InvalidVersion:
+        return "unreadable"
+    # "Probably applies" can be wrong, but decides nothing.
+    if state not in _SAYS_AFFECTED or (state == "likely" and is_affected):
+        return "unknown"
+    if _SAYS_AFFECTED[state] == is_affected:
+        return "agree"
+    return "differ"
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("database", type=Path)
     parser.add_argument("projects", nargs="+", metavar="PACKAGE=CLONE")
+    parser.add_argument("--unknown", action="store_true", help="list what is undecided too")
     args = parser.parse_args()
     table = []
     overall: dict[str, Counter[str]] = defaultdict(Counter)
     with tempfile.TemporaryDirectory(prefix="kbgen-bench-") as scratch:
         for package, clone in (given.split("=", 1) for given in args.projects):
             listed = list(advisories(args.database, package))
-            totals = compare(states(package, clone, listed, Path(scratch, package)), listed)
+            report = states(package, clone, listed, Path(scratch, package))
+            totals = compare(report, listed, args.unknown)
             table.append((package, len(listed), totals))
             for mode in _MODES:
                 overall[mode] += totals[mode]

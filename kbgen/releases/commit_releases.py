@@ -98,7 +98,7 @@ def _with_replaced_code(index: SourceIndex, fix: Evidence, among: ReleaseSet) ->
     change = index.content.span(fix.commit, fix.earlier)
     found = Presence.of(commit_reasons(index, fix, among), among)
     among -= found.held
-    lacking = found.absent | found.because("undecidable")
+    lacking = found.absent | (among - index.releases.tagged)
 
     def look(each: ReleaseFiles) -> ReleaseSet:
         edits = index.edits.find(change, each.files, each.releases)

@@ -134,18 +134,25 @@ class Edit:
         (old_top, start), (old_bottom, stop) = top, bottom
         if not 0 < stop - start <= old_bottom - old_top + len(self.added) + _GROWTH_LINES:
             return None
-        old_lines = self._old.lines[old_top + 1 : old_bottom]
-        return Place(code.lines[start + 1 : stop], old_lines, [code.lines[start], code.lines[stop]])
+        lines, old = code.lines[start + 1 : stop], self._old.lines
+        around = old[old_top + 1 : self._old_part.start] + old[self._old_part.stop : old_bottom]
+        if words_of(around) and _share(words_of(around), words_of(lines)) < _HALF:
+            # The code around the edit has gone, perhaps to another file.
+            return None
+        return Place(lines, old[old_top + 1 : old_bottom], [code.lines[start], code.lines[stop]])
 
     def is_needed_in(self, place: Place) -> bool:
         """Whether a place has something like the code that the edit replaces or guards."""
         if self.removed:
             return _share(words_of(self.removed), words_of(place.lines)) >= _HALF
-        following = self._old.lines[self._old_part.stop :][:CONTEXT_LINES]
-        guarded = next(filter(None, (words_of([line]) for line in following)), None)
-        if not guarded:
-            return True
-        return _share(guarded, words_of(place.lines + place.neighbours)) >= _HALF
+        start, lines = self._old_part.stop, self._old.lines
+        for position in range(start, min(start + CONTEXT_LINES, len(lines))):
+            if guarded := words_of([lines[position]]):
+                # Words that the lines beside it have too would be there even if it had gone.
+                beside = words_of([lines[position - 1], lines[position + 1]])
+                guarded = (guarded - beside) or guarded
+                return _share(guarded, words_of(place.lines + place.neighbours)) > _HALF
+        return True
 
     def is_called_from(self, place: Place, code: PlainCode) -> bool:
         """Whether its new lines now stand in a function of `code` that the place calls."""
