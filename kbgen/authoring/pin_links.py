@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from itertools import takewhile
 
 from kbgen.authoring import yaml_edit
 from kbgen.authoring.config_access import require_settings
@@ -9,7 +10,8 @@ from kbgen.authoring.edits import Edit
 from kbgen.authoring.link_edits import WrittenLink, with_new_links, written_links
 from kbgen.authoring.pin_releases import PinRecorder, release_named, releases_to_pin
 from kbgen.authoring.pin_results import Pinning, PinResult, start_pinning
-from kbgen.authoring.resolve_ref import RefError, as_of, pinned_url, resolve_link
+from kbgen.authoring.resolve_ref import RefError, Resolved, as_of, pinned_url, resolve_link
+from kbgen.evidence.blob_text import decode
 from kbgen.evidence.options import Options
 from kbgen.evidence.unavailable import UnavailableError
 from kbgen.evidence.upstream import Upstream, open_upstreams
@@ -17,8 +19,11 @@ from kbgen.records.base import Base
 from kbgen.records.config import CONFIG_NAME
 from kbgen.records.permalinks import Link, declared_repos
 from kbgen.records.record import Record
+from kbgen.tracking.quotes import RenderedText
 
 _LOOKS_LIKE_A_VERSION = re.compile(r"\d\.\d")
+# A finding is often dated by the change that it is about, and written up within the week.
+_LATER_READING_SECONDS = 7 * 24 * 3600
 
 WantedReleases = dict[tuple[str, str], bool]
 """By source and version: whether it is an error if nothing is found to record."""
@@ -64,6 +69,34 @@ def _loose_links(record: Record) -> list[Link]:
 
 def _is_loose(link: Link) -> bool:
     return link.traits.names_commit and not link.commit
+
+
+def _quotes_of(record: Record, link: Link) -> list[str]:
+    receipts = (each.receipt for each in record.citations if each.link.url == link.url)
+    return [receipt.quote for receipt in receipts if receipt.quote]
+
+
+def _first_with_quotes(
+    upstream: Upstream, branch: Resolved, estimate: str, path: str, quotes: Sequence[str]
+) -> str | None:
+    """If the file lacks a quote at the estimated commit, the first soon after that has them all."""
+    if not quotes:
+        return None
+    history, store = upstream.history, upstream.store
+    since = takewhile(lambda commit: commit != estimate, history.first_parents(branch.commit))
+    later = list(since)[::-1]
+    end = history.time[later[0]] + _LATER_READING_SECONDS if later else 0
+    first_commit_of: dict[str, str] = {}
+    for commit in (estimate, *takewhile(lambda commit: history.time[commit] <= end, later)):
+        entry = store.lookup(upstream.locate(commit).snapshot.tree, path)
+        if entry and entry.is_file:
+            first_commit_of.setdefault(entry.oid, commit)
+    store.require(first_commit_of)
+    for blob, commit in first_commit_of.items():
+        text = RenderedText(decode(store.text(blob).data))
+        if all(map(text.has, quotes)):
+            return None if commit == estimate else commit
+    return None
 
 
 class _LinkPinner:
@@ -129,6 +162,10 @@ class _LinkPinner:
             reason = "a branch is resolved as of the record's `date`, and it has none"
             raise RefError(reason, "add it")
         commit = as_of(upstream, found, day)
+        if later := _first_with_quotes(upstream, found, commit, path, _quotes_of(record, link)):
+            message = f"{what} lacked the quote on {day}, and first has it at {later[:12]}"
+            outcome = PinResult("estimate", record.file, line, message, "check the record's `date`")
+            return pinned_url(link, found.name, later, path), outcome
         if not upstream.store.lookup(upstream.locate(commit).snapshot.tree, path):
             reason = f"on {day}, `{found.name}` was at {commit[:7]}, which has no such path"
             raise RefError(reason, "cite the commit that you read, with `kbgen cite`")

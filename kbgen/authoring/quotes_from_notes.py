@@ -4,10 +4,13 @@ Findings from elsewhere often quote a changelog or a commit in a note, which not
 """
 
 import re
-from collections.abc import Iterator
-from dataclasses import replace
+from collections import defaultdict
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from itertools import groupby, islice
 
 from kbgen.authoring import yaml_edit
+from kbgen.authoring.note_phrases import lacks_a_quote, phrases_in, trimmed_phrase
 from kbgen.authoring.pin_results import Pinning, PinResult, start_pinning
 from kbgen.authoring.record_edit import unchanged_since_read
 from kbgen.checks.check_result import ReceiptResult
@@ -15,109 +18,157 @@ from kbgen.evidence.options import Options
 from kbgen.phrasing import shorten
 from kbgen.pipeline.run import Run, with_sources
 from kbgen.records.base import Base
+from kbgen.records.diagnostics import Diagnostic
 from kbgen.records.record import Citation, Record
 
-# Fewer words, such as "Hooks documentation" or "stable release", label a link and quote nothing.
-_FEWEST_WORDS = 5
 # A quote is a few words. A longer one is found whole, and then cut to its start.
 _MOST_WORDS = 20
-_MOST_TRIED = 12
-# An apostrophe within a word neither opens nor closes.
-_QUOTED = re.compile(
-    r"(?<!\w)'(.{1,1000}?)'(?!\w)|\"([^\"]+)\"|\u201c([^\u201d]+)\u201d"
-    r"|\u2018(.{1,1000}?)\u2019(?!\w)"
-)
-_LABEL = re.compile("(?:: | [-\u2013\u2014] )")
-_BETWEEN_CLAUSES = re.compile(r"[:;.] | [-\u2013\u2014] | \(|\)(?: |$)|\.\.\.|\u2026")
-
-
-def phrases_in(note: str) -> list[str]:
-    """What in a note may be upstream's own words, likeliest first.
-
-    That is whatever is in quotation marks, and then the note, what follows a label such as
-    "Bug fixes:", and each clause. Never a mere run of words, which could drop a "not".
-    """
-    note = " ".join(note.split())
-    phrases = ["".join(match.groups("")) for match in _QUOTED.finditer(note)]
-    phrases.append(note)
-    phrases += [note[label.end() :] for label in _LABEL.finditer(note)][:_MOST_TRIED]
-    phrases += sorted(_BETWEEN_CLAUSES.split(note), key=len, reverse=True)
-    trimmed = (phrase.strip(" .,;\u2026'\"") for phrase in phrases)
-    long_enough = (phrase for phrase in trimmed if len(phrase.split()) >= _FEWEST_WORDS)
-    return list(dict.fromkeys(long_enough))[:_MOST_TRIED]
-
-
-def lacks_a_quote(citation: Citation) -> bool:
-    """Whether it has no quote, and a note that may hold one."""
-    receipt = citation.receipt
-    if citation.in_body or receipt.quote or not citation.link.traits.takes_quote:
-        return False
-    return bool(receipt.note and phrases_in(receipt.note))
+# Each run of words costs a check, so only a note's start is searched for them.
+_MOST_RUN_WORDS = 40
+# A note often rewords an entry slightly. So many words in a row are seldom shared by chance.
+_RUN_WORDS = 7
+_NEGATION = re.compile(r"\b(?:no|not|never|cannot|without)\b|n['\u2019]t\b", re.I)
 
 
 def plan_quotes(base: Base, options: Options) -> Pinning:
     """Each phrase is checked as `verify` would check it, so what is added will be found."""
     plan = start_pinning(base)
     records = [record for record in base.records if any(map(lacks_a_quote, record.citations))]
-
-    def try_phrases(run: Run) -> dict[Record, list[ReceiptResult]]:
-        return run.check_links({record: list(_trials(record)) for record in run.records})
-
-    for record, trials in with_sources(base.only(records), options, try_phrases).items():
-        _add_quotes(plan, record, trials)
+    for record, searches in with_sources(base.only(records), options, _search_notes).items():
+        _add_quotes(plan, record, searches)
     return plan
 
 
-def _trials(record: Record) -> Iterator[Citation]:
-    """Each receipt that lacks a quote, once with each phrase of its note."""
-    for citation in filter(lacks_a_quote, record.citations):
-        for phrase in phrases_in(citation.receipt.note or ""):
-            yield replace(citation, receipt=citation.receipt.model_copy(update={"quote": phrase}))
+@dataclass(slots=True)
+class _NoteSearch:
+    """The search for one receipt's quote."""
+
+    index: int
+    citation: Citation
+    found: ReceiptResult | None = None
+    is_part: bool = False
+    """The note rewords its evidence, and only a run of its words was found."""
+    first_trial: ReceiptResult | None = None
+    elsewhere: Diagnostic | None = None
+    """What is wrong with a phrase that was found, such as being under another version."""
+    runs_found: list[bool] = field(default_factory=list)
+
+    @property
+    def note(self) -> str:
+        return self.citation.receipt.note or ""
+
+    def take_first_good(self, trials: list[ReceiptResult]) -> None:
+        for trial in trials:
+            self.first_trial = self.first_trial or trial
+            if _is_good(trial):
+                self.found = trial
+                return
+            if trial.check.proof == "content":
+                self.elsewhere = self.elsewhere or trial.diagnostics[0]
 
 
-def _add_quotes(plan: Pinning, record: Record, trials: list[ReceiptResult]) -> None:
+def _search_notes(run: Run) -> dict[Record, list[_NoteSearch]]:
+    searches: dict[Record, list[_NoteSearch]] = {}
+    for record in run.records:
+        numbered = enumerate(record.citations)
+        searches[record] = [_NoteSearch(i, each) for i, each in numbered if lacks_a_quote(each)]
+
+    for search, trials in _try(run, searches, lambda search: phrases_in(search.note)):
+        search.take_first_good(trials)
+    for search, trials in _try(run, searches, _runs_of_words):
+        search.runs_found = [_is_good(trial) for trial in trials]
+    for search, trials in _try(run, searches, _longest_run_found):
+        search.is_part = True
+        search.take_first_good([each for each in trials if _agrees_in_negation(search.note, each)])
+    return searches
+
+
+def _try(
+    run: Run,
+    searches: Mapping[Record, list[_NoteSearch]],
+    phrases_of: Callable[[_NoteSearch], list[str]],
+) -> list[tuple[_NoteSearch, list[ReceiptResult]]]:
+    """For each search that is still open, check its receipt with each phrase as the quote."""
+    asked = []
+    links: dict[Record, list[Citation]] = defaultdict(list)
+    for record, own in searches.items():
+        for search in own:
+            phrases = [] if search.found else phrases_of(search)
+            asked.append((record, search, len(phrases)))
+            for phrase in phrases:
+                receipt = search.citation.receipt.model_copy(update={"quote": phrase})
+                links[record].append(replace(search.citation, receipt=receipt))
+    results = {record: iter(own) for record, own in run.check_links(links).items()}
+    return [(search, list(islice(results[record], n))) for record, search, n in asked if n]
+
+
+def _is_good(trial: ReceiptResult) -> bool:
+    return trial.check.proof == "content" and not trial.diagnostics
+
+
+def _runs_of_words(search: _NoteSearch) -> list[str]:
+    """Each run of `_RUN_WORDS` words of the note, from its first word on."""
+    words = search.note.split()[:_MOST_RUN_WORDS]
+    starts = range(len(words) - _RUN_WORDS + 1)
+    return [trimmed_phrase(" ".join(words[start : start + _RUN_WORDS])) for start in starts]
+
+
+def _longest_run_found(search: _NoteSearch) -> list[str]:
+    """The words of the longest series of runs that were all found."""
+    best_start, best_length, start = 0, 0, 0
+    for is_found, series in groupby(search.runs_found):
+        length = len(list(series))
+        if is_found and length > best_length:
+            best_start, best_length = start, length
+        start += length
+    if not best_length:
+        return []
+    words = search.note.split()[best_start : best_start + best_length + _RUN_WORDS - 1]
+    return [trimmed_phrase(" ".join(words))]
+
+
+def _agrees_in_negation(note: str, trial: ReceiptResult) -> bool:
+    """Part of a note can't be its quote if the rest has a "not" that the evidence lacks."""
+    evidence = trial.check.excerpt.text if trial.check.excerpt else ""
+    return not _NEGATION.search(note) or bool(_NEGATION.search(evidence))
+
+
+def _add_quotes(plan: Pinning, record: Record, searches: list[_NoteSearch]) -> None:
     edit = unchanged_since_read(record)
     text = edit.text
-    for index, citation in enumerate(record.citations):
-        own = [trial for trial in trials if _is_trial_of(trial, citation)]
-        if not own:
+    for search in searches:
+        line = search.citation.line
+        if not search.found:
+            plan.outcomes.append(_why_not(record, search))
             continue
-        quote = _best_quote(own)
-        if not quote:
-            plan.outcomes.append(_why_not(record, citation, own[0]))
-            continue
-        location = (*record.lines.item("receipts", index), "quote")
+        tried = search.found.check.citation
+        assert tried and tried.receipt.quote
+        quote = " ".join(tried.receipt.quote.split()[:_MOST_WORDS])
+        location = (*record.lines.item("receipts", search.index), "quote")
         try:
             text = yaml_edit.in_front_matter(text, yaml_edit.add, location, quote)
         except yaml_edit.UnsafeEditError as error:
             hint = f"add this by hand: {quote}"
-            plan.outcomes.append(PinResult("error", record.file, citation.line, str(error), hint))
-        else:
-            plan.outcomes.append(PinResult("quoted", record.file, citation.line, shorten(quote)))
+            plan.outcomes.append(PinResult("error", record.file, line, str(error), hint))
+            continue
+        advice = None
+        if search.is_part:
+            advice = "the rest of the note is not in the evidence word for word: compare them"
+        plan.outcomes.append(PinResult("quoted", record.file, line, shorten(quote), advice))
     if text != edit.text:
         plan.edits.append(edit.to(text))
 
 
-def _is_trial_of(trial: ReceiptResult, citation: Citation) -> bool:
-    tried = trial.check.citation
-    assert tried
-    return tried.link is citation.link
-
-
-def _best_quote(trials: list[ReceiptResult]) -> str | None:
-    for trial in trials:
-        check = trial.check
-        if check.proof == "content" and check.citation and check.citation.receipt.quote:
-            return " ".join(check.citation.receipt.quote.split()[:_MOST_WORDS])
-    return None
-
-
-def _why_not(record: Record, citation: Citation, trial: ReceiptResult) -> PinResult:
-    check = trial.check
+def _why_not(record: Record, search: _NoteSearch) -> PinResult:
+    assert search.first_trial
+    check, line = search.first_trial.check, search.citation.line
+    if search.elsewhere:
+        message = f"some of its note was found, but {search.elsewhere.message}"
+        return PinResult("unquoted", record.file, line, message, "read it, and cite it by hand")
     if check.status == "listed":
         message = "the page has no saved copy to look in"
         hint = "run `kbgen pin --pages`; if it shows a changelog, list it in `changelog.urls`"
-        return PinResult("unchecked", record.file, citation.line, message, hint)
+        return PinResult("unchecked", record.file, line, message, hint)
     if check.status == "unchecked":
-        return PinResult("unchecked", record.file, citation.line, check.message, check.hint)
-    return PinResult("unquoted", record.file, citation.line, "its note is in the author's words")
+        return PinResult("unchecked", record.file, line, check.message, check.hint)
+    return PinResult("unquoted", record.file, line, "the note's words are not in the evidence")

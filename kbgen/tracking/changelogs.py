@@ -11,7 +11,7 @@ from kbgen.evidence.git.store import Peeled, Store
 from kbgen.evidence.upstream import Upstream
 from kbgen.records.version_names import version_in, version_key
 from kbgen.results import Excerpt
-from kbgen.tracking.quotes import cuts_a_word, find_rendered_quote
+from kbgen.tracking.quotes import RenderedText, cuts_a_word, find_rendered_quote
 from kbgen.tracking.sections import Section, read_sections
 
 _NAMES = ("changelog", "changes", "history", "news", "release-notes", "release_notes", "releases")
@@ -60,6 +60,8 @@ class ChangelogFile:
 
     def find(self, quote: str, sections: Iterable[Section]) -> Entry | None:
         """The first entry that has the quote in whole words; or else, inside a word."""
+        if not self.mentions(quote):
+            return None
         inside_a_word = None
         for section in sections:
             text = "\n".join(self.lines[section.start - 1 : section.end])
@@ -93,7 +95,11 @@ class ChangelogFile:
 
     def mentions(self, quote: str) -> bool:
         """Whether the quote is anywhere in the file, in a section or not."""
-        return find_rendered_quote(quote, "\n".join(self.lines)) is not None
+        return self._whole.has(quote)
+
+    @cached_property
+    def _whole(self) -> RenderedText:
+        return RenderedText("\n".join(self.lines))
 
     def repeating(self, lines: Iterable[str]) -> list[Section]:
         """The released sections that have each of these lines, as a backport's often does."""

@@ -46,6 +46,24 @@ def find_rendered_quote(quote: str, text: str) -> Span | None:
     return (offsets[place[0]], offsets[place[1] - 1] + 1) if place else literal
 
 
+class RenderedText:
+    """A long text in which many quotes are sought, as `find_rendered_quote` would seek them."""
+
+    def __init__(self, text: str) -> None:
+        self._as_written = " ".join(text.split())
+        self._as_shown = self._shown(text)
+
+    def has(self, quote: str) -> bool:
+        if " ".join(quote.split()) in self._as_written:
+            return True
+        shown = self._shown(quote)
+        return bool(shown) and shown in self._as_shown
+
+    @staticmethod
+    def _shown(text: str) -> str:
+        return " ".join(_MARKUP.sub("", text).translate(_TYPOGRAPHY).split())
+
+
 def places_of_quote(quote: str, text: str) -> Iterator[tuple[Span, Span]]:
     """Each place where it stands: the slice, and its first and last line."""
     line, counted = 1, 0

@@ -2,7 +2,7 @@
 
 import pytest
 
-from kbgen.authoring.quotes_from_notes import phrases_in
+from kbgen.authoring.note_phrases import phrases_in
 from kbgen.records.base import load_base
 from tests.support.upstream import HOME
 from tests.support.web import Website, html
@@ -117,6 +117,35 @@ def test_a_note_that_quotes_its_evidence_becomes_a_quote(kb, upstream, commit):
         "TRIES",
     ]
     assert [check["proof"] for check in kb.verify(upstream).checks()][:2] == ["content"] * 2
+
+
+ENTRY = "Hooks run in the order in which they were added, and once"
+
+
+def test_a_reworded_note_gives_the_words_that_it_shares(kb, upstream):
+    commit = upstream.commit({"CHANGELOG.md": NOTES.replace("First.", ENTRY)})
+    upstream.tag("v1.0.0")
+    upstream.tag("v1.1.0")
+    url = upstream.link(commit, "CHANGELOG.md")
+    reworded = "Hooks now run in the order in which they were added to the list"
+    kb.finding(
+        {"url": url, "note": reworded, "versions": ["1.0.0"]},
+        {"url": url, "note": reworded.replace("now", "never"), "versions": ["1.0.0"]},
+        {"url": url, "note": ENTRY, "versions": ["1.1.0"]},
+    )
+    run = kb.run("pin", "--quotes", "--repo", f"widget={upstream.url}")
+    assert quotes(kb) == ["run in the order in which they were added", None, None]
+    assert "some of its note was found, but the entry stands under 1.0.0" in run.out
+
+
+@pytest.mark.parametrize(("quote", "pinned"), [("one", 0), ("two", 2), ("three", 0), (None, 0)])
+def test_a_branch_is_pinned_where_its_quote_arrived_if_that_was_soon(kb, upstream, quote, pinned):
+    texts = {"05-30": "one", "06-02": "one!", "06-03": "one two", "07-01": "one two three"}
+    commits = [upstream.commit({"f.md": text}, on=f"2026-{day}") for day, text in texts.items()]
+    receipt = {"url": f"{HOME}/blob/main/f.md"} | ({"quote": quote} if quote else {})
+    path = kb.finding(receipt)
+    assert kb.run("pin", "--repo", f"widget={upstream.url}").code == 0
+    assert commits[pinned] in path.read_text()
 
 
 def test_a_note_is_sought_in_a_saved_page_and_never_on_the_web(kb):

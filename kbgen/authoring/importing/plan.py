@@ -25,6 +25,7 @@ from kbgen.authoring.importing.osv.convert import read_findings
 from kbgen.authoring.importing.osv.pairing import pair_fixes
 from kbgen.authoring.importing.sources import Sources
 from kbgen.authoring.importing.stamps import Stamp, is_later, stamped, stamps_in
+from kbgen.authoring.note_phrases import lacks_a_quote
 from kbgen.authoring.wording import some
 from kbgen.authoring.yaml_writer import as_read, block
 from kbgen.errors import KbgenError
@@ -58,6 +59,8 @@ class ImportPlan:
     skipped: list[Path] = field(default_factory=list)
     lacking: Counter[str] = field(default_factory=Counter)
     """How many of the new findings lack each required field."""
+    quotable: int = 0
+    """How many receipts have no quote, and a note that may hold one."""
     unpinned: int = 0
     untitled: int = 0
     unattached: int = 0
@@ -250,6 +253,7 @@ class _Writer:
         if record.meta.kind == "finding":
             plan.statuses[fields.get("status", "published")] += 1
             plan.lacking.update(lacking)
+        plan.quotable += sum(map(lacks_a_quote, record.citations))
         plan.unpinned += unpinned
         plan.untitled += finding.untitled
         plan.problems += finding.problems

@@ -115,6 +115,9 @@ def _needs(plan: ImportPlan, verbose: bool) -> Iterator[str]:
         yield f"{count(number, 'finding')} without `{name}`: `kbgen validate` lists them."
     if plan.untitled:
         yield f"{count(plan.untitled, 'record')} with no title but the words of the id."
+    if plan.quotable:
+        notes = count(plan.quotable, "receipt's note", "receipts' notes")
+        yield f"{notes} may quote the evidence: `kbgen pin --quotes` finds out. Run it first."
     if plan.unpinned:
         yield f"{count(plan.unpinned, 'link')} at a branch, a tag or a short id: run `kbgen pin`."
     if plan.added["guide"]:
