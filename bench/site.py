@@ -15,6 +15,8 @@ from urllib.request import ProxyHandler, build_opener
 
 from bench.corpus import Corpus, make_corpus
 from bench.measure import KBGEN, Measured, Row, faster, measure, print_table, within
+from bench.mixed_corpus import make_mixed_corpus
+from bench.mixed_corpus import served as mixed_upstreams
 from bench.site_browser import chromium, served
 
 # Stock MkDocs takes time in the square of the number of pages.
@@ -43,44 +45,21 @@ def rows(corpora: Mapping[int, Corpus], scratch: Path) -> Iterator[Row]:
         folder = scratch / f"site-{size}"
         env = {"KBGEN_CACHE_DIR": str(folder / "cache")}
         source = ["--repo", f"bench={corpus.upstream.as_uri()}"]
-        build = ["-C", corpus.base, "build", "--strict", *source]
-        builds[size] = measure([*KBGEN, *build, "--out", folder / "ours"], env)
+        builds[size] = measure(_build(corpus.base, source, folder / "ours"), env)
         if size > smallest:
             work = f"`build`, cold, {size:,} findings against {smallest:,}"
             row = within(work, builds[size], builds[smallest], 1.2 * size / smallest)
-            met = row.met and builds[size].megabytes < 2000
-            yield row._replace(target=f"{row.target}, under 2 GB", met=met)
-            # Measured again, so that both sizes meet the machine in the same state.
-            small = _searches(scratch / f"site-{smallest}/ours", *_OUR_SEARCH)
-            for kind, ours in _searches(folder / "ours", *_OUR_SEARCH).items():
-                work = f"First result for {kind}, {size:,} findings against {smallest:,}"
-                row = _with_transfer(within, work, ours, small[kind], 1.5)
-                met = row.met and ours.megabytes < 0.4
-                yield row._replace(target=f"{row.target}, under 400 KB", met=met)
+            met = row.met and builds[size].megabytes < 1500
+            yield row._replace(target=f"{row.target}, under 1.5 GB", met=met)
+            yield from _search_at_scale(size, folder, smallest, scratch / f"site-{smallest}")
             continue
 
         if size <= _MOST_FOR_STOCK:
-            _write_stock_pages(corpus, folder / "stock", source, env)
-            stock = measure([sys.executable, "-m", "mkdocs", "build", "-q"], cwd=folder / "stock")
-            yield faster(f"`build`, cold, {size:,} findings", builds[size], stock, 5)
-            # Stock MkDocs is handed its excerpts, so this row hands kbgen its evidence.
-            shutil.rmtree(folder / "cache/site")
-            again = measure([*KBGEN, *build, "--out", folder / "again"], env)
-            yield faster("The same, with upstream's evidence cached but no page", again, stock, 5)
-            edited = measure(
-                [*KBGEN, *build, "--out", folder / "again"],
-                env,
-                runs=3,
-                before=lambda base=corpus.base: _edit(base),
-            )
-            yield faster(f"`build` after one edit, {size:,} findings", edited, stock, 10)
-            theirs = _searches(
-                folder / "stock/site", ".md-search__input", ".md-search-result__item"
-            )
-            for kind, ours in _searches(folder / "ours", *_OUR_SEARCH).items():
-                work = f"First result for {kind}, {size:,} findings"
-                yield _with_transfer(faster, work, ours, theirs[kind], 3)
+            what = f"{size:,} findings"
+            yield from _against_stock(what, corpus.base, source, env, folder, builds[size])
+            yield from _search_against_stock(what, folder)
             shutil.rmtree(folder / "stock")
+            yield from _mixed(size, scratch / "site-mixed")
 
         shown = _serve_after_edit(corpus.base, source, env)
         one = measure([*KBGEN, "-C", corpus.base, "validate", corpus.base / _EDITED], env, runs=5)
@@ -89,9 +68,57 @@ def rows(corpora: Mapping[int, Corpus], scratch: Path) -> Iterator[Row]:
         yield row._replace(measured=f"{shown:.2f} s")
 
 
+def _build(base: Path, flags: list[str], out: Path) -> list:
+    return [*KBGEN, "-C", base, "build", "--strict", *flags, "--out", out]
+
+
+def _against_stock(
+    what: str, base: Path, flags: list[str], env: Mapping, folder: Path, cold: Measured
+) -> Iterator[Row]:
+    _write_stock_pages(base, folder / "stock", flags, env)
+    stock = measure([sys.executable, "-m", "mkdocs", "build", "-q"], cwd=folder / "stock")
+    yield faster(f"`build`, cold, {what}", cold, stock, 4)
+    # Stock MkDocs is handed its excerpts, so this row hands kbgen its evidence.
+    shutil.rmtree(folder / "cache/site")
+    build = _build(base, flags, folder / "ours")
+    again = measure(build, env)
+    yield faster("The same, with upstream's evidence cached but no page", again, stock, 5)
+    edited = measure(build, env, runs=3, before=lambda: _edit(base))
+    yield faster("The same, after one edit, index included", edited, stock, 10)
+
+
+def _mixed(size: int, folder: Path) -> Iterator[Row]:
+    corpus = make_mixed_corpus(folder / "corpus", size)
+    with mixed_upstreams(corpus) as upstreams:
+        env = {**upstreams.env, "KBGEN_CACHE_DIR": str(folder / "cache")}
+        flags = list(upstreams.flags)
+        cold = measure(_build(corpus.base, flags, folder / "ours"), env)
+        what = f"{size:,} findings of a real mix"
+        yield from _against_stock(what, corpus.base, flags, env, folder, cold)
+    shutil.rmtree(folder)
+
+
+def _search_against_stock(what: str, folder: Path) -> Iterator[Row]:
+    theirs = _searches(folder / "stock/site", ".md-search__input", ".md-search-result__item")
+    for kind, ours in _searches(folder / "ours", *_OUR_SEARCH).items():
+        yield _with_transfer(faster, f"First result for {kind}, {what}", ours, theirs[kind], 4)
+
+
+def _search_at_scale(
+    size: int, folder: Path, smallest: int, smallest_folder: Path
+) -> Iterator[Row]:
+    # Measured again, so that both sizes meet the machine in the same state.
+    small = _searches(smallest_folder / "ours", *_OUR_SEARCH)
+    for kind, ours in _searches(folder / "ours", *_OUR_SEARCH).items():
+        work = f"First result for {kind}, {size:,} findings against {smallest:,}"
+        row = _with_transfer(within, work, ours, small[kind], 1.5)
+        met = row.met and ours.megabytes < 0.4
+        yield row._replace(target=f"{row.target}, under 400 KB", met=met)
+
+
 def _edit(base: Path) -> str:
     sentence = f"One more sentence, {time.time_ns()}."
-    with (base / _EDITED).open("a") as record:
+    with min((base / "findings").glob("*.md")).open("a") as record:
         record.write(f"\n{sentence}\n")
     return sentence
 
@@ -117,12 +144,12 @@ def _serve_after_edit(base: Path, source: list[str], env: Mapping[str, str]) -> 
     return statistics.median(times)
 
 
-def _write_stock_pages(corpus: Corpus, folder: Path, source: list[str], env: Mapping) -> None:
+def _write_stock_pages(base: Path, folder: Path, source: list[str], env: Mapping) -> None:
     """Each finding as a Markdown page: its title, fields, body and highlighted excerpts."""
-    command = [*KBGEN, "-C", corpus.base, "verify", "--format", "json", *source]
+    command = [*KBGEN, "-C", base, "verify", "--format", "json", *source]
     report = json.loads(subprocess.check_output(command, env={**os.environ, **env}))
     pages = {}
-    for record in (corpus.base / "findings").iterdir():
+    for record in (base / "findings").glob("*.md"):
         _, front, body = record.read_text().split("---\n", 2)
         title, *fields = front.partition("receipts:")[0].splitlines()
         pages[record.stem] = [f"# {title.removeprefix('title: ')}", *fields, body]

@@ -47,6 +47,7 @@ class Finding(NamedTuple):
     """The author's words and the excerpts."""
     whole: str
     """All that its page says, in lower case."""
+    links: str
 
 
 class Query(NamedTuple):
@@ -71,7 +72,8 @@ def read_findings(site: Path) -> dict[str, Finding]:
         page = BeautifulSoup((site / unquote(address) / "index.html").read_text(), "html.parser")
         text = "\n".join(part.get_text() for part in page.select(_TEXT))
         whole = " ".join(page.article.get_text().lower().split())
-        findings[address] = Finding(record["title"], text, whole)
+        links = " ".join(link["href"] for link in page.article.select("a[href^=http]"))
+        findings[address] = Finding(record["title"], text, whole, links)
     return findings
 
 
@@ -124,7 +126,7 @@ def queries(findings: list[Finding], sample: int, seed: int) -> dict[str, list[Q
         "A title": [Query(f.title, lambda other, f=f: other.title == f.title) for f in some()],
         "Nonsense": [Query(text, None) for text in nonsense],
         "A commit's whole id": [
-            Query(_whole(cited, dice), _has(cited[:7])) for cited in drawn(_COMMIT)
+            Query(_whole(cited, findings, dice), _has(cited[:7])) for cited in drawn(_COMMIT)
         ],
         "An id in capitals": [
             Query(cited.upper(), _has(cited)) for cited in drawn(_COMMIT, _ADVISORY)
@@ -143,9 +145,12 @@ def _has(text: str, form: str = "{}") -> Callable[[Finding], object]:
     return lambda finding: re.search(form.format(re.escape(text.lower())), finding.whole)
 
 
-def _whole(commit: str, dice: random.Random) -> str:
-    """An id of 40 digits that starts with what a finding cites."""
-    return commit + "".join(dice.choices("0123456789abcdef", k=40 - len(commit)))
+def _whole(cited: str, findings: list[Finding], dice: random.Random) -> str:
+    """The 40 digits of a commit that a page shows in short: from a link, or else made up."""
+    made_up = cited + "".join(dice.choices("0123456789abcdef", k=40 - len(cited)))
+    links = " ".join(finding.links for finding in findings)
+    known = re.search(rf"\b(?={cited})[0-9a-f]{{40}}\b", links)
+    return known[0] if known else made_up
 
 
 def _mistyped(word: str, dice: random.Random) -> str:

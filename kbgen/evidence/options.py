@@ -20,5 +20,7 @@ class Options:
     """A file from `kbgen archive`, to read instead of any upstream."""
     progress: Callable[[str], None] = _silent
     """Called with a few words on the work in hand."""
+    drafts: bool = False
+    """Whether drafts get states too, as they do in a preview."""
     on_receipts: Callable[[Iterable[RecordResult]], None] = _silent
     """Called once the receipts are checked, so that a build can start on their excerpts."""

@@ -110,7 +110,8 @@ def with_sources(base: Base, options: Options, work: Callable[[Run], R], states:
         names |= sources_cited(record)
         names.update(record.covers)
         meta = record.meta
-        needs_own_source = meta.searches or meta.states_a_range or (states and meta.has_states)
+        gets_states = states and meta.gets_states(options.drafts)
+        needs_own_source = meta.searches or meta.states_a_range or gets_states
         if record.source and needs_own_source:
             names.add(record.source)
     return with_these_sources(base, names, records, options, work)

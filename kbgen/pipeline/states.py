@@ -86,7 +86,7 @@ def with_states(
         if record.meta.probes:
             result = replace(result, probes=probe_results(record))
         index = run.sources.get(record.source or "")
-        if not index or not record.meta.has_states:
+        if not index or not record.meta.gets_states(run.options.drafts):
             return result
         checked = ranges.get(record) or CheckedRange([], None, RangeVerdict())
         stated = checked.stated or StatedRange(run.version_sets(index.name), None, (), ())

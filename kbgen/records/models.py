@@ -303,3 +303,7 @@ class FrontMatter(Model):
     def has_states(self) -> bool:
         """Whether it is a current finding, and so has a state in each release."""
         return self.kind == "finding" and self.status in ("published", "imported")
+
+    def gets_states(self, drafts: bool) -> bool:
+        """As `has_states`, in a run that may also work them out for drafts."""
+        return self.has_states or (drafts and self.kind == "finding" and self.status == "draft")

@@ -13,6 +13,7 @@ from tests.support.upstream import HOME, Upstream, numbered
 
 SMALL_PHONE = {"width": 390, "height": 664}
 CHANGELOG = "# Changes\n\n## 0.6.0\n\n- Added `zip_all` for archives.\n\n## 0.5.0\n\n- First.\n"
+TOOL = "class Tool:\n    def run(self):\n        tries = 1\n        return send(tries)\n\n\nOTHER = 2\n"
 
 expect.set_options(timeout=15_000)
 
@@ -22,13 +23,18 @@ def site(tmp_path_factory):
     """The lines of `edited` change in 0.7.0, and those of `kept` never do."""
     folder = tmp_path_factory.mktemp("reading")
     kb, upstream = KnowledgeBase(folder / "base"), Upstream(folder / "upstream")
-    pin = upstream.commit({"app.txt": numbered(90), "kept.txt": numbered(3)}, on="2026-01-01")
+    pin = upstream.commit(
+        {"app.txt": numbered(90), "kept.txt": numbered(3), "tool.py": TOOL}, on="2026-01-01"
+    )
     upstream.tag("v0.5.0")
     change = upstream.commit({"CHANGELOG.md": CHANGELOG}, on="2026-02-01")
     upstream.tag("v0.6.0")
     edited = numbered(90).replace("number 4\n", "four\n")
     for month, version in ((3, "0.7.0"), (4, "0.8.0")):
-        upstream.commit({"app.txt": edited, "v": version}, on=f"2026-0{month}-01")
+        upstream.commit(
+            {"app.txt": edited, "v": version, "tool.py": TOOL.replace("1", "3")},
+            on=f"2026-0{month}-01",
+        )
         upstream.tag(f"v{version}")
 
     kept = upstream.link(pin, "kept.txt", 2)
@@ -41,6 +47,9 @@ def site(tmp_path_factory):
         related=["kept", "elsewhere"],
     )
     kb.finding(kept, id="kept", title="Kept", consequence="Keep it.")
+    kb.finding(upstream.link(pin, "tool.py", 4), id="inside")
+    kb.finding(upstream.link(pin, "tool.py", 7), id="outside")
+    kb.finding(f"{HOME}/commit/{change}", id="defect", title="A change")
     kb.finding(id="elsewhere", kind="guide", title="Elsewhere", source=None, half=None)
     kb.finding(kept, id="wrong-channel", channel="main-unreleased")
     kb.finding(kept, id="right-channel", channel="tagged-release")
@@ -76,6 +85,24 @@ def test_a_release_or_a_whole_changelog_is_not_taken_for_the_change(site):
     known = "This change is in 0.6.0 to 0.8.0, going by"
     assert verdict(site, "commit") == f"{known} the commit history."
     assert verdict(site, "entry") == f"{known} upstream's changelog."
+
+
+def test_a_receipt_names_its_definition_and_a_release_shows_how_that_changed(site):
+    inside = page(site.folder, "findings/inside")
+    assert text(inside.select_one("#receipt-1 h3")) == "tool.py line 4, in Tool.run"
+    assert texts(inside, ".kb-strip > ol .kb-state") == ["Edited nearby"] * 2 + ["Same"] * 2
+    assert texts(inside, ".kb-strip > p")[0].endswith("but the code around them differs.")
+    for html in (inside, page(site.folder, "findings/inside/releases.html")):
+        assert texts(html, ".kb-changes summary") == ["The difference in Tool.run"]
+        assert texts(html, ".kb-changes ins") == ["+ tries = 3"]
+    assert texts(page(site.folder, "findings/outside"), ".kb-strip > ol .kb-state") == ["Same"] * 4
+
+
+def test_a_defect_that_cites_only_a_change_gives_no_all_clear(site, tab):
+    visit(tab, f"{site.url}findings/defect/?version=0.5.0")
+    expect(tab.locator(".kb-band .kb-state")).to_have_text(["Lacks this change", "Has this change"])
+    expect(tab.locator("#reply")).to_contain_text("0.5.0: Lacks this change.")
+    expect(tab.locator("#releases")).not_to_contain_text("Not in this version")
 
 
 def test_a_value_that_failed_its_check_says_so_where_it_stands(site):

@@ -110,6 +110,9 @@ def test_a_draft_is_shown_marked_and_searched_but_never_built(kb, upstream, smal
         tab.locator("#results h2 a").click()
         expect(tab).to_have_title(re.compile("^Draft: An aardvark"))
         expect(tab.locator(".kb-notice").first).to_contain_text(re.compile("draft", re.I))
+        expect(tab.locator(".kb-verdict")).to_contain_text("Applies in 1.0.0")
+        tab.goto(f"{url}findings/new/?version=1.0")
+        expect(tab.locator("#reply")).to_contain_text("1.0.0: Applies")
         assert small.build().code == 0
         tab.goto("about:blank")
     built = [path for path in small.site.rglob("*") if path.is_file()]

@@ -5,6 +5,7 @@ import signal
 import tempfile
 from collections.abc import Set
 from contextlib import closing, suppress
+from dataclasses import replace
 from pathlib import Path
 
 from kbgen.cli import arguments, printing
@@ -49,7 +50,7 @@ def run(args: argparse.Namespace) -> int:
     ):
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         with arguments.upstream_options(args) as options:
-            report = verify(load_base(root), options, compare=True)
+            report = verify(load_base(root), replace(options, drafts=True), compare=True)
         if not report.base.config_ok:
             printing.print_report(report, args)
             announce("The site was not built: kbgen.yml has errors.", args)
@@ -60,7 +61,7 @@ def run(args: argparse.Namespace) -> int:
             unshown |= changed
             try:
                 with arguments.upstream_options(args) as options:
-                    report = verify_again(report, unshown, options)
+                    report = verify_again(report, unshown, replace(options, drafts=True))
                 show(report, unshown)
                 unshown.clear()
             except KbgenError as error:

@@ -44,7 +44,7 @@ def _line(entry: PublishedRecord, root: str) -> str:
     parts = [_text(entry.summary)]
     if entry.successor and not entry.current:
         parts.append(f"Read instead: {_link(entry.successor, root)}.")
-    parts.append(_text(applicability.text(entry.result.states, entry.meta)))
+    parts.append(_text(applicability.text(entry.result.states, entry.meta, entry.result.checks)))
     if facts := _facts(entry):
         parts.append(f"({', '.join(facts)})")
     return f"- {_link(entry, root)}: {' '.join(filter(None, parts))}"

@@ -79,8 +79,7 @@ class RecordJobs:
         self._published = published
         self.site = SiteValues(published.config, published.checked_at.date(), url)
         self.sources = {
-            key: PublishedSource(key, source.settings, source.label, source.address, source.result)
-            for key, source in published.sources.items()
+            key: replace(source, entries=[]) for key, source in published.sources.items()
         }
 
     def job(self, entry: PublishedRecord) -> RecordJob:

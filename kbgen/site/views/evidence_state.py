@@ -11,6 +11,7 @@ from kbgen.results import Drift, RecordResult
 _STATES = {
     "unchanged": ("same", "Same", "Same"),
     "moved": ("same", "Moved", "Moved"),
+    "edited-around": ("partial", "Edited nearby", "Differs nearby"),
     "partial": ("partial", "Same in part", "Same in part"),
     "changed": ("changed", "Changed", "Differs"),
     "gone": ("gone", "Gone", "Absent"),
@@ -36,6 +37,13 @@ def evidence_state(result: RecordResult) -> str:
     if "package" in bases:
         return "package"
     return "saved-page" if "saved-page" in bases else "verified"
+
+
+def shown_state(drift: Drift) -> str:
+    """Lines that are the same in a definition that changed must not look untouched."""
+    if drift.definition_diff and drift.state in ("unchanged", "moved"):
+        return "edited-around"
+    return drift.state
 
 
 def shape_and_word(state: str, later: bool | None) -> tuple[str, str]:
@@ -78,7 +86,9 @@ class ReleaseCell:
                 return f"Each search gives the expected result {where}."
             what = "lines" if any(drift.kind == "lines" for drift in deciding) else "files"
             moved = ", in another place" if self.state == "moved" else ""
-            return f"The cited {what} are the same {where}{moved}."
+            edited = any(drift.definition_diff for drift in deciding)
+            around = ", but the code around them differs" if edited else ""
+            return f"The cited {what} are the same {where}{moved}{around}."
         if self.state == "gone" and cited["gone"] == cited.total():
             return f"The cited code is {'gone' if self.later else 'absent'} {where}."
         passages = _clause(
@@ -120,7 +130,10 @@ def by_release(result: RecordResult) -> dict[str, dict[str, ReleaseCell]]:
         if deciding := [drift for drift in drifts if not drift.context]:
             state = _overall(deciding)
             later = all(drift.later for drift in deciding if drift.state != "unchecked")
-            cell = ReleaseCell(release, state, *shape_and_word(state, later), later, drifts)
+            shown = state
+            if state in ("unchanged", "moved") and any(d.definition_diff for d in deciding):
+                shown = "edited-around"
+            cell = ReleaseCell(release, state, *shape_and_word(shown, later), later, drifts)
             found.setdefault(source, {})[release] = cell
     return found
 

@@ -115,7 +115,7 @@ def _fix(record: PublishedRecord) -> NewsItem | None:
         record,
         name=f"fixed {versions!a}",
         title=f"{headline}: {record.title}",
-        summary=applicability.text(result.states, meta) or f"{headline}.",
+        summary=applicability.text(result.states, meta, result.checks) or f"{headline}.",
         published=max(times),
         updated=max(times),
         anchor="#releases",

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
+from typing import NamedTuple
 
 from markupsafe import Markup
 
@@ -15,18 +16,51 @@ from kbgen.site.views import evidence_state
 from kbgen.site.views.entries import PublishedRecord, PublishedSource
 from kbgen.site.views.evidence_state import ReleaseCell
 
+# A longer diff starts folded, so that the next receipt's row stays in sight.
+_MOST_UNFOLDED_LINES = 15
+
+
+class ShownDiff(NamedTuple):
+    title: str
+    text: str
+
+    @property
+    def html(self) -> Markup:
+        return Markup(diff_html(self.text))
+
+    @property
+    def is_short(self) -> bool:
+        return self.text.count("\n") <= _MOST_UNFOLDED_LINES
+
+
+class _Followed(NamedTuple):
+    """A receipt or a search, as its finding's page shows it."""
+
+    name: str
+    anchor: str
+    definition: str | None = None
+
 
 @dataclass(frozen=True, slots=True)
 class ShownDrift:
     drift: Drift
     name: str
     anchor: str
+    definition: str | None
     shape: str
     word: str
 
     @property
-    def diff(self) -> Markup:
-        return Markup(diff_html(self.drift.diff or ""))
+    def diffs(self) -> list[ShownDiff]:
+        """Of the cited lines, and of the definition around them where that shows more."""
+        lines, whole = self.drift.diff, self.drift.definition_diff
+        diffs = []
+        if lines:
+            diffs.append(ShownDiff("The difference in the cited lines", lines))
+        if whole and _edits(whole) != _edits(lines or ""):
+            where = f"`{self.definition}`" if self.definition else "the code around them"
+            diffs.append(ShownDiff(f"The difference in {where}", whole))
+        return diffs
 
 
 @dataclass(frozen=True)
@@ -64,49 +98,68 @@ class Strip:
 
 def has_differences(drifts: Iterable[Drift]) -> bool:
     """Whether there is anything to put on a page of differences."""
-    return any(d.source and d.state not in ("unchanged", "unchecked") for d in drifts)
+    for drift in drifts:
+        if drift.source and (
+            drift.definition_diff or drift.state not in ("unchanged", "unchecked")
+        ):
+            return True
+    return False
 
 
 def strips_of(entry: PublishedRecord, sources: Mapping[str, PublishedSource]) -> list[Strip]:
     """One for each source that the finding cites, its own first."""
     strips = []
-    for key, found in entry.releases.items():
+    for key, by_name in entry.releases.items():
         source = sources[key]
-        if cells := [found[name] for name in source.result.compared if name in found]:
-            own = source is entry.source
-            runs = list(_runs(entry, cells, "" if own else f"{key}-"))
-            strips.append(
-                Strip(source, own, runs, any(cell.state != "unchecked" for cell in cells))
-            )
+        cells = [by_name[name] for name in source.result.compared if name in by_name]
+        if not cells:
+            continue
+        own = source is entry.source
+        runs = list(_runs(entry, cells, "" if own else f"{key}-"))
+        compared = any(cell.state != "unchecked" for cell in cells)
+        strips.append(Strip(source, own, runs, compared))
     return sorted(strips, key=lambda strip: not strip.own)
 
 
 def _runs(
     entry: PublishedRecord, cells: Sequence[ReleaseCell], prefix: str
 ) -> Iterator[ReleaseRun]:
-    names = _names(entry)
+    followed = _followed(entry)
     for _, group in groupby(reversed(cells), _outcome):
         alike = list(group)
-        changes = [
-            ShownDrift(
-                d, *names[d.line, d.target], *evidence_state.shape_and_word(d.state, d.later)
-            )
-            for d in alike[0].drift
-            if d.state != "unchanged" and not (d.context and d.state == "unchecked")
-        ]
+        changes = []
+        for drift in filter(_is_worth_a_row, alike[0].drift):
+            mark = evidence_state.shape_and_word(evidence_state.shown_state(drift), drift.later)
+            changes.append(ShownDrift(drift, *followed[drift.line, drift.target], *mark))
         yield ReleaseRun(addresses.release_anchor(prefix + alike[0].release), alike, changes)
 
 
+def _is_worth_a_row(drift: Drift) -> bool:
+    if drift.state == "unchanged":
+        return bool(drift.definition_diff)
+    return not (drift.context and drift.state == "unchecked")
+
+
 def _outcome(cell: ReleaseCell) -> object:
-    return [(d.state, d.later, d.place, d.diff, d.candidates, d.hits) for d in cell.drift]
+    return [
+        (d.state, d.later, d.place, d.diff, d.definition_diff, d.candidates, d.hits)
+        for d in cell.drift
+    ]
 
 
-def _names(entry: PublishedRecord) -> dict[tuple[int, str], tuple[str, str]]:
-    """The name and anchor of each receipt and search, by what a Drift knows of it."""
-    names = {}
+def _edits(diff: str) -> list[str]:
+    return [line for line in diff.split("\n") if line.startswith(("+", "-"))]
+
+
+def _followed(entry: PublishedRecord) -> dict[tuple[int, str], _Followed]:
+    """Each receipt and search, by what a Drift knows of it."""
+    checks = entry.result.checks
+    definitions = {(check.line, check.target): check.definition for check in checks}
+    followed = {}
     for number, citation in enumerate(entry.record.citations, 1):
-        names[citation.line, citation.receipt.url] = (f"Receipt {number}", f"receipt-{number}")
-    searches = (check for check in entry.result.checks if check.kind == "search")
+        key = (citation.line, citation.receipt.url)
+        followed[key] = _Followed(f"Receipt {number}", f"receipt-{number}", definitions.get(key))
+    searches = (check for check in checks if check.kind == "search")
     for number, check in enumerate(searches, 1):
-        names[check.line, check.target] = (f"Search {number}", f"search-{number}")
-    return names
+        followed[check.line, check.target] = _Followed(f"Search {number}", f"search-{number}")
+    return followed
