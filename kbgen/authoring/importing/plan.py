@@ -4,7 +4,7 @@ import itertools
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -101,7 +101,8 @@ def plan_import(
     advisories = (item for item in found.inputs if item.form == "osv")
     from_advisories = read_findings(advisories, sources, plan.problems)
     config = _add_sources(plan, base, sources)
-    if unread := pair_fixes((each.fixes for each in from_advisories), config, options or Options()):
+    fixes = [each.fixes for each in from_advisories]
+    if unread := pair_fixes(fixes, replace(base, config=config), options or Options()):
         plan.advice.append(
             f"{count(len(unread), 'source')} whose history could not be read, so fixed versions "
             f"are not paired with their commits: import again when it can be ({some(unread)})."

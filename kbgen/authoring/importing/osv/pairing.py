@@ -7,13 +7,10 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
 
-from kbgen.cache import Cache, cache_dir
-from kbgen.evidence.git import process
-from kbgen.evidence.git.batching import run_batched
 from kbgen.evidence.options import Options
 from kbgen.evidence.unavailable import UnavailableError
-from kbgen.evidence.upstream import Upstream, open_upstreams
-from kbgen.records.config import Config
+from kbgen.pipeline.run import Run, with_these_sources
+from kbgen.records.base import Base
 from kbgen.records.permalinks import Link
 from kbgen.releases.presence import Evidence, presence
 from kbgen.releases.release_list import ReleaseList
@@ -57,37 +54,32 @@ class Fixes:
         return [*({"url": url, "version": version} for url, version in self.pairs), *alone]
 
 
-def pair_fixes(every: Iterable[Fixes], config: Config, options: Options) -> list[str]:
+def pair_fixes(every: Iterable[Fixes], base: Base, options: Options) -> list[str]:
     """Fill in the pairs. Returns the sources whose history could not be read."""
     by_source: dict[str, list[Fixes]] = defaultdict(list)
     for fixes in every:
         if fixes.needs_history:
             by_source[fixes.source].append(fixes)
     names = sorted(by_source)
+
+    def work(run: Run) -> None:
+        for name, index in run.sources.items():
+            with contextlib.suppress(UnavailableError):
+                _pair_in(run, index, by_source[name])
+
     for start in range(0, len(names), _SOURCES_AT_ONCE):
-        with (
-            open_upstreams(config, names[start : start + _SOURCES_AT_ONCE], options) as upstreams,
-            contextlib.closing(_results_cache()) as cache,
-        ):
-            for name, upstream in upstreams.items():
-                options.progress(f"Pairing the fixed versions of {name} with their commits")
-                with contextlib.suppress(UnavailableError):
-                    _pair_in(upstream, cache, by_source[name])
+        with_these_sources(base, names[start : start + _SOURCES_AT_ONCE], (), options, work)
     return [name for name in names if not all(fixes.was_read for fixes in by_source[name])]
 
 
-def _results_cache() -> Cache:
-    return Cache(cache_dir() / "results" / "all.sqlite", process.version())
-
-
-def _pair_in(upstream: Upstream, cache: Cache, every: list[Fixes]) -> None:
+def _pair_in(run: Run, index: SourceIndex, every: list[Fixes]) -> None:
     """Raises UnavailableError."""
+    upstream = index.upstream
     if not upstream.has_live_refs:
         return
     # Only a tag has a history, so no registry need be asked.
     upstream.packages = None
-    index = SourceIndex(upstream, cache if upstream.may_use_cache else Cache(None))
-    found = run_batched([upstream.store], partial(_pairs, index), every)
+    found = run.each(f"Pairing the fixes of {index.name}", partial(_pairs, index), every)
     for fixes, pairs in zip(every, found, strict=True):
         fixes.pairs = pairs
         fixes.was_read = not upstream.outage
