@@ -1,23 +1,19 @@
 """What a record's search finds in other trees than the one that it names."""
 
 import bisect
-from collections import defaultdict
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 
-from kbgen.checks.search_likeness import Likeness, likenesses
-from kbgen.checks.search_run import judge
-from kbgen.evidence.git.batching import gather
+from kbgen.checks.search_run import SearchResult, judge_all
 from kbgen.evidence.snapshot import Snapshot
 from kbgen.evidence.unavailable import UnavailableError
 from kbgen.phrasing import count, shorten
 from kbgen.releases.answers import Presence, Reason, Ruling
 from kbgen.releases.default_branch import OnMain
-from kbgen.releases.release_set import ReleaseSet
+from kbgen.releases.release_set import ReleaseSet, add_to
 from kbgen.releases.source_index import SourceIndex
 from kbgen.results import SearchRun
 
-_FEW = 3
 _HOLDS = Reason("same", "the search gives the expected result")
 
 
@@ -68,58 +64,32 @@ def search_on_main(pinned: SearchRun, index: SourceIndex, start: int, end: int) 
 def _in_trees(
     pinned: SearchRun, index: SourceIndex, snapshots: Mapping[int, Snapshot]
 ) -> tuple[list[Ruling], tuple[ReleaseSet, ...]]:
-    """Each distinct file is searched once, and then one tree is judged for all that are alike."""
-    search = pinned.search
-    commits = {position: each for position, each in snapshots.items() if not each.package}
-    alike: dict[int, Likeness] = {}
-    rulings: list[Ruling] = []
-    if len(commits) > _FEW:
-        trees = [each.tree for each in commits.values()]
-        try:
-            alike = dict(
-                zip(commits, likenesses(search, index.store, index.cache, trees), strict=True)
-            )
-        except UnavailableError as fault:
-            rulings.append((ReleaseSet.of(*commits), Reason.unreadable(fault)))
-            snapshots = {p: each for p, each in snapshots.items() if p not in commits}
-
-    groups = _grouped(snapshots, {position: each.verdict for position, each in alike.items()})
-    judged = gather(lambda group: _judge(pinned, index, snapshots[group.first]), groups)
-    lines: dict[int, Hashable] = {}
-    for group, (reason, matched) in zip(groups, judged, strict=True):
-        rulings.append((group, reason))
+    results = judge_all(pinned.search, index, list(snapshots.values()))
+    reasons: dict[Reason, ReleaseSet] = {}
+    differing: dict[str, ReleaseSet] = {}
+    for position, snapshot in snapshots.items():
+        result, own = results[snapshot], ReleaseSet.of(position)
+        if isinstance(result, UnavailableError):
+            add_to(reasons, Reason.unreadable(result), own)
+            continue
+        reason = _reason(pinned, result)
+        add_to(reasons, reason, own)
         if reason.kind == "gone":
-            lines |= {p: alike[p].lines if p in alike else matched for p in group}
-    return rulings, tuple(_grouped(lines, lines))
+            add_to(differing, result.fingerprint, own)
+    return [(some, reason) for reason, some in reasons.items()], tuple(differing.values())
 
 
-def _grouped(positions: Iterable[int], labels: Mapping[int, Hashable]) -> list[ReleaseSet]:
-    """Those with no label stay alone."""
-    groups: dict[Hashable, list[int]] = defaultdict(list)
-    for position in positions:
-        groups[labels.get(position, ("alone", position))].append(position)
-    return [ReleaseSet.of(*group) for group in groups.values()]
-
-
-def _judge(pinned: SearchRun, index: SourceIndex, read: Snapshot) -> tuple[Reason, Hashable]:
-    """The answer in one tree, and the lines that match there."""
-    try:
-        result = judge(pinned.search, index, read)
-    except UnavailableError as fault:
-        return Reason.unreadable(fault), None
+def _reason(pinned: SearchRun, result: SearchResult) -> Reason:
     lacks_files = result.state != "holds" and result.files == 0
     expects_none = pinned.search.expect in ("none", 0)
     if set(result.idle_paths) - set(pinned.idle_paths) or (lacks_files and expects_none):
         why = "an entry in the search's `paths` matches no file there"
-        return Reason("undecidable", why, "add a search at that release, with its own paths"), None
+        return Reason("undecidable", why, "add a search at that release, with its own paths")
     if result.state == "holds":
-        return _HOLDS, None
+        return _HOLDS
     if result.state == "differs" or (lacks_files and result.state == "vacuous"):
-        matched = tuple((hit.path, hit.text) for hit in result.hits)
-        found = (
-            f"it finds {count(result.matches, 'line')}" if result.matches else "it finds nothing"
-        )
+        if not result.matches:
+            return Reason("gone", "it finds nothing")
         paths = ", ".join(dict.fromkeys(hit.path for hit in result.hits))
-        found += f", in {shorten(paths, 60)}" if paths else ""
-        return Reason("gone", found), (result.matches, matched)
-    return Reason("undecidable", result.message, result.hint), None
+        return Reason("gone", f"it finds {count(result.matches, 'line')}, in {shorten(paths, 60)}")
+    return Reason("undecidable", result.message, result.hint)

@@ -4,7 +4,8 @@ from collections.abc import Mapping
 
 from kbgen.checks.check_result import CheckResult
 from kbgen.checks.search_patterns import flaw_in
-from kbgen.checks.search_run import SearchResult, command_for, judge, pathspecs_for
+from kbgen.checks.search_run import SearchResult, command_for, judge
+from kbgen.checks.search_tally import pathspecs_for
 from kbgen.evidence.snapshot import Snapshot
 from kbgen.evidence.unavailable import UnavailableError
 from kbgen.phrasing import shorten

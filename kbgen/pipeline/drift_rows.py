@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Literal, NamedTuple
 
 from kbgen.checks.check_result import ReceiptResult
-from kbgen.checks.search_run import judge
+from kbgen.checks.search_run import judge, judge_all
 from kbgen.evidence.git.batching import gather
 from kbgen.evidence.snapshot import Snapshot
 from kbgen.evidence.unavailable import UnavailableError
@@ -65,6 +65,11 @@ def receipt_drift(index: SourceIndex, receipt: ReceiptResult, targets: Targets) 
 def search_drift(
     index: SourceIndex, search: Search, at_pin: Check, targets: Targets
 ) -> list[Drift]:
+    releases = [target.release for target in targets if target.release is not None]
+    tagged = [index.releases.snapshot(each) for each in releases if each in index.releases.tagged]
+    # One pass over their distinct files leaves each tree's result in the cache.
+    judge_all(search, index, tagged)
+
     def row(target: Target) -> Drift:
         blank = _unchecked(at_pin, target, targets[target], "")
         try:

@@ -18,10 +18,11 @@ from kbgen.pipeline.traced_commits import traced_commits
 from kbgen.pipeline.validate import validate
 from kbgen.pipeline.verify import check_records
 from kbgen.records.base import Base
-from kbgen.records.models import SEVERITIES, ReviewResult
+from kbgen.records.models import ReviewResult
 from kbgen.records.record import Record
 from kbgen.releases.ranges import label
 from kbgen.releases.release_set import NO_RELEASES, ReleaseSet
+from kbgen.releases.worst_first import worst_first
 from kbgen.results import RecordResult, Report, StateRange, ToReview, TracedCommit
 
 _MOST_NAMED = 4
@@ -78,8 +79,7 @@ def release_to_review(
 
 def _urgency(item: ToReview) -> tuple[object, ...]:
     meta = item.record.meta
-    rank = (*SEVERITIES, None).index(meta.severity)
-    return rank, meta.half == "capability", item.state != "unknown", item.record.id
+    return *worst_first(meta.may_be_defect, meta.severity), item.record.id
 
 
 def _item(result: RecordResult, weighing: Weighing) -> ToReview | None:

@@ -21,6 +21,7 @@ from kbgen.releases.related_commits import RelatedFinder
 from kbgen.releases.release_list import ReleaseList
 from kbgen.releases.release_set import ReleaseSet
 from kbgen.releases.tracker import Fates, Tracker
+from kbgen.tracking.blob_matches import BlobMatcher
 from kbgen.tracking.cited_text import CitedText
 
 
@@ -33,6 +34,7 @@ class SourceIndex:
         self.source = upstream.source
         self.store = upstream.store
         self.cache = cache
+        self.matcher = BlobMatcher(upstream.store, cache)
         self.tracker = Tracker(upstream.store, cache)
         self.changed_aside = lru_cache(None)(self._changed_aside)
         self._affordable = lru_cache(None)(self._count_affordable)

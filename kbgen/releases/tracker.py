@@ -7,7 +7,7 @@ for all the releases that have that version at once.
 import hashlib
 from collections import defaultdict
 from collections.abc import Mapping
-from functools import lru_cache, partial
+from functools import lru_cache
 
 from kbgen import limits
 from kbgen.cache import Cache, Namespace
@@ -44,7 +44,6 @@ class Tracker:
         self.search = LineSearch(store, cache)
         self.within = WithinFile(store, cache)
         self.definitions = DefinitionComparer(store, cache)
-        self.files = lru_cache(64)(partial(diffs.files, store))
         self.renames = lru_cache(256)(self._renames)
 
     def track(self, cited: CitedText, files: FileVersions, among: ReleaseSet) -> Fates:

@@ -9,8 +9,9 @@ from typing import Literal, NotRequired
 from typing_extensions import TypedDict
 
 from kbgen.phrasing import count, shorten
-from kbgen.records.models import SEVERITIES
 from kbgen.releases import ranges
+from kbgen.releases.upgrades import CLEAR, standing_in
+from kbgen.releases.worst_first import worst_first
 from kbgen.report.json_v1 import Diagnostic, diagnostic_entry
 from kbgen.report.terminal import one_line, paint
 from kbgen.report.text import diagnostic_text
@@ -25,7 +26,6 @@ _ABOUT_RANGES = (
     "range-disputed",
     "defect-unplaced",
 )
-_WORST_FIRST = ("applies", "likely", "unknown", "included", "fixed", "not-yet")
 _MOST_ROWS = 12
 
 
@@ -128,9 +128,11 @@ def heading(result_id: str, title: str | None, severity: str | None, color: bool
     return paint(one_line(text), "bold", color)
 
 
-def _urgency(result: RecordResult) -> tuple[int, int]:
-    state = result.states[0].state if result.states else "unknown"
-    return _WORST_FIRST.index(state), (*SEVERITIES, None).index(result.record.meta.severity)
+def _urgency(result: RecordResult) -> tuple[object, ...]:
+    """The findings that a release is clear of come last, however bad they are."""
+    meta = result.record.meta
+    standing = standing_in(result.states[0]) if result.states else "unknown"
+    return standing in CLEAR, *worst_first(meta.may_be_defect, meta.severity, standing)
 
 
 def _finding(result: RecordResult, color: bool, at: bool, verbose: bool) -> Iterator[str]:

@@ -1,6 +1,7 @@
 """Searching many releases at once gives what searching each alone gives."""
 
 import random
+import shutil
 
 import pytest
 
@@ -23,7 +24,7 @@ TEXTS = ["plain\n", "", "retry\n", "retry\nretry\n", "a retry\n", "retry\r\n", b
         {"pattern": "plain", "expect": "some", "paths": ["src"]},
     ],
 )
-def test_together_or_alone(kb, upstream, search):
+def test_together_or_alone(kb, upstream, cache, search):
     files = {"src/a.py": "plain\n", "lib/b.py": "plain\n", "docs/c.md": "retry\n"}
     kb.finding(searches=[search | {"at": upstream.commit(files)}])
     chance = random.Random(4)
@@ -33,17 +34,19 @@ def test_together_or_alone(kb, upstream, search):
         (upstream.path / path).touch()
         upstream.commit({path: chance.choice(TEXTS)})
 
-    def compare(run):
+    def ask(run, groups):
         index = run.sources["widget"]
         pinned = check_search(run.records[0], 0, run.sources).check.search
-        together = search_presence(pinned, index, index.releases.all)
-        alone = [search_presence(pinned, index, ReleaseSet.of(i)) for i in index.releases.all]
-        assert together.holds and together.differs
-        assert together.holds == ReleaseSet.union(each.holds for each in alone)
-        assert together.differs == ReleaseSet.union(each.differs for each in alone)
-        assert ReleaseSet.union(together.differing) == together.differs
+        return [search_presence(pinned, index, group) for group in groups]
 
-    with_sources(load_base(kb.root), Options(repos={"widget": upstream.url}), compare)
+    base, options = load_base(kb.root), Options(repos={"widget": upstream.url})
+    (together,) = with_sources(base, options, lambda run: ask(run, [ReleaseSet.span(0, 14)]))
+    shutil.rmtree(cache / "results")
+    alone = with_sources(base, options, lambda run: ask(run, map(ReleaseSet.of, range(14))))
+    assert together.holds and together.differs
+    assert together.holds == ReleaseSet.union(each.holds for each in alone)
+    assert together.differs == ReleaseSet.union(each.differs for each in alone)
+    assert ReleaseSet.union(together.differing) == together.differs
 
 
 def test_a_file_that_cannot_be_read_spoils_only_its_own_releases(kb, upstream):

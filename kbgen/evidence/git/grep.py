@@ -27,31 +27,23 @@ def count(
     tree: str,
     pattern: str,
     ignore_case: bool,
-    pathspecs: Sequence[str],
+    pathspecs: Sequence[str] = (),
     as_bytes: bool = False,
 ) -> dict[str, int]:
     """The number of matching lines in each text file that has any. The blobs must be at hand."""
-    listing = _grep(store, tree, pattern, ignore_case, pathspecs, "-c", as_bytes=as_bytes)
+    listing = _grep(store, tree, pattern, ignore_case, "-c", pathspecs, as_bytes)
     rows = re.findall(rb"\w+:([^\0]+)\0(\d+)\n", listing)
     return {path.decode(errors="surrogateescape"): int(lines) for path, lines in rows}
 
 
 def hits(
-    store: Store, tree: str, pattern: str, ignore_case: bool, path: str
-) -> list[tuple[int, bytes]]:
-    """The number and text of each matching line of one file."""
-    listing = _grep(store, tree, pattern, ignore_case, [f":(literal){path}"], "-n", "-h")
-    return [(int(line), text) for line, text in re.findall(rb"(\d+)\0([^\n]*)\n", listing)]
-
-
-def matching_lines(
     store: Store, tree: str, pattern: str, ignore_case: bool
-) -> dict[str, list[bytes]]:
-    """The text of each matching line, by file."""
-    listing = _grep(store, tree, pattern, ignore_case, ())
-    found: dict[str, list[bytes]] = {}
-    for path, text in re.findall(rb"\w+:([^\0]+)\0([^\n]*)\n", listing):
-        found.setdefault(path.decode(errors="surrogateescape"), []).append(text)
+) -> dict[str, list[tuple[int, bytes]]]:
+    """The number and text of each matching line, by file."""
+    listing = _grep(store, tree, pattern, ignore_case, "-n")
+    found: dict[str, list[tuple[int, bytes]]] = {}
+    for path, line, text in re.findall(rb"\w+:([^\0]+)\0(\d+)\0([^\n]*)\n", listing):
+        found.setdefault(path.decode(errors="surrogateescape"), []).append((int(line), text))
     return found
 
 
@@ -69,8 +61,8 @@ def _grep(
     tree: str,
     pattern: str,
     ignore_case: bool,
-    pathspecs: Sequence[str],
-    *mode: str,
+    mode: str,
+    pathspecs: Sequence[str] = (),
     as_bytes: bool = False,
 ) -> bytes:
     # GNU's own spelling is about three times as fast, where git has it.
@@ -81,7 +73,7 @@ def _grep(
             f"this system's git doesn't understand `{extension}`",
             "write the pattern without it; for a word's edge, use [^[:alnum:]_]",
         )
-    args = ["grep", *_FLAGS, *mode, *(["-i"] if ignore_case else []), "-e", pattern, tree]
+    args = ["grep", *_FLAGS, mode, *(["-i"] if ignore_case else []), "-e", pattern, tree]
     seconds = process.time_limit()
     try:
         done = process.run(
