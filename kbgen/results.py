@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Literal, get_args
 
 from kbgen.records.base import Base
-from kbgen.records.diagnostics import Diagnostic
+from kbgen.records.diagnostics import PROSE_DOUBTS, Diagnostic, Severity
 from kbgen.records.link_kinds import LinkKind
 from kbgen.records.models import ReviewResult, Search
 from kbgen.records.news_times import NewsTimes, stated_times
@@ -264,6 +264,11 @@ class RecordResult:
         return next((proof for proof in get_args(Proof) if proof in proofs), None)
 
     @property
+    def doubts(self) -> list[Diagnostic]:
+        """The doubts about its prose that the author has neither mended nor ignored."""
+        return [d for d in self.diagnostics if d.rule in PROSE_DOUBTS and not d.ignored]
+
+    @property
     def first_changes(self) -> list[Drift]:
         """For each receipt and search, the first release after its pin in which it differs."""
         first: dict[tuple[int, str], Drift] = {}
@@ -330,6 +335,31 @@ class ToReview:
 
 
 @dataclass(frozen=True, slots=True)
+class LinkedEvidence:
+    """The receipt, search or probe that some words of a sentence are tied to."""
+
+    words: str
+    target: str
+    """A receipt's address, a search's pattern or a probe's script."""
+    id: str | None
+    status: CheckStatus
+    message: str
+    excerpt: str | None
+    quote_row: int = 0
+    """The line of `excerpt` in which the quote starts, counted from 0."""
+
+
+@dataclass(frozen=True, slots=True)
+class SentenceResult:
+    record: Record
+    line: int
+    field: str | None
+    """None in the body."""
+    text: str
+    evidence: tuple[LinkedEvidence, ...]
+
+
+@dataclass(frozen=True, slots=True)
 class Report:
     base: Base
     results: tuple[RecordResult, ...]
@@ -378,9 +408,9 @@ class Report:
             "listed": statuses["listed"],
         }
 
-    def exit_code(self, allow_unchecked: bool = False) -> int:
-        """1 for errors, else 3 if something is unchecked, else 0."""
+    def exit_code(self, allow_unchecked: bool = False, fail_on: Severity = "error") -> int:
+        """1 for a problem as severe as `fail_on`, else 3 if something is unchecked, else 0."""
         summary = self.summary
-        if summary["errors"]:
+        if summary["errors"] or (fail_on == "warning" and summary["warnings"]):
             return 1
         return 3 if summary["unchecked"] and not allow_unchecked else 0

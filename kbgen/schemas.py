@@ -14,6 +14,7 @@ from kbgen.report import (
     audit_json,
     changes_json,
     cite_output,
+    claims_output,
     error_output,
     json_v1,
     new_output,
@@ -63,6 +64,7 @@ def schema_files() -> dict[str, str]:
         "new": new_output.NewReport,
         "error": error_output.ErrorReport,
         "cite": cite_output.CiteReport,
+        "claims": claims_output.ClaimsReport,
         "findings": findings_json.Findings,
     }
     files = {}

@@ -6,7 +6,7 @@ from dataclasses import replace
 from kbgen.checks.changelog_history import commits_named, undone_in
 from kbgen.checks.check_result import ReceiptCheck, ReceiptResult
 from kbgen.checks.prose.reading import own_names
-from kbgen.checks.whole_changelog import Subject, unbacked_section
+from kbgen.checks.whole_changelog import Topic, unbacked_section
 from kbgen.evidence.git.store import Peeled
 from kbgen.evidence.snapshot import Snapshot
 from kbgen.evidence.unavailable import UnavailableError
@@ -138,14 +138,14 @@ def _as_whole(
     result: ReceiptResult,
 ) -> ReceiptResult:
     """The whole file stands for each named section that speaks of what the record does."""
-    subject = Subject(case.record, own_names(index.name, index.source))
+    topic = Topic(case.record, own_names(index.name, index.source))
     backing: list[Entry] = []
     unbacked: dict[str, str] = {}
     for section in named:
-        if entry := subject.entry_in(changelog, section):
+        if entry := topic.entry_in(changelog, section):
             backing.append(entry)
         elif section.version:
-            unbacked[section.version] = subject.hint(changelog, section)
+            unbacked[section.version] = topic.hint(changelog, section)
     result = result._replace(unbacked=tuple(unbacked.items()))
     if not backing:
         result = result._replace(evidence=Evidence("file"))

@@ -31,7 +31,7 @@ def unbacked_section(version: str) -> str:
     return f"the changelog's section for {version} has none of the finding's names or quotations"
 
 
-class Subject:
+class Topic:
     """What a record is about: its names, its quotations and its words."""
 
     def __init__(self, record: Record, own_names: Container[str]) -> None:

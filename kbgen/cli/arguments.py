@@ -35,6 +35,15 @@ def add_format(parser: argparse.ArgumentParser, formats: tuple[str, ...] = FORMA
     parser.add_argument("--format", choices=formats, default="text", help="(default: text)")
 
 
+def add_fail_on(parser: argparse.ArgumentParser, effect: str) -> None:
+    parser.add_argument(
+        "--fail-on",
+        choices=("error", "warning"),
+        default="error",
+        help=f"with warning, {effect} on a warning too, such as a doubt about the prose",
+    )
+
+
 def add_upstream(parser: argparse.ArgumentParser, archive: bool = False) -> None:
     parser.add_argument("--offline", action="store_true", help="use only what is cached")
     parser.add_argument(

@@ -21,7 +21,8 @@ from kbgen.version import __version__
 # which also gives an example as `epilog`, and `run(args)`, which returns the exit code.
 COMMANDS = {
     "validate": "Check records against the schema and each other, without git.",
-    "verify": "Validate, then check every receipt and claim against upstream.",
+    "verify": "Validate, then check every receipt and sentence against upstream.",
+    "claims": "List each sentence beside its evidence, for a second reader.",
     "applies": "Show which releases each finding applies to, and where it is fixed.",
     "review": "List the findings whose code changed in a release, or record a review.",
     "trace": "List the commits that changed a finding's cited code, before and after it.",

@@ -84,6 +84,20 @@ RULES: dict[str, Rule] = {
     "superseded-chain": Rule("warning", "`superseded_by` leads to no current record."),
 }
 
+PROSE_DOUBTS = frozenset(
+    {
+        "name-missing",
+        "code-differs",
+        "prose-version",
+        "prose-change",
+        "prose-no-release",
+        "name-not-in-release",
+        "name-not-in-change",
+        "claim-differs",
+    }
+)
+"""The rules that say a sentence may be false. A page shows them, and they lower its badge."""
+
 
 def in_order(diagnostics: Iterable[Diagnostic]) -> tuple[Diagnostic, ...]:
     """Without repeats: kbgen.yml first, then by file and line."""

@@ -61,7 +61,7 @@ def version_name(value: str) -> str:
     return value
 
 
-def _evidence_id(value: str) -> str:
+def evidence_id(value: str) -> str:
     """An id is written after `#` in a link, where letter case makes no difference."""
     name = value.strip().removeprefix("#").lower()
     if not re.fullmatch(r"\w[\w.-]{0,63}", name):
@@ -97,7 +97,7 @@ Text = Annotated[str, AfterValidator(_text)]
 Name = Annotated[Text, WithJsonSchema({"type": ["string", "number"]})]
 """Text that an editor's YAML parser may take for a number: a version, a question's key."""
 VersionName = Annotated[Name, AfterValidator(version_name)]
-EvidenceId = Annotated[Name, AfterValidator(_evidence_id)]
+EvidenceId = Annotated[Name, AfterValidator(evidence_id)]
 """What a claim calls a receipt, a search or a probe: `[30 seconds](#timeout)`."""
 WebUrl = Annotated[str, AfterValidator(web_url)]
 Day = Annotated[datetime.date, BeforeValidator(_day)]

@@ -14,6 +14,7 @@ class CiteReport(TypedDict):
     field: CitedField
     value: str | dict[str, Any]
     yaml: str
+    link: str | None
     notes: list[str]
     warnings: list[str]
     file: str | None

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from kbgen.authoring import yaml_edit
+from kbgen.authoring.citing.evidence_ids import receipt_id, search_id
 from kbgen.authoring.record_edit import RecordEdit
 from kbgen.authoring.yaml_writer import as_read
 from kbgen.errors import KbgenError
@@ -14,26 +15,33 @@ from kbgen.records.record import cited
 from kbgen.records.version_names import version_key
 
 
-def add_receipt(edit: RecordEdit, receipt: dict[str, Any], tags: Collection[str]) -> None:
+def add_receipt(edit: RecordEdit, receipt: dict[str, Any], tags: Collection[str]) -> str:
     """Append `receipt`; if the record lists those lines, give that entry what it lacks.
 
     An entry may name their commit by a short id or by one of its `tags`, and is then pinned.
+    Returns the entry's id, which is chosen here if neither has one.
     """
     record = edit.record
     new = parse_link(receipt["url"], edit.repos)
     details = {name: value for name, value in receipt.items() if name != "url"}
     for index, citation in enumerate(record.citations):
-        has = citation.receipt.model_dump(exclude_unset=True)
+        has = citation.receipt.model_dump(exclude_unset=True, exclude_none=True)
         agrees = all(has.get(name, value) == value for name, value in details.items())
-        if _same_place(citation.link, new, tags) and agrees and not citation.in_body:
-            at = record.lines.item("receipts", index)
-            if citation.link.ref != new.ref:
-                address = (*at, "url") if (*at, "url") in record.lines.known else at
-                edit.change(yaml_edit.replace, {address: new.url})
-            for name in [name for name in details if name not in has]:
-                edit.change(yaml_edit.add, (*at, name), details[name], "url")
-            return
-    edit.change(yaml_edit.append, ("receipts",), plain(receipt))
+        if citation.in_body or not agrees or not _same_place(citation.link, new, tags):
+            continue
+        at = record.lines.item("receipts", index)
+        if citation.link.ref != new.ref:
+            address = (*at, "url") if (*at, "url") in record.lines.known else at
+            edit.change(yaml_edit.replace, {address: new.url})
+        quote = has.get("quote") or details.get("quote")
+        name = citation.receipt.id or receipt_id(record, new, quote, details.get("id"))
+        for field, value in (details | {"id": name}).items():
+            if field not in has:
+                edit.change(yaml_edit.add, (*at, field), value, "url")
+        return name
+    name = receipt_id(record, new, details.get("quote"), details.get("id"))
+    edit.change(yaml_edit.append, ("receipts",), receipt | {"id": name})
+    return name
 
 
 def _same_place(old: Link, new: Link, tags: Collection[str] = ()) -> bool:
@@ -43,11 +51,23 @@ def _same_place(old: Link, new: Link, tags: Collection[str] = ()) -> bool:
     return cited(old) == cited(new)
 
 
-def add_search(edit: RecordEdit, search: dict[str, Any]) -> None:
+def add_search(edit: RecordEdit, search: dict[str, Any]) -> str:
+    """Append `search`, unless the record has it. Returns its id, as `add_receipt` does."""
     _require_source(edit)
+    record = edit.record
     new = Search.model_validate(as_read(search))
-    if all(old.model_copy(update={"note": new.note}) != new for old in edit.record.meta.searches):
-        edit.change(yaml_edit.append, ("searches",), search)
+    is_absence = new.expect in ("none", 0)
+    for index, old in enumerate(record.meta.searches):
+        if old.model_copy(update={"note": new.note, "id": new.id}) != new:
+            continue
+        if old.id:
+            return old.id
+        name = search_id(record, new.pattern, is_absence, new.id)
+        edit.change(yaml_edit.add, (*record.lines.item("searches", index), "id"), name)
+        return name
+    name = search_id(record, new.pattern, is_absence, new.id)
+    edit.change(yaml_edit.append, ("searches",), search | {"id": name})
+    return name
 
 
 def add_fix(edit: RecordEdit, fix: dict[str, str]) -> None:

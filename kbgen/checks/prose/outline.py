@@ -49,11 +49,11 @@ Marked = Sequence[Code] | NamedVersion | NamedChange | None
 """What a mark stands for: some names, a release, a change, or nothing that can be checked."""
 
 
-class Clause(NamedTuple):
+class Outline(NamedTuple):
     text: str
     marks: Mapping[int, Marked]
     """By offset in `text`."""
-    asides: Mapping[int, "Clause"]
+    asides: Mapping[int, "Outline"]
     """What stood in brackets, by the offset at which the brackets opened."""
 
     def names(self) -> Iterator[tuple[int, Sequence[Code]]]:
@@ -64,7 +64,7 @@ class Clause(NamedTuple):
 
 def clauses_of(
     sentence: Sentence, anchors: Iterable[NamedVersion | NamedChange] = ()
-) -> list[Clause]:
+) -> list[Outline]:
     """`anchors` are the releases and changes in it, which may be empty slices of its text."""
     if len(sentence.text) > _LONGEST_SENTENCE:
         return []
@@ -74,7 +74,7 @@ def clauses_of(
     return list(_split(_tidied(outline)))
 
 
-def _marked(sentence: Sentence, anchors: Iterable[NamedVersion | NamedChange]) -> Clause:
+def _marked(sentence: Sentence, anchors: Iterable[NamedVersion | NamedChange]) -> Outline:
     places: dict[int, tuple[int, str, Marked]] = {}
     for code in sentence.code:
         names = [] if sentence.is_elsewhere(code.start) else [code]
@@ -92,7 +92,7 @@ def _marked(sentence: Sentence, anchors: Iterable[NamedVersion | NamedChange]) -
         marks[len(text)] = marked
         text += mark if end > start else f"{mark} "
         done = end
-    return Clause(text + _lowered(sentence.text[done:]), marks, {})
+    return Outline(text + _lowered(sentence.text[done:]), marks, {})
 
 
 def _lowered(words: str) -> str:
@@ -100,14 +100,14 @@ def _lowered(words: str) -> str:
     return re.sub(r"\s+", " ", re.sub(r"(?<!\w)_+|_+(?!\w)", "", words)).lower()
 
 
-def _tidied(outline: Clause) -> Clause:
+def _tidied(outline: Outline) -> Outline:
     outline = _replaced(outline, _SEVERAL_RELEASES, OTHER_VERSION)
     outline = _replaced(outline, _SAME_RELEASE, RELEASE)
     outline = _replaced(outline, _SAME_CHANGE, CHANGE)
     return _replaced(outline, _LIST_OF_NAMES, NAME)
 
 
-def _without_asides(outline: Clause) -> Clause:
+def _without_asides(outline: Outline) -> Outline:
     for found in reversed(list(_ASIDE.finditer(outline.text))):
         aside = _tidied(_part(outline, *found.span(1)))
         outline = _spliced(outline, *found.span(), "", None)
@@ -115,7 +115,7 @@ def _without_asides(outline: Clause) -> Clause:
     return outline
 
 
-def _replaced(outline: Clause, pattern: re.Pattern[str], mark: str) -> Clause:
+def _replaced(outline: Outline, pattern: re.Pattern[str], mark: str) -> Outline:
     """With one mark for each match. It stands for what the marks in the match stood for."""
     for found in reversed(list(pattern.finditer(outline.text))):
         inside = list(_part(outline, *found.span()).marks.values())
@@ -131,7 +131,7 @@ def _replaced(outline: Clause, pattern: re.Pattern[str], mark: str) -> Clause:
     return outline
 
 
-def _spliced(outline: Clause, start: int, end: int, mark: str, marked: Marked) -> Clause:
+def _spliced(outline: Outline, start: int, end: int, mark: str, marked: Marked) -> Outline:
     shift = len(mark) - (end - start)
     marks = {offset: each for offset, each in outline.marks.items() if offset < start}
     if mark:
@@ -139,10 +139,10 @@ def _spliced(outline: Clause, start: int, end: int, mark: str, marked: Marked) -
     marks |= {offset + shift: each for offset, each in outline.marks.items() if offset >= end}
     asides = {offset: each for offset, each in outline.asides.items() if offset <= start}
     asides |= {offset + shift: each for offset, each in outline.asides.items() if offset >= end}
-    return Clause(outline.text[:start] + mark + outline.text[end:], marks, asides)
+    return Outline(outline.text[:start] + mark + outline.text[end:], marks, asides)
 
 
-def _split(outline: Clause) -> Iterator[Clause]:
+def _split(outline: Outline) -> Iterator[Outline]:
     start = 0
     for found in _CLAUSE_END.finditer(outline.text):
         yield _part(outline, start, found.start())
@@ -150,9 +150,9 @@ def _split(outline: Clause) -> Iterator[Clause]:
     yield _part(outline, start, len(outline.text))
 
 
-def _part(outline: Clause, start: int, end: int) -> Clause:
+def _part(outline: Outline, start: int, end: int) -> Outline:
     text = outline.text[start:end]
     start += len(text) - len(text.lstrip(" ,"))
     marks = {at - start: each for at, each in outline.marks.items() if start <= at < end}
     asides = {at - start: each for at, each in outline.asides.items() if start < at <= end}
-    return Clause(text.strip(" ,"), marks, asides)
+    return Outline(text.strip(" ,"), marks, asides)

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from kbgen.checks.prose.change_mentions import NamedChange
-from kbgen.checks.prose.outline import Clause, clauses_of
+from kbgen.checks.prose.outline import Outline, clauses_of
 from kbgen.checks.prose.version_mentions import NamedVersion
 from kbgen.checks.prose.wording import (
     ADVERB,
@@ -106,7 +106,7 @@ def ties_in(sentence: Sentence, anchors: Sequence[Anchor]) -> Iterator[Tie]:
                     yield Tie(span, effect, anchor)
 
 
-def _said_of(clause: Clause, name: int) -> Iterator[tuple[Effect, Anchor]]:
+def _said_of(clause: Outline, name: int) -> Iterator[tuple[Effect, Anchor]]:
     text = clause.text
     if until := _NOT_UNTIL.match(text, name + 1):
         yield from _tied("adds", clause, [until.end()])
@@ -161,7 +161,7 @@ def _active_cue(text: str, name: int) -> Cue | None:
 
 
 def _said_in_aside(
-    clause: Clause, name: int, active: Cue | None
+    clause: Outline, name: int, active: Cue | None
 ) -> Iterator[tuple[Effect, Anchor]]:
     """As in "`x` (added in 1.2)" or "ships `x` (#123)"."""
     nouns = re.compile(rf"(?: {KIND}\b)?").match(clause.text, name + 1)
@@ -220,7 +220,9 @@ def _is_unclear(text: str, start: int, end: int) -> bool:
     return bool(is_supposed or _UNCLEAR.search(text, start, part_end))
 
 
-def _tied(effect: Effect, clause: Clause, places: Sequence[int]) -> Iterator[tuple[Effect, Anchor]]:
+def _tied(
+    effect: Effect, clause: Outline, places: Sequence[int]
+) -> Iterator[tuple[Effect, Anchor]]:
     for place in places:
         anchor = clause.marks.get(place)
         if not isinstance(anchor, NamedVersion | NamedChange):

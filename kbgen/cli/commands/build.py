@@ -21,6 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="publish nothing, and exit 3, if anything is unchecked",
     )
+    arguments.add_fail_on(parser, "publish nothing and exit 1")
     parser.add_argument(
         "--require-upstream",
         action="store_true",
@@ -72,11 +73,13 @@ def run(args: argparse.Namespace) -> int:
             report = verify(base, replace(options, on_receipts=renderer.start), compare=True)
         printing.print_report(report, args)
         sys.stdout.flush()
-        if reason := refusal(report, args.keep_going, args.strict, required):
-            forced = not args.keep_going and not refusal(report, True, args.strict, required)
+        if reason := refusal(report, args.keep_going, args.strict, required, args.fail_on):
+            forced = not args.keep_going and not refusal(
+                report, True, args.strict, required, args.fail_on
+            )
             advice = " --keep-going publishes errors as failures." if forced else ""
             announce(f"The site was not built: {reason}.{advice}", args)
-            return report.exit_code() or 3
+            return report.exit_code(fail_on=args.fail_on) or 3
         with progress() as show:
             built = build_site(report, out, show, url=args.url, renderer=renderer)
     args.keep(report)

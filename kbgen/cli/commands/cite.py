@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from kbgen.authoring.citing import record_fields
 from kbgen.authoring.citing.changes import cite_fix, cite_start
 from kbgen.authoring.citing.citer import CiteDefaults, Citer, refusing
+from kbgen.authoring.citing.evidence_ids import checked_id, claim_link
 from kbgen.authoring.citing.receipts import cite_receipt
 from kbgen.authoring.citing.searches import cite_search
 from kbgen.authoring.config_access import require_settings, settings_only
@@ -28,8 +29,8 @@ from kbgen.report.terminal import one_line
 
 # The flags that say something about each field's entry.
 _FLAGS = {
-    "receipts": ("quote", "note", "role"),
-    "searches": ("note", "path", "ignore_case", "expect", "only_in"),
+    "receipts": ("quote", "note", "role", "id"),
+    "searches": ("note", "path", "ignore_case", "expect", "only_in", "id"),
     "fixed": ("version",),
     "introduced": (),
 }
@@ -37,7 +38,8 @@ _FLAGS = {
 
 class _Entry(NamedTuple):
     value: Any
-    add: Callable[[RecordEdit], None]
+    add: Callable[[RecordEdit], str | None]
+    """Puts it in a record, and returns the id that it has there."""
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -64,6 +66,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--source", metavar="ID", help="(default: the record's, or the only one)")
     parser.add_argument("--into", metavar="RECORD", type=Path, help="add it to this id or file")
     parser.add_argument("--note", metavar="TEXT", help="what the reader should notice")
+    parser.add_argument(
+        "--id",
+        metavar="ID",
+        type=checked_id,
+        help="for claims to link to (default with --into: chosen for you)",
+    )
     parser.add_argument("--role", choices=("evidence", "context"), help="(default: evidence)")
 
     others = parser.add_argument_group("in the place of a receipt")
@@ -119,8 +127,13 @@ def run(args: argparse.Namespace) -> int:
     if not args.dry_run:
         apply_all(citer.new_files)
     edit = None
+
+    def add_with_id(record_edit: RecordEdit) -> None:
+        if name := add(record_edit):
+            value["id"] = name
+
     if record:
-        edit = edit_record(base.root, record.path, field, add, args.dry_run, say_waiting)
+        edit = edit_record(base.root, record.path, field, add_with_id, args.dry_run, say_waiting)
     (_print_json if args.format == "json" else _print_text)(citer, field, value, edit, args.dry_run)
     return 0
 
@@ -157,10 +170,11 @@ def _entry(citer: Citer, field: str, args: argparse.Namespace) -> _Entry:
         search = cite_search(
             citer, args.search, paths, args.ignore_case, args.expect, args.only_in or ()
         )
-        search |= {"note": args.note} if args.note else {}
+        search |= {name: getattr(args, name) for name in ("note", "id") if getattr(args, name)}
         return _Entry(search, partial(record_fields.add_search, search=search))
     url, quote, versions = cite_receipt(citer, args.target or "", args.quote)
     given = {"url": url, "quote": quote, "note": args.note, "role": args.role, "versions": versions}
+    given["id"] = args.id
     receipt = {name: value for name, value in given.items() if value}
     return _Entry(receipt, partial(record_fields.add_receipt, receipt=receipt, tags=citer.tags))
 
@@ -181,6 +195,12 @@ def _print_text(citer: Citer, field: str, value: Any, edit: Edit | None, dry_run
     say(*_as_yaml(field, value).rstrip("\n").split("\n"))
     if edit:
         say(f"Added to {edit.file}." if edit.changes else f"{edit.file} has it already.")
+        if link := _claim_link(value):
+            say(f"To tie a sentence to it, write: {link}")
+
+
+def _claim_link(value: Any) -> str | None:
+    return claim_link(value["id"]) if isinstance(value, dict) and "id" in value else None
 
 
 def _print_json(
@@ -191,6 +211,7 @@ def _print_json(
         "field": field,
         "value": value,
         "yaml": _as_yaml(field, value),
+        "link": _claim_link(value),
         "notes": list(dict.fromkeys(citer.notes)),
         "warnings": list(dict.fromkeys(citer.warnings)),
         "file": edit.file if edit else None,

@@ -19,6 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--allow-unchecked", action="store_true", help="exit 0 though something is unchecked"
     )
+    arguments.add_fail_on(parser, "exit 1")
     parser.add_argument(
         "--fix",
         action="store_true",
@@ -82,4 +83,4 @@ def run(args: argparse.Namespace) -> int:
 
         printing.add_to_summary(pull_request.render(report))
     args.keep(report)
-    return report.exit_code(args.allow_unchecked)
+    return report.exit_code(args.allow_unchecked, args.fail_on)

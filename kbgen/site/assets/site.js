@@ -210,6 +210,7 @@ function searchBoxes() {
 if (document.querySelector(".kb-browse")) startBrowsing();
 if (document.getElementById("ask")) load(document.getElementById("chosen") ? "source" : "finding");
 if (document.getElementById("checklist")) load("ticks");
+if (document.querySelector(".kb-prose .kb-claim")) load("claims");
 themeSwitch();
 copyButtons();
 releaseStrips();

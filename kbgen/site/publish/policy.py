@@ -5,11 +5,16 @@ from collections.abc import Iterable
 from kbgen.errors import KbgenError
 from kbgen.phrasing import count, did_you_mean
 from kbgen.records.config import Config
+from kbgen.records.diagnostics import Severity
 from kbgen.results import Report
 
 
 def refusal(
-    report: Report, keep_going: bool = False, strict: bool = False, required: Iterable[str] = ()
+    report: Report,
+    keep_going: bool = False,
+    strict: bool = False,
+    required: Iterable[str] = (),
+    fail_on: Severity = "error",
 ) -> str | None:
     """Why `report` should not be published, if it shouldn't.
 
@@ -20,6 +25,8 @@ def refusal(
         return "kbgen.yml has errors"
     if total["errors"] and not keep_going:
         return f"there {'is' if total['errors'] == 1 else 'are'} {count(total['errors'], 'error')}"
+    if total["warnings"] and fail_on == "warning":
+        return f"--fail-on warning was given, and kbgen found {count(total['warnings'], 'warning')}"
     if down := sorted(report.outages.keys() & set(required)):
         others = f" (nor could {count(len(down) - 1, 'other source')})" if down[1:] else ""
         return f"{down[0]} could not be read{others}: {report.outages[down[0]]}"

@@ -13,6 +13,7 @@ from markdown_it.token import Token
 
 from kbgen.records.body import urls_in
 from kbgen.records.permalinks import parse_link
+from kbgen.site.render.claim_links import ClaimLinks, Targets
 from kbgen.site.render.escaping import plain
 
 _WEB = re.compile("https?://", re.I)
@@ -25,7 +26,7 @@ _PARAGRAPH = re.compile("<p>.*?</p>", re.S)
 _TAG = re.compile("<[^>]*>")
 
 
-def body_html(body: str, title: str, record_id: str) -> str:
+def body_html(body: str, title: str, record_id: str, evidence: Targets = ()) -> str:
     """Links to other records are left for `link_records`, so this depends on no other file."""
     # Looking for bare addresses takes longer than all the rest.
     markdown = _markdown(linkify="://" in body)
@@ -35,9 +36,10 @@ def body_html(body: str, title: str, record_id: str) -> str:
         if heading in (_words(title), _words(record_id)):
             del tokens[:3]
     anchors = _place_headings(tokens)
+    claims = ClaimLinks(evidence)
     for token in tokens:
         if token.children:
-            token.children = list(_safe_links(_ending_bare_links(token.children), anchors))
+            token.children = list(_safe_links(_ending_bare_links(token.children), anchors, claims))
         elif token.type in ("fence", "code_block"):
             token.info = ""
     html: str = markdown.renderer.render(tokens, markdown.options, {})
@@ -134,11 +136,11 @@ def _ending_bare_links(tokens: Sequence[Token]) -> Iterator[Token]:
         yield words.copy(content=text[done:])
 
 
-def _safe_links(tokens: Iterable[Token], anchors: set[str]) -> Iterator[Token]:
+def _safe_links(tokens: Iterable[Token], anchors: set[str], claims: ClaimLinks) -> Iterator[Token]:
     closers: list[str] = []
     for token in tokens:
         if token.type == "link_open":
-            opener = "" if any(closers) else _opener(str(token.attrs["href"]), anchors)
+            opener = "" if any(closers) else _opener(token, anchors, claims)
             closers.append(opener and "</a>")
             yield _html(opener)
         elif token.type == "link_close":
@@ -153,7 +155,11 @@ def _safe_links(tokens: Iterable[Token], anchors: set[str]) -> Iterator[Token]:
             yield token
 
 
-def _opener(address: str, anchors: set[str]) -> str:
+def _opener(link: Token, anchors: set[str], claims: ClaimLinks) -> str:
+    address = str(link.attrs["href"])
+    is_written_out = link.markup in ("linkify", "autolink")
+    if not is_written_out and (claim := claims.opener(address, _as_source(address))):
+        return claim
     if _WEB.match(address):
         return f'<a href="{escape(_as_source(address))}">'
     if address.startswith("#") and (name := unquote(address[1:]).lower()) in anchors:

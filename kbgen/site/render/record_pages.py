@@ -150,7 +150,9 @@ class RecordPages:
             "introduced": receipts.introduced(),
             "fixes": receipts.fixes(),
             "searches": [check for check in result.checks if check.search],
-            "claims": [c for c in result.checks if c.kind in ("version", "channel", "fixed")],
+            "release_checks": [
+                c for c in result.checks if c.kind in ("version", "channel", "fixed")
+            ],
             "errors": [found for found in result.diagnostics if found.severity == "error"],
             "ignored": [found for found in result.diagnostics if found.ignored],
             "detailed": has_differences(result.drift),

@@ -13,6 +13,7 @@ from kbgen.records.dates import spell
 from kbgen.releases import ranges
 from kbgen.site import addresses
 from kbgen.site.render import escaping
+from kbgen.site.render.claim_links import probe_anchor
 from kbgen.site.views import applicability, badges, probe_view, reasons, stated_values, wording
 
 TEMPLATES = Path(__file__).parents[1] / "templates"
@@ -38,6 +39,7 @@ def templates() -> jinja2.Environment:
         series=series,
         addresses=addresses,
         count=count,
+        probe_anchor=probe_anchor,
     )
     environment.globals.update(state=_state, marks=_marks, day=_day)
     environment.filters.update(

@@ -1,4 +1,4 @@
-"""How far a finding, or one check, was checked. A badge claims nothing more than that."""
+"""How far a finding, or one check, was checked. A badge says nothing more than that."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -15,9 +15,12 @@ _COUNTED = {
     "search": ("search gave the expected result", "searches gave the expected results"),
     "lines": ("range of lines exists", "ranges of lines exist"),
     "existence": ("link exists", "links exist"),
-    "verified": ("claim about releases holds", "claims about releases hold"),
-    "changelog": ("claim rests on upstream's changelog", "claims rest on upstream's changelog"),
-    "partial": ("claim holds in part", "claims hold in part"),
+    "verified": ("release check holds", "release checks hold"),
+    "changelog": (
+        "release check rests on upstream's changelog",
+        "release checks rest on upstream's changelog",
+    ),
+    "partial": ("release check holds in part", "release checks hold in part"),
     "unchecked": ("check could not be made", "checks could not be made"),
     "listed": ("web page was not checked", "web pages were not checked"),
 }
@@ -29,6 +32,8 @@ def badge(result: RecordResult, evidence: str) -> str:
 
 
 def badge_words(result: RecordResult, evidence: str) -> str:
+    if evidence == "partial" and result.doubts:
+        return f"{wording.BADGES['partial']}: its text is in doubt"
     if evidence == "partial" and result.proof:
         found = "links only" if result.proof == "existence" else _proved(result).lower()
         return f"{wording.BADGES['partial']}: {found}"

@@ -18,6 +18,7 @@ from kbgen.releases.worst_first import worst_first
 from kbgen.results import RecordResult, ReleaseInfo, Report, SourceResult
 from kbgen.site import addresses
 from kbgen.site.render import markdown
+from kbgen.site.render.claim_links import targets_of
 from kbgen.site.render.escaping import brief, plain
 from kbgen.site.render.fragments import Call, Fragments
 from kbgen.site.views import applicability, badges, evidence_state, stated_values, wording
@@ -277,7 +278,8 @@ def published_record(
 
 
 def body_call(record: Record) -> Call:
-    return markdown.body_html, (record.body, record.meta.title or record.id, record.id)
+    title = record.meta.title or record.id
+    return markdown.body_html, (record.body, title, record.id, targets_of(record))
 
 
 def _by_label(source: tuple[str, Source]) -> str:

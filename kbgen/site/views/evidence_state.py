@@ -31,7 +31,7 @@ def evidence_state(result: RecordResult) -> str:
         if "unchecked" in statuses or (result.record.citations and not statuses):
             return "unchecked"
         return "listed" if statuses else "none"
-    if "unchecked" in statuses or any(check.partial for check in result.checks):
+    if "unchecked" in statuses or result.doubts or any(check.partial for check in result.checks):
         return "partial"
     bases = {check.basis for check in result.checks}
     if "package" in bases:

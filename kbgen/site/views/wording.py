@@ -124,7 +124,7 @@ def tallied(badge: str, number: int) -> str:
     return f"{number:,} {_BADGES_COUNTED.get(badge) or EVIDENCE[badge].lower()}"
 
 
-def claim(check: Check) -> str:
+def release_check(check: Check) -> str:
     """What a check of a version, a fixed version or a channel is about."""
     if check.kind == "channel":
         return CHANNELS.get(check.target, check.target)
