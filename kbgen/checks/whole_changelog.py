@@ -79,8 +79,11 @@ class Topic:
         return f"quote the entry that you mean, and name its version: {' or '.join(offers)}"
 
     def _fit(self, entry: Entry) -> tuple[float, int]:
-        """The words that it shares with the record, weighed against its length."""
-        stems = _stems(entry.excerpt.text)
+        """The words that it shares with the record, weighed against its length.
+
+        Only the first sentence counts: the rest often explains how to migrate.
+        """
+        stems = _stems(re.split(r"\.\W*\s", entry.excerpt.text, maxsplit=1)[0])
         shared = len(stems & self._stems)
         return shared / (len(stems) + 1) ** 0.5, -entry.excerpt.start
 
