@@ -14,6 +14,7 @@ import tempfile
 from collections import Counter, defaultdict
 from pathlib import Path
 
+from kbgen.checks.changelog_history import commits_named
 from kbgen.checks.ref_quotes import find_in_ref
 from kbgen.evidence.options import Options
 from kbgen.evidence.unavailable import UnavailableError
@@ -71,17 +72,18 @@ def changelog_entries(clone: str, index: SourceIndex) -> Counter[str]:
     }
     for changelog in changelogs_in(index.store, tip.tree, index.source.changelog.path):
         named = [
-            (number, section.version)
+            (number, section.version, line)
             for section in changelog.sections
             for line in changelog.lines[section.body - 1 : section.end]
             for number in set(_NAMES_A_PULL.findall(line))
             if section.version and section.released
         ]
-        mentions = Counter(number for number, _ in named)
-        for number, version in named:
+        mentions = Counter(number for number, *_ in named)
+        for number, version, line in named:
             if mentions[number] > 1 or number not in commits:
                 continue
-            found = presence(index, Evidence("file", sections=(version,)), stable)
+            entry = Evidence("file", sections=(version,), entry_commits=commits_named(index, line))
+            found = presence(index, entry, stable)
             differing = defaultdict(list)
             for i in stable:
                 said = "held" if i in found.held else "absent" if i in found.absent else "unknown"

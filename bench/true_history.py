@@ -171,7 +171,9 @@ class History:
     def _backport(self, branch: str) -> None:
         """On the default branch, this lands a fix again after it was undone."""
         tree = self._tips[branch].tree
-        needed = [n for n, defect in enumerate(self.defects) if defect.fixes and tree.is_affected(n)]
+        needed = [
+            n for n, defect in enumerate(self.defects) if defect.fixes and tree.is_affected(n)
+        ]
         if not needed:
             return
         number = self._dice.choice(needed)

@@ -6,8 +6,10 @@ from collections.abc import Sequence
 from kbgen.checks.prose.changelog_notes import kind_of
 from kbgen.checks.prose.tied_names import tied_name
 from kbgen.checks.ref_quotes import landing_commit
+from kbgen.releases.release_set import ReleaseSet
 from kbgen.releases.source_index import SourceIndex
-from kbgen.tracking.changelogs import ChangelogFile
+from kbgen.tracking.changelogs import ChangelogFile, read_changelog
+from kbgen.tracking.sections import Section
 
 _COMMIT = re.compile(r"(?<![\w-])(?=[0-9a-f]*\d)[0-9a-f]{7,64}(?![\w-])")
 _NUMBER = re.compile(r"(?:(?<![\w/])[#!]|\bPR |\bGH-|:pr:`|:issue:`)(\d{1,9})\b")
@@ -21,6 +23,8 @@ _OF_ANOTHER_CHANGE = re.compile(
     re.I,
 )
 _UNDOES = re.compile(r"\b(?:revert(?:s|ed)?|undo(?:es|ne)?|undid|roll(?:s|ed)? ?back)\b", re.I)
+_MOST_UNLISTED = 30
+"""A backport is released shortly before its original, so older releases aren't read."""
 _MOST_NAMED = 5
 """Lines that name more changes are a list of entries, and no one change decides them."""
 
@@ -67,6 +71,28 @@ def undone_in(
             mentions = latest.entries(later, name)
             undoing += (each for each in mentions if kind_of(each.excerpt.text, name) == "removes")
     return tuple(dict.fromkeys(each.section.title for each in undoing))
+
+
+def backported_in(
+    index: SourceIndex, changelog: ChangelogFile, lines: Sequence[str], version: str
+) -> list[Section]:
+    """The entry's sections in the changelogs of earlier releases that this one doesn't list.
+
+    A maintenance branch's notes often never reach the default branch. Raises UnavailableError.
+    """
+    releases = index.releases
+    own = releases.named(version)
+    if not own:
+        return []
+    earlier = (releases.stable & releases.tagged).before(own[0])
+    unlisted = [each for each in earlier if not changelog.sections_for(releases[each].version)]
+    blobs = index.file_versions.blobs(changelog.path, ReleaseSet.of(*unlisted[-_MOST_UNLISTED:]))
+    index.store.require(blobs)
+    sections = []
+    for blob in blobs:
+        theirs = read_changelog(changelog.path, index.store.text(blob))
+        sections += theirs.repeating(lines)
+    return sections
 
 
 def _is_repeated_in(entry: str, other: str) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from kbgen.checks.changelog_history import commits_named, undone_in
+from kbgen.checks.changelog_history import backported_in, commits_named, undone_in
 from kbgen.checks.check_result import ReceiptCheck, ReceiptResult
 from kbgen.checks.prose.reading import own_names
 from kbgen.checks.whole_changelog import Topic, unbacked_section
@@ -176,6 +176,7 @@ def _as_entry(
 
     if sections := [section for section in own if section.released]:
         sections += changelog.repeating(lines)
+        sections += backported_in(index, changelog, lines, sections[0].title)
         result = _standing_for(sections, changelog, releases, result)
         if start <= end:
             result = _with_history(

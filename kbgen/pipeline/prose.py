@@ -98,7 +98,7 @@ def _scope(
     if said.source and not record.source:
         checks = [check for check in checks if check.source in (said.source, None)]
     named = [version.text for version in said.versions]
-    return Scope(record, said.source, checks, sources, named)
+    return Scope(record, said.source, checks, sources, named, said.is_english)
 
 
 def _rules(

@@ -215,7 +215,7 @@ def test_into_adds_lines_and_nothing_else(kb, cite, upstream, first):
     assert path.read_bytes().decode() == head + old + tail
     new = (
         f"- url: {upstream.link(first, 'src/jobs.py', 3)}\r\n  quote: 'def work(job):'\r\n"
-        "  note: 'Here: this'\r\n  role: context\r\n"
+        "  note: 'Here: this'\r\n  role: context\r\n  id: work-job\r\n"
     )
     for said in ("Added to findings/one.md.", "has it already"):
         assert said in cite(*args).out

@@ -136,8 +136,8 @@ def test_a_search_is_written_with_what_it_finds(kb, cite, upstream):
     assert "has it already" in cite(*absent, "--at", "1.1").out
     common = {"pattern": "max_tries", "ignore_case": True, "paths": ["src"]}
     assert field(kb, "searches") == [
-        {**common, "at": old, "expect": "none"},
-        {**common, "at": "1.1", "expect": "some"},
+        {**common, "at": old, "expect": "none", "id": "no-max-tries"},
+        {**common, "at": "1.1", "expect": "some", "id": "max-tries"},
     ]
     assert kb.verify(upstream).statuses("search") == ["verified"] * 2
 

@@ -251,3 +251,15 @@ def test_the_whole_file_has_no_drift_but_its_lines_do(kb, upstream, history):
     kb.finding(upstream.link(history[0], "CHANGELOG.md", NEW_LINE), id="lines")
     report = kbgen.drift(kb.root, repos={"widget": upstream.url})
     assert [result.record.id for result in report.results if result.drift] == ["lines"]
+
+
+def test_a_backport_that_only_its_own_branch_lists(stated, upstream):
+    upstream.commit({"CHANGELOG.md": OLD})
+    upstream.tag("v1.0.0")
+    upstream.switch("1.0.x", "main")
+    upstream.commit({"CHANGELOG.md": f"## 1.0.1\n\n{NEW}\n{OLD}"})
+    upstream.tag("v1.0.1")
+    upstream.switch("main")
+    url = upstream.link(upstream.commit({"CHANGELOG.md": LATEST}), "CHANGELOG.md", NEW_LINE)
+    upstream.tag("v1.1.0")
+    assert stated(url, "1.0.0", "1.0.1", "1.1.0")[1] == ["failed", "verified", "verified"]

@@ -236,6 +236,20 @@ def test_beside_a_receipt_that_was_not_read_only_a_near_miss_is_doubted(kb, widg
     assert found["message"].startswith("`clamp_retry`")
 
 
+@pytest.mark.parametrize(
+    "body",
+    [
+        "这里没有 `new_limit`。请看 `clamp_retry`。",
+        "Es gibt kein `new_limit`, deshalb wird jeder Aufruf ohne Ende wiederholt, bis jemand "
+        "den Dienst von Hand anhält. Siehe dazu auch `clamp_retry`.",
+    ],
+)
+def test_in_another_language_a_name_may_be_denied_so_only_a_near_miss_is_doubted(kb, widget, body):
+    kb.finding(widget.lines, body=body)
+    (found,) = warnings(kb.verify(widget))["one"]
+    assert found["message"].startswith("`clamp_retry`")
+
+
 def test_a_package_may_omit_files_so_only_a_near_miss_is_doubted(kb, index):
     pin = {"commit": "c" * 40, "sha256": index.publish("1.0", {"src/retry.py": RETRY})}
     kb.configure(package="pkg:pypi/widget", pins={"1.0": pin})

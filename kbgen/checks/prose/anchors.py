@@ -4,21 +4,22 @@ import re
 from collections.abc import Container, Iterable, Iterator
 
 from kbgen.checks.prose.change_mentions import NamedChange, changes_in
+from kbgen.checks.prose.lazy_regex import regex
 from kbgen.checks.prose.ties import Anchor
 from kbgen.checks.prose.version_mentions import NamedVersion, is_own_name, versions_in
 from kbgen.records.permalinks import Link
 from kbgen.records.record import Record
 from kbgen.records.sentences import Sentence
 
-_THIS_CHANGE = re.compile(
+_THIS_CHANGE = regex(
     r"\b(?:(?:this|the cited) (?:change|patch|fix)|(?:this|the|the cited) "
     r"(?:(?P<commit>commit)|(?P<pull>pull request|merge request|PR)))\b(?! [#!]?\d| that| which)",
     re.I,
 )
-_THIS_RELEASE = re.compile(r"\bthis (?:release|version)\b", re.I)
-_IT = re.compile(r"It\b(?P<also> also)?")
-_NO_SUBJECT = re.compile(r"(?=(?:Add|Remove|Change|Drop|Introduce|Delete|Rename)(?:s|e?d) )")
-_TWO_WORDS_BEFORE = re.compile(r"(?:(?P<first>\S+) )?(?P<second>\S+) (?:version |release )?$")
+_THIS_RELEASE = regex(r"\bthis (?:release|version)\b", re.I)
+_IT = regex(r"It\b(?P<also> also)?")
+_NO_SUBJECT = regex(r"(?=(?:Add|Remove|Change|Drop|Introduce|Delete|Rename)(?:s|e?d) )")
+_TWO_WORDS_BEFORE = regex(r"(?:(?P<first>\S+) )?(?P<second>\S+) (?:version |release )?$")
 _SUBJECT_CHARS = 30
 """An anchor that starts this early, after only the source's name, is the sentence's subject."""
 

@@ -12,7 +12,7 @@ from kbgen.checks.prose.change_mentions import NamedChange
 from kbgen.checks.prose.change_ties import ChangeTie
 from kbgen.checks.prose.claims import Claim, claims_in, may_have_details
 from kbgen.checks.prose.code import quoted_code
-from kbgen.checks.prose.names import ForeignNames, asserted_names
+from kbgen.checks.prose.names import ForeignNames, asserted_names, is_english
 from kbgen.checks.prose.reading import SentenceReader, checked_fields
 from kbgen.checks.prose.release_ties import ReleaseTie
 from kbgen.checks.prose.spans import Name
@@ -35,6 +35,7 @@ class Assertions(NamedTuple):
     """What the sentences about one source say."""
 
     source: str | None
+    is_english: bool
     names: list[tuple[Name, int]]
     code: list[Code]
     versions: list[NamedVersion]
@@ -42,6 +43,11 @@ class Assertions(NamedTuple):
     release_ties: list[ReleaseTie]
     change_ties: list[ChangeTie]
     claims: list[Claim]
+
+    @property
+    def is_empty(self) -> bool:
+        ties = self.release_ties or self.change_ties
+        return not (self.names or self.code or self.versions or self.changes or ties or self.claims)
 
     def all_names(self) -> Iterator[Name]:
         for name, _ in self.names:
@@ -67,7 +73,7 @@ def read_assertions(record: Record, reader: SentenceReader, cache: Cache) -> lis
             # It covers many sources, so a sentence that names none could be about any.
             by_source.pop(None, None)
         every = (_assertions(record, reader, *about) for about in by_source.items())
-        return [said for said in every if any(said[1:])]
+        return [said for said in every if not said.is_empty]
 
     return cache.get(_ASSERTIONS, (record.digest, record.id, reader.settings_hash), read)
 
@@ -93,6 +99,7 @@ def _assertions(
     claims = (claim for each in sentences for claim in claims_in(record, each, own_names, foreign))
     return Assertions(
         source,
+        is_english(sentences),
         list(asserted_names(record, spans[:MOST_OF_A_KIND], foreign).items()),
         list(islice(quoted_code(sentences), MOST_OF_A_KIND)),
         versions,

@@ -4,10 +4,11 @@ import re
 from collections.abc import Container, Iterator
 from typing import Literal, NamedTuple
 
+from kbgen.checks.prose.lazy_regex import regex
 from kbgen.checks.prose.version_mentions import is_own_name
 from kbgen.records.sentences import CODE, Sentence
 
-_MENTION = re.compile(
+_MENTION = regex(
     rf"""(?<![\w/#&.-])(?:
         (?P<called_pull>(?i:pull[ ]request|merge[ ]request)|PR|MR)[ ]?[#!]?(?P<pull>\d{{1,9}})
       | \#(?P<number>\d{{1,9}})
@@ -15,19 +16,17 @@ _MENTION = re.compile(
     )(?![\w/]|[.,-]\d)""",
     re.X,
 )
-_OWNER_BEFORE = re.compile(r"(\S+) $")
-_OWNER_AFTER = re.compile(r" (?:of|in|from|on|to) (?:the |its |a )?(\S+)")
+_OWNER_BEFORE = regex(r"(\S+) $")
+_OWNER_AFTER = regex(r" (?:of|in|from|on|to) (?:the |its |a )?(\S+)")
 # The words beside a change that don't name the project whose change it is.
-_NOBODY = re.compile(
+_NOBODY = regex(
     r"\W*(?:in|by|to|from|since|with|at|of|on|as|via|for|and|or|but|is|was|the|a|an|its|that|see|"
     r"then|after|before|until|when|while|because|through|upstream(?:'s)?|merged?|fix(?:ing)?|"
     r"squash(?:ed)?|later|earlier|also|both|only|main|master|v?\d.*)\W*|.*[,;:(\u2014]|\W*",
     re.I,
 )
-_NOT_A_PULL = re.compile(
-    r"\b(?:issues?|bugs?|tickets?|discussions?|items?|steps?|questions?) $", re.I
-)
-_NOT_UPSTREAM = re.compile(
+_NOT_A_PULL = regex(r"\b(?:issues?|bugs?|tickets?|discussions?|items?|steps?|questions?) $", re.I)
+_NOT_UPSTREAM = regex(
     r"\b(?:forks?|force[- ]push\w*|unmerged|rebas\w+|squash\w*|branch|no such|not|never|"
     r"private|local|internal|example|typo|gone|deleted)\b|n['\u2019]t\b",
     re.I,

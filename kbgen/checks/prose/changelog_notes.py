@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
+from kbgen.checks.prose.lazy_regex import regex
 from kbgen.checks.prose.outline import clauses_of
 from kbgen.checks.prose.wording import KIND, NAME, cue_after, cue_before
 from kbgen.records.sentences import split_sentences
@@ -11,14 +12,14 @@ from kbgen.tracking.changelogs import ChangelogFile
 
 NoteKind = Literal["adds", "removes", "may-remove", "mentions"]
 
-_HINTS_AT_REMOVAL = re.compile(
+_HINTS_AT_REMOVAL = regex(
     r"\b(?:remov|drop|delet|retir|replac|renam|revert|no longer|gone|instead|moved)", re.I
 )
-_ONLY_WARNS = re.compile(r"\bwill be (?:removed|dropped)|\bfuture (?:release|version)", re.I)
-_STARTS_THE_ENTRY = re.compile(r"(?:[\w/@ -]{1,30}: )?")
-_IS_NEW = re.compile(rf"(?:[\w/@ -]{{1,30}}: )?new (?:[\w-]+ ){{0,2}}{NAME}(?: {KIND}\b|[.:,]|$)")
-_ADDED_TO_SOMETHING = re.compile(rf"(?: [\w-]+){{0,2}}? (?:to|for|in|on) (?:the )?{NAME}")
-_ROLE = re.compile(r":[\w:]+:(?=`)")
+_ONLY_WARNS = regex(r"\bwill be (?:removed|dropped)|\bfuture (?:release|version)", re.I)
+_STARTS_THE_ENTRY = regex(r"(?:[\w/@ -]{1,30}: )?")
+_IS_NEW = regex(rf"(?:[\w/@ -]{{1,30}}: )?new (?:[\w-]+ ){{0,2}}{NAME}(?: {KIND}\b|[.:,]|$)")
+_ADDED_TO_SOMETHING = regex(rf"(?: [\w-]+){{0,2}}? (?:to|for|in|on) (?:the )?{NAME}")
+_ROLE = regex(r":[\w:]+:(?=`)")
 _MOST_ENTRIES = 200
 """A name that more entries mention is too common for any of them to be its arrival."""
 

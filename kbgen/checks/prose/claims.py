@@ -11,6 +11,7 @@ from kbgen.checks.prose.details import (
     amounts_in_code,
     quotations_in,
 )
+from kbgen.checks.prose.lazy_regex import regex
 from kbgen.checks.prose.names import ForeignNames, is_said_absent
 from kbgen.checks.prose.reading import linked_id
 from kbgen.checks.prose.spans import Name
@@ -18,16 +19,14 @@ from kbgen.checks.prose.tied_names import tied_name
 from kbgen.records.record import Record, cited
 from kbgen.records.sentences import Sentence, TextLink
 
-_LINK_WITH_DETAILS = re.compile(
+_LINK_WITH_DETAILS = regex(
     rf"""\[[^\[\]]{{0,500}}?(?:[\d"\u201c]|(?<!\w)['\u2018]|\b(?:{"|".join(NUMBER_WORDS)})\b)"""
     r"[^\[\]]{0,500}\]",
     re.I,
 )
-_STRING = re.compile(r"""["']([^"'<…]{2,200})["']""")
-_ADDRESS_OF_A_HOST = re.compile(r"\b\d{1,3}(?:\.\d{1,3}){3}\b")
-_DENIED = re.compile(
-    r"\b(?:no|not|never|without|instead of|rather than|than)\b|n['\u2019]t\b", re.I
-)
+_STRING = regex(r"""["']([^"'<…]{2,200})["']""")
+_ADDRESS_OF_A_HOST = regex(r"\b\d{1,3}(?:\.\d{1,3}){3}\b")
+_DENIED = regex(r"\b(?:no|not|never|without|instead of|rather than|than)\b|n['\u2019]t\b", re.I)
 _DENIAL_CHARS = 25
 """How near before a number or a quotation a denial must stand to be about it."""
 

@@ -7,6 +7,7 @@ from decimal import Decimal, InvalidOperation
 from itertools import pairwise
 from typing import NamedTuple
 
+from kbgen.checks.prose.lazy_regex import regex
 from kbgen.checks.prose.scope import CitedFile, Scope
 from kbgen.evidence.blob_text import decode
 from kbgen.evidence.git import diffs
@@ -17,17 +18,17 @@ from kbgen.records.record import Record
 from kbgen.records.sentences import CODE, Code, Sentence
 from kbgen.tracking.diff_quotes import diff_rows
 
-_TOKEN = re.compile(
+_TOKEN = regex(
     r"""(?P<string>(?<!\w)[bfru]?(?:"(?:\\.|[^"\\]){0,300}+"|'(?:\\.|[^'\\]){0,300}+'))"""
     r"|(?P<number>\d[\w]*+(?:\.\d\w*+)*+)|[^\W\d]\w*+|[=!<>]=+|\S"
 )
-_ANNOTATION = re.compile(r"(?<=\w): ?[\w.\[\]<>|&' ]{1,60}?(?= ?=[^=>])")
-_COMMENT = re.compile(r"\s(?:#|//)\s.*")
-_ASSIGNMENT = re.compile(
+_ANNOTATION = regex(r"(?<=\w): ?[\w.\[\]<>|&' ]{1,60}?(?= ?=[^=>])")
+_COMMENT = regex(r"\s(?:#|//)\s.*")
+_ASSIGNMENT = regex(
     r"\b(?=\w{0,99}?(?:_|[A-Z]{3}|[a-z][A-Z]))[^\W\d]\w*+ ?= ?"
     r"""(?:\d\w*(?:\.\d+)*|"[^"]{0,300}"|'[^']{0,300}')"""
 )
-_STANDS_FOR_ANY = re.compile(r"\.\.\.|…|<.*>")
+_STANDS_FOR_ANY = regex(r"\.\.\.|…|<.*>")
 # What the reader is told to write, or a caller may write, is not what the source says.
 _ADVICE = (
     r"(?:^|[,:] |\b(?:and|or|then|so|to|you|can|should|must|please) )\W*"
@@ -40,12 +41,12 @@ _SUPPOSED = (
     r"(?:caller|user|client|operator|attacker|probe)s?(?: \w+)? (?:set|pass|send|call|give)\w*|"
     r"previously|formerly|used to)\b"
 )
-_NOT_THE_SOURCE = re.compile(
+_NOT_THE_SOURCE = regex(
     rf"(?:{_ADVICE}).{{0,80}}$|(?:{_SUPPOSED})[^,]{{0,40}}$"
     rf"|(?:\b(?:was|from|to|with|old|not|instead of|rather than):?|{CODE} (?:→|->|or)) $",
     re.I,
 )
-_THE_SOURCE = re.compile(
+_THE_SOURCE = regex(
     r"\b(?:defaults to|default is|(?:ships|comes) with|hard-?cod\w+(?: to| as)?):? $", re.I
 )
 _LONGEST_LINE = 2000

@@ -6,6 +6,7 @@ from decimal import Context, Decimal
 from math import prod
 from typing import NamedTuple
 
+from kbgen.checks.prose.lazy_regex import regex
 from kbgen.records.sentences import CODE, Sentence
 
 NUMBER_WORDS = {
@@ -46,7 +47,7 @@ _COUNTED = r"times|tries|retries|attempts|bytes"
 UNIT = rf"(?:{'|'.join((*_TIMES, _SIZE, *_SCALES, _COUNTED))}|percent|x)\b|%"
 
 _DIGITS = r"\d{1,3}(?:,\d{3})+(?!\d)|\d[\d_]{0,30}(?:\.\d{1,20})?"
-_IN_PROSE = re.compile(
+_IN_PROSE = regex(
     rf"(?<![\w.,#/:@])(?<![A-Za-z]-)(?P<digits>{_DIGITS})"
     rf"(?:[ -]?(?P<unit>{UNIT})|(?![\w%]|[.:/]\d))"
     # A number in words is often the author's own count, unless it has a unit.
@@ -55,24 +56,24 @@ _IN_PROSE = re.compile(
 )
 _MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*\.?"
 # These say where or when the evidence is, and not what it says.
-_NOT_OF_THE_EVIDENCE = re.compile(
+_NOT_OF_THE_EVIDENCE = regex(
     rf"\d{{4}}-\d\d(?:-\d\d)?|(?:\d\d? )?{_MONTH}(?: \d\d?\b,?)?(?: \d{{4}})?"
     r"|\b(?i:lines?|receipts?|issues?|requests?|PR|commit|versions?|releases?|sections?|steps?) "
     r"[#!]?\d[\w.]*(?:(?:[-\u2013]| to | and |, )\d+)*"
     r"|\S*(?:\.\w+:\d|#L\d)\S*|\bv?\d+\.\d+\.[\dx][\w.+-]*|^\W*\d+\W*$"
     rf"|\b(?i:in|since|from|before|after|until) \d+\.\d+\b(?![ -]?(?:{UNIT}))"
 )
-_IN_CODE = re.compile(
+_IN_CODE = regex(
     rf"0[xX][\da-fA-F]{{1,16}}|0[oO][0-7]{{1,20}}|(?:{_DIGITS}|\.\d{{1,20}})(?:[eE][-+]?\d\d?)?"
 )
 _FACTOR = r"\d{1,12}(?:_\d{3})*"
-_PRODUCT = re.compile(rf"{_FACTOR}(?: ?\* ?{_FACTOR}){{1,5}}")
-_SHIFT = re.compile(r"(\d{1,9}) ?(<<|\*\*) ?(\d\d?)\b")
-_QUOTATION = re.compile(
+_PRODUCT = regex(rf"{_FACTOR}(?: ?\* ?{_FACTOR}){{1,5}}")
+_SHIFT = regex(r"(\d{1,9}) ?(<<|\*\*) ?(\d\d?)\b")
+_QUOTATION = regex(
     r"\"([^\"]{2,500})\"|\u201c([^\u201d]{2,500})\u201d"
     r"|(?<![\w.)\ufffc])['\u2018]([^ ].{1,500}?)['\u2019](?!\w)"
 )
-_LEFT_OUT = re.compile(r"\[?(?:\.\.\.|…)\]?|\[[^\]]*\]")
+_LEFT_OUT = regex(r"\[?(?:\.\.\.|…)\]?|\[[^\]]*\]")
 _EXACT_DIGITS = 20
 _EDGES = " .,;:!?"
 

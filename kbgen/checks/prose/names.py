@@ -4,6 +4,7 @@ import re
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from pathlib import PurePosixPath
 
+from kbgen.checks.prose.lazy_regex import regex
 from kbgen.checks.prose.scope import Scope, SourceTree
 from kbgen.checks.prose.spans import Name, fold, names_in, spellings
 from kbgen.checks.prose.word_search import NameLookup, WordSearch, is_in_text
@@ -12,14 +13,14 @@ from kbgen.phrasing import count, series
 from kbgen.records.diagnostics import Diagnostic
 from kbgen.records.models import Search
 from kbgen.records.record import Record
-from kbgen.records.sentences import CODE, Code
+from kbgen.records.sentences import CODE, Code, Sentence
 from kbgen.tracking.path_roles import Role, role_of
 
 _LIST = rf"(?:{CODE}(?:,? (?:and|or|nor) |, | ?/ ?))*"
 _MORE = rf"(?:(?:,? (?:and|or|nor) |, | ?/ ?){CODE})*"
 _FILLER = r"(?:(?:the|an?|any|its|their|such|old|separate|deprecated|legacy|support for) ){0,2}"
 _HAVE = "(?:have|has|had|accept|take|support|define|expose|provide|offer|ship|export|include)s?"
-_ABSENT_BEFORE = re.compile(
+_ABSENT_BEFORE = regex(
     r"(?:\b(?:no|neither|nor|without|lack(?:s|ed|ing)?|missing|absence of|removal of|"
     r"(?:remov|delet|renam|replac|retir)(?:e[sd]?|ing)|drop(?:s|ped|ping)?|renamed from|"
     r"former(?:ly)?(?: called| named)?|previously(?: called| named)?|used to be|old|"
@@ -29,7 +30,7 @@ _ABSENT_BEFORE = re.compile(
     rf"|(?:\bnot|n['\u2019]t|\bno longer|\bnever|\bnothing) {_HAVE}):? {_FILLER}{_LIST}$",
     re.I,
 )
-_ABSENT_AFTER = re.compile(
+_ABSENT_AFTER = regex(
     rf"{_MORE}(?: [\w-]+){{0,2}}?,? \(?(?:(?:which|is|are|was|were|has|have|had|been|now|since|"
     r"later|also|both|all|got|then) ){0,4}(?:removed|gone|absent|missing|dropped|deleted|renamed|"
     r"replaced|retired|became|undefined|nowhere|no longer (?:exist|there|present|avail|supp|accep)|"
@@ -45,12 +46,27 @@ _SLIP_IN_TREE = 0.88
 _SHORTEST_STEM = 4
 """A shorter piece of a search's pattern would cover names that the search isn't about."""
 _MOST_LISTED = 3
+_COMMON_WORDS = {"the", "and", "it", "that", "with", "for", "of", "to", "this", "are", "from", "is"}
+_COMMON_SHARE = 0.03
+"""These are about a fifth of the words in English, and few in any other language."""
+_FEWEST_TO_TELL = 20
 
 
 def is_said_absent(span: Code) -> bool:
     """Whether the words around it deny the name: "there is no `cap_all`"."""
     before = span.before[-_ABSENCE_CHARS:]
     return bool(_ABSENT_BEFORE.search(before) or _ABSENT_AFTER.match(span.after))
+
+
+def is_english(sentences: Iterable[Sentence]) -> bool:
+    """In another language, the words that deny a name can't be told. A few words pass."""
+    text = " ".join(sentence.text for sentence in sentences if not sentence.field).lower()
+    letters = re.findall(r"[^\W\d_]", text)
+    words = text.split()
+    if sum(not letter.isascii() for letter in letters) > len(letters) / 2:
+        return False
+    common = sum(word in _COMMON_WORDS for word in words)
+    return len(words) < _FEWEST_TO_TELL or common >= _COMMON_SHARE * len(words)
 
 
 def is_sought(name: Name, search: Search) -> bool:
@@ -154,7 +170,7 @@ def _doubt(name: Name, scope: Scope, searches: Mapping[str, WordSearch]) -> Name
     near_in_tree = _most_alike(in_trees)
     if is_slip and near_in_tree.likeness < max(near_in_file.likeness, _SLIP_IN_TREE):
         return near_in_file
-    if scope.is_whole or is_slip or near_in_tree.likeness >= _SLIP_IN_TREE:
+    if (scope.is_whole and scope.is_english) or is_slip or near_in_tree.likeness >= _SLIP_IN_TREE:
         return near_in_tree
     return None
 

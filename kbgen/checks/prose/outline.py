@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from kbgen.checks.prose.change_mentions import NamedChange
+from kbgen.checks.prose.lazy_regex import regex
 from kbgen.checks.prose.version_mentions import NamedVersion
 from kbgen.checks.prose.wording import CHANGE, KIND, NAME, OTHER_VERSION, RELEASE
 from kbgen.records.sentences import ADDRESS, Code, Sentence
@@ -12,35 +13,33 @@ from kbgen.records.sentences import ADDRESS, Code, Sentence
 _LONGEST_SENTENCE = 1000
 """A longer one is a list or a table's row, and would be slow to read."""
 
-_MARKS = re.compile(f"[{NAME}{RELEASE}{CHANGE}{OTHER_VERSION}]")
-_ANY_VERSION = re.compile(
-    r"(?<![\w.])v?\d+\.\d+(?:\.[\dx]|(?<=v\d\.\d)|(?<=v\d\.\d\d))[\w.+-]*(?<!\.)"
-)
-_ASIDE = re.compile(r" ?\(([^()]*)\)")
-_SAME_RELEASE = re.compile(
+_MARKS = regex(f"[{NAME}{RELEASE}{CHANGE}{OTHER_VERSION}]")
+_ANY_VERSION = regex(r"(?<![\w.])v?\d+\.\d+(?:\.[\dx]|(?<=v\d\.\d)|(?<=v\d\.\d\d))[\w.+-]*(?<!\.)")
+_ASIDE = regex(r" ?\(([^()]*)\)")
+_SAME_RELEASE = regex(
     rf"(?:\b(?:the|its|stable|preview|version|release|tag) )*{RELEASE}"
     r"(?: (?:stable|preview|release|update|tag)\b)*"
     r"(?:\+| (?:and|or) (?:later|newer|above|up)\b| on(?:wards?\b|(?=,|\.|$)))?"
     r"(?:,(?: which was)? (?:published|released|tagged|out|dated|from|cut)\b[^,]{0,30}"
     r"(?:, \d{4})?,(?= ))?"
 )
-_SEVERAL_RELEASES = re.compile(
+_SEVERAL_RELEASES = regex(
     rf"(?:between )?[{RELEASE}{OTHER_VERSION}]"
     rf"(?:(?: ?[-\u2013/\u2192] ?| (?:to|through|or) )[{RELEASE}{OTHER_VERSION}])+"
     rf"|between {RELEASE} and {RELEASE}|{RELEASE} (?:and|or) (?:earlier|older|before|below)"
     rf"|[<>]=? ?{RELEASE}"
 )
-_SAME_CHANGE = re.compile(
+_SAME_CHANGE = regex(
     rf"(?:\b(?:the|upstream|merged|commit|pr|pull request) )*{CHANGE}"
     r"(?:,(?: which was)? (?:merged|landed|made|dated|from)\b[^,]{0,30}(?:, \d{4})?,(?= ))?"
 )
-_LIST_OF_NAMES = re.compile(
+_LIST_OF_NAMES = regex(
     rf"{NAME}(?:(?: {KIND})?(?:,? (?:and|or|plus|as well as|along with) |, | ?/ ?)"
     rf"(?:the |an? |its )?(?:new )?{NAME}"
     # In "adds `a`, and `b` retries", the second name starts a clause.
     rf"(?! (?!{KIND}|as\b|its\b|was\b|is\b|has\b)[a-z]+(?:s|ed)\b| (?:now|still|is|was|has|no)\b))+"
 )
-_CLAUSE_END = re.compile(
+_CLAUSE_END = regex(
     r"[;|]|(?:^|,? )(?:but|while|whereas|because|although|though|so|however|yet)\b"
     rf"|(?<![{RELEASE}{CHANGE}])(?<![{RELEASE}{CHANGE}] ) ?(?:\u2014|--| - ) ?"
 )

@@ -46,6 +46,7 @@ class Scope:
         checks: Sequence[Check],
         sources: Mapping[str, SourceIndex],
         named: Sequence[str],
+        is_english: bool,
     ) -> None:
         """For the sentences about `source`, which name the versions in `named`.
 
@@ -57,6 +58,7 @@ class Scope:
             own_names(self.index.name, self.index.source) if self.index else frozenset()
         )
         self.read = [c for c in checks if c.status == "verified" and c.source in sources]
+        self.is_english = is_english
         self._record = record
         self._named = named
         self._is_all_read = len(self.read) == len(checks)

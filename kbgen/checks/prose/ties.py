@@ -10,6 +10,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from kbgen.checks.prose.change_mentions import NamedChange
+from kbgen.checks.prose.lazy_regex import regex
 from kbgen.checks.prose.outline import Outline, clauses_of
 from kbgen.checks.prose.version_mentions import NamedVersion
 from kbgen.checks.prose.wording import (
@@ -36,45 +37,45 @@ _AT = (
     r"(?:in|into|with|by|via|as of|as part of|part of|since|from|at|on|through|back to|"
     r"(?:starting|beginning) (?:with|in|from|at)|reache[sd]|(?:upgrad|updat|mov)\w+ to|made it to)"
 )
-_IS_AT = re.compile(rf"(?:^|^{ADVERB} |\b{_AT} |, |\band |\b(?:was|is|that) )$")
-_PART_END = re.compile(r", (?:and |then )?|:| and ")
+_IS_AT = regex(rf"(?:^|^{ADVERB} |\b{_AT} |, |\band |\b(?:was|is|that) )$")
+_PART_END = regex(r", (?:and |then )?|:| and ")
 _MAKER = (
     r"(?:upstream|they|we|you|it|(?:the |its )?(?:project|team|maintainers?|developers?|authors?))"
 )
 _ADVERBS = rf"(?:(?:{ADVERB}|has|have|had) )*"
-_LEADING_ANCHOR = re.compile(
+_LEADING_ANCHOR = regex(
     rf"(?:{ADVERB},? |and )?(?:(?:back )?{_AT} |after (?:upgrading|updating) to )?"
     rf"(?P<anchor>{ANCHOR})"
 )
 # What stands before a verb whose subject is the release, the change or those who made it.
-_ANCHOR_DOES_IT = re.compile(
+_ANCHOR_DOES_IT = regex(
     rf"(?:{ANCHOR}(?:,? (?:which|that)"
     rf"| (?:is|was)(?: (?:the )?(?:\w+ ){{0,2}}?(?:that|which|to)| the| what| where {_MAKER})?"
     rf"| (?:saw|marks|marked|brought|brings) the|'s| ?[:\u2014-]+)?"
     rf"|(?:^|, |{ANCHOR} )(?:{_MAKER}|the)) {_ADVERBS}$|^{_ADVERBS}$"
 )
-_SHARES_THE_SUBJECT = re.compile(
+_SHARES_THE_SUBJECT = regex(
     rf"(?:{ADVERB},? )?{ANCHOR}:? (?:(?!\b(?:that|which|who|where|when|to)\b).)*"
     rf"(?:,| and) {_ADVERBS}$"
 )
-_DOES_SOMETHING = re.compile(
+_DOES_SOMETHING = regex(
     rf"{ANCHOR}:? {_ADVERBS}(?:(?:fix|patch)(?:es|ed)|(?:harden|tighten|extend|call|read)(?:s|ed)|"
     r"(?:improv|clos|validat|enabl|restor)(?:es|ed)|adds|added|changes|changed|makes|made) "
 )
-_STARTS_A_PART = re.compile(rf"(?:^|[,:] |{ANCHOR} | and )(?:the |its |an? )?(?:new )?$")
-_GOES_ON = re.compile(r"(?:,? and|,? then|,) ")
-_NOT_UNTIL = re.compile(
+_STARTS_A_PART = regex(rf"(?:^|[,:] |{ANCHOR} | and )(?:the |its |an? )?(?:new )?$")
+_GOES_ON = regex(r"(?:,? and|,? then|,) ")
+_NOT_UNTIL = regex(
     rf"(?: {KIND})? (?:did|does|was|is|were)(?: not|n't) "
     rf"(?:exist|appear|arrive|ship|land|available|added|there|introduced) until (?={RELEASE})"
 )
 # What is added "as of 1.2" may have been added sooner.
-_BY_THEN = re.compile(r"(?:^by|\bas of|\b(?:had|already|been) (?:\w+ ){1,3}by) $")
+_BY_THEN = regex(r"(?:^by|\bas of|\b(?:had|already|been) (?:\w+ ){1,3}by) $")
 _STATE_AFTER: dict[Effect, Effect] = {"adds": "has", "removes": "lacks"}
-_PERFECT_TENSE = re.compile(
+_PERFECT_TENSE = regex(
     rf"\bha(?:s|ve) (?:{ADVERB} |been )*(?!existed|shipped|included|supported|present)"
     r"(?:\w+(?:ed|en|wn)|built|made|got)\b(?<!been)"
 )
-_UNCLEAR = re.compile(
+_UNCLEAR = regex(
     r"\b(?:no(?! longer (?:ha|ship|incl|contain|defin|export|provid|offer|"
     r"exist|there|present|avail))|"
     r"not|never|none|nothing|neither|nor|without|lack\w*|miss\w+|absent|unknown|unavailable|"

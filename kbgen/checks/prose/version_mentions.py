@@ -4,36 +4,35 @@ import re
 from collections.abc import Container, Iterator
 from typing import NamedTuple
 
+from kbgen.checks.prose.lazy_regex import regex
 from kbgen.checks.prose.spans import fold
 from kbgen.records.sentences import Sentence
 
 NUMBER = r"\d{1,9}(?:\.\d{1,9}){1,3}"
 _ONE = rf"[vV]?{NUMBER}(?:[-.]?(?:alpha|beta|rc|preview|pre|dev|post|a|b)[.-]?\d+)?"
-_VERSION = re.compile(rf"(?<![\w.@/=^~:$#+])(?<![a-zA-Z]-)(?:{_ONE})(?![\w%/]|[.+:]\w|-[a-uw-z])")
-_JOINED = re.compile(rf"(?:{_ONE}(?:\.x)?(?:,? (?:and|or|to|through) |, | ?[-\u2013/→>]+ ?))+$")
+_VERSION = regex(rf"(?<![\w.@/=^~:$#+])(?<![a-zA-Z]-)(?:{_ONE})(?![\w%/]|[.+:]\w|-[a-uw-z])")
+_JOINED = regex(rf"(?:{_ONE}(?:\.x)?(?:,? (?:and|or|to|through) |, | ?[-\u2013/→>]+ ?))+$")
 _LEADS = (
     r"in|to|from|since|before|after|until|through|of|on|at|by|than|past|with|and|or|but|is|was|"
     r"the|a|for|between|as|then|only|run|runs|running|use|install|pin|version|versions|release|"
     r"releases|released|tag|tags|tagged|stable|preview|latest|affects|unlike|also|both|so|that|because|"
     r"while|whereas|although|though|when|if|now|yet|via|into|under|reached|reaches"
 )
-_LEAD = re.compile(rf"(?:^|[,(:\u2014]|\b(?:{_LEADS}))\s*[<>=]*\s*$", re.I)
-_CALLED_A_VERSION = re.compile(r"\b(?:version|release|tag)s? $", re.I)
+_LEAD = regex(rf"(?:^|[,(:\u2014]|\b(?:{_LEADS}))\s*[<>=]*\s*$", re.I)
+_CALLED_A_VERSION = regex(r"\b(?:version|release|tag)s? $", re.I)
 # `Python version 3.11.2`, `bumps authlib from 1.6.1`: the word that may name other software.
-_OWNER = re.compile(
+_OWNER = regex(
     r"(\S+) (?:version|release)s? $|\b(?:bump|upgrad|updat|pin|downgrad|requir|rais)\w* "
     r"(?:the |its )?(\S+)(?: \w+)? (?:from|to|at) $",
     re.I,
 )
-_NOBODY = re.compile(
+_NOBODY = regex(
     rf"{_LEADS}|it|its|this|that|current|next|new|newest|first|last|fixed|patched|preview|patch",
     re.I,
 )
-_OF = re.compile(r" of (?:the |its )?(\S+)")
-_UNIT = re.compile(
-    r" ?(?:[mµn]?s|seconds?|minutes?|hours?|[kmgt]i?b|times|percent|[x\u00d7])\b", re.I
-)
-_NOT_RELEASED = re.compile(
+_OF = regex(r" of (?:the |its )?(\S+)")
+_UNIT = regex(r" ?(?:[mµn]?s|seconds?|minutes?|hours?|[kmgt]i?b|times|percent|[x\u00d7])\b", re.I)
+_NOT_RELEASED = regex(
     r"\b(?:never (?:been )?(?:released|shipped|published|tagged)|no (?:such|release|version|tag)|"
     r"(?:is|was) no|unreleased|unpublished|untagged|skip\w*|yanked|upcoming|planned|scheduled|"
     r"expected|due|next|future|will|would|yet|milestone)\b",

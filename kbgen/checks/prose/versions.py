@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime, time
 from itertools import zip_longest
 
+from kbgen.checks.prose.lazy_regex import regex
 from kbgen.checks.prose.scope import Scope
 from kbgen.checks.prose.version_mentions import NUMBER, NamedVersion
 from kbgen.evidence.git.batching import gather
@@ -15,14 +16,14 @@ from kbgen.releases.presence import Evidence, presence
 from kbgen.releases.release_set import ReleaseSet
 from kbgen.releases.source_index import SourceIndex
 
-_LACKING = re.compile(
+_LACKING = regex(
     r"\b(?:before|until|prior|since|after|below|above|than|fix\w*|patched|remov\w+|drop\w*|gone|"
     r"revert\w*|no|not|never|lack\w*|miss\w+|without|unlike|broke\w*|break\w*|regress\w+|"
     r"upgrad\w+|ahead|post|pre|next|unreleased|main)\b|n['\u2019]t\b|[<>]",
     re.I,
 )
 _CHANGELOG = re.compile(rb"change|history|news|releas", re.I)
-_UPDATES_A_DEPENDENCY = re.compile(r"\bfrom v?\d|\bdeps\b|dependabot")
+_UPDATES_A_DEPENDENCY = regex(r"\bfrom v?\d|\bdeps\b|dependabot")
 _END_OF_TIME = 2**62
 _ROOM_TO_GROW = 20
 """A part of a version may soon reach twice its highest value so far, and this much more."""

@@ -7,6 +7,7 @@ for a version or a commit. Findings and changelog entries are both read with the
 import re
 from typing import Literal, NamedTuple
 
+from kbgen.checks.prose.lazy_regex import regex
 from kbgen.records.sentences import CODE
 
 NAME = CODE
@@ -106,32 +107,30 @@ def _any_of(forms: dict[Effect, str]) -> str:
 
 # In "has added `x`" and "has now dropped `x`", the verb is the second one.
 _NO_SECOND_VERB = rf"(?! (?:{ADVERB} )?(?:{'|'.join(_BEFORE.values())}) )"
-_CUE_BEFORE = re.compile(
-    rf"\b(?:{_any_of(_BEFORE)}){_NO_SECOND_VERB}:? {_ADJECTIVES}{_KIND_BEFORE}$"
-)
+_CUE_BEFORE = regex(rf"\b(?:{_any_of(_BEFORE)}){_NO_SECOND_VERB}:? {_ADJECTIVES}{_KIND_BEFORE}$")
 _PASSIVE = (
     rf"(?:(?:{_AUXILIARY}|{ADVERB}) )*?(?:{_any_of(_AFTER)})"
     rf"(?=$| ?[,.:!]| (?:{PREPOSITION}|{ADVERB}|{_JOINING}|starting|beginning|back)\b| {ANCHOR})"
 )
 _NOUNS = rf"(?: (?:{_PLAIN_WORD} ){{0,2}}?{KIND}\b)?"
-_CUE_AFTER = re.compile(rf"{_NOUNS},?(?: which| that)? {_PASSIVE}")
-_CUE_ALONE = re.compile(_PASSIVE)
-_ENDS_THE_PHRASE = re.compile(
+_CUE_AFTER = regex(rf"{_NOUNS},?(?: which| that)? {_PASSIVE}")
+_CUE_ALONE = regex(_PASSIVE)
+_ENDS_THE_PHRASE = regex(
     rf"{_NOUNS}(?:$| ?[,.:!\u2014]|"
     rf" (?:{PREPOSITION}|{ADVERB}|{_JOINING}|without|starting|beginning|back)\b)"
 )
-_AFTER_A_PREPOSITION = re.compile(rf"\b{PREPOSITION} {_ADJECTIVES}$")
-_OWN_DEFAULT = re.compile(r"(?:'s)? (?:default|value|signature|type)\b")
+_AFTER_A_PREPOSITION = regex(rf"\b{PREPOSITION} {_ADJECTIVES}$")
+_OWN_DEFAULT = regex(r"(?:'s)? (?:default|value|signature|type)\b")
 # "removes `token` from the request" and "adds `x` when …" say what the program does as it runs.
 _OF_THE_CODE = (
     rf"(?:the |its )?(?:\w+ )?(?:{RELEASE}|code(?:base)?|api|cli|package|library|project|sdk|"
     r"source|repository|tree|exports)\b"
 )
-_AT_RUN_TIME = re.compile(
+_AT_RUN_TIME = regex(
     rf"{_NOUNS}(?: {ADVERB})? (?:when(?:ever)?|if|unless|before|after|during|on|for (?:each|every)|"
     r"to (?:each|every|all|any)|by default)\b"
 )
-_FROM_SOMETHING = re.compile(
+_FROM_SOMETHING = regex(
     rf"{_NOUNS}(?: {ADVERB})? (?:from|as|for) (?!{_OF_THE_CODE}|of |good\b|{RELEASE})"
 )
 
