@@ -7,7 +7,7 @@ from kbgen.evidence.blob_text import needle_of
 from kbgen.evidence.git.store import Store
 from kbgen.results import Place
 from kbgen.tracking.cited_text import CitedText, Fate, FileVersion
-from kbgen.tracking.line_map import LineMap, has_its_neighbours, is_anchored, is_distinctive
+from kbgen.tracking.line_map.passage import Passage, is_distinctive
 from kbgen.tracking.line_search import Match, Query, squeezed
 from kbgen.tracking.path_roles import role_of, suffix_of
 from kbgen.tracking.within_file import MOST_CANDIDATES, WithinFile, densest_stretch
@@ -92,7 +92,7 @@ class OtherFiles:
             now = [copy for copy in copies if copy.file.path == old_file.path]
             has_rival |= len(now) < len(before)
             if len(now) > len(before):
-                diff = LineMap(self._within.hunks(old_file.blob, now[0].file.blob))
+                diff = self._within.diff(old_file.blob, now[0].file.blob)
                 among = {copy.line for copy in now}
                 length = self._end - self._start + 1
                 stayed = {diff.whole(copy.line, length, among) for copy in before}
@@ -103,10 +103,12 @@ class OtherFiles:
 
     def _is_the_same(self, copy: _Copy, is_only_copy: bool) -> bool:
         """A line or two with new neighbours has moved only if nothing else is like it."""
-        old, new = self._store.text(self._cited.blob), self._store.text(copy.file.blob)
-        if is_anchored(old, new, self._start, self._end, copy.line):
-            return True
-        return is_only_copy and len(old.occurrences(needle_of(self._lines))) == 1
+        passage = self._passage_in(copy.file)
+        return passage.is_anchored_at(copy.line) or (is_only_copy and passage.is_unique)
+
+    def _passage_in(self, file: FileVersion) -> Passage:
+        old, new = self._store.text(self._cited.blob), self._store.text(file.blob)
+        return Passage(old, new, self._start, self._end)
 
     def _is_unmistakable(self, copy: _Copy) -> bool:
         paths = (self._cited.path, copy.file.path)
@@ -114,8 +116,7 @@ class OtherFiles:
             return False
         if len(self._query.cited) < _FEWEST_CERTAIN_LINES or not is_distinctive(self._lines):
             return False
-        old, new = self._store.text(self._cited.blob), self._store.text(copy.file.blob)
-        return has_its_neighbours(old, new, self._start, self._end, copy.line)
+        return self._passage_in(copy.file).has_its_neighbours_at(copy.line)
 
     def _resembling(self, local: Fate, matches: Sequence[Match]) -> Fate:
         """Lines that were indented or edited as they moved are not gone."""

@@ -10,7 +10,10 @@ from kbgen.evidence.git.store import Store
 from kbgen.results import Place
 from kbgen.tracking.cited_text import CitedText, Fate, FileVersion
 from kbgen.tracking.facts import Facts
-from kbgen.tracking.line_map import Hunks, LineMatch, alike, has_its_neighbours, map_lines
+from kbgen.tracking.line_map.diff_map import DiffMap
+from kbgen.tracking.line_map.edited import alike
+from kbgen.tracking.line_map.mapping import map_lines
+from kbgen.tracking.line_map.passage import LineMatch, Passage
 from kbgen.tracking.line_search import TELLING, squeezed
 from kbgen.tracking.quotes import has_whole_quote, lines_of_quote
 
@@ -22,7 +25,7 @@ _MOST_STARTS = 100
 """Where lines recur more often than this, any stretch of them is as good as another."""
 
 _FATES = Namespace("fates", dict[str, Fate])
-_HUNKS = Namespace("hunks", Hunks)
+_HUNKS = Namespace("hunks", list[list[int]])
 
 
 class WithinFile:
@@ -32,7 +35,7 @@ class WithinFile:
         self._store = store
         self._cache = cache
         self._fates = Facts(cache, _FATES)
-        self.hunks = lru_cache(256)(self._hunks)
+        self.diff = lru_cache(256)(self._diff)
 
     def fate(self, cited: CitedText, file: FileVersion) -> Fate:
         """The text may yet be found in another file, unless this says `same` or is certain."""
@@ -48,9 +51,8 @@ class WithinFile:
         quote_kept = self._keeps_quote(cited, file, place) if cited.quote else None
         return Fate("edited", place, file, quote_kept, is_certain)
 
-    def map_lines(self, old_blob: str, new_blob: str, start: int, end: int) -> LineMatch:
-        old, new = self._store.text(old_blob), self._store.text(new_blob)
-        return map_lines(old, new, start, end, lambda: self.hunks(old_blob, new_blob))
+    def _map(self, passage: Passage) -> LineMatch:
+        return map_lines(passage, lambda: self.diff(passage.old.oid, passage.new.oid))
 
     def _find(self, cited: CitedText, file: FileVersion) -> Fate:
         old, new = self._store.text(cited.blob), self._store.text(file.blob)
@@ -64,10 +66,11 @@ class WithinFile:
 
     def _of_lines(self, cited: CitedText, start: int, end: int, file: FileVersion) -> Fate:
         old, new = self._store.text(cited.blob), self._store.text(file.blob)
-        match = self.map_lines(cited.blob, file.blob, start, end)
+        passage = Passage(old, new, start, end)
+        match = self._map(passage)
         place = Place(file.path, match.start, match.end)
         if match.state == "same":
-            is_certain = has_its_neighbours(old, new, start, end, match.start)
+            is_certain = passage.has_its_neighbours_at(match.start)
             return Fate("same", place, file, is_certain=is_certain)
         lines = old.cut(start, end)
         if match.state == "changed":
@@ -98,11 +101,12 @@ class WithinFile:
         for first, last in lines_of_quote(cited.quote, passage, most=1):
             start, end = cited.start + first - 1, cited.start + last - 1
             if new.occurrences(needle_of(old.cut(start, end))):
-                return self.map_lines(cited.blob, file.blob, start, end).state == "same"
+                return self._map(Passage(old, new, start, end)).state == "same"
         return False
 
-    def _hunks(self, old: str, new: str) -> Hunks:
-        return self._cache.get(_HUNKS, (old, new), lambda: diffs.hunks(self._store, old, new))
+    def _diff(self, old: str, new: str) -> DiffMap:
+        hunks = self._cache.get(_HUNKS, (old, new), lambda: diffs.hunks(self._store, old, new))
+        return DiffMap(hunks)
 
 
 def densest_stretch(
