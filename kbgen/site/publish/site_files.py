@@ -13,7 +13,7 @@ from kbgen.results import Report
 from kbgen.site.publish.renderer import Renderer
 from kbgen.site.publish.theme_shell import Shell, assets
 from kbgen.site.render import feeds, search_documents, search_index
-from kbgen.site.render.escaping import encoded
+from kbgen.site.render.escaping import encoded, fit_text
 from kbgen.site.render.fragments import Fragments
 from kbgen.site.render.page import Page
 from kbgen.site.render.pages import Pages, page_addresses
@@ -85,13 +85,12 @@ class Site:
         yield from self._own_documents()
 
     def index_files(self, documents: Sequence[SearchDocument]) -> Iterator[tuple[str, bytes]]:
-        sources = [
-            search_index.VersionedSource(
-                source.label, source.address, [r.version for r in source.result.by_version]
-            )
-            for source in self.published.sources.values()
-            if source.findings
-        ]
+        sources = []
+        for source in self.published.sources.values():
+            if source.findings:
+                versions = [fit_text(release.version) for release in source.result.by_version]
+                label = fit_text(source.label)
+                sources.append(search_index.VersionedSource(label, source.address, versions))
         return search_index.index_files(documents, sources)
 
     def write(self, folder: Path, renderer: Renderer) -> None:
@@ -137,7 +136,8 @@ def _file_name(address: str) -> str:
 def _write(folder: Path, name: str, content: bytes) -> None:
     path = folder / name
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
+        if not path.parent.is_dir():
+            path.parent.mkdir(parents=True)
         with path.open("xb") as stream:
             stream.write(content)
     except (FileExistsError, NotADirectoryError):

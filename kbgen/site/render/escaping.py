@@ -39,6 +39,11 @@ def sentence(message: str) -> str:
     return message if message.endswith((".", "?", "!", "…")) else f"{message}."
 
 
+def fit_text(text: str) -> str:
+    """`text` as a page would show it, for a data file that a page reads."""
+    return encoded(text).decode()
+
+
 def encoded(text: str) -> bytes:
     """UTF-8 that HTML and XML parsers accept, in which no character reorders its neighbours."""
     data = text.encode(errors="surrogatepass")

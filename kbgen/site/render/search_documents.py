@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from kbgen.records.dates import spell
 from kbgen.site.render import markdown
-from kbgen.site.render.escaping import encoded, plain
+from kbgen.site.render.escaping import fit_text, plain
 from kbgen.site.render.excerpts import published as shown_part
 from kbgen.site.render.search_terms import phrases, terms_in
 from kbgen.site.render.templating import macro
@@ -192,13 +192,13 @@ def _document(
     word_groups, word_count = _at_highest_weight(words.items())
     phrase_groups, phrase_count = _at_highest_weight(pairs.items())
     return SearchDocument(
-        row=encoded(row).decode(),
-        text=encoded(text).decode(),
+        row=fit_text(row),
+        text=fit_text(text),
         words=word_groups,
         phrases=phrase_groups,
         length=word_count + phrase_count,
         spellings=" ".join(sorted(spellings)),
-        filters=tuple(filters),
+        filters=tuple((name, fit_text(value)) for name, value in filters),
         urgency=urgency,
     )
 

@@ -5,12 +5,13 @@ so that a query fetches only the rows that it needs. A term's row lists the reco
 """
 
 import hashlib
-import json
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from operator import sub
 from typing import NamedTuple
+
+from pydantic_core import to_json
 
 from kbgen.cache import code_hash
 from kbgen.site import addresses
@@ -30,7 +31,6 @@ _LENGTH_COST = 0.5
 _STRENGTHS = 128
 
 _Postings = defaultdict[str, list[int]]
-_json = json.JSONEncoder(separators=(",", ":")).encode
 
 
 class VersionedSource(NamedTuple):
@@ -62,11 +62,11 @@ def index_files(
         first_keys[table] = []
         for number, (key, content) in enumerate(_cut_into_files(rows)):
             first_keys[table].append(key)
-            yield f"{folder}{table}-{number}.json", content.encode()
+            yield f"{folder}{table}-{number}.json", content
     for number, document in enumerate(documents):
-        yield f"{folder}record-{number}.json", _json([document.row, document.text]).encode()
-    yield f"{folder}spellings.json", _json(_spellings(documents, words)).encode()
-    yield f"{folder}filters.json", _json(_filters(documents)).encode()
+        yield f"{folder}record-{number}.json", to_json([document.row, document.text])
+    yield f"{folder}spellings.json", to_json(_spellings(documents, words))
+    yield f"{folder}filters.json", to_json(_filters(documents))
     contents = {
         "edition": edition,
         "records": len(documents),
@@ -75,13 +75,13 @@ def index_files(
         "sources": [(source.label, source.address) for source in sources],
         "tables": first_keys,
     }
-    yield CONTENTS, _json(contents).encode()
+    yield CONTENTS, to_json(contents)
 
 
 def _edition(documents: Sequence[SearchDocument], sources: Sequence[VersionedSource]) -> str:
-    digest = hashlib.sha256(_json([code_hash(), sources]).encode())
+    digest = hashlib.sha256(to_json([code_hash(), sources]))
     for document in documents:
-        digest.update(_json(document).encode())
+        digest.update(to_json(document))
     return digest.hexdigest()[:10]
 
 
@@ -118,7 +118,7 @@ def _gaps(numbers: Sequence[int]) -> list[int]:
 
 def _in_order(terms: Iterable[str]) -> list[str]:
     """The order in which JavaScript compares text."""
-    return sorted(terms, key=lambda term: term.encode("utf-16-be", "surrogatepass"))
+    return sorted(terms, key=lambda term: term.encode("utf-16-be"))
 
 
 def _word_rows(words: _Postings) -> Iterator[tuple[str, list[int], str, list[str]]]:
@@ -142,21 +142,21 @@ def _version_rows(sources: Sequence[VersionedSource]) -> Iterator[tuple[str, lis
         yield version, sorted(released[version])
 
 
-def _cut_into_files(rows: Iterable[Sequence[object]]) -> Iterator[tuple[str, str]]:
-    """The first key and the text of each file. A row that is too long for one stands alone."""
+def _cut_into_files(rows: Iterable[Sequence[object]]) -> Iterator[tuple[str, bytes]]:
+    """The first key and the content of each file. A row that is too long for one stands alone."""
     first_key, size = "", 0
-    texts: list[str] = []
+    texts: list[bytes] = []
     for row in rows:
-        text = _json(row)
+        text = to_json(row)
         if texts and size + len(text) > _FILE_BYTES:
-            yield first_key, f"[{','.join(texts)}]"
+            yield first_key, b"[%b]" % b",".join(texts)
             texts, size = [], 0
         if not texts:
             first_key = str(row[0])
         texts.append(text)
         size += len(text)
     if texts:
-        yield first_key, f"[{','.join(texts)}]"
+        yield first_key, b"[%b]" % b",".join(texts)
 
 
 def _spellings(documents: Sequence[SearchDocument], words: _Postings) -> list[str]:
