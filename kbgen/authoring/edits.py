@@ -16,6 +16,7 @@ from kbgen.files import locked, write_atomically
 
 T = TypeVar("T")
 _LINE_END = re.compile(r"\r\n?|\n")
+# An editor that saves more often than this while one command runs will go on doing so.
 _ATTEMPTS = 5
 
 
@@ -54,9 +55,11 @@ class Edit:
         return self.before is None or self.text != _as_text(self.before)
 
     def diff(self) -> list[str]:
-        old = _as_text(self.before).split("\n") if self.before is not None else []
-        name = "/dev/null" if self.before is None else self.file
-        return list(difflib.unified_diff(old, self.text.split("\n"), name, self.file, lineterm=""))
+        old_name, old_rows = "/dev/null", []
+        if self.before is not None:
+            old_name, old_rows = self.file, _as_text(self.before).split("\n")
+        rows = self.text.split("\n")
+        return list(difflib.unified_diff(old_rows, rows, old_name, self.file, lineterm=""))
 
     def apply(self) -> None:
         """Write the file whole or not at all, and never over what someone else has since saved."""
@@ -76,20 +79,27 @@ class Edit:
         """`text` with the file's BOM, and each old line with the end that it had."""
         if self.before is None:
             return self.text.encode()
-        written = self.before.decode("utf-8-sig")
-        ends = _LINE_END.findall(written)
-        usual = Counter(ends or ["\n"]).most_common(1)[0][0]
-        *rows, tail = self.text.split("\n")
-        new_ends = [usual] * len(rows)
-        if len(set(ends)) > 1:
-            old_rows = _LINE_END.split(written)[:-1]
-            for _, a, a_end, b, b_end in difflib.SequenceMatcher(
-                None, old_rows, rows
-            ).get_opcodes():
-                kept = min(a_end - a, b_end - b)
-                new_ends[b : b + kept] = ends[a : a + kept]
-        text = "".join(row + end for row, end in zip(rows, new_ends, strict=True)) + tail
-        return (codecs.BOM_UTF8 if self.before.startswith(codecs.BOM_UTF8) else b"") + text.encode()
+        *rows, unended_row = self.text.split("\n")
+        ends = _line_ends(self.before.decode("utf-8-sig"), rows)
+        text = "".join(row + end for row, end in zip(rows, ends, strict=True)) + unended_row
+        if self.before.startswith(codecs.BOM_UTF8):
+            return codecs.BOM_UTF8 + text.encode()
+        return text.encode()
+
+
+def _line_ends(old_text: str, rows: list[str]) -> list[str]:
+    """For each of the new rows, the end of the old line that it replaces, or else the usual one."""
+    old_ends = _LINE_END.findall(old_text)
+    ((usual, _),) = Counter(old_ends or ["\n"]).most_common(1)
+    ends = [usual] * len(rows)
+    if len(set(old_ends)) <= 1:
+        return ends
+    old_rows = _LINE_END.split(old_text)[:-1]
+    matcher = difflib.SequenceMatcher(None, old_rows, rows)
+    for _, old_start, old_stop, start, stop in matcher.get_opcodes():
+        paired = min(old_stop - old_start, stop - start)
+        ends[start : start + paired] = old_ends[old_start : old_start + paired]
+    return ends
 
 
 def apply_all(edits: Sequence[Edit]) -> None:

@@ -30,7 +30,7 @@ class Resolved(NamedTuple):
 
 def resolve(upstream: Upstream, name: str) -> Resolved:
     """A branch gives its tip."""
-    if found := _named(upstream, name, True, True):
+    if found := _named(upstream, name):
         return found
     if tag := release_tag(upstream, name):
         return _release(upstream, name, tag)
@@ -41,12 +41,16 @@ def resolve_link(upstream: Upstream, link: Link) -> tuple[Resolved, str]:
     """What a link is at, and its path: a ref's name may hold slashes, and run on into the path."""
     if link.kind == "commit" or link.commit:
         return _by_id(upstream, link.ref), link.path
-    steps = [link.ref, *(link.path.split("/") if link.path else [])]
-    tags, branches = not _SAYS_BRANCH.search(link.url), not _SAYS_TAG.search(link.url)
+    steps = [link.ref]
+    if link.path:
+        steps += link.path.split("/")
+    may_be_tag = not _SAYS_BRANCH.search(link.url)
+    may_be_branch = not _SAYS_TAG.search(link.url)
     for cut in range(1, len(steps) + 1):
-        if found := _named(upstream, "/".join(steps[:cut]), tags, branches):
-            return found, "/".join(steps[cut:])
-    if tags and (tag := release_tag(upstream, link.ref)):
+        name, path = "/".join(steps[:cut]), "/".join(steps[cut:])
+        if found := _named(upstream, name, may_be_tag, may_be_branch):
+            return found, path
+    if may_be_tag and (tag := release_tag(upstream, link.ref)):
         return _release(upstream, link.ref, tag), link.path
     return _by_id(upstream, link.ref), link.path
 
@@ -75,6 +79,7 @@ def as_of(upstream: Upstream, branch: Resolved, day: date) -> str:
 def pinned_url(link: Link, name: str, commit: str, path: str) -> str:
     """The link with `commit` in the place of `name`, and otherwise as written if that can be."""
     spellings = "|".join(map(re.escape, (name, quote(name), quote(name, safe=""))))
+    # Gitea's links say what kind of ref follows, so there `branch/` or `tag/` becomes `commit/`.
     marks = r"(?:refs/(?:heads|tags)/|(?<=/)(branch/|tag/))?"
     for found in re.finditer(rf"(?<=/){marks}(?:{spellings})(?=[/?#.]|$)", link.url, re.I):
         lead = "commit/" if found[1] else ""
@@ -91,28 +96,41 @@ def pinned_url(link: Link, name: str, commit: str, path: str) -> str:
     return link.moved(commit, path, link.start, link.end)
 
 
-def _named(upstream: Upstream, name: str, tags: bool, branches: bool) -> Resolved | None:
-    default = upstream.refs.default if name == "HEAD" else None
-    tip = upstream.refs.branches.get(default) if default else upstream.branch(name)
-    tip = tip if branches else None
-    if tags and name in upstream.tags:
+def _named(
+    upstream: Upstream, name: str, may_be_tag: bool = True, may_be_branch: bool = True
+) -> Resolved | None:
+    """The tag, branch or pin of exactly this name."""
+    tip = _branch_tip(upstream, name) if may_be_branch else None
+    if may_be_tag and name in upstream.tags:
         if tip and tip != upstream.tags[name].commit:
             raise RefError(f"`{name}` is both a tag and a branch", "cite the commit that you read")
         return _release(upstream, name, name)
     if tip:
         return Resolved(tip, name, "branch")
-    pin = upstream.source.pin_name(name) if tags else None
-    if pin and (commit := upstream.source.pins[pin].commit):
-        tag = release_tag(upstream, name)
-        return _release(upstream, name, tag) if tag else Resolved(commit, name, "release")
+    if may_be_tag:
+        return _pinned_release(upstream, name)
     return None
+
+
+def _branch_tip(upstream: Upstream, name: str) -> str | None:
+    if name == "HEAD" and upstream.refs.default:
+        return upstream.refs.branches.get(upstream.refs.default)
+    return upstream.branch(name)
+
+
+def _pinned_release(upstream: Upstream, name: str) -> Resolved | None:
+    pin = upstream.source.pins.get(upstream.source.pin_name(name) or "")
+    if not pin or not pin.commit:
+        return None
+    if tag := release_tag(upstream, name):
+        return _release(upstream, name, tag)
+    return Resolved(pin.commit, name, "release")
 
 
 def _release(upstream: Upstream, name: str, tag: str) -> Resolved:
     commit = upstream.tags[tag].commit
     for pin_name, pin in upstream.source.pins.items():
-        if pin.commit not in (None, commit) and release_tag(upstream, pin_name) == tag:
-            assert pin.commit
+        if pin.commit and pin.commit != commit and release_tag(upstream, pin_name) == tag:
             reason = f"the tag {tag} is at {commit[:7]}, and its pin says {pin.commit[:7]}"
             if not upstream.can_prove_absence:
                 raise UnavailableError(reason, upstream.why_unsure.hint)

@@ -17,6 +17,8 @@ from kbgen.records.frontmatter import split
 from kbgen.records.scalars import field_name
 from kbgen.records.yaml_reader import LOADER, Location, UnreadableError, parse_yaml
 
+_INDENT = 2
+
 
 class UnsafeEditError(Exception):
     """The text is laid out in a way that the edit would damage."""
@@ -44,18 +46,19 @@ def add(text: str, location: Location, value: Any, short_form: str | None = None
     `short_form` names the field that bare text stands for, where the mapping should be.
     """
     data, spot = _find(text, location)
-    innermost = value
+    nested = value
     for step in reversed(spot.rest):
-        value = {step: value}
+        nested = {step: nested}
     old = _get(data, spot.found)
     if old in ("", {}, []):
-        return _checked(_fill(text, spot, value), data, spot.found, value)
+        return _checked(_fill(text, spot, nested), data, spot.found, nested)
     if isinstance(old, str) and spot.rest and short_form:
-        wrapped = _wrap(text, spot, f"{short_form}: ", "{}")
-        return add(_checked(wrapped, data, spot.found, {short_form: old}), location, innermost)
+        wrapped = _wrap(text, spot, short_form)
+        as_mapping = _checked(wrapped, data, spot.found, {short_form: old})
+        return add(as_mapping, location, value)
     if not spot.rest or not isinstance(old, dict):
         raise UnsafeEditError(location)
-    return _checked(_extend(text, spot, value), data, spot.found, old | value)
+    return _checked(_extend(text, spot, nested), data, spot.found, old | nested)
 
 
 def extend(text: str, location: Location, fields: dict[str, Any]) -> str:
@@ -74,21 +77,24 @@ def append(text: str, location: Location, item: Any) -> str:
     if spot.rest or old in ("", []):
         return add(text, location, [item])
     if not isinstance(old, list):
-        wrapped = _checked(_wrap(text, spot, "- ", "[]"), data, spot.found, [old])
+        wrapped = _checked(_wrap(text, spot, None), data, spot.found, [old])
         return append(wrapped, location, item)
     return _checked(_extend(text, spot, [item]), data, spot.found, [*old, item])
 
 
 def replace(text: str, values: Mapping[Location, str]) -> str:
     """Change texts that are there, in the quotes that they have."""
-    data, root = parse_yaml(text).data, yaml.compose(text, LOADER)
-    spots = [(_walk(root, location), value) for location, value in values.items()]
-    for spot, value in sorted(spots, key=lambda pair: -pair[0].node.start_mark.index):
+    data = parse_yaml(text).data
+    root = yaml.compose(text, LOADER)
+    changes = [(_walk(root, location), value) for location, value in values.items()]
+    # From the end backwards, so that no change moves the place of one still to be made.
+    changes.sort(key=lambda change: change[0].node.start_mark.index, reverse=True)
+    for spot, value in changes:
         if spot.rest or not isinstance(spot.node, ScalarNode):
             raise UnsafeEditError(spot.found)
         start, end = spot.node.start_mark.index, spot.node.end_mark.index
         text = text[:start] + _respelt(text[start:end], spot.node.value, value) + text[end:]
-        _get(data, spot.found[:-1])[spot.found[-1]] = value
+        _set(data, spot.found, value)
     return _checked(text, data, (), data)
 
 
@@ -110,19 +116,25 @@ def in_front_matter(text: str, edit: Callable[..., str], *args: Any) -> str:
     parts = split(text)
     rows = text.split("\n")
     above = "".join(f"{row}\n" for row in rows[: parts.front_line - 1])
-    return above + edit(parts.front, *args) + text[len(above) + len(parts.front) :]
+    below = text[len(above) + len(parts.front) :]
+    return above + edit(parts.front, *args) + below
 
 
 def _respelt(written: str, old: str, new: str) -> str:
     """Word by word, so that text which is folded over several lines stays so."""
-    alike, done = written, 0
-    for was, word in zip(old.split(), new.split(), strict=False):
-        if (at := alike.find(was, done)) >= 0:
-            alike, done = alike[:at] + word + alike[at + len(was) :], at + len(word)
+    in_same_style = written
+    position = 0
+    for old_word, new_word in zip(old.split(), new.split(), strict=False):
+        start = in_same_style.find(old_word, position)
+        if start >= 0:
+            end = start + len(old_word)
+            in_same_style = in_same_style[:start] + new_word + in_same_style[end:]
+            position = start + len(new_word)
     with suppress(UnreadableError):
-        if parse_yaml(f"v: {alike}").data == {"v": new}:
-            return alike
-    return flow(new) + written[len(written.rstrip()) :]
+        if parse_yaml(f"v: {in_same_style}").data == {"v": new}:
+            return in_same_style
+    trailing_space = written[len(written.rstrip()) :]
+    return flow(new) + trailing_space
 
 
 def _find(text: str, location: Location) -> tuple[dict[str, Any], _Spot]:
@@ -133,20 +145,28 @@ def _find(text: str, location: Location) -> tuple[dict[str, Any], _Spot]:
 def _walk(root: Any, location: Location) -> _Spot:
     spot = _Spot(root, None, False, (), location)
     for step in location:
-        node, key = spot.node, None
-        if isinstance(node, MappingNode):
-            pairs = [pair for pair in node.value if pair[0].value == step]
-            pairs += [pair for pair in node.value if field_name(pair[0].value) == step]
-            if not pairs:
-                break
-            key, inner = pairs[0]
-            step = key.value
+        node = spot.node
+        if isinstance(node, MappingNode) and (entry := _entry_named(node, step)):
+            key, inner = entry
+            spelling = key.value
         elif isinstance(node, SequenceNode) and isinstance(step, int) and step < len(node.value):
-            inner = node.value[step]
+            key, inner = None, node.value[step]
+            spelling = step
         else:
             break
-        spot = _Spot(inner, key, bool(node.flow_style), (*spot.found, step), spot.rest[1:])
+        spot = _Spot(inner, key, bool(node.flow_style), (*spot.found, spelling), spot.rest[1:])
     return spot
+
+
+def _entry_named(mapping: MappingNode, name: str | int) -> tuple[Any, Any] | None:
+    """The nodes of a key and its value. The exact spelling comes before any other."""
+    for key, value in mapping.value:
+        if key.value == name:
+            return key, value
+    for key, value in mapping.value:
+        if field_name(key.value) == name:
+            return key, value
+    return None
 
 
 def _get(data: Any, location: Location) -> Any:
@@ -155,14 +175,20 @@ def _get(data: Any, location: Location) -> Any:
     return data
 
 
-def _checked(text: str, data: Any, location: Location, value: Any) -> str:
+def _set(data: Any, location: Location, value: Any) -> None:
+    *above, last = location
+    _get(data, tuple(above))[last] = value
+
+
+def _checked(text: str, old_data: Any, location: Location, value: Any) -> str:
+    """`text`, if it reads as the old data with `value` at `location`."""
+    intended = as_read(value)
     if location:
-        _get(data, location[:-1])[location[-1]] = as_read(value)
-    try:
-        if parse_yaml(text).data == (data if location else as_read(value)):
+        _set(old_data, location, intended)
+        intended = old_data
+    with suppress(UnreadableError):
+        if parse_yaml(text).data == intended:
             return text
-    except UnreadableError:
-        pass
     raise UnsafeEditError(location)
 
 
@@ -174,45 +200,56 @@ def _fill(text: str, spot: _Spot, value: Any) -> str:
     before = text[:start].rstrip(" ")
     if spot.in_flow or spot.key is None or not isinstance(value, dict | list):
         return f"{before} {flow(value)}{text[end:]}"
-    indent = spot.key.start_mark.column + 2
+    indent = spot.key.start_mark.column + _INDENT
     return _insert_lines(before + text[end:], len(before), block(value), indent)
 
 
 def _extend(text: str, spot: _Spot, more: Any) -> str:
     """Write the entries of `more` after those of a list or a mapping."""
     node = spot.node
-    last = node.value[-1][1] if isinstance(node, MappingNode) else node.value[-1]
+    last = _last_value(node)
     if node.flow_style:
         end = last.end_mark.index
-        return f"{text[:end]}, {flow(more)[1:-1]}{text[end:]}"
+        without_brackets = flow(more)[1:-1]
+        return f"{text[:end]}, {without_brackets}{text[end:]}"
     return _insert_lines(text, _end(last), block(more), node.start_mark.column)
 
 
-def _wrap(text: str, spot: _Spot, lead: str, brackets: str) -> str:
-    """Make a value the first entry of a new list or mapping."""
+def _wrap(text: str, spot: _Spot, key: str | None) -> str:
+    """Make a value the first entry of a new mapping, under `key`, or with none, of a new list."""
     start, end = spot.node.start_mark.index, _end(spot.node)
-    written = text[start:end]
+    before, written, after = text[:start], text[start:end], text[end:]
     if spot.in_flow:
-        entry = lead.removeprefix("- ") + written
-        return text[:start] + brackets[0] + entry + brackets[1] + text[end:]
-    before = text[:start]
-    if spot.key and spot.node.start_mark.line == spot.key.start_mark.line:
-        before = before.rstrip(" ") + "\n" + " " * (spot.key.start_mark.column + 2)
+        wrapped = f"{{{key}: {written}}}" if key else f"[{written}]"
+        return before + wrapped + after
+    shares_line_with_key = spot.key and spot.node.start_mark.line == spot.key.start_mark.line
+    if shares_line_with_key:
+        indent = spot.key.start_mark.column + _INDENT
+        before = before.rstrip(" ") + "\n" + " " * indent
+    lead = f"{key}: " if key else "- "
     first, newline, others = written.partition("\n")
-    return before + lead + first + newline + textwrap.indent(others, "  ") + text[end:]
+    return before + lead + first + newline + textwrap.indent(others, " " * _INDENT) + after
+
+
+def _last_value(collection: Any) -> Any:
+    if isinstance(collection, MappingNode):
+        _key, value = collection.value[-1]
+        return value
+    return collection.value[-1]
 
 
 def _end(node: Any) -> int:
     """Just after a value's last character. A block's own end mark lies past any comments."""
     while not isinstance(node, ScalarNode) and not node.flow_style:
-        node = node.value[-1][1] if isinstance(node, MappingNode) else node.value[-1]
+        node = _last_value(node)
     end: int = node.end_mark.index
     return end
 
 
 def _insert_lines(text: str, after: int, lines: str, indent: int) -> str:
     """Put `lines` below the line that holds the character before `after`."""
-    if text and not text.endswith("\n") and "\n" not in text[max(after - 1, 0) :]:
+    last_character = max(after - 1, 0)
+    if text and "\n" not in text[last_character:] and not text.endswith("\n"):
         text += "\n"
-    at = text.find("\n", max(after - 1, 0)) + 1
-    return text[:at] + textwrap.indent(lines, " " * indent) + text[at:]
+    next_line = text.find("\n", last_character) + 1
+    return text[:next_line] + textwrap.indent(lines, " " * indent) + text[next_line:]

@@ -8,6 +8,11 @@ import yaml
 from kbgen.records.yaml_reader import ODD_BREAK
 
 _WIDTH = 96
+# Longer text is folded, since its key and its indent take the rest of the line.
+_LONGEST_UNFOLDED = _WIDTH - 16
+# A hash has 64 digits, and nothing longer is taken for a number or a version.
+_LONGEST_NUMBER = 69
+_NEVER_FOLDED = 2**30
 # PyYAML leaves `695e0514` bare, and an editor's YAML 1.2 parser then takes it for a number.
 _LIKE_A_NUMBER = re.compile(r"[\d.]+(?:e\d+)?|v?\d[\w.-]*\.\d+", re.I)
 
@@ -35,9 +40,9 @@ def _text(dumper: _Dumper, text: str) -> yaml.Node:
         style = '"'
     elif "\n" in text.rstrip():
         style = "|"
-    elif "\n" in text or (len(text) > _WIDTH - 16 and " " in text):
+    elif "\n" in text or (len(text) > _LONGEST_UNFOLDED and " " in text):
         style = ">"
-    elif len(text) < 70 and _LIKE_A_NUMBER.fullmatch(text):
+    elif len(text) <= _LONGEST_NUMBER and _LIKE_A_NUMBER.fullmatch(text):
         style = '"'
     return dumper.represent_scalar("tag:yaml.org,2002:str", text, style)
 
@@ -57,8 +62,11 @@ def block(value: dict[str, Any] | list[Any]) -> str:
 
 def flow(value: Any) -> str:
     """One line that may stand wherever a value may."""
-    text = yaml.dump((value,), Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=2**30)
-    return text.strip()[1:-1]
+    text = yaml.dump(
+        (value,), Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=_NEVER_FOLDED
+    )
+    # It was written as a list's only item, which is how PyYAML is made to use one line.
+    return text.strip().removeprefix("[").removesuffix("]")
 
 
 def as_read(value: Any) -> Any:
@@ -67,4 +75,6 @@ def as_read(value: Any) -> Any:
         return {key: as_read(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [as_read(item) for item in value]
-    return str(value).lower() if isinstance(value, bool) else str(value)
+    if isinstance(value, bool):
+        return str(value).lower()
+    return str(value)

@@ -1,6 +1,6 @@
 """The rules that need neither git nor a network."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence, Set
 from pathlib import PurePosixPath
 
 from kbgen.phrasing import did_you_mean
@@ -13,6 +13,7 @@ from kbgen.records.permalinks import FULL_ID, SHORT_ID
 from kbgen.records.probe_fields import file_problems
 from kbgen.records.record import Citation, Record
 from kbgen.records.saved_pages import copy_files
+from kbgen.records.yaml_reader import Location
 
 _HOW_TO_FILL = {
     "title": "state the claim in a sentence",
@@ -31,29 +32,44 @@ _ONLY_OF_A_DIGEST = ("window", "sources")
 def duplicate_ids(base: Base) -> Iterator[Diagnostic]:
     selected = set(base.selected)
     for files in base.files.values():
-        mine = [file for file in files if file in selected] if len(files) > 1 else []
-        for file in mine[1:] if len(mine) == len(files) else mine:
-            name = PurePosixPath(file).stem
-            other = files[0] if files[0] != file else files[1]
-            message = f"the id `{name}` is also that of {other}"
-            hint = "rename one of the files: an id is a page's address, whatever its folder or case"
-            yield Diagnostic("duplicate-id", "error", file, 1, message, hint, name)
-    seen: dict[str, str] = {}
+        if len(files) > 1:
+            yield from _sharing_an_id(files, selected)
+    first_spelling: dict[str, str] = {}
     for name in base.config.sources:
-        if (other := seen.setdefault(name.casefold(), name)) != name:
+        other = first_spelling.setdefault(name.casefold(), name)
+        if other != name:
             line = base.config_lines.of("sources", name)
             message = f"the sources `{other}` and `{name}` differ only in case"
             yield Diagnostic("duplicate-id", "error", CONFIG_NAME, line, message, "rename one")
+
+
+def _sharing_an_id(files: Sequence[str], selected: Set[str]) -> Iterator[Diagnostic]:
+    blamed = [file for file in files if file in selected]
+    if len(blamed) == len(files):
+        # The first may keep its name, once the others are renamed.
+        blamed = blamed[1:]
+    for file in blamed:
+        name = PurePosixPath(file).stem
+        other = next(each for each in files if each != file)
+        message = f"the id `{name}` is also that of {other}"
+        hint = "rename one of the files: an id is a page's address, whatever its folder or case"
+        yield Diagnostic("duplicate-id", "error", file, 1, message, hint, name)
 
 
 def record_problems(base: Base, record: Record) -> Iterator[Diagnostic]:
     yield from _missing(record)
     yield from _of_another_kind(record)
     yield from _future_date(record)
-    yield from _references(base, record)
+    yield from _record_references(base, record)
+    # With errors in kbgen.yml, what it seems to lack may only be unreadable.
+    if base.config_ok:
+        yield from _source_references(base, record)
+        yield from _references_into_source(base, record)
     yield from _superseded_chain(base, record)
-    yield from _receipts(base, record)
-    yield from _probe_files(base, record)
+    if record.meta.status != "withdrawn":
+        yield from _receipts(record)
+        yield from _only_web_pages(base, record)
+        yield from _probe_files(base, record)
 
 
 def _missing(record: Record) -> Iterator[Diagnostic]:
@@ -107,9 +123,11 @@ def _superseded_chain(base: Base, record: Record) -> Iterator[Diagnostic]:
     if not chain or chain[0].file == record.file:
         return
     for index, successor in enumerate(chain):
-        status = successor.meta.status
-        if status in ("draft", "withdrawn") and "status" not in successor.wrong:
-            end = "which is a draft" if status == "draft" else "which is withdrawn"
+        # A status that can't be read passes for `draft`, and has an error of its own.
+        if successor.meta.status == "draft" and "status" not in successor.wrong:
+            end = "which is a draft"
+        elif successor.meta.status == "withdrawn":
+            end = "which is withdrawn"
         elif successor.file in {each.file for each in (record, *chain[:index])}:
             end = "and so round in a circle"
         else:
@@ -121,83 +139,96 @@ def _superseded_chain(base: Base, record: Record) -> Iterator[Diagnostic]:
         return
 
 
-def _references(base: Base, record: Record) -> Iterator[Diagnostic]:
+def _unknown(
+    record: Record, location: Location, what: str, name: str, known: Iterable[str], advice: str
+) -> Diagnostic:
+    message = f"there is no {what} `{name}`"
+    hint = did_you_mean(name, known) or advice
+    return record.problem("unknown-reference", record.lines.of(*location), message, hint)
+
+
+def _record_references(base: Base, record: Record) -> Iterator[Diagnostic]:
     meta = record.meta
-
-    def unknown(what: str, name: str, known: Iterable[str], *at: str | int, fix: str) -> Diagnostic:
-        hint = did_you_mean(name, known) or fix
-        message = f"there is no {what} `{name}`"
-        return record.problem("unknown-reference", record.lines.of(*at), message, hint)
-
-    others: list[tuple[str | None, tuple[str | int, ...]]]
-    others = [(name, ("related", index)) for index, name in enumerate(meta.related)]
-    for name, at in (*others, (meta.superseded_by, ("superseded_by",))):
-        if name and not base.record_id(name):
-            yield unknown("record", name, base.files, *at, fix="an id is a file's name less .md")
+    named: dict[Location, str] = {("related", i): name for i, name in enumerate(meta.related)}
+    if meta.superseded_by:
+        named["superseded_by",] = meta.superseded_by
+    for location, name in named.items():
+        if not base.record_id(name):
+            advice = "an id is a file's name less .md"
+            yield _unknown(record, location, "record", name, base.files, advice)
     if meta.superseded_by and base.record_id(meta.superseded_by) == record.id:
         line = record.lines.of("superseded_by")
         yield record.problem("record-field", line, "it supersedes itself", "name the newer record")
 
-    # With errors in kbgen.yml, what it seems to lack may only be unreadable.
-    if not base.config_ok:
-        return
-    for index, name in enumerate(meta.sources):
+
+def _source_references(base: Base, record: Record) -> Iterator[Diagnostic]:
+    meta = record.meta
+    named: dict[Location, str] = {("sources", i): name for i, name in enumerate(meta.sources)}
+    if meta.source:
+        named["source",] = meta.source
+    for location, name in named.items():
         if not base.config.source_id(name):
-            fix = f"declare it under `sources` in {CONFIG_NAME}"
-            yield unknown("source", name, base.config.sources, "sources", index, fix=fix)
-    if record.source is None:
-        if meta.source:
-            fix = f"declare it under `sources` in {CONFIG_NAME}"
-            yield unknown("source", meta.source, base.config.sources, "source", fix=fix)
-        elif meta.kind in ("guide", "digest"):
-            for field in ("questions", "searches"):
-                if getattr(meta, field):
-                    line, message = record.lines.of(field), f"`{field}` needs a `source`"
-                    yield record.problem("record-field", line, message, _HOW_TO_FILL["source"])
+            advice = f"declare it under `sources` in {CONFIG_NAME}"
+            yield _unknown(record, location, "source", name, base.config.sources, advice)
+    # Where a source is required, its absence has been reported already.
+    if meta.source or "source" in REQUIRED[meta.kind]:
+        return
+    for field in ("questions", "searches"):
+        if getattr(meta, field):
+            line, message = record.lines.of(field), f"`{field}` needs a `source`"
+            yield record.problem("record-field", line, message, _HOW_TO_FILL["source"])
+
+
+def _references_into_source(base: Base, record: Record) -> Iterator[Diagnostic]:
+    """The questions and pins that a record names."""
+    if not record.source:
         return
     source = base.config.sources[record.source]
     where = f"of `{record.source}` in {CONFIG_NAME}"
-    for index, key in enumerate(meta.questions):
+    for index, key in enumerate(record.meta.questions):
         if key not in source.questions:
-            fix = f"add it to the `questions` {where}"
-            yield unknown("question", key, source.questions, "questions", index, fix=fix)
-    for index, search in enumerate(meta.searches):
+            advice = f"add it to the `questions` {where}"
+            yield _unknown(record, ("questions", index), "question", key, source.questions, advice)
+    for index, search in enumerate(record.meta.searches):
         if not source.pin_name(search.at) and not FULL_ID.fullmatch(search.at.lower()):
-            fix = f"give a full commit id or one of the `pins` {where}; `kbgen pin` adds one"
-            yield unknown("pin", search.at, source.pins, "searches", index, "at", fix=fix)
+            advice = f"give a full commit id or one of the `pins` {where}; `kbgen pin` adds one"
+            yield _unknown(record, ("searches", index, "at"), "pin", search.at, source.pins, advice)
 
 
-def _receipts(base: Base, record: Record) -> Iterator[Diagnostic]:
-    meta = record.meta
-    if meta.status == "withdrawn":
-        return
+def _receipts(record: Record) -> Iterator[Diagnostic]:
     for citation in record.citations:
-        link = citation.link
-        if link.unpinned:
-            what = "a short id" if SHORT_ID.fullmatch(link.ref) else "a branch or a tag"
-            yield record.problem(
-                "receipt-unpinned",
-                citation.line,
-                f"the link to {link.path or 'the tree'} is at `{link.ref}`, {what}, "
-                "not at a full commit id",
-                f"`kbgen pin {record.file}` rewrites it",
-                "warning" if meta.status == "imported" or _is_aside(citation) else None,
-            )
-        if citation.receipt.quote and not link.traits.takes_quote:
+        if citation.link.unpinned:
+            yield _unpinned(record, citation)
+        if citation.receipt.quote and not citation.link.traits.takes_quote:
             message = "a link to a folder or a comparison can't have a `quote`"
             hint = "cite lines or one commit, or move the words to `note`"
             yield record.problem("record-field", citation.quote_line, message, hint)
+
+
+def _unpinned(record: Record, citation: Citation) -> Diagnostic:
+    link = citation.link
+    ref_kind = "a short id" if SHORT_ID.fullmatch(link.ref) else "a branch or a tag"
+    target = link.path or "the tree"
+    message = f"the link to {target} is at `{link.ref}`, {ref_kind}, not at a full commit id"
+    hint = f"`kbgen pin {record.file}` rewrites it"
+    severity: Severity | None = None
+    if record.meta.status == "imported" or _is_aside(citation):
+        severity = "warning"
+    return record.problem("receipt-unpinned", citation.line, message, hint, severity)
+
+
+def _only_web_pages(base: Base, record: Record) -> Iterator[Diagnostic]:
     source = base.config.sources.get(record.source or "")
-    links = [citation.link for citation in (*record.citations, *record.range_citations)]
-    in_git = meta.searches or any(link.traits.in_repository or link.source for link in links)
-    only_pages = record.citations and not in_git and not _quotes_a_saved_page(record)
-    if only_pages and source and source.repo and meta.kind == "finding":
-        yield record.problem(
-            "no-pinned-receipt",
-            record.citations[0].line,
-            "only web pages back this finding, and git can't check those",
-            f"cite lines, a commit or a tag of {source.home}; `kbgen cite` makes the link",
-        )
+    if record.meta.kind != "finding" or not source or not source.repo:
+        return
+    if record.meta.searches or not record.citations:
+        return
+    if not all(each.link.is_web_page for each in (*record.citations, *record.range_citations)):
+        return
+    if not _quotes_a_saved_page(record):
+        message = "only web pages back this finding, and git can't check those"
+        hint = f"cite lines, a commit or a tag of {source.home}; `kbgen cite` makes the link"
+        yield record.problem("no-pinned-receipt", record.citations[0].line, message, hint)
 
 
 def _quotes_a_saved_page(record: Record) -> bool:
@@ -211,6 +242,7 @@ def _is_aside(citation: Citation) -> bool:
 
 
 def _probe_files(base: Base, record: Record) -> Iterator[Diagnostic]:
-    if record.meta.probes and record.meta.status != "withdrawn":
-        for wrong in file_problems(record.meta.probes, record.lines, record.path.parent, base.root):
-            yield record.problem("record-field", wrong.line, wrong.message, wrong.hint)
+    if not record.meta.probes:
+        return
+    for wrong in file_problems(record.meta.probes, record.lines, record.path.parent, base.root):
+        yield record.problem("record-field", wrong.line, wrong.message, wrong.hint)

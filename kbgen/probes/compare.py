@@ -15,13 +15,16 @@ def compare(
     expected: Mapping[str, JsonValue], observed: Mapping[str, JsonValue]
 ) -> tuple[ProbeRow, ...]:
     """A row for each expectation, then for each observation that has none."""
-    rows = [
-        ProbeRow(name, _shown(value), _shown(observed[name]), _same(value, observed[name]))
-        if name in observed
-        else ProbeRow(name, _shown(value), None, False)
-        for name, value in expected.items()
-    ]
-    rows += [ProbeRow(n, None, _shown(v), True) for n, v in observed.items() if n not in expected]
+    rows = []
+    for name, value in expected.items():
+        if name in observed:
+            seen = observed[name]
+            rows.append(ProbeRow(name, _shown(value), _shown(seen), _same(value, seen)))
+        else:
+            rows.append(ProbeRow(name, _shown(value), None, False))
+    for name, seen in observed.items():
+        if name not in expected:
+            rows.append(ProbeRow(name, None, _shown(seen), True))
     return tuple(rows)
 
 
@@ -48,5 +51,8 @@ def _shown(value: JsonValue) -> str:
     if isinstance(value, list):
         return f"[{', '.join(map(_shown, value))}]"
     if isinstance(value, dict):
-        return f"{{{', '.join(f'{key}: {_shown(item)}' for key, item in value.items())}}}"
-    return value if isinstance(value, str) and value else json.dumps(value)
+        entries = ", ".join(f"{key}: {_shown(item)}" for key, item in value.items())
+        return "{" + entries + "}"
+    if isinstance(value, str) and value:
+        return value
+    return json.dumps(value)

@@ -14,6 +14,7 @@ from kbgen.evidence.packages.pypi_settings import index_url
 from kbgen.probes import processes
 from kbgen.probes.script import Metadata
 
+# Long enough to build a package from source.
 SETUP_SECONDS = 300
 
 _DESCRIBE = """\
@@ -45,11 +46,9 @@ def create(folder: Path, metadata: Metadata) -> Environment:
     """Install the dependencies in a new environment at `folder`."""
     programs = folder / ("Scripts" if sys.platform == "win32" else "bin")
     python = programs / ("python.exe" if sys.platform == "win32" else "python")
-    variables = {k: v for k, v in os.environ.items() if k not in ("PYTHONPATH", "PYTHONHOME")}
-    if (index := index_url()) and "UV_INDEX_URL" not in variables:
-        variables.setdefault("UV_DEFAULT_INDEX", index)
+    variables = _variables()
 
-    def step(what: str, hint: str, *command: str) -> bytes:
+    def step(what: str, hint: str, command: tuple[str, ...]) -> bytes:
         finished = processes.run(command, folder.parent, variables, SETUP_SECONDS)
         if finished.failure:
             raise CannotStartError(f"{what} {finished.failure}", hint, finished.log)
@@ -59,26 +58,38 @@ def create(folder: Path, metadata: Metadata) -> Environment:
         uv = (find_uv_bin(), "--quiet", "--color=never", "--no-python-downloads")
     except FileNotFoundError:
         raise CannotStartError("uv's program is missing", "reinstall kbgen") from None
-    # By default the Python that runs kbgen, so that no other has to be found.
-    suits = metadata.python.contains(platform.python_version().rstrip("+"), prereleases=True)
-    wanted = sys.executable if suits else str(metadata.python)
-    step(
-        "making its environment",
-        f"install Python {metadata.python}".strip(),
-        *(*uv, "venv", "--no-project", f"--python={wanted}", str(folder)),
-    )
+    make = (*uv, "venv", "--no-project", f"--python={_python_for(metadata)}", str(folder))
+    step("making its environment", f"install Python {metadata.python}".strip(), make)
     if metadata.dependencies:
-        step(
-            "installing its dependencies",
-            "check that those versions exist and that the package index can be reached",
-            *(*uv, "pip", "install", f"--python={python}", *map(str, metadata.dependencies)),
-        )
-    described = step("its Python", "check its dependencies", str(python), "-I", "-c", _DESCRIBE)
-    version, installed = json.loads(described.splitlines()[-1])
-    packages = sorted((str(canonicalize_name(name)), v) for name, v in installed.items())
+        install = (*uv, "pip", "install", f"--python={python}", *map(str, metadata.dependencies))
+        hint = "check that those versions exist and that the package index can be reached"
+        step("installing its dependencies", hint, install)
+    described = step("its Python", "check its dependencies", (str(python), "-I", "-c", _DESCRIBE))
+    # A package may print something as Python starts, so only the last line is the answer.
+    python_version, installed = json.loads(described.splitlines()[-1])
+    packages = {str(canonicalize_name(name)): version for name, version in installed.items()}
     variables |= {
         "VIRTUAL_ENV": str(folder),
         "PATH": os.pathsep.join([str(programs), *os.get_exec_path()]),
         "PYTHONUTF8": "1",
     }
-    return Environment(python, variables, version, dict(packages))
+    return Environment(python, variables, python_version, dict(sorted(packages.items())))
+
+
+def _variables() -> dict[str, str]:
+    """The user's own, with pip's index for uv, and without those that would add other packages."""
+    variables = dict(os.environ)
+    variables.pop("PYTHONPATH", None)
+    variables.pop("PYTHONHOME", None)
+    index = index_url()
+    if index and "UV_INDEX_URL" not in variables:
+        variables.setdefault("UV_DEFAULT_INDEX", index)
+    return variables
+
+
+def _python_for(metadata: Metadata) -> str:
+    """The Python that runs kbgen if it suits, so that no other has to be found."""
+    own_version = platform.python_version().rstrip("+")
+    if metadata.python.contains(own_version, prereleases=True):
+        return sys.executable
+    return str(metadata.python)

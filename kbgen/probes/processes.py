@@ -17,8 +17,10 @@ import psutil
 
 from kbgen import limits
 
+# Standard output is saved in the base. Standard error only has to fit on the disk.
 STDOUT_BYTES = 256 * 1024
 OUTPUT_BYTES = 64 * limits.MIB
+# Enough for a traceback.
 _LOG_BYTES = 8192
 _POLL_SECONDS = 0.25
 _KILL_SECONDS = 10
@@ -101,7 +103,8 @@ def _stop(family: set[psutil.Process], session: int, mark: str) -> None:
     deadline = time.monotonic() + _KILL_SECONDS
     while time.monotonic() < deadline:
         family.update(p for p in psutil.process_iter() if _belongs(p, session, mark))
-        if not (living := [member for member in family if _alive(member)]):
+        living = list(filter(_alive, family))
+        if not living:
             return
         for member in living:
             with contextlib.suppress(psutil.Error):

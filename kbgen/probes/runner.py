@@ -14,7 +14,7 @@ from pydantic_core import from_json
 from kbgen.phrasing import shorten
 from kbgen.probes import environment, processes, saved
 from kbgen.probes.environment import CannotStartError, Environment
-from kbgen.probes.probe_run import ProbeRun
+from kbgen.probes.probe_run import ProbeRun, Status
 from kbgen.probes.script import digests
 from kbgen.probes.selection import Job
 from kbgen.records.probe_fields import VERSIONS_KEY
@@ -48,17 +48,14 @@ def run_probe(job: Job, save: bool) -> ProbeRun:
         message = f'its output, "{printed}", can\'t be used: {error}'
         return ProbeRun(job, "failed", message, hint, finished.log)
     result = saved.judge(job.record, job.probe, run)
-    return ProbeRun(
-        job,
-        "reproduced" if result.state == "reproduced" else "differs",
-        run=run,
-        rows=result.rows,
-        saved_to=saved.save(job.record, job.probe, run) if save else None,
-    )
+    status: Status = "reproduced" if result.state == "reproduced" else "differs"
+    saved_to = saved.save(job.record, job.probe, run) if save else None
+    return ProbeRun(job, status, run=run, rows=result.rows, saved_to=saved_to)
 
 
 def _ended_badly(job: Job, failure: str, log: str) -> ProbeRun:
-    if (missing := _NO_PROGRAM.search(log)) and not shutil.which(missing[1]):
+    missing = _NO_PROGRAM.search(log)
+    if missing and not shutil.which(missing[1]):
         advice = f"install {missing[1]}, and list it under the probe's `needs`"
         return ProbeRun(job, "unchecked", f"not on PATH: {missing[1]}", advice, log)
     hint = None
@@ -70,14 +67,17 @@ def _ended_badly(job: Job, failure: str, log: str) -> ProbeRun:
 
 
 def _require_programs(job: Job) -> None:
-    if missing := [need for need in job.probe.needs if not shutil.which(need.program)]:
-        raise CannotStartError(
-            f"not on PATH: {', '.join(need.program for need in missing)}",
-            "; ".join(
-                f"install {need.program}" + (f": {need.install}" if need.install else "")
-                for need in missing
-            ),
-        )
+    missing = [need for need in job.probe.needs if not shutil.which(need.program)]
+    if not missing:
+        return
+    steps = []
+    for need in missing:
+        step = f"install {need.program}"
+        if need.install:
+            step += f": {need.install}"
+        steps.append(step)
+    names = ", ".join(need.program for need in missing)
+    raise CannotStartError(f"not on PATH: {names}", "; ".join(steps))
 
 
 def _copy_files(job: Job, folder: Path) -> Path:
@@ -97,16 +97,22 @@ def _saved_run(job: Job, env: Environment, stdout: bytes) -> saved.SavedRun:
     reported = observed.pop(VERSIONS_KEY, {})
     if not isinstance(reported, dict) or not all(isinstance(v, str) for v in reported.values()):
         raise ValueError(f"`{VERSIONS_KEY}` must map names to text")
-    direct = [canonicalize_name(requirement.name) for requirement in job.metadata.dependencies]
-    measured = {str(name): env.packages[name] for name in direct if name in env.packages}
-    measured["Python"] = env.python_version
+    versions = {}
+    for requirement in job.metadata.dependencies:
+        name = str(canonicalize_name(requirement.name))
+        if name in env.packages:
+            versions[name] = env.packages[name]
+    versions["Python"] = env.python_version
+    # What was installed is known, so the script can't report another version of it.
+    for name, version in reported.items():
+        versions.setdefault(name, str(version))
     return saved.SavedRun(
         format=1,
         script=job.probe.script,
         sha256=digests(job.files),
         date=datetime.now(UTC).date(),
         overrides=job.overrides,
-        versions=measured | {k: str(v) for k, v in reported.items() if k not in measured},
+        versions=versions,
         packages=env.packages,
         expected=job.probe.expect,
         observed=observed,

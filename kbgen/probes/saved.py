@@ -1,7 +1,6 @@
 """Results saved beside a record. Nothing here runs a probe."""
 
 import codecs
-import contextlib
 import datetime as dt
 import shlex
 from collections.abc import Iterator, Sequence
@@ -47,7 +46,10 @@ def probe_results(record: Record) -> tuple[ProbeResult, ...]:
 
 
 def saved_path(record: Record, probe: Probe, overrides: Sequence[str] = ()) -> Path:
-    name = "+".join([probe.name, *(pin.replace("==", "-") for pin in overrides)])
+    """Such as `one.probes/count.json`, or with an override, `one.probes/count+widget-2.0.json`."""
+    name = probe.name
+    for requirement in overrides:
+        name += "+" + requirement.replace("==", "-")
     return record.path.with_suffix(".probes") / f"{name}.json"
 
 
@@ -98,12 +100,16 @@ def _results(record: Record, probe: Probe) -> Iterator[ProbeResult]:
 
 def _paths(pinned: Path, root: Path) -> list[Path]:
     """The probe's saved files, the pinned run's first."""
-    found = []
-    if inside(pinned.parent, root):
-        with contextlib.suppress(OSError):
-            found = [path for path in pinned.parent.iterdir() if path.suffix == ".json"]
-    others = sorted(path for path in found if path.name.startswith(f"{pinned.stem}+"))
-    return [pinned, *others] if pinned in found else others
+    if not inside(pinned.parent, root):
+        return []
+    try:
+        files = sorted(path for path in pinned.parent.iterdir() if path.suffix == ".json")
+    except OSError:
+        return []
+    paths = [path for path in files if path.name.startswith(f"{pinned.stem}+")]
+    if pinned in files:
+        paths.insert(0, pinned)
+    return paths
 
 
 def _load(path: Path, root: Path) -> SavedRun | None:
@@ -128,5 +134,7 @@ def _what_changed(record: Record, probe: Probe, run: SavedRun) -> str | None:
 
 
 def _command(record: Record, overrides: Sequence[str] = ()) -> str:
-    flags = [word for pin in overrides for word in ("--with", pin)]
-    return shlex.join(["kbgen", "probe", record.file, *flags])
+    words = ["kbgen", "probe", record.file]
+    for requirement in overrides:
+        words += ["--with", requirement]
+    return shlex.join(words)

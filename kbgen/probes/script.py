@@ -79,14 +79,9 @@ def read_metadata(name: str, script: bytes) -> Metadata:
         table = tomllib.loads(_block(name, _plain(script).decode(errors="replace")))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise ScriptError(f"the metadata of {name} is not TOML: {error}", "correct it") from None
-    tools = table.get("tool", {})
-    unknown = sorted(table.keys() - {"dependencies", "requires-python", "tool"})
-    if unknown or (isinstance(tools, dict) and "uv" in tools):
-        raise ScriptError(
-            f"the metadata of {name} has `{unknown[0] if unknown else 'tool.uv'}`, "
-            "which kbgen would not follow",
-            "keep to `dependencies` and `requires-python`",
-        )
+    if key := _unfollowed_key(table):
+        message = f"the metadata of {name} has `{key}`, which kbgen would not follow"
+        raise ScriptError(message, "keep to `dependencies` and `requires-python`")
     dependencies, python = table.get("dependencies", []), table.get("requires-python", "")
     if not isinstance(dependencies, list):
         raise ScriptError(f"`dependencies` in {name} is not a list", 'write ["NAME==VERSION"]')
@@ -96,6 +91,16 @@ def read_metadata(name: str, script: bytes) -> Metadata:
         message = f"`requires-python` in {name} is not a range of versions"
         raise ScriptError(message, 'write it like ">=3.11"') from None
     return Metadata(tuple(_dependency(name, str(text)) for text in dependencies), versions)
+
+
+def _unfollowed_key(table: Mapping[str, object]) -> str | None:
+    """A setting that `uv run` would obey, so that a run by hand would differ from kbgen's."""
+    if unknown := table.keys() - {"dependencies", "requires-python", "tool"}:
+        return min(unknown)
+    tools = table.get("tool")
+    if isinstance(tools, dict) and "uv" in tools:
+        return "tool.uv"
+    return None
 
 
 def _block(name: str, script: str) -> str:
@@ -115,7 +120,8 @@ def _block(name: str, script: str) -> str:
     if end is None:
         message = f"the `{_OPENING}` block at line {start} of {name} is not closed"
         raise ScriptError(message, f"start each of its lines with `# `, and end with `{_CLOSING}`")
-    return "\n" * start + "\n".join(line[2:] for line in lines[start:end])
+    blank_lines = "\n" * start
+    return blank_lines + "\n".join(line[len("# ") :] for line in lines[start:end])
 
 
 def _dependency(name: str, text: str) -> Requirement:
