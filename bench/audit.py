@@ -1,9 +1,11 @@
-"""`kbgen audit` of 5,000 packages against 10,000 findings, beside parsing the two files.
+"""`kbgen audit` of 5,000 packages against 10,000 findings, beside parsing the two files; and of
+a project of 100,000 files, beside walking it and parsing its dependency files.
 
 `python -m bench.audit` runs this part alone.
 """
 
 import base64
+import datetime as dt
 import json
 import random
 import sys
@@ -15,6 +17,8 @@ from typing import Any
 from bench.measure import KBGEN, Row, measure, print_table, within
 
 PACKAGES, FINDINGS, SOURCES = 5000, 10_000, 200
+TREE_FILES, FILES_IN_A_FOLDER, FILES_IN_A_SERVICE = 100_000, 10, 2000
+PACKAGES_IN_A_SERVICE = 300
 VERSIONS = [f"{major}.{minor}.0" for major in range(1, 6) for minor in range(10)]
 
 # Collecting garbage would double the baseline, and kbgen all but turns that off too.
@@ -24,6 +28,19 @@ gc.disable()
 json.loads(open(sys.argv[1], "rb").read())
 (tomllib if sys.argv[2].endswith("uv.lock") else json).loads(open(sys.argv[2]).read())
 """
+_WALK_AND_PARSE = """
+import gc, json, os, sys, tomllib
+gc.disable()
+json.loads(open(sys.argv[1], "rb").read())
+for folder, _, names in os.walk(sys.argv[2]):
+    for name in names:
+        if name in ("uv.lock", "pyproject.toml"):
+            tomllib.loads(open(os.path.join(folder, name)).read())
+        elif name in ("package-lock.json", "package.json"):
+            json.loads(open(os.path.join(folder, name)).read())
+"""
+# One file in twenty is text, which must be opened to see whether it lists requirements.
+_SUFFIXES = ("py", "ts", "js", "go", "rs", "md", "json", "html", "png") * 2 + ("yml", "txt")
 _WORDS = ("retry", "call", "worker", "history", "tool", "timeout", "session", "replay", "queue")
 
 
@@ -42,25 +59,61 @@ def rows(corpora: object, scratch: Path) -> Iterator[Row]:
         baseline = measure([sys.executable, "-c", _PARSE, site, lock], runs=5)
         work = f"audit, {name} of {PACKAGES:,} packages, {FINDINGS:,} findings (baseline: parsing)"
         yield within(work, ours, baseline, 3)
+    yield tree_row(scratch, TREE_FILES)
 
 
-def _site(rng: random.Random) -> dict[str, Any]:
+def tree_row(scratch: Path, files: int) -> Row:
+    """The site is small, so that the time is the project's."""
+    rng = random.Random(1)
+    project, site = scratch / "audit-tree", scratch / "audit-tree-site" / "findings.json"
+    site.parent.mkdir()
+    site.write_text(json.dumps(_site(rng, sources=10, findings=100)))
+    for number in range(files // FILES_IN_A_SERVICE):
+        _write_service(project / "services" / f"service-{number}", number % 2 == 0, rng)
+    ignored = [f"*.tmp{n}" for n in range(60)] + [f"cache-{n}/" for n in range(60)]
+    ignored += [f"/services/*/generated-{n}" for n in range(20)]
+    (project / ".gitignore").write_text("\n".join(ignored))
+    ours = measure([*KBGEN, "audit", project, "--from", site.parent], exits=[1], runs=5)
+    baseline = measure([sys.executable, "-c", _WALK_AND_PARSE, site, project], runs=5)
+    work = f"audit, a project of {files:,} files (baseline: os.walk and parsing)"
+    return within(work, ours, baseline, 3)
+
+
+def _write_service(service: Path, is_python: bool, rng: random.Random) -> None:
+    """Its source files, a manifest and a lock file."""
+    for number in range(FILES_IN_A_SERVICE - 2):
+        group = number // FILES_IN_A_FOLDER
+        folder = service / "src" / f"area-{group // 10}" / f"part-{group}"
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / f"file-{number}.{rng.choice(_SUFFIXES)}").write_text(_sentence(rng, 40))
+    locked = {f"package-{n}": rng.choice(VERSIONS) for n in range(PACKAGES_IN_A_SERVICE)}
+    direct = rng.sample(sorted(locked), PACKAGES_IN_A_SERVICE // 10)
+    if is_python:
+        wanted = json.dumps([f"{name}>={locked[name]}" for name in direct], indent=2)
+        (service / "pyproject.toml").write_text(f"[project]\ndependencies = {wanted}\n")
+        (service / "uv.lock").write_text(_uv_lock(locked, rng))
+    else:
+        manifest = {"dependencies": {name: f"^{locked[name]}" for name in direct}}
+        (service / "package.json").write_text(json.dumps(manifest, indent=2))
+        (service / "package-lock.json").write_text(_package_lock(locked, rng))
+
+
+def _site(rng: random.Random, sources: int = SOURCES, findings: int = FINDINGS) -> dict[str, Any]:
     releases = [
         {"name": f"v{v}", "version": v, "kind": "stable", "date": "2026-01-01", "yanked": None}
         for v in VERSIONS
     ]
-    sources = [
+    covered = [
         {"id": name, "packages": [f"pkg:npm/{name}", f"pkg:pypi/{name}"], "releases": releases}
-        for name in (f"package-{number}" for number in range(SOURCES))
+        for name in (f"package-{number}" for number in range(sources))
     ]
-    findings = [_finding(number, rng) for number in range(FINDINGS)]
-    top = {"format": 1, "title": "Findings", "checked_at": "2026-06-01T00:00:00+00:00"}
-    return top | {"sources": sources, "findings": findings}
+    published = [_finding(number, f"package-{number % sources}", rng) for number in range(findings)]
+    top = {"format": 1, "title": "Findings", "checked_at": dt.datetime.now(dt.UTC).isoformat()}
+    return top | {"sources": covered, "findings": published, "left_out": []}
 
 
-def _finding(number: int, rng: random.Random) -> dict[str, Any]:
+def _finding(number: int, source: str, rng: random.Random) -> dict[str, Any]:
     """With every key that a site writes: three receipts, compared in eight releases."""
-    source = f"package-{number % SOURCES}"
     cuts = [0, *sorted(rng.sample(range(1, len(VERSIONS)), 3)), len(VERSIONS)]
     states = [
         {"first": f"v{VERSIONS[start]}", "last": f"v{VERSIONS[end - 1]}", "state": state}

@@ -10,6 +10,7 @@ from kbgen.records.purl import Package
 FROM_GIT = "installed from git or other version control"
 FROM_PATH = "installed from a local path"
 FROM_ADDRESS = "installed from an address that is not a registry's"
+REPLACED_BY = "replaced by"
 NO_VERSION = "no exact version"
 ANY = "*"
 """In a guess at a package, the type or the name that isn't known."""
@@ -28,6 +29,12 @@ class Dependency(NamedTuple):
     """What stands in the file, where that is not a package's name. `package` is then a guess."""
     implied: bool = False
     """No file lists it, so it is worth a mention only if a site covers it."""
+
+    @property
+    def is_unpublished_copy(self) -> bool:
+        """Whether it is one definite copy, such as a fork, whose version only its user knows."""
+        origins = (FROM_GIT, FROM_PATH, FROM_ADDRESS, REPLACED_BY)
+        return self.implied or (self.why_skipped or "").startswith(origins)
 
 
 @dataclass(slots=True)

@@ -57,7 +57,8 @@ def _is_where_requirements_are(file: Path) -> bool:
     name = file.name.lower()
     if "requirements" in name or name.startswith("constraints"):
         return True
-    return file.absolute().parent.name.lower() == "requirements" and not name.startswith(_PROSE)
+    folder = file.parts[-2] if len(file.parts) > 1 else Path.cwd().name
+    return folder.lower() == "requirements" and not name.startswith(_PROSE)
 
 
 def _is_requirements(start: str, file: Path) -> bool:
@@ -83,9 +84,7 @@ def _is_conda_environment(start: str, file: Path) -> bool:
 PYTHON_PROJECT = "pyproject.toml setup.py setup.cfg"
 _SBOM_WORDS = "*bom*.{0} *cdx*.{0} *cyclonedx*.{0} *spdx*.{0}"
 
-REQUIREMENTS = Format(
-    "requirements*.txt *[-_.]requirements.txt requirements*.lock", "pypi", requirements.read
-)
+REQUIREMENTS = Format("requirements*.txt *[-_.]requirements.txt", "pypi", requirements.read)
 COMPILED_FROM = Format("*.in", "pypi", requirements.read_as_manifest, _is_requirements)
 SBOM = Format("bom.json sbom.json *.cdx.json *.bom.json *.sbom.json *.spdx.json", ANY, sbom.read)
 

@@ -7,7 +7,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from kbgen.lockfiles.dependency import FROM_PATH, Dependency, LockFile, locked, unread_list
+from kbgen.lockfiles.dependency import (
+    FROM_PATH,
+    REPLACED_BY,
+    Dependency,
+    LockFile,
+    locked,
+    unread_list,
+)
 from kbgen.lockfiles.parsing import read_text, unreadable
 from kbgen.phrasing import shorten
 from kbgen.records.purl import Package
@@ -163,7 +170,7 @@ def _after_replacement(required: _Statement, layers: list[_Replacements]) -> Ite
     yield _dependency(replacement)
     if replacement.module.path != required.module.path:
         # A fork may still have the original's defects.
-        yield _dependency(original, f"replaced by {replacement.module.path}")
+        yield _dependency(original, f"{REPLACED_BY} {replacement.module.path}")
 
 
 def _dependency(statement: _Statement, why_skipped: str | None = None) -> Dependency:

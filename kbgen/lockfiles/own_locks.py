@@ -88,7 +88,7 @@ class LockIndex:
         """Lock files outside what the user named, which turned out to be some manifest's own."""
 
     def locks_of(self, manifest: ReadManifest) -> list[ReadLock]:
-        """Those beside it, or else those of the nearest workspace that it is a member of."""
+        """Those beside it, and those of a workspace that it is a member of."""
         own: list[ReadLock] = []
         for folder in (manifest.folder, *manifest.folder.parents):
             self._look_beyond(manifest, folder)
@@ -97,10 +97,11 @@ class LockIndex:
                 near = [*near, *self._locks.get(folder / "requirements", ())]
             if own := [lock for lock in near if self._is_own(manifest, lock)]:
                 break
-        if not own:
-            # A project may also take in a folder beside it, as `../shared`.
-            others = self._by_member.get(manifest.folder, ())
-            own = [lock for lock in others if _can_lock(lock.form, manifest)]
+        # A workspace's lock file counts beside any that the member has kept from before it joined.
+        # It may also be in a folder beside the member, as with `../shared`.
+        for lock in self._by_member.get(manifest.folder, ()):
+            if lock not in own and _can_lock(lock.form, manifest):
+                own.append(lock)
         for lock in own:
             if lock in self._unnamed:
                 self._unnamed.remove(lock)

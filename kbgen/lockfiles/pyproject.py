@@ -77,6 +77,16 @@ def include(manifest: Manifest, file: Path) -> None:
     manifest.included += [file, *other.included]
 
 
+def states_dependencies(folder: Path) -> bool:
+    """Whether the folder's `pyproject.toml` leaves its `setup.py` no say in the dependencies."""
+    file = folder / "pyproject.toml"
+    if not file.is_file():
+        return False
+    data = toml_in(read_text(file), file)
+    dynamic = set(_texts(data, ("project.dynamic",), file))
+    return "project" in data and dynamic.isdisjoint(("dependencies", "optional-dependencies"))
+
+
 def _is_left_to_the_build(data: dict[str, Any], file: Path) -> bool:
     """Poetry's table, `setup.py` and `setup.cfg` are read in their own right."""
     if "dependencies" not in _texts(data, ("project.dynamic",), file):

@@ -5,7 +5,8 @@ Whatever is not understood is an error, so that a slip never accepts more than w
 
 import datetime as dt
 import re
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -13,9 +14,11 @@ from kbgen.errors import KbgenError
 from kbgen.lockfiles.ignoring import IgnoreRules
 from kbgen.lockfiles.parsing import matches_by_line, read_text, toml_in, unreadable
 from kbgen.phrasing import did_you_mean, series, shorten
+from kbgen.records.purl import Package, parse_purl
+from kbgen.records.version_order import order_key
 
 SETTINGS_NAME = "kbgen-audit.toml"
-_TOP_KEYS = ("sites", "exclude", "accept")
+_TOP_KEYS = ("sites", "exclude", "based_on", "accept")
 _ACCEPT_KEYS = ("finding", "reason", "until")
 _KEY = r"""(?m)(?:^[ \t]*\[*|[{,])[ \t]*["']?([\w-]+)["']?[ \t]*[=\].]"""
 
@@ -42,6 +45,8 @@ class AuditSettings:
     acceptances: tuple[Acceptance, ...] = ()
     exclude: IgnoreRules | None = None
     real_folder: Path = Path()
+    based_on: Mapping[Package | None, str] = field(default_factory=dict)
+    """For each package that the project has a fork of, the version to audit in its place."""
 
     def excludes(self, real_path: Path, is_folder: bool) -> bool:
         if not self.exclude or not real_path.is_relative_to(self.real_folder):
@@ -94,6 +99,7 @@ class _SettingsReader:
             acceptances=tuple(map(self._acceptance, entries, starts)),
             exclude=IgnoreRules(patterns) if patterns else None,
             real_folder=self.file.parent.resolve(),
+            based_on=self._based_on(data),
         )
 
     def _starts_of_entries(self, number: int) -> list[int]:
@@ -103,6 +109,19 @@ class _SettingsReader:
             if len(lines) == number:
                 return lines
         return [self._line("accept", 1)] * number
+
+    def _based_on(self, data: dict[str, Any]) -> dict[Package | None, str]:
+        versions: dict[Package | None, str] = {}
+        for written in self._texts(data, "based_on"):
+            purl = parse_purl(written)
+            if not (purl and purl.version and order_key(purl.version, purl.package.type)):
+                why = f"`{shorten(written)}` is not a package URL with a version"
+                raise self._mistake("based_on", 1, why, "write it as pkg:pypi/widget@1.0.0")
+            if purl.package in versions:
+                why = f"`based_on` names {purl.package.name} twice"
+                raise self._mistake("based_on", 1, why, "keep one of them")
+            versions[purl.package] = purl.version
+        return versions
 
     def _site(self, site: str) -> str:
         """A folder is relative to this file."""

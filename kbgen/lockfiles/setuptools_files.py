@@ -71,6 +71,8 @@ def read_script(text: str, file: Path) -> Manifest:
                     script.add(value)
         elif _passes_unseen_arguments(node):
             script.manifest.why_incomplete = _COMPUTED
+    if script.manifest.why_incomplete and pyproject.states_dependencies(file.parent):
+        script.manifest.why_incomplete = None
     return script.manifest
 
 

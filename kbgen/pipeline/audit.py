@@ -58,7 +58,7 @@ def audit(
         paths = [Path()]
     settings = _settings(paths, settings_file)
     project = _read_project(paths, environments, settings)
-    dependencies = [*named, *project.dependencies]
+    dependencies = [*named, *(_as_based(each, settings) for each in project.dependencies)]
 
     places = sites or settings.sites or [built_site(Path())]
     published = {site.root: site for site in map(PublishedSite, places)}.values()
@@ -145,6 +145,13 @@ def _read_project(
         project.add_environment(environment)
     project.finish()
     return project
+
+
+def _as_based(dependency: Dependency, settings: AuditSettings) -> Dependency:
+    """A fork is audited as the version that the reader says it was made from."""
+    if dependency.is_unpublished_copy and (version := settings.based_on.get(dependency.package)):
+        return Dependency(dependency.package, dependency.file, dependency.line, version)
+    return dependency
 
 
 def _coverage(sites: Iterable[PublishedSite]) -> Coverage:

@@ -61,6 +61,23 @@ def test_what_an_acceptance_reaches(accepting, settings, args, code, note):
     assert [note in row["message"] for row in result.json["notes"]] == ([True] if note else [])
 
 
+@pytest.mark.parametrize(
+    ("requirement", "version", "code"),
+    [
+        ("acme-widget @ git+https://example.org/fork", "1.0.0", 1),
+        ("acme-widget @ git+https://example.org/fork", "2.0.0", 0),
+        ("acme-widget>=1", "2.0.0", 3),
+        ("acme-widget==1.0.0", "2.0.0", 1),
+    ],
+)
+def test_only_a_fork_is_audited_as_the_version_it_is_based_on(
+    site, audit, requirement, version, code
+):
+    site.finding("one", "aaffff")
+    settings = f'based_on = ["pkg:pypi/acme-widget@{version}"]'
+    assert audit({"requirements.txt": requirement, "kbgen-audit.toml": settings}).code == code
+
+
 def test_accepting_a_finding_excuses_nothing_that_was_not_read(accepting, write):
     write({"a/requirements.txt": "acme-widget>=1"})
     assert accepting(ONE).code == 3
@@ -83,6 +100,8 @@ def test_accepting_a_finding_excuses_nothing_that_was_not_read(accepting, write)
         ('\n[accept]\nfinding = "one"\nreason = "r"', ":2: `accept` is not a list of entries"),
         ('\n[[acept]]\nfinding = "one"', ":2: `acept` is not a setting here"),
         ('accept = [\n{finding = "a", reason = "r"},\n{finding = "b"}]', ":3: this entry has no"),
+        ('\nbased_on = ["widget"]', ":2: `widget` is not a package URL with a version"),
+        ('based_on = ["pkg:pypi/a@1", "pkg:pypi/A@2"]', ":1: `based_on` names a twice"),
         ("sites = [1]", ":1: `sites` is not a list of texts"),
     ],
 )

@@ -137,4 +137,5 @@ def test_a_defect_that_cites_only_a_change(kb, upstream, commits, tab):
         assert "Cap the retries." in tab.inner_text("#chosen-advice")
         tab.goto(f"{root}sources/widget/?from=1.0.0&to=1.1.0")
         tab.wait_for_selector("#group-gains")
+        assert "1.1.0 gains 1 change that may be the cure" in tab.inner_text("#reply")
         assert tab.locator("[id^=group-]").count() == 1

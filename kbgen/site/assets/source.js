@@ -98,7 +98,7 @@ function worst(answers) {
 // Where to go from a release that has a defect, or may.
 function safeAdvice(answers, safe) {
   if (!answers.some(({ finding, isClear }) => !isClear && finding.half !== "capability")) return null;
-  if (!safe) return " No later release is known to be free of defects.";
+  if (!safe) return answers.some(({ state }) => state === "applies") && " No later release is known to be free of defects.";
   return [" The lowest later release with no known defect is ", element("b", { id: "safe-in" }, safe.label), "."];
 }
 
@@ -137,15 +137,16 @@ function upgrade(befores, afters, from, to, releases, safe, { effects }) {
   const mended = fixes.every(({ after }) => after.state === "fixed" && after.finding.half !== "capability");
   const verb = mended ? "fixes" : "fixes or removes";
   const move = `${to.index < from.index ? "Going back" : "Going"} from ${from.label} to ${to.label}`;
-  const some = ({ length }) => (length ? counted(length, "finding", "findings") : "none");
-  const known = series([`${verb} ${some(fixes)}`, `brings ${some(brings)}`, `leaves ${some(stays)}`]);
-  const changes = (does, { length }) =>
-    length > 0 && ` It ${does} ${counted(length, "change that may be the cure or the cause of a defect", "changes that may each be the cure or the cause of a defect")}.`;
-  const undecided = gains.length + loses.length > 0;
+  const findings = ({ length }) => (length ? counted(length, "finding", "findings") : "none");
+  const changes = ({ length }) =>
+    counted(length, "change that may be the cure or the cause of a defect", "changes that may each be the cure or the cause of a defect");
+  // "Fixes none" would be false of an upgrade that gains the cure.
+  const inDoubt = gains.length + loses.length > 0;
+  const known = [[verb, fixes], ["brings", brings], ["leaves", stays]].filter(([, some]) => some.length || !inDoubt);
+  const doubtful = [["gains", gains], ["loses", loses]].filter(([, some]) => some.length);
+  const clauses = [...known.map(([does, some]) => `${does} ${findings(some)}`), ...doubtful.map(([does, some]) => `${does} ${changes(some)}`)];
   const verdict = [
-    element("b", {}, undecided ? `${move}, as far as is known, ${known}.` : `${move} ${known}.`),
-    changes("gains", gains),
-    changes("loses", loses),
+    element("b", {}, `${move} ${series(clauses)}.`),
     unknown.length > 0 && ` For ${unknown.length.toLocaleString("en")} more, it can’t be told.`,
     safeAdvice(afters, safe),
   ];
