@@ -52,7 +52,7 @@ def compare(repo: Path, start: str, end: str, report: dict[str, Any]) -> Counter
 
 def _commits_of(repo: Path, change: dict[str, Any]) -> set[str]:
     """The change and its picks, with all that their merges brought."""
-    commits = set()
+    commits = set(change["commits"])
     for landing in (change["commit"], *change["picks"]):
         commits.update(git(repo, "rev-list", f"{landing}^..{landing}").split())
     return commits

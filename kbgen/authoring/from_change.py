@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, field
 from datetime import date
+from functools import partial
 from typing import Any, NamedTuple
 from urllib.parse import quote as escape
 
@@ -18,9 +19,11 @@ from kbgen.records.config import CONFIG_NAME
 from kbgen.records.dates import spell
 from kbgen.records.models import Channel
 from kbgen.records.permalinks import SHORT_ID
+from kbgen.releases.answers import Evidence
 from kbgen.releases.change_standing import standing_of
 from kbgen.releases.change_window import ChangeWindow
 from kbgen.releases.landings import Landing, Landings
+from kbgen.releases.pull_requests import pull_evidence
 from kbgen.releases.ranges import label
 from kbgen.releases.release_list import day_of
 from kbgen.releases.source_index import SourceIndex
@@ -54,7 +57,7 @@ def fields_from_change(
     def work(run: Run) -> ChangeFields:
         if wanted.kind == "commit":
             index, commit = _find_commit(run, wanted.name)
-            return _of_commit(run, citer, index, commit, day)
+            return _of_commit(run, citer, index, Evidence("commit", commit), day)
         (index,) = run.sources.values()
         require_history(index)
         if wanted.kind == "tag":
@@ -111,14 +114,14 @@ def _find_commit(run: Run, prefix: str) -> tuple[SourceIndex, str]:
 def _of_pull(
     run: Run, citer: Citer, index: SourceIndex, number: int, day: date | None
 ) -> ChangeFields:
-    if commit := index.messages.pulls.get(number):
-        made = _of_commit(run, citer, index, commit, day)
+    if evidence := pull_evidence(index, number):
+        made = _of_commit(run, citer, index, evidence, day)
         made.fields["receipts"] = [citer.pull_url(f"#{number}", index.name)]
         return made
     # It was merged into a branch that was itself merged. Only its commit can be checked.
-    for landing in Landings(index).all:
+    for landing in Landings(index).all.values():
         if landing.pull == number:
-            return _of_commit(run, citer, index, landing.commit, day)
+            return _of_commit(run, citer, index, landing.evidence, day)
     raise KbgenError(
         f"no commit of {index.name} says that it merged pull request {number}",
         "if it was merged by rebase, give one of its commits",
@@ -126,9 +129,10 @@ def _of_pull(
 
 
 def _of_commit(
-    run: Run, citer: Citer, index: SourceIndex, commit: str, day: date | None
+    run: Run, citer: Citer, index: SourceIndex, evidence: Evidence, day: date | None
 ) -> ChangeFields:
-    releases = index.releases
+    releases, commit = index.releases, evidence.commit
+    assert commit
     landings = Landings(index)
     landing = landings.of(commit)
     if not landing or landing.commit != commit:
@@ -138,7 +142,8 @@ def _of_commit(
     if day and arrival > end:
         message = f"commit {commit[:12]} is from {spell(day_of(arrival))}, after {spell(day)}"
         raise KbgenError(message, "give a later --date, or none")
-    (standing,) = run.each("Placing it", lambda _: standing_of(index, commit, end, None), [commit])
+    place = partial(standing_of, index, time=end, at_release=None)
+    (standing,) = run.each("Placing the change in releases", place, [evidence])
 
     url = citer.commit_url(citer.home_of(index.name), commit)
     fields = {"source": index.name, "receipts": [url], "date": str(day_of(arrival))}

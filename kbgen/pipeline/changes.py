@@ -52,6 +52,8 @@ class UpstreamChange:
     """As of the window's end. None if it was reverted before any release, or is in `doubt`."""
     first_preview: ReleaseInfo | None
     first_stable: ReleaseInfo | None
+    commits: tuple[str, ...]
+    """Those that make its edits: several, for a pull request that wasn't squashed."""
     picks: tuple[str, ...]
     is_backport: bool
     reverted_by: str | None
@@ -283,6 +285,7 @@ def _describe(
         channel=change.standing.channel,
         first_preview=info(change.standing.first_preview),
         first_stable=info(change.standing.first_stable),
+        commits=change.original.edits,
         picks=tuple(pick.commit for pick in change.picks),
         is_backport=change.is_backport,
         reverted_by=change.standing.reverted_by,

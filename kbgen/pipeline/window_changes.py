@@ -17,8 +17,8 @@ from kbgen.records.config import Watch
 from kbgen.releases.change_standing import Standing, originals_of, standing_of
 from kbgen.releases.change_window import ChangeWindow
 from kbgen.releases.landings import Landing, Landings
-from kbgen.releases.picks import picks_and_reverts
-from kbgen.releases.presence import Evidence, presence
+from kbgen.releases.picks import picks_and_reverts, prepare
+from kbgen.releases.presence import presence
 from kbgen.releases.release_set import ReleaseSet
 from kbgen.releases.source_index import SourceIndex
 
@@ -76,10 +76,10 @@ class _ChangeFinder:
         if window.up_to_release is not None:
             # It may be a nightly, whose own commits are otherwise left out.
             landings.add_history_of(index.releases[window.up_to_release].commit or "")
-        inside = [landing for landing in landings.all if window.holds(index, landings, landing)]
+        inside = [each for each in landings.all.values() if window.holds(index, landings, each)]
         commits = [commit for landing in inside for commit in (landing.commit, *landing.members)]
         with contextlib.suppress(UnavailableError):
-            self._run.each("Reading history", index.related.prepare, [commits])
+            self._run.each("Reading history", partial(prepare, index), [commits])
 
         copies = self._fold_picks(landings, inside)
         is_new = self._ask("comparing with the first release", self._is_new, list(copies))
@@ -148,7 +148,7 @@ class _ChangeFinder:
         index, start = self._index, self._window.after_release
         if start is None:
             return True
-        if not presence(index, Evidence("commit", landing.commit), ReleaseSet.of(start)).held:
+        if not presence(index, landing.evidence, ReleaseSet.of(start)).held:
             return True
         # It was undone after that release, and this makes it again.
         history = index.upstream.history
@@ -163,7 +163,7 @@ class _ChangeFinder:
     def _standing_of(self, landing: Landing) -> Standing:
         index, window = self._index, self._window
         end = window.end_time(index.releases)
-        return standing_of(index, landing.commit, end, window.up_to_release)
+        return standing_of(index, landing.evidence, end, window.up_to_release)
 
 
 def _watched(index: SourceIndex, landings: Sequence[Landing]) -> dict[Landing, list[str]]:
@@ -172,15 +172,16 @@ def _watched(index: SourceIndex, landings: Sequence[Landing]) -> dict[Landing, l
     history = index.upstream.history
     paths = {}
     if watch.paths:
-        paths = changed_paths(index, [landing.commit for landing in landings])
+        paths = _changed_paths(index, [commit for landing in landings for commit in landing.edits])
     path_tests = {entry: GitIgnoreSpec.from_lines([entry]) for entry in watch.paths}
     word_tests = {entry: _word_pattern(entry) for entry in watch.words}
 
     watched: dict[Landing, list[str]] = {}
     for landing in landings:
         watched[landing] = []
+        edited = {path for commit in landing.edits for path in paths.get(commit, ())}
         for entry, spec in path_tests.items():
-            if any(map(spec.match_file, paths.get(landing.commit, ()))):
+            if any(map(spec.match_file, edited)):
                 watched[landing].append(entry)
         messages = [history.messages[commit] for commit in (landing.commit, *landing.members)]
         text = "\n".join(f"{message.subject}\n{message.body}" for message in messages)
@@ -188,7 +189,7 @@ def _watched(index: SourceIndex, landings: Sequence[Landing]) -> dict[Landing, l
     return watched
 
 
-def changed_paths(index: SourceIndex, commits: Sequence[str]) -> dict[str, tuple[str, ...]]:
+def _changed_paths(index: SourceIndex, commits: Sequence[str]) -> dict[str, tuple[str, ...]]:
     """What each commit changes from its first parent. One that has no parent is left out."""
     parents = index.upstream.history.parents
     first_parents = {commit: parents[commit][0] for commit in commits if parents[commit]}

@@ -108,10 +108,25 @@ class Changelog(Model):
         return {"path": data} if isinstance(data, str) else data
 
 
+def _watched_path(value: str) -> str:
+    from pathspec import GitIgnoreSpec
+
+    path = value.replace("\\", "/").removeprefix("./")
+    if path.startswith(("!", "#")) or not path.strip("/."):
+        raise ValueError("it selects no file; name files or folders, such as src/auth/ or *.sql")
+    try:
+        GitIgnoreSpec.from_lines([path])
+    except re.error as error:
+        raise ValueError(f"it is not a pattern ({error.msg}); check its brackets") from None
+    return path
+
+
 class Watch(Model):
     """The changes that `kbgen changes` puts first."""
 
-    paths: Many[Text] = Field((), description="Files or folders, as .gitignore would name them.")
+    paths: Many[Annotated[Text, AfterValidator(_watched_path)]] = Field(
+        (), description="Files or folders, as .gitignore would name them."
+    )
     words: Many[Text] = Field((), description="Words or phrases in a commit's message.")
 
 

@@ -28,10 +28,13 @@ class Standing(NamedTuple):
     doubt: str | None
 
 
-def standing_of(index: SourceIndex, commit: str, time: int, at_release: int | None) -> Standing:
+def standing_of(
+    index: SourceIndex, evidence: Evidence, time: int, at_release: int | None
+) -> Standing:
     """As of `time`. A revert counts if it is in `at_release`, or else on the default branch."""
     releases = index.releases
-    evidence = Evidence("commit", commit)
+    commit = evidence.commit
+    assert commit
     by_then = releases.until(time)
     found = presence(index, evidence, _worth_asking(index, commit, by_then))
     if unread := found.because("unreadable"):
@@ -56,7 +59,7 @@ def originals_of(index: SourceIndex, landings: Landings, landing: Landing) -> li
     Of a change and its picks, the original is the earliest on the default branch.
     """
     wholly_picked = _original_commit(index, landings, landing.commit)
-    if wholly_picked:
+    if wholly_picked and not landing.is_rebased:
         picked = {wholly_picked}
     else:
         picked = set()
@@ -67,7 +70,8 @@ def originals_of(index: SourceIndex, landings: Landings, landing: Landing) -> li
 
     originals = {each for commit in picked if (each := landings.of(commit))}
     for each in originals:
-        if each.commit not in picked and not picked.issuperset(each.members):
+        is_picked_as_one = each.commit in picked and not each.is_rebased
+        if not is_picked_as_one and not picked.issuperset(each.members):
             return []
     return sorted(originals - {landing}, key=lambda each: each.commit)
 

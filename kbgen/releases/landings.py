@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from kbgen.releases.answers import Evidence
 from kbgen.releases.commit_releases import descending_from
 from kbgen.releases.source_index import SourceIndex
 
@@ -20,7 +21,17 @@ class Landing(NamedTuple):
     commit: str
     pull: int | None
     members: tuple[str, ...]
-    """For a merge, the commits that it brought, other than merges."""
+    """The commits that a merge brought, other than merges; or all those of a rebased one."""
+
+    @property
+    def is_rebased(self) -> bool:
+        """Whether it is several commits in a row, of which `commit` is the last."""
+        return self.commit in self.members
+
+    @property
+    def evidence(self) -> Evidence:
+        earlier = self.members[:-1] if self.is_rebased else ()
+        return Evidence("commit", self.commit, earlier=earlier)
 
     @property
     def edits(self) -> tuple[str, ...]:
@@ -39,8 +50,8 @@ class Landings:
         self._index = index
         self._history = index.upstream.history
         self._seen: set[str] = set()
-        self.all: list[Landing] = []
-        """Each comes after its ancestors."""
+        self.all: dict[str, Landing] = {}
+        """By their commits. Each comes after its ancestors."""
         self._by_commit: dict[str, Landing] = {}
         releases = index.releases
         for tip in self._history.mainline[-1:]:
@@ -64,7 +75,7 @@ class Landings:
             if unseen and unseen[0] == parents[commit][0]:
                 todo.append(unseen[0])
             elif len(parents[commit]) < 2:
-                self._add(commit, [])
+                self._add(commit, self._rebased_up_to(commit))
             elif not unseen:
                 self._seen.add(commit)
             elif brought := self._brought_as_one(commit, unseen):
@@ -96,10 +107,24 @@ class Landings:
     def _add(self, commit: str, brought: list[str]) -> None:
         members = tuple(other for other in brought if len(self._history.parents[other]) < 2)
         landing = Landing(commit, self._index.messages.pull_number(commit), members)
-        self.all.append(landing)
         for part in (commit, *brought):
             self._seen.add(part)
             self._by_commit[part] = landing
+            self.all.pop(part, None)
+        self.all[commit] = landing
+
+    def _rebased_up_to(self, commit: str) -> list[str]:
+        """Some projects put a pull request's number on each of its commits. Empty for just one."""
+        parents = self._history.parents
+        parent = next(iter(parents[commit]), "")
+        previous = self.all.get(parent)
+        if not previous or not previous.pull or len(parents[parent]) > 1:
+            return []
+        is_same_pull = previous.pull == self._index.messages.pull_number(commit)
+        is_same_branch = (commit in self._history.landed) == (parent in self._history.landed)
+        if not is_same_pull or not is_same_branch or self._index.releases.at_commit(parent):
+            return []
+        return [*previous.edits, commit]
 
     def _brought_as_one(self, merge: str, merged: list[str]) -> list[str]:
         """The commits of the pull request that `merge` lands; none, if it isn't one change."""

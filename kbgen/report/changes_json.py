@@ -53,6 +53,7 @@ class ChangeRow(TypedDict):
     touches: list[str]
     watched: list[str]
     url: str | None
+    commits: list[str]
     picks: list[str]
     backport: bool
     reverted_by: str | None
@@ -118,6 +119,7 @@ def _change_row(source: str, change: UpstreamChange) -> ChangeRow:
         touches=list(change.touches),
         watched=list(change.watched),
         url=change.url,
+        commits=list(change.commits),
         picks=list(change.picks),
         backport=change.is_backport,
         reverted_by=change.reverted_by,

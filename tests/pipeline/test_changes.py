@@ -126,6 +126,20 @@ def test_a_merged_pull_request_is_one_change_and_a_merged_branch_is_not(upstream
     assert (found["Both halves"]["commit"], found["Both halves"]["date"]) == (merge, "2026-03-05")
 
 
+def test_a_rebased_pull_request_is_one_change_and_a_pick_of_a_part_is_another(upstream, rows):
+    add(upstream, "start", "Start", "2026-02-01")
+    upstream.tag("v1.0.0")
+    add(upstream, "one", "First half (#8)", "2026-03-02")
+    last = add(upstream, "two", "Second half (#8)")
+    assert [row["commit"] for row in rows(*MARCH).values()] == [last]
+    upstream.switch("1.0.x", "v1.0.0")
+    pick = upstream.pick(last, "-x")
+    upstream.tag("v1.0.1")
+    upstream.switch("main")
+    (row,) = rows("--from", "1.0.0", "--to", "1.0.1").values()
+    assert (row["commit"], row["channel"]) == (pick, "tagged-release")
+
+
 def test_cited_changes_are_marked_and_can_be_hidden(kb, upstream, squashed, rows):
     kb.finding(f"{HOME}/commit/{squashed['pick'][:9]}", id="by-pick")
     kb.finding(upstream.link(squashed["late"], "src/late.py", 1), fixed=[f"{HOME}/pull/3"], id="b")
@@ -144,6 +158,21 @@ def test_watched_changes_come_first(kb, squashed, rows):
         [],
         [],
     ]
+
+
+@pytest.mark.parametrize("path", ["./src/fix.py", "src\\fix.py", "/src/f*", "**/fix.py"])
+def test_a_watched_path_may_be_typed_in_several_ways(kb, upstream, rows, path):
+    add(upstream, "start", "Start", "2026-02-01")
+    add(upstream, "fix", "Watched", "2026-03-02")
+    add(upstream, "other", "Not watched")
+    kb.configure(watch={"paths": [path]})
+    assert [title for title, row in rows(*MARCH).items() if row["watched"]] == ["Watched"]
+
+
+@pytest.mark.parametrize(("path", "said"), [("!docs", "selects no"), ("[z-a]", "is not a pattern")])
+def test_a_watched_path_that_selects_nothing_is_refused(kb, ask, path, said):
+    kb.configure(watch={"paths": [path]})
+    assert f'kbgen.yml:7: `paths`: "{path}" {said}' in ask("changes").err
 
 
 @pytest.mark.parametrize("path", ["jobs.py", "moved/tasks.py"])
@@ -250,6 +279,7 @@ def test_a_copy_that_ends_before_the_window_is_no_quiet_week(kb, upstream, squas
         (["--from", "1.1.0", "--to", "1.0.0"], "ends before it starts"),
         (["--since", "2026-04-01", "--until", "2026-03-01"], "ends before it starts"),
         (["--since", "03/04/2026"], "ambiguous"),
+        (["--since", "2926-03-01"], "in the future"),
     ],
 )
 def test_a_wrong_window_is_refused(squashed, ask, args, said):

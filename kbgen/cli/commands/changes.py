@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from kbgen.cli import arguments, printing
 from kbgen.errors import KbgenError
+from kbgen.records.dates import is_future
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -46,6 +47,8 @@ def run(args: argparse.Namespace) -> int:
     from kbgen.pipeline.changes import AskedWindow, changes
     from kbgen.report import changes_json, changes_text
 
+    if args.since and is_future(args.since):
+        raise KbgenError(f"--since {args.since} is in the future", "check the year")
     asked = AskedWindow(args.since, args.until, args.from_release, args.to_release)
     with arguments.upstream_options(args) as options:
         base = arguments.base_of(args)
