@@ -7,11 +7,9 @@ for all the releases that have that version at once.
 import hashlib
 from collections import defaultdict
 from collections.abc import Mapping
-from functools import lru_cache
 
 from kbgen import limits
-from kbgen.cache import Cache, Namespace
-from kbgen.evidence.git import diffs
+from kbgen.cache import Cache
 from kbgen.evidence.git.batching import gather
 from kbgen.evidence.git.store import Store
 from kbgen.evidence.unavailable import UnavailableError
@@ -33,18 +31,14 @@ TOO_MANY_FILES = Unread(
     is_fault=False,
 )
 
-_RENAMES = Namespace("renames", dict[str, str])
-
 
 class Tracker:
     def __init__(self, store: Store, cache: Cache) -> None:
         self._store = store
-        self._cache = cache
         self._queries: dict[tuple[object, ...], Query] = {}
         self.search = LineSearch(store, cache)
         self.within = WithinFile(store, cache)
         self.definitions = DefinitionComparer(store, cache)
-        self.renames = lru_cache(256)(self._renames)
 
     def track(self, cited: CitedText, files: FileVersions, among: ReleaseSet) -> Fates:
         """Each of the releases `among` is in exactly one of the answer's sets."""
@@ -62,18 +56,6 @@ class Tracker:
         for fate, some in searched.items():
             add_to(fates, fate, some)
         return fates
-
-    def versions(
-        self, cited: CitedText, files: FileVersions, among: ReleaseSet
-    ) -> dict[FileVersion, ReleaseSet]:
-        """The cited file in each release, renamed or not. Raises UnavailableError."""
-        blobs = files.blobs(cited.path, among)
-        versions = {FileVersion(cited.path, blob): some for blob, some in blobs.items()}
-        nameless = among - ReleaseSet.union(blobs.values())
-        if nameless and (nameless := files.searchable(nameless)):
-            matches, _ = self.matches(self.query(cited), files, nameless)
-            versions |= self._renamed(cited, matches, nameless)
-        return versions
 
     def matches(
         self, query: Query, files: FileVersions, among: ReleaseSet
@@ -198,14 +180,6 @@ class Tracker:
         ]
         fates = gather(lambda file: self.within.fate(cited, file), files)
         return any(fate.state != "gone" or fate.candidates for fate in fates)
-
-    def _renames(self, old: str, new: str) -> dict[str, str]:
-        """The new path of each file that git takes to be renamed between two trees."""
-
-        def compute() -> dict[str, str]:
-            return diffs.renames(self._store, old, new, diffs.changes(self._store, old, new))
-
-        return self._cache.get(_RENAMES, (old, new), compute)
 
 
 def _may_be_elsewhere(fate: Fate) -> bool:

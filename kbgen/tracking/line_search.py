@@ -8,7 +8,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache, partial
-from itertools import chain, filterfalse
+from itertools import chain
 from typing import NamedTuple
 
 from kbgen import limits
@@ -23,7 +23,10 @@ _SPACE = b" \t\r"
 _WORDS = re.compile(rb"[0-9A-Za-z\x80-\xff]")
 _PREAMBLE = re.compile(rb"[#*]|/[/*]|import|from\S+import")
 """Licence headers and imports, which many files of a project share."""
-_CITED, _SAMPLE = 30, 12
+_CITED_LINES = 30
+"""The longest few lines of a passage find it as well as all of them do."""
+_SAMPLE_LINES = 12
+"""Enough to know a renamed file by, even if half of it was rewritten."""
 TELLING = 12
 """A shorter line, such as `else:`, is everywhere."""
 
@@ -85,18 +88,26 @@ def squeezed(data: bytes) -> list[bytes]:
 
 def query_for(text: BlobText, path: str, start: int | None, end: int | None) -> Query:
     lines = squeezed(text.data)
-    cited = set(filter(_WORDS.search, lines[start - 1 : end])) if start else set()
-    once = [line for line, count in Counter(lines).items() if count == 1 and _WORDS.search(line)]
-    telling = _telling(list(filterfalse(_PREAMBLE.match, once)) or once)
-    sample = telling[:: max(len(telling) // _SAMPLE, 1)][-_SAMPLE:]
-    suffix = suffix if is_asset(suffix := suffix_of(path)) else ""
-    types = FileTypes(suffix, others=True, test_cases=role_of(path) != Role.CODE)
-    return Query(longest_of(cited), tuple(sample), types)
+    cited = filter(_WORDS.search, lines[start - 1 : end]) if start else ()
+    suffix = suffix_of(path)
+    # All other files are searched anyway, and an empty suffix lets queries share one pass.
+    own_suffix = suffix if is_asset(suffix) else ""
+    types = FileTypes(own_suffix, others=True, test_cases=role_of(path) != Role.CODE)
+    return Query(longest_of(cited), _sample_of(lines), types)
 
 
 def longest_of(lines: Iterable[bytes]) -> tuple[bytes, ...]:
     """Those of some squeezed lines that are worth searching for."""
-    return tuple(_telling(sorted(set(lines), key=lambda line: (-len(line), line))[:_CITED]))
+    longest_first = sorted(set(lines), key=lambda line: (-len(line), line))
+    return tuple(_telling(longest_first[:_CITED_LINES]))
+
+
+def _sample_of(lines: list[bytes]) -> tuple[bytes, ...]:
+    unique = [line for line, count in Counter(lines).items() if count == 1 and _WORDS.search(line)]
+    own = [line for line in unique if not _PREAMBLE.match(line)]
+    telling = _telling(own or unique)
+    step = max(len(telling) // _SAMPLE_LINES, 1)
+    return tuple(telling[::step][-_SAMPLE_LINES:])
 
 
 def _telling(lines: list[bytes]) -> list[bytes]:
@@ -117,18 +128,23 @@ class LineSearch:
 
     def find(self, query: Query, trees: Sequence[str]) -> Found:
         """Within `run_batched`, this waits until the other jobs have made their queries too."""
-        scope = self._scopes[self._recall(query).scope]
-        faults = {
-            tree: self._unread.get((query.types, tree)) for tree in trees if tree not in scope
-        }
-        if new := [tree for tree, fault in faults.items() if not fault]:
-            self._waiting[query] += new
-            if self._store.batch:
-                self._store.batch.wait_for_work(self._search_waiting)
-            self._search_waiting()
-            return self.find(query, trees)
-        unread = {tree: fault for tree, fault in faults.items() if fault}
-        return Found(self._searched[query].matches, unread)
+        searched = self._scopes[self._recall(query).scope]
+        unread = {}
+        new = []
+        for tree in trees:
+            if tree in searched:
+                continue
+            if fault := self._unread.get((query.types, tree)):
+                unread[tree] = fault
+            else:
+                new.append(tree)
+        if not new:
+            return Found(self._searched[query].matches, unread)
+        self._waiting[query] += new
+        if self._store.batch:
+            self._store.batch.wait_for_work(self._search_waiting)
+        self._search_waiting()
+        return self.find(query, trees)
 
     def affordable(self, trees: Sequence[str]) -> int:
         """How many of `trees`, from the first on, keep within the limit on distinct files."""
@@ -198,12 +214,15 @@ class LineSearch:
             for changes in self._changes_along(trees)
         ]
         files = dict.fromkeys((c.path, c.new) for changes in steps for c in changes if c.new)
-        store.bring(lacking := store.lacking(blob for _, blob in files))
-        if lacking := store.lacking(lacking):
-            count = 0
+        lacking = store.lacking(blob for _, blob in files)
+        store.bring(lacking)
+        lacking = store.lacking(lacking)
+        if lacking:
+            lacking_here = 0
             for tree, changes in zip(trees, steps, strict=True):
-                count += sum((c.new in lacking) - (c.old in lacking) for c in changes)
-                if count:
+                lacking_here += sum(change.new in lacking for change in changes)
+                lacking_here -= sum(change.old in lacking for change in changes)
+                if lacking_here:
                     self._unread[types, tree] = store.why_no_blob
         return [file for file in files if file[1] not in lacking]
 
@@ -218,23 +237,29 @@ def _scan(
     queries: Sequence[Query], blobs: Iterable[tuple[str, bytes]]
 ) -> Iterator[tuple[Query, str, int, int]]:
     """Each match, as its query, its blob, and how many cited and sample lines it has."""
-    users: dict[bytes, list[int]] = defaultdict(list)
+    # For each line, the numbers of the queries that look for it.
+    citing: dict[bytes, list[int]] = defaultdict(list)
+    sampling: dict[bytes, list[int]] = defaultdict(list)
     for number, query in enumerate(queries):
-        for part, lines in enumerate((query.cited, query.sample)):
-            for line in lines:
-                users[line].append(2 * number + part)
-    wanted = frozenset(users)
+        for line in query.cited:
+            citing[line].append(number)
+        for line in query.sample:
+            sampling[line].append(number)
+    wanted = frozenset([*citing, *sampling])
 
     # Most versions of a file have the same wanted lines as the one before.
     @lru_cache(64)
     def matching(lines: frozenset[bytes]) -> list[tuple[Query, int, int]]:
-        counts = Counter(chain.from_iterable(map(users.__getitem__, lines)))
-        rows = ((queries[n], counts[2 * n], counts[2 * n + 1]) for n in {u // 2 for u in counts})
-        return [
-            (query, cited, sample)
-            for query, cited, sample in rows
-            if 2 * cited >= max(len(query.cited), 1) or 3 * sample >= max(len(query.sample), 1)
-        ]
+        cited = Counter(chain.from_iterable(map(citing.__getitem__, lines)))
+        sampled = Counter(chain.from_iterable(map(sampling.__getitem__, lines)))
+        rows = []
+        for number in cited.keys() | sampled.keys():
+            query = queries[number]
+            has_half = 2 * cited[number] >= max(len(query.cited), 1)
+            has_a_third = 3 * sampled[number] >= max(len(query.sample), 1)
+            if has_half or has_a_third:
+                rows.append((query, cited[number], sampled[number]))
+        return rows
 
     for blob, data in blobs:
         for query, cited, sample in matching(wanted.intersection(squeezed(data))):

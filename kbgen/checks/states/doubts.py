@@ -151,7 +151,7 @@ def fix_left_the_code_alone(finding: PlacedFinding, signs: Sequence[Sign]) -> It
     for sign in signs:
         if sign.kind not in ("fix-commit", "fixed-version"):
             continue
-        first = sign.releases.first
+        first = finding.versions.in_order(sign.releases)[0]
         if sign.releases & reviewed & (unchanged | ReleaseSet.of(first)):
             continue
         name = finding.index.releases[first].version

@@ -1,7 +1,7 @@
 """A record's `introduced`, `fixed` and `reviews`, placed in its source's releases."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from kbgen.checks.check_result import ReceiptResult
@@ -9,6 +9,7 @@ from kbgen.checks.states.version_sets import VersionSets
 from kbgen.evidence.git.batching import gather
 from kbgen.records.models import RangeGap, Review, ReviewResult
 from kbgen.records.record import Citation, Record
+from kbgen.records.scalars import is_link
 from kbgen.releases.presence import (
     Evidence,
     Presence,
@@ -69,8 +70,11 @@ class StatedRange:
     @cached_property
     def reviewed(self) -> dict[int, tuple[Review, int]]:
         """The newest review of each release that has one."""
-        named = ((self.versions.named(entry[0].version), entry) for entry in self.reviews[::-1])
-        return {found.first: entry for found, entry in named if found}
+        newest: dict[int, tuple[Review, int]] = {}
+        for review, line in reversed(self.reviews):
+            for release in self.versions.named(review.version):
+                newest[release] = review, line
+        return newest
 
     def reviewed_as(self, result: ReviewResult) -> dict[int, Review]:
         return {at: review for at, (review, _) in self.reviewed.items() if review.result == result}
@@ -130,37 +134,46 @@ def stated_range(
 ) -> StatedRange:
     """`results` are those of the record's `range_citations`."""
     meta, lines = record.meta, record.lines
-
-    def bound(stated: tuple[int, str | None, Citation | None]) -> Bound:
-        line, version, citation = stated
-        if not citation:
-            return Bound(line, version, None)
-        # Beside a version, a link to anything but a change is only for the reader.
-        is_needed = citation.link.kind in ("commit", "pull") or not version
-        if citation.link.source != index.name:
-            return Bound(line, version, None, is_unread=is_needed)
-        if citation.link.kind == "tag":
-            if not version and results[citation].check.status == "failed":
-                return Bound(line, None, None, is_unread=True)
-            return Bound(line, version or citation.link.ref, None)
-        evidence = results[citation].evidence
-        if not (evidence and evidence.kind == "commit" and evidence.commit):
-            return Bound(line, version, None, is_unread=is_needed)
-        found = presence(index, evidence, versions.all)
-        before = leading_to(index, evidence.commit) - found.held
-        return Bound(line, version, PlacedCommit(evidence.commit, evidence, found, before))
-
-    stated = [
-        (lines.of(*lines.item("fixed", number)), fix.version, citation)
-        for number, (fix, citation) in enumerate(zip(meta.fixed, record.fixes, strict=True))
-    ]
+    written = []
+    for number, (fix, citation) in enumerate(zip(meta.fixed, record.fixes, strict=True)):
+        written.append((Bound(lines.of(*lines.item("fixed", number)), fix.version, None), citation))
     if meta.introduced:
-        version = None if "://" in meta.introduced else meta.introduced
-        stated.append((lines.of("introduced"), version, record.introduced))
-    bounds = gather(bound, stated)
+        version = None if is_link(meta.introduced) else meta.introduced
+        written.append((Bound(lines.of("introduced"), version, None), record.introduced))
+
+    def place(pair: tuple[Bound, Citation | None]) -> Bound:
+        bound, citation = pair
+        return (
+            _with_link(bound, citation, results[citation], index, versions) if citation else bound
+        )
+
+    bounds = gather(place, written)
     introduced = bounds.pop() if meta.introduced else None
-    reviews = [(r, lines.of(*lines.item("reviews", n))) for n, r in enumerate(meta.reviews)]
+    reviews = [
+        (review, lines.of(*lines.item("reviews", number)))
+        for number, review in enumerate(meta.reviews)
+    ]
     reviews.sort(key=lambda entry: (entry[0].date, entry[0].result == "applies"))
-    return StatedRange(
-        versions, introduced, tuple(bounds), tuple(reversed(reviews)), meta.range_gaps
-    )
+    reviews.reverse()
+    return StatedRange(versions, introduced, tuple(bounds), tuple(reviews), meta.range_gaps)
+
+
+def _with_link(
+    bound: Bound,
+    citation: Citation,
+    result: ReceiptResult,
+    index: SourceIndex,
+    versions: VersionSets,
+) -> Bound:
+    link, evidence = citation.link, result.evidence
+    is_own = link.source == index.name
+    if is_own and link.kind == "tag":
+        if not bound.version and result.check.status == "failed":
+            return replace(bound, is_unread=True)
+        return replace(bound, version=bound.version or link.ref)
+    if is_own and evidence and evidence.kind == "commit" and evidence.commit:
+        found = presence(index, evidence, versions.all)
+        ancestors = leading_to(index, evidence.commit) - found.held
+        return replace(bound, commit=PlacedCommit(evidence.commit, evidence, found, ancestors))
+    # Beside a version, a link to anything but a change is only for the reader.
+    return replace(bound, is_unread=link.kind in ("commit", "pull") or not bound.version)

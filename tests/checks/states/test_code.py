@@ -129,7 +129,10 @@ def test_a_cited_commit_clears_earlier_releases_only_of_a_capability(
         assert (found, states.rules) == (["not-yet/commit", *["included/commit"] * 2], [])
     else:
         assert (found, states.rules) == (["unknown"] * 3, [("defect-unplaced", "warning")])
-    assert states(change, f"{HOME}/commit/{upstream.head}", half=half)["1.1"] == "unknown"
+    assert (
+        states(change, f"{HOME}/commit/{upstream.head}", half=half, status="imported")["1.1"]
+        == "unknown"
+    )
 
 
 @pytest.mark.parametrize("ref", ["v1.1", "v1.1^{}"])
