@@ -32,7 +32,7 @@ class Function:
         return f"task_{self.defect}_{'ab'[self.part]}"
 
     def lines(self) -> list[str]:
-        """A defect's number says whether its fix adds a guard, replaces a call, or adds a helper."""
+        """By the defect's number, its fix adds a guard, replaces a call, or adds a helper."""
         name, option = self.name, ", retry" * (self.edits_nearby % 2)
         use = [f"    result = run_{name}(job, request.user)"]
         helper = []

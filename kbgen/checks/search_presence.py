@@ -8,7 +8,7 @@ from kbgen.checks.search_run import SearchResult, judge_all
 from kbgen.evidence.snapshot import Snapshot
 from kbgen.evidence.unavailable import UnavailableError
 from kbgen.phrasing import count, shorten
-from kbgen.releases.answers import Presence, Reason, Ruling
+from kbgen.releases.answers import Presence, Reason, ReasonFor
 from kbgen.releases.default_branch import OnMain
 from kbgen.releases.release_set import ReleaseSet, add_to
 from kbgen.releases.source_index import SourceIndex
@@ -63,7 +63,7 @@ def search_on_main(pinned: SearchRun, index: SourceIndex, start: int, end: int) 
 
 def _in_trees(
     pinned: SearchRun, index: SourceIndex, snapshots: Mapping[int, Snapshot]
-) -> tuple[list[Ruling], tuple[ReleaseSet, ...]]:
+) -> tuple[list[ReasonFor], tuple[ReleaseSet, ...]]:
     results = judge_all(pinned.search, index, list(snapshots.values()))
     reasons: dict[Reason, ReleaseSet] = {}
     differing: dict[str, ReleaseSet] = {}

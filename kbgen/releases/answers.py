@@ -57,7 +57,8 @@ class Reason(NamedTuple):
         return cls("unreadable", fault.reason, fault.hint)
 
 
-Ruling = tuple[ReleaseSet, Reason]
+ReasonFor = tuple[ReleaseSet, Reason]
+"""Some releases, and the reason for their answer."""
 _NOT_ASKED = Reason("undecidable", "it was not looked at")
 
 
@@ -66,14 +67,14 @@ class Presence:
     held: ReleaseSet
     absent: ReleaseSet
     """Proved. Every other release is unknown."""
-    reasons: tuple[Ruling, ...]
+    reasons: tuple[ReasonFor, ...]
     """Each release that was asked about is in exactly one of these."""
 
     @classmethod
-    def of(cls, rulings: Iterable[Ruling], among: ReleaseSet) -> "Presence":
-        """For each of `among`, the first ruling that names it decides."""
+    def of(cls, reasons: Iterable[ReasonFor], among: ReleaseSet) -> "Presence":
+        """For each of `among`, the first reason that names it decides."""
         parts: dict[Reason, ReleaseSet] = {}
-        for releases, reason in rulings:
+        for releases, reason in reasons:
             if releases := releases & among:
                 parts[reason] = parts.get(reason, NO_RELEASES) | releases
                 among -= releases

@@ -32,6 +32,7 @@ class Span(NamedTuple):
 class EditOutline(NamedTuple):
     """Lines are `squeezed`, and read as Latin-1 so that the cache can keep them."""
 
+    line: int
     neighbours: list[str]
     lines: list[str]
     """The longest that it adds and removes."""
@@ -119,6 +120,7 @@ def _outline_of(edit: Edit) -> EditOutline:
     added = _searchable(edit.added)[:_SEARCHED_LINES]
     removed = _searchable(edit.removed)[:_SEARCHED_LINES]
     return EditOutline(
+        line=edit.line,
         neighbours=_searchable(edit.neighbours(_NEIGHBOURS)),
         lines=sorted({*added, *removed}),
         adds_lines=bool(edit.fresh),

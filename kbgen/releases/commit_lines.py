@@ -8,7 +8,7 @@ from typing import NamedTuple
 from kbgen.cache import Cache, Namespace
 from kbgen.evidence.git.batching import gather
 from kbgen.evidence.unavailable import UnavailableError
-from kbgen.releases.answers import Reason, Ruling
+from kbgen.releases.answers import Reason, ReasonFor
 from kbgen.releases.commit_content import CommitContent, EditOutline, FileOutline, Span
 from kbgen.releases.file_versions import FileVersions
 from kbgen.releases.release_set import NO_RELEASES, ReleaseSet
@@ -44,7 +44,7 @@ class EditsInReleases(NamedTuple):
     edits: list[EditInReleases]
     helpers: list[EditInReleases]
     """The edits that only define what the others use."""
-    unread: list[Ruling]
+    unread: list[ReasonFor]
     """The releases in which some edit could not be looked for, and why."""
 
     def any_edit(self, *states: EditState) -> ReleaseSet:
@@ -82,7 +82,7 @@ class EditFinder:
         """
         if not among:
             return EditsInReleases([], [], [])
-        unread: list[Ruling] = []
+        unread: list[ReasonFor] = []
         numbers = range(len(self._content.outline(span).files))
         by_file = gather(
             lambda number: self._read_file(span, number, files, among, unread), numbers
@@ -97,7 +97,12 @@ class EditFinder:
         return EditsInReleases(others, helpers, unread)
 
     def _read_file(
-        self, span: Span, number: int, files: FileVersions, among: ReleaseSet, unread: list[Ruling]
+        self,
+        span: Span,
+        number: int,
+        files: FileVersions,
+        among: ReleaseSet,
+        unread: list[ReasonFor],
     ) -> list[EditInReleases]:
         outline = self._content.outline(span).files[number]
         versions = files.blobs(outline.path, among)
@@ -124,7 +129,7 @@ class EditFinder:
         return edits
 
     def _follow(
-        self, edit_id: _EditId, found: EditInReleases, files: FileVersions, unread: list[Ruling]
+        self, edit_id: _EditId, found: EditInReleases, files: FileVersions, unread: list[ReasonFor]
     ) -> None:
         """Bring `found` up to date with what other files have: its code may have moved there."""
         lost = found.where("not-found")
@@ -147,7 +152,7 @@ class EditFinder:
         _move(found, called, "rewritten")
 
     def _matches(
-        self, query: Query, files: FileVersions, among: ReleaseSet, unread: list[Ruling]
+        self, query: Query, files: FileVersions, among: ReleaseSet, unread: list[ReasonFor]
     ) -> dict[Match, ReleaseSet]:
         if not among:
             return {}

@@ -5,7 +5,7 @@ from functools import cached_property, lru_cache
 
 from kbgen.evidence.git.batching import gather
 from kbgen.evidence.git.graph import CommitGraph
-from kbgen.releases.answers import Presence, Reason, ReasonKind, Ruling
+from kbgen.releases.answers import Presence, Reason, ReasonFor, ReasonKind
 from kbgen.releases.changed_paths import ChangedPaths
 from kbgen.releases.commit_content import CommitContent, Span
 from kbgen.releases.commit_effect import Effect, Effects
@@ -77,9 +77,9 @@ class CommitTracer:
         self, commit: str, related: RelatedCommits, contains: Contains, among: ReleaseSet
     ) -> Presence:
         standing = _Standing(lambda each: self._undoing(each, related)[0], contains)
-        held: list[Ruling] = []
-        unsure: list[Ruling] = []
-        undone: list[Ruling] = []
+        held: list[ReasonFor] = []
+        unsure: list[ReasonFor] = []
+        undone: list[ReasonFor] = []
         carriers = [carrier for carrier in related.carriers if contains(carrier)]
         dropping = gather(lambda carrier: self._dropping(carrier, contains, among), carriers)
         for carrier, merges in zip(carriers, dropping, strict=True):
@@ -211,10 +211,10 @@ def _of_pull_request(whole: Presence, parts: list[Presence], among: ReleaseSet) 
     held = whole.held - (undone - has_all)
     partly_undone = whole.because("maybe-reverted") | (has_some & undone)
 
-    rulings = [(releases & held, reason) for releases, reason in whole.reasons]
-    rulings.append((partly_undone, Reason("maybe-reverted", "some of it may have been undone")))
-    rulings.append((has_all, Reason("picked", "each of its commits was cherry-picked")))
-    rulings.append((has_some, Reason("maybe-picked", "only some of its commits were found there")))
+    reasons = [(releases & held, reason) for releases, reason in whole.reasons]
+    reasons.append((partly_undone, Reason("maybe-reverted", "some of it may have been undone")))
+    reasons.append((has_all, Reason("picked", "each of its commits was cherry-picked")))
+    reasons.append((has_some, Reason("maybe-picked", "only some of its commits were found there")))
     for part in parts:
-        rulings += [(some & undone, reason) for some, reason in part.reasons if reason != _NEVER]
-    return Presence.of([*rulings, *whole.reasons], among)
+        reasons += [(some & undone, reason) for some, reason in part.reasons if reason != _NEVER]
+    return Presence.of([*reasons, *whole.reasons], among)

@@ -5,15 +5,17 @@ Ask through `presence`.
 
 import contextlib
 import logging
+from collections import defaultdict
 from collections.abc import Iterator
 from posixpath import basename
 
 from kbgen import limits
 from kbgen.evidence.git.batching import gather
 from kbgen.evidence.unavailable import UnavailableError
-from kbgen.releases.answers import Evidence, Presence, Reason, ReasonKind, Ruling
+from kbgen.phrasing import series
+from kbgen.releases.answers import Evidence, Presence, Reason, ReasonFor, ReasonKind
 from kbgen.releases.commit_content import Span
-from kbgen.releases.commit_lines import EditsInReleases
+from kbgen.releases.commit_lines import EditInReleases, EditsInReleases
 from kbgen.releases.release_files import ReleaseFiles, files_of, worth_downloading
 from kbgen.releases.release_set import NO_RELEASES, ReleaseSet
 from kbgen.releases.source_index import SourceIndex
@@ -22,7 +24,7 @@ from kbgen.tracking.path_roles import Role, role_of
 log = logging.getLogger(__name__)
 
 
-def commit_reasons(index: SourceIndex, evidence: Evidence, among: ReleaseSet) -> list[Ruling]:
+def commit_reasons(index: SourceIndex, evidence: Evidence, among: ReleaseSet) -> list[ReasonFor]:
     """Why each release holds or lacks a commit of the history. The first reason for it decides.
 
     Raises UnavailableError.
@@ -134,7 +136,7 @@ def _branched_before(index: SourceIndex, commit: str, among: ReleaseSet) -> Rele
 
 def _against_files(
     index: SourceIndex, change: Span, traced: Presence, among: ReleaseSet
-) -> list[Ruling]:
+) -> list[ReasonFor]:
     """Where a release's files contradict its history, which can't show every undoing or redoing."""
     releases = index.releases
     held = (traced.held & releases.tagged) - releases.at_commit(change.tip)
@@ -158,36 +160,37 @@ def _against_files(
     unproved = lacking - undone - edits.any_edit("unmade", "missing")
     why = "no commit in it is known to make this change, but the code that it edits has changed"
     reasons.append((_edited_apart(index, change, edits, unproved), Reason("maybe-picked", why)))
-    for some, reason in reasons:
-        if some & among:
-            log.debug("%.10s, %d releases: %s", change.tip, len(some & among), reason.text)
+    for some, reason in Presence.of(reasons, among).reasons:
+        log.debug("%.10s in %d releases: %s", change.tip, len(some), reason.text)
     return reasons
 
 
 def _undone_in_silence(
     index: SourceIndex, edits: EditsInReleases, held: ReleaseSet
-) -> Iterator[Ruling]:
-    releases = index.releases
-    for edit in edits.edits:
-        why = f"it arrived, but code that it changed in {edit.file.path} is as it was before"
-        yield edit.where("unmade") & held, Reason("maybe-reverted", why)
-    for edit in edits.edits + edits.helpers:
-        why = f"it arrived, but one of its edits to {edit.file.path} is not whole in its place"
-        yield edit.where("missing", "doubtful") & held, Reason("maybe-reverted", why)
+) -> Iterator[ReasonFor]:
+    """Each reason names the edits in doubt, so that a review settles only the doubt that it saw."""
+    places: dict[int, list[str]] = defaultdict(list)
+    for each in edits.edits + edits.helpers:
+        for release in _lacking_the_edit(index, each, held):
+            places[release].append(f"{each.file.path}:{each.edit.line}")
+    for release, lacking in places.items():
+        why = f"it arrived, but what it did at {series(lacking)} was not found whole there"
+        yield ReleaseSet.of(release), Reason("maybe-reverted", why)
     if all(not each.file.old and role_of(each.file.path) == Role.CODE for each in edits.edits):
         why = "it arrived, but the files that it added were not found"
         yield edits.every_edit("not-found") & held, Reason("maybe-reverted", why)
-    # Later changes can hide that an edit was undone, so the doubt lasts until the edit returns.
-    for edit in edits.edits:
-        hidden = held & edit.where("rewritten", "not-found")
-        shipped = held & (releases.stable | releases.preview)
-        for first in edit.where("unmade", "missing", "doubtful") & shipped:
-            if not hidden:
-                break
-            later = hidden & index.inheriting(first, {edit.file.path, *edit.paths})
-            hidden -= later
-            why = f"one of its edits was lacking in {releases[first].name}, and is not back"
-            yield later, Reason("maybe-reverted", why)
+
+
+def _lacking_the_edit(index: SourceIndex, edit: EditInReleases, held: ReleaseSet) -> ReleaseSet:
+    """Later changes can hide that an edit was undone, so the doubt lasts until the edit returns."""
+    lacking = edit.where("unmade", "missing", "doubtful") & held
+    unclear = edit.where("rewritten", "not-found") & held
+    for release in lacking & (index.releases.stable | index.releases.preview):
+        if unclear.after(release):
+            hidden = unclear & index.inheriting(release, {edit.file.path, *edit.paths})
+            lacking |= hidden
+            unclear -= hidden
+    return lacking
 
 
 def _with_new_lines(edits: EditsInReleases) -> ReleaseSet:
@@ -219,14 +222,14 @@ def _edited_apart(
 
 def _in_packages(
     index: SourceIndex, change: Span, packages: ReleaseSet, among: ReleaseSet
-) -> list[Ruling]:
+) -> list[ReasonFor]:
     """A release with no tag has no history, so only its files can tell. The newest few are read."""
     newest = list(packages - index.releases.nightly)[-limits.PACKAGES_EACH_WAY :]
     if not among & ReleaseSet.of(*newest):
         return []
     outline = index.content.outline(change)
     paths = [file.path for file in outline.files]
-    reasons: list[Ruling] = []
+    reasons: list[ReasonFor] = []
 
     def look(each: ReleaseFiles) -> None:
         files, release, package = each

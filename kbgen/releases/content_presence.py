@@ -2,7 +2,7 @@
 
 from kbgen.evidence.git import diffs
 from kbgen.evidence.unavailable import UnavailableError
-from kbgen.releases.answers import Reason, Ruling
+from kbgen.releases.answers import Reason, ReasonFor
 from kbgen.releases.file_versions import FileVersions
 from kbgen.releases.release_set import ReleaseSet
 from kbgen.releases.source_index import SourceIndex
@@ -13,7 +13,7 @@ _FOLDER_FILES = 5
 """A folder that has another name is known by this many of its files."""
 
 
-def reasons_of(cited: CitedText, fates: Fates) -> list[Ruling]:
+def reasons_of(cited: CitedText, fates: Fates) -> list[ReasonFor]:
     return [(some, reason_of(cited, fate)) for fate, some in fates.items()]
 
 
@@ -40,7 +40,7 @@ def reason_of(cited: CitedText, fate: Fate) -> Reason:
 
 def folder_reasons(
     index: SourceIndex, cited: CitedText, files: FileVersions, among: ReleaseSet
-) -> list[Ruling]:
+) -> list[ReasonFor]:
     """The first reason that names a release decides."""
     try:
         versions = files.at(cited.path)
@@ -66,7 +66,7 @@ def folder_reasons(
 
 def _under_another_name(
     index: SourceIndex, folder: CitedText, files: FileVersions, among: ReleaseSet
-) -> list[Ruling]:
+) -> list[ReasonFor]:
     inside = list(diffs.files(index.store, folder.blob).items())
     chosen = inside[:: max(len(inside) // _FOLDER_FILES, 1)]
     index.store.require(blob for _, blob in chosen)

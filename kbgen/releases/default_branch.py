@@ -4,7 +4,7 @@ import bisect
 import re
 from typing import NamedTuple
 
-from kbgen.releases.answers import Evidence, Presence
+from kbgen.releases.answers import Evidence, Presence, Reason
 from kbgen.releases.content_presence import folder_reasons, reasons_of
 from kbgen.releases.file_versions import FileVersions
 from kbgen.releases.release_set import ReleaseSet
@@ -23,35 +23,63 @@ def on_main(index: SourceIndex, evidence: Evidence, start: int, end: int) -> OnM
     if evidence.kind != "commit" and not evidence.cited:
         return OnMain(None)
     upstream, history = index.upstream, index.upstream.history
-    times, landed, commit = history.mainline_times, history.landed, evidence.commit or ""
+    times, commit = history.mainline_times, evidence.commit or ""
     oldest = max(bisect.bisect_right(times, start) - 1, 0)
-    span = ReleaseSet.span(oldest, bisect.bisect_right(times, end))
-
-    def contains(other: str) -> ReleaseSet:
-        return ReleaseSet.span(landed.get(other, len(times)), len(times))
-
-    def look(moments: ReleaseSet) -> Presence:
-        assert evidence.cited
-        peeled = {moment: index.store.peel(history.mainline[moment]) for moment in moments}
-        files = FileVersions(index.store, {m: each.tree for m, each in peeled.items() if each})
-        if evidence.kind == "tree":
-            return Presence.of(folder_reasons(index, evidence.cited, files, moments), moments)
-        fates = index.tracker.track(evidence.cited, files, moments)
-        return Presence.of(reasons_of(evidence.cited, fates), moments)
-
-    if evidence.cited:
-        found = look(span and span & ReleaseSet.of(oldest, span.last, landed.get(commit, oldest)))
-        found = found if found.held else look(span)
+    moments = ReleaseSet.span(oldest, bisect.bisect_right(times, end))
+    if evidence.cited and not moments:
+        found = Presence.of([], moments)
+    elif evidence.cited:
+        # It is usually there at one of these, which saves reading the others.
+        likeliest = ReleaseSet.of(oldest, moments.last, history.landed.get(commit, oldest))
+        found = _of_content(index, evidence, moments & likeliest)
+        if not found.held:
+            found = _of_content(index, evidence, moments)
     elif commit in history:
-        found = index.tracer.trace(commit, contains, span, evidence.earlier)
+        found = _of_commit(index, evidence, moments)
     else:
         return OnMain(None)
     if found.because("unreadable"):
         index.partly_read.add(evidence)
     if found.held:
         return OnMain(times[found.held.first])
-    whole = bool(times) and upstream.complete_until(end) and not upstream.shallow
-    return OnMain(None, whole and found.absent == span and not _is_redrawn(index, commit, end))
+    is_complete = bool(times) and upstream.complete_until(end) and not upstream.shallow
+    is_never = is_complete and found.absent == moments and not _is_redrawn(index, commit, end)
+    return OnMain(None, is_never)
+
+
+def _of_content(index: SourceIndex, evidence: Evidence, moments: ReleaseSet) -> Presence:
+    assert evidence.cited
+    files = _files_at(index, moments)
+    if evidence.kind == "tree":
+        return Presence.of(folder_reasons(index, evidence.cited, files, moments), moments)
+    fates = index.tracker.track(evidence.cited, files, moments)
+    return Presence.of(reasons_of(evidence.cited, fates), moments)
+
+
+def _of_commit(index: SourceIndex, evidence: Evidence, moments: ReleaseSet) -> Presence:
+    assert evidence.commit
+    history = index.upstream.history
+    count = len(history.mainline)
+
+    def contains(commit: str) -> ReleaseSet:
+        return ReleaseSet.span(history.landed.get(commit, count), count)
+
+    traced = index.tracer.trace(evidence.commit, contains, moments, evidence.earlier)
+    if not traced.held:
+        return traced
+    first = ReleaseSet.of(traced.held.first)
+    change = index.content.span(evidence.commit, evidence.earlier)
+    edits = index.edits.find(change, _files_at(index, first), first)
+    if edits.any_edit("unmade", "missing", "doubtful"):
+        why = Reason("maybe-reverted", "one of its edits was not found whole there")
+        return Presence.of([(traced.held, why), *traced.reasons], moments)
+    return traced
+
+
+def _files_at(index: SourceIndex, moments: ReleaseSet) -> FileVersions:
+    mainline = index.upstream.history.mainline
+    trees = {moment: index.content.tree(mainline[moment]) for moment in moments}
+    return FileVersions(index.store, trees)
 
 
 def _is_redrawn(index: SourceIndex, commit: str, end: int) -> bool:

@@ -6,7 +6,7 @@ Presence, states, drift, `review` and `trace` all start here. Call these inside 
 from kbgen.evidence.git.batching import gather
 from kbgen.evidence.snapshot import Snapshot
 from kbgen.evidence.unavailable import UnavailableError
-from kbgen.releases.answers import Ruling
+from kbgen.releases.answers import ReasonFor
 from kbgen.releases.file_versions import FileVersions
 from kbgen.releases.release_files import ReleaseFiles, files_of
 from kbgen.releases.release_set import ReleaseSet, add_to, grouped
@@ -22,7 +22,7 @@ def fates_in_releases(index: SourceIndex, cited: CitedText, among: ReleaseSet) -
     """A release that has only a package is downloaded if it is among them."""
     known = index.fates.setdefault(cited, {})
     if new := among - ReleaseSet.union(known.values()):
-        unopened: list[Ruling] = []
+        unopened: list[ReasonFor] = []
         parts = gather(lambda files: _track(index, cited, files), files_of(index, new, unopened))
         for some, reason in unopened:
             unread = Unread(reason.text, reason.hint, reason.kind == "unreadable")

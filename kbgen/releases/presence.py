@@ -10,7 +10,7 @@ from functools import partial
 
 from kbgen import limits
 from kbgen.evidence.unavailable import UnavailableError
-from kbgen.releases.answers import Evidence, Presence, Reason, Ruling
+from kbgen.releases.answers import Evidence, Presence, Reason, ReasonFor
 from kbgen.releases.changelog_presence import changelog_reasons
 from kbgen.releases.commit_releases import (
     branched_before,
@@ -75,7 +75,7 @@ def within_reach(
     return reach
 
 
-def _rulings(index: SourceIndex, evidence: Evidence, among: ReleaseSet) -> Iterator[Ruling]:
+def _rulings(index: SourceIndex, evidence: Evidence, among: ReleaseSet) -> Iterator[ReasonFor]:
     if evidence.sections:
         yield from changelog_reasons(index.releases, evidence, among, partial(presence, index))
         return

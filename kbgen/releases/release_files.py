@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from kbgen.evidence.snapshot import Snapshot
 from kbgen.evidence.unavailable import UnavailableError
-from kbgen.releases.answers import Reason, Ruling
+from kbgen.releases.answers import Reason, ReasonFor
 from kbgen.releases.file_versions import FileVersions
 from kbgen.releases.release_set import ReleaseSet
 from kbgen.releases.source_index import SourceIndex
@@ -21,7 +21,9 @@ class ReleaseFiles(NamedTuple):
     """The package, if these are the files of one release that has no tag."""
 
 
-def files_of(index: SourceIndex, among: ReleaseSet, faults: list[Ruling]) -> Iterator[ReleaseFiles]:
+def files_of(
+    index: SourceIndex, among: ReleaseSet, faults: list[ReasonFor]
+) -> Iterator[ReleaseFiles]:
     """The files of the tagged releases together, then those of each package that can be had."""
     tagged = among & index.releases.tagged
     if tagged:

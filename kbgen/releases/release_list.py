@@ -23,6 +23,11 @@ Order = tuple[int, VersionKey]
 """Sorts a source's versions: by their scheme of numbering, and then within it."""
 _BEGINNING: Order = (-1, VersionKey(-1, (), 0))
 """What `introduced: "0"` means. It is below even Go's `0.0.0-20190125091013-d26f9f9a57f3`."""
+_END_OF_TIME = 2**62
+_CLOCK_SKEW_SECONDS = 86400
+"""A commit may be dated a little after the upload of the package that was built from it."""
+_FIRST_YEAR, _LAST_YEAR = 1900, 2999
+"""A first number in this range is a year, and a higher one is a whole date."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,7 +49,9 @@ class Release:
 
     @property
     def basis(self) -> Basis:
-        return "git" if self.tree else "package"
+        if self.tree:
+            return "git"
+        return "package"
 
 
 def day_of(time: int) -> date:
@@ -65,23 +72,21 @@ class ReleaseList:
         )
         self._times = [release.time for release in self.releases if release.time is not None]
         self.all = ReleaseSet.span(0, len(self.releases))
-        self.stable, self.preview, self.nightly = (
-            ReleaseSet.where(r.kind == kind and not r.set_aside for r in self.releases)
-            for kind in ("stable", "preview", "nightly")
-        )
+        self.stable = self._of_class("stable")
+        self.preview = self._of_class("preview")
+        self.nightly = self._of_class("nightly")
         self.counted = self.stable | self.preview | self.nightly
         self.unreadable = ReleaseSet.where(r.set_aside == "unreadable" for r in self.releases)
         """Tags that may be releases, of a class that kbgen can't tell."""
         self.tagged = ReleaseSet.where(bool(release.tree) for release in self.releases)
         self.lightweight = ReleaseSet.where(release.lightweight for release in self.releases)
-        self.undated = self.all - self.until(2**62)
+        self.undated = self.all - self.until(_END_OF_TIME)
         self.index_of = {release.name: index for index, release in enumerate(self.releases)}
         self._at_commit: dict[str | None, ReleaseSet] = {}
         for index, release in enumerate(self.releases):
             if release.commit:
-                self._at_commit[release.commit] = self.at_commit(release.commit) | ReleaseSet.of(
-                    index
-                )
+                others = self.at_commit(release.commit)
+                self._at_commit[release.commit] = others | ReleaseSet.of(index)
         self._names = VersionNames(
             {r.name: r.version for r in self.releases if r.set_aside != "other"},
             self._tags.ecosystem,
@@ -154,7 +159,9 @@ class ReleaseList:
     def label(self, index: int) -> str:
         """The release's name, with its series where there are several."""
         release = self.infos[index]
-        return f"{release.name} (series {release.series})" if release.series else release.name
+        if release.series:
+            return f"{release.name} (series {release.series})"
+        return release.name
 
     @cached_property
     def by_version(self) -> list[int]:
@@ -171,9 +178,11 @@ class ReleaseList:
 
         None if it can't be read, or if there are several series, whose numbers don't compare.
         """
-        if version == "0" and len(self.series) < 2:
+        if len(self.series) > 1:
+            return None
+        if version == "0":
             return _BEGINNING
-        key = self._key_named(version) if len(self.series) < 2 else None
+        key = self._key_named(version)
         return key and self._order(key)
 
     def line_of(self, version: str) -> tuple[int, int] | None:
@@ -183,23 +192,32 @@ class ReleaseList:
 
     def newest(self, count: int) -> list[int]:
         """The releases that a reader is likeliest to run: previews only since the last stable."""
-        order = self.by_version if len(self.series) < 2 else list(self.stable | self.preview)
+        if not count:
+            return []
+        order = self.by_version
+        if len(self.series) > 1:
+            order = list(self.stable | self.preview)
         stable = [index for index in order if index in self.stable]
-        ahead = order[order.index(stable[-1]) + 1 :] if stable else []
-        if not stable or count < 2:
-            return order[-count:] if count else []
-        return [*stable, *ahead[-(count // 2) :]][-count:]
+        if not stable or count == 1:
+            return order[-count:]
+        # Previews take no more than half of the places.
+        previews = order[order.index(stable[-1]) + 1 :][-(count // 2) :]
+        return [*stable, *previews][-count:]
 
     def named(self, name: str) -> tuple[int, ...]:
         """The releases that a version or a tag's name may mean: several, if series share it."""
-        names = [name] if name in self.index_of else self._names.find(name)
+        names = [name]
+        if name not in self.index_of:
+            names = list(self._names.find(name))
         # `2.0` may mean `2.0.0`, or the release that the floating tag `v2.0` is on.
-        names = [*names, *filter(None, map(self._tags.floating.get, (name, f"v{name}")))]
-        found = [self.index_of[each] for each in names if each in self.index_of]
+        names += filter(None, map(self._tags.floating.get, (name, f"v{name}")))
         # Two names of one commit are one release.
-        return tuple({self.releases[index].commit: index for index in reversed(found)}.values())[
-            ::-1
-        ]
+        by_commit: dict[str | None, int] = {}
+        for each in names:
+            if each in self.index_of:
+                index = self.index_of[each]
+                by_commit.setdefault(self.releases[index].commit, index)
+        return tuple(by_commit.values())
 
     @cached_property
     def counted_infos(self) -> tuple[ReleaseInfo, ...]:
@@ -226,13 +244,22 @@ class ReleaseList:
         return self._tags.key(release.version) or loose_key(release.version, release.kind)
 
     def _key_named(self, version: str) -> VersionKey | None:
-        found = (self.index_of[name] for name in self._names.find(version))
-        known = next((index for index in found if index in self.counted), None)
-        return self._tags.key(version) if known is None else self._key(self[known])
+        for name in self._names.find(version):
+            if self.index_of[name] in self.counted:
+                return self._key(self[self.index_of[name]])
+        return self._tags.key(version)
+
+    def _of_class(self, kind: ReleaseClass) -> ReleaseSet:
+        return ReleaseSet.where(each.kind == kind and not each.set_aside for each in self.releases)
 
     def _order(self, key: VersionKey) -> Order:
         scheme = _scheme(key)
-        return self._schemes.get(scheme, scheme and len(self.releases) + scheme), key
+        if scheme in self._schemes:
+            return self._schemes[scheme], key
+        # Of schemes that the project never used, ordinary numbers come first and dates last.
+        if scheme == 0:
+            return 0, key
+        return len(self.releases) + scheme, key
 
     @cached_property
     def _schemes(self) -> dict[int, int]:
@@ -294,24 +321,36 @@ class ReleaseList:
         series = self.series[0] if len(self.series) == 1 else ""
         # Rules are written for tags, so the version is also tried as its tag would be spelt.
         rule = first_rule(source.tags, (f"{series}v{version}", f"{series}{version}", version))
-        kind = (
-            source.tags[rule]
-            if rule
-            else class_of(version, order_key(version, self._tags.ecosystem))
-        )
+        kind = class_of(version, order_key(version, self._tags.ecosystem))
+        if rule:
+            kind = source.tags[rule]
         if kind is None or kind == "ignore":
             return None
-        pin = source.pin_name(version)
-        commit = source.pins[pin].commit if pin and pin not in packages.repinned else None
-        # A pin can't tie a package to a commit that was made after its upload.
-        with contextlib.suppress(UnavailableError):
-            made = self._upstream.history.time.get(commit, 0) if commit else 0
-            commit = None if listed.time and made > listed.time + 86400 else commit
+        commit = self._pinned_commit(listed)
         return Release(version, version, series, kind, listed.time, commit, yanked=listed.yanked)
+
+    def _pinned_commit(self, listed: PackageRelease) -> str | None:
+        """A pin can't tie a package to a commit that was made after its upload."""
+        packages, source = self._upstream.packages, self._upstream.source
+        assert packages
+        pin = source.pin_name(listed.version)
+        if not pin or pin in packages.repinned:
+            return None
+        commit = source.pins[pin].commit
+        with contextlib.suppress(UnavailableError):
+            if commit and listed.time:
+                made = self._upstream.history.time.get(commit, 0)
+                if made > listed.time + _CLOCK_SKEW_SECONDS:
+                    return None
+        return commit
 
 
 def _scheme(key: VersionKey) -> int:
     """0 for ordinary numbers, 1 for `2024.1`, 2 for `20240101`; -1 for `0`, the beginning."""
     if not key.numbers:
         return -1
-    return 0 if key.epoch else (key.numbers[0] >= 1900) + (key.numbers[0] >= 3000)
+    if key.epoch or key.numbers[0] < _FIRST_YEAR:
+        return 0
+    if key.numbers[0] <= _LAST_YEAR:
+        return 1
+    return 2

@@ -7,7 +7,7 @@ from kbgen.cache import Cache
 from kbgen.evidence.git import diffs
 from kbgen.evidence.upstream import Upstream
 from kbgen.records.forges import forge_of
-from kbgen.releases.answers import Evidence, Ruling
+from kbgen.releases.answers import Evidence, ReasonFor
 from kbgen.releases.changed_paths import ChangedPaths
 from kbgen.releases.commit_content import CommitContent, Span
 from kbgen.releases.commit_effect import Effects
@@ -38,7 +38,7 @@ class SourceIndex:
         self.tracker = Tracker(upstream.store, cache)
         self.changed_aside = lru_cache(None)(self._changed_aside)
         self._affordable = lru_cache(None)(self._count_affordable)
-        self.answers: dict[Evidence, tuple[Ruling, ...]] = {}
+        self.answers: dict[Evidence, tuple[ReasonFor, ...]] = {}
         """What `presence` has said in this run."""
         self.fates: dict[CitedText, Fates] = {}
         """What the tracker has found in this run."""

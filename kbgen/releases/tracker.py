@@ -13,7 +13,7 @@ from kbgen.cache import Cache
 from kbgen.evidence.git.batching import gather
 from kbgen.evidence.git.store import Store
 from kbgen.evidence.unavailable import UnavailableError
-from kbgen.releases.answers import Reason, Ruling
+from kbgen.releases.answers import Reason, ReasonFor
 from kbgen.releases.file_versions import FileVersions
 from kbgen.releases.release_set import NO_RELEASES, ReleaseSet, add_to, grouped
 from kbgen.tracking.cited_text import CitedText, Fate, FileVersion, Unread
@@ -59,7 +59,7 @@ class Tracker:
 
     def matches(
         self, query: Query, files: FileVersions, among: ReleaseSet
-    ) -> tuple[dict[Match, ReleaseSet], list[Ruling]]:
+    ) -> tuple[dict[Match, ReleaseSet], list[ReasonFor]]:
         """The releases that have each matching file, and those that could not be searched."""
         found = self.search.find(query, [files.trees[release] for release in among])
         unread = []

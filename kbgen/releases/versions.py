@@ -17,6 +17,8 @@ _NIGHTLY_BUILD = re.compile(rf"{_NIGHTLY}(?:[-_/.]?\d[\w.-]*|[-_/.][\da-f]{{7,}}
 _PREVIEW_PREFIX = re.compile(r"(alpha|beta|rc|preview|prerelease)[-_/.]", re.I)
 _RELEASE_WORD = re.compile(r"(?<![a-z])(?:releases?|rel|version|ver|stable|tag|r|v)[-_/.]*$")
 _WILDCARD = re.compile(r"[\d.]+(?:\.x)+|[\d.]+[-.]latest", re.I)
+_LONGEST_SUFFIX = 99
+"""No more of a version is read, since `order_key` refuses very long ones."""
 
 
 class TagName(NamedTuple):
@@ -33,8 +35,10 @@ def read_tag(
     patches: Set[Ambiguity] = frozenset({"letter"}),
 ) -> TagName:
     """The first of `rules` that matches gives the class; with none, the name's own form does."""
-    tag, rule = _parse(name, ecosystem, patches), first_rule(rules, [name])
-    return tag._replace(kind=rules[rule]) if rule else tag
+    tag = _parse(name, ecosystem, patches)
+    if rule := first_rule(rules, [name]):
+        return tag._replace(kind=rules[rule])
+    return tag
 
 
 def _parse(name: str, ecosystem: str | None, patches: Set[Ambiguity]) -> TagName:
@@ -55,22 +59,31 @@ def _parse(name: str, ecosystem: str | None, patches: Set[Ambiguity]) -> TagName
 def class_of(version: str, key: VersionKey | None) -> TagClass | None:
     if _NIGHTLY_WORD.search(version):
         return "nightly"
-    return None if key is None else "preview" if key.phase < 0 else "stable"
+    if key is None:
+        return None
+    if key.phase < 0:
+        return "preview"
+    return "stable"
 
 
 def loose_key(version: str, kind: TagClass) -> VersionKey:
     """For a version that only a `tags` rule made a release: it goes by its number and class."""
     number = re.match(r"[\d.]{0,99}\d|", version)
     assert number
-    rest = "-".join(re.findall(r"[A-Za-z0-9]+", version[number.end() :][:99])) or "0"
-    key = order_key(f"{number[0] or 0}{'+' if kind == 'stable' else '-x-'}{rest}")
-    return key or VersionKey(0, (), -1)
+    suffix = version[number.end() :][:_LONGEST_SUFFIX]
+    words = "-".join(re.findall(r"[A-Za-z0-9]+", suffix)) or "0"
+    # Build metadata sorts with the release, and a stage before it.
+    separator = "-x-"
+    if kind == "stable":
+        separator = "+"
+    return order_key(f"{number[0] or 0}{separator}{words}") or VersionKey(0, (), -1)
 
 
 def series_of(prefix: str) -> str:
     """Equal for two prefixes of one product: `c-ares-` and `CARES_REL_`; `v` and `release-`."""
-    name = _NIGHTLY_WORD.sub("", prefix) if _NIGHTLY_PREFIX.fullmatch(prefix) else prefix
-    return re.sub(r"[-_/@. ]", "", _RELEASE_WORD.sub("", name.lower()))
+    if _NIGHTLY_PREFIX.fullmatch(prefix):
+        prefix = _NIGHTLY_WORD.sub("", prefix)
+    return re.sub(r"[-_/@. ]", "", _RELEASE_WORD.sub("", prefix.lower()))
 
 
 def series_name(prefix: str) -> str:
@@ -85,4 +98,7 @@ def rule_for(name: str) -> str:
 def first_rule(rules: Mapping[str, TagClass], spellings: Iterable[str]) -> str | None:
     """The first glob of a source's `tags` that matches one of a release's names."""
     names = tuple(spellings)
-    return next((glob for glob in rules if any(fnmatchcase(n, glob) for n in names)), None)
+    for glob in rules:
+        if any(fnmatchcase(name, glob) for name in names):
+            return glob
+    return None

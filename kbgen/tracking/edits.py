@@ -74,6 +74,11 @@ class Edit:
         self.is_helper = False
         """It only defines what other edits use. So it may move or go, but not lose its body."""
 
+    @property
+    def line(self) -> int:
+        """Where it begins in the new file."""
+        return self._new.number_of(self._new_part.start)
+
     @cached_property
     def fresh(self) -> set[bytes]:
         """The plain lines that it adds and that the file didn't have."""
@@ -214,9 +219,13 @@ class Edit:
         whole_length = len(place.old_lines) - len(self.removed) + len(self.added)
         if not lost or lost == self.fresh or len(place.lines) > whole_length - len(lost):
             return False
-        # Lines that were only joined or wrapped leave their words behind.
+        # A line that was only wrapped or reworded leaves most of its words in another.
         lost_words = words_of(line for line in self.added if without_layout(line) in lost)
-        return not lost_words - _KEYWORDS <= words_of(place.lines)
+        others = [line for line in place.lines if without_layout(line) not in self.added_plain]
+        lost_words -= _KEYWORDS
+        if lost_words <= words_of(place.lines):
+            return False
+        return _share(lost_words, words_of(others) - words_of(place.old_lines)) <= _HALF
 
     def _is_new_at(self, code: PlainCode, passages: list[Passage]) -> bool:
         if any(map(code.has_exactly, passages)):

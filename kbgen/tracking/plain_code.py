@@ -79,6 +79,10 @@ class PlainCode:
             return None
         return self.plain_lines.index(plain_line)
 
+    def number_of(self, position: int) -> int:
+        """The number in the file of one of `lines`."""
+        return min(self._numbers[position], len(self._numbered))
+
     def slice_of(self, first: int, count: int) -> slice:
         """The part of `lines` that comes from `count` lines of the file, from number `first` on."""
         start = bisect.bisect_left(self._numbers, first)
