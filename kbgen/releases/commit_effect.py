@@ -211,7 +211,8 @@ def _on_edit(file: FilePatch, edit: Edit, change: Change) -> _EditEffect:
     if before == "made":
         return effect("erased")
     place = edit.place_in(new)
-    if place and place == edit.place_in(old):
+    old_place = edit.place_in(old)
+    if place and old_place and place.lines == old_place.lines:
         if edit.is_needed_in(place):
             return effect("skipped")
         return effect("absent")

@@ -51,9 +51,9 @@ class EditsInReleases(NamedTuple):
         return ReleaseSet.union(edit.where(*states) for edit in self.edits)
 
     def most_edits(self, *states: EditState) -> ReleaseSet:
-        """The releases where half of the edits or more are in one of these states."""
+        """The releases where more than half of the edits are in one of these states."""
         counts = Counter(release for edit in self.edits for release in edit.where(*states))
-        return ReleaseSet.of(*(each for each in counts if counts[each] >= len(self.edits) / 2))
+        return ReleaseSet.of(*(each for each in counts if counts[each] > len(self.edits) / 2))
 
     def every_edit(self, *states: EditState) -> ReleaseSet:
         releases = self.any_edit(*states)

@@ -19,7 +19,7 @@ from kbgen.releases.commit_lines import EditInReleases, EditsInReleases
 from kbgen.releases.release_files import ReleaseFiles, files_of, worth_downloading
 from kbgen.releases.release_set import NO_RELEASES, ReleaseSet
 from kbgen.releases.source_index import SourceIndex
-from kbgen.tracking.path_roles import Role, role_of
+from kbgen.tracking.path_roles import Role, role_of, ships_no_behaviour
 
 log = logging.getLogger(__name__)
 
@@ -87,7 +87,7 @@ def branched_before(index: SourceIndex, commit: str, among: ReleaseSet) -> Relea
 def still_has_replaced_code(index: SourceIndex, fix: Evidence, among: ReleaseSet) -> ReleaseSet:
     """The releases that still have the code that a commit or a pull request replaced or guarded.
 
-    None of its edits is made there, and most stand unmade. The release may descend from the commit.
+    Most of its edits stand unmade there, and none is made. If the commit had arrived, all do.
     """
     with contextlib.suppress(UnavailableError):
         if among and fix.commit and fix.commit in index.upstream.history:
@@ -102,14 +102,19 @@ def _with_replaced_code(index: SourceIndex, fix: Evidence, among: ReleaseSet) ->
     among -= found.held
     lacking = found.absent | (among - index.releases.tagged)
 
+    outline = index.content.outline(change)
+    if outline.is_sample:
+        return NO_RELEASES
+    if all(ships_no_behaviour(file.path) for file in outline.files):
+        # Tests and tools' settings are put back for many reasons.
+        among &= lacking
+
     def look(each: ReleaseFiles) -> ReleaseSet:
         edits = index.edits.find(change, each.files, each.releases)
-        if index.content.outline(change).is_sample:
-            return NO_RELEASES
-        # Where the fix has been, code that is only like the old may be a reworking of the new.
-        old = edits.most_edits("unmade") | (edits.most_edits("unmade", "missing") & lacking)
-        unread = ReleaseSet.union(some for some, _ in edits.unread)
-        return old - _with_new_lines(edits) - (edits.any_edit("made") - lacking) - unread
+        nearly = edits.most_edits("unmade", "missing") - _with_new_lines(edits)
+        # Where the fix may have been, code that is only like the old may be a reworking of it.
+        old = edits.every_edit("unmade") | (nearly & lacking)
+        return old - ReleaseSet.union(some for some, _ in edits.unread)
 
     return ReleaseSet.union(gather(look, files_of(index, among, [])))
 

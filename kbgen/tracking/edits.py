@@ -59,6 +59,8 @@ class Place(NamedTuple):
     old_lines: list[bytes]
     """What stood between the same two neighbours before the edit."""
     neighbours: list[bytes]
+    above: list[bytes]
+    """A few lines before it, nearest first, as far as the start of its function."""
 
 
 class Edit:
@@ -116,6 +118,8 @@ class Edit:
         if self._is_new_at(code, self._new_between_neighbours):
             return "made"
         is_new_in_place = self._is_new_at(code, self._new_beside_a_neighbour)
+        if not is_new_in_place and self._has_moved_up(code):
+            return "rewritten"
         old_position = _first_position(code, self._old_in_place)
         if old_position is not None:
             if self.defines and self._has_new_lines(code):
@@ -144,7 +148,13 @@ class Edit:
         if words_of(around) and _share(words_of(around), words_of(lines)) < _HALF:
             # The code around the edit has gone, perhaps to another file.
             return None
-        return Place(lines, old[old_top + 1 : old_bottom], [code.lines[start], code.lines[stop]])
+        above = []
+        for line in reversed(code.lines[max(start - _NEARBY_LINES, 0) : start + 1]):
+            if _DEFINITION.match(line):
+                break
+            above.append(line)
+        neighbours = [code.lines[start], code.lines[stop]]
+        return Place(lines, old[old_top + 1 : old_bottom], neighbours, above)
 
     def is_needed_in(self, place: Place) -> bool:
         """Whether a place has something like the code that the edit replaces or guards."""
@@ -213,6 +223,13 @@ class Edit:
             return "rewritten"
         return "not-found"
 
+    def _has_moved_up(self, code: PlainCode) -> bool:
+        """Whether the lines that it inserted now stand a little earlier in the same function."""
+        if self.removed or not self.fresh or not self.fresh <= code.counts.keys():
+            return False
+        place = self.place_in(code)
+        return bool(place and self.fresh <= set(map(without_layout, place.above)))
+
     def _has_lost_lines(self, code: PlainCode, place: Place) -> bool:
         """Whether some of its new lines were deleted, with nothing put in their stead."""
         lost = self.fresh - code.counts.keys()
@@ -225,7 +242,7 @@ class Edit:
         lost_words -= _KEYWORDS
         if lost_words <= words_of(place.lines):
             return False
-        return _share(lost_words, words_of(others) - words_of(place.old_lines)) <= _HALF
+        return _share(lost_words, words_of(others)) <= _HALF
 
     def _is_new_at(self, code: PlainCode, passages: list[Passage]) -> bool:
         if any(map(code.has_exactly, passages)):

@@ -20,6 +20,7 @@ MOST_FILES = 40
 
 _IMPORT = re.compile(rb"\s*(?:import\s|from\s+\S+\s+import\s|#\s*include\b|use\s+\S+::|\w+,$|\)$)")
 """The last two forms are the rest of an import that is wrapped over several lines."""
+_FROM_IMPORT = re.compile(rb"\s*from\s+(\S+)\s+import\s(.*)")
 _VERSION = re.compile(rb"\W*version\W+v?\d+(?:\.\d+)++\S*$", re.I)
 _OF_ANOTHER_PROJECT = re.compile(rb"depend|parent|plugin|requir", re.I)
 _QUOTES_ALIKE = bytes.maketrans(b"'", b'"')
@@ -176,17 +177,33 @@ def _is_import_for_others(
     lines = edit.added + edit.removed
     if not lines or not all(map(_IMPORT.match, lines)):
         return False
-    for line in edit.added:
-        words = words_of([line])
-        is_for_others = bool((words - file.old_code.words) & shared_added)
-        if not is_for_others and not words <= words_of(edit.removed):
-            return False
-    for line in edit.removed:
-        words = words_of([line])
-        is_for_others = bool((words - file.new_code.words) & shared_removed)
-        if not is_for_others and not words <= words_of(edit.added):
+    before, after = _modules_by_name(edit.removed), _modules_by_name(edit.added)
+    if any(before[name] != after[name] for name in before.keys() & after.keys()):
+        return False
+    are_added_for_others = _are_for_others(edit.added, file.old_code, shared_added)
+    return are_added_for_others and _are_for_others(edit.removed, file.new_code, shared_removed)
+
+
+def _are_for_others(imports: list[bytes], other_side: PlainCode, shared: set[bytes]) -> bool:
+    """Whether each line was only moved, or has a name that another edit has too."""
+    for line in imports:
+        names = words_of([line]) - other_side.words - {b"from", b"import"}
+        if names and not names & shared:
             return False
     return True
+
+
+def _modules_by_name(imports: list[bytes]) -> dict[bytes, bytes]:
+    modules = {}
+    module = b""
+    for line in imports:
+        if match := _FROM_IMPORT.match(line):
+            module, line = match.groups()
+        elif not line[:1].isspace():
+            module = b""
+        if module:
+            modules.update(dict.fromkeys(words_of([line]), module))
+    return modules
 
 
 def _is_helper(file: FilePatch, edit: Edit, shared_added: set[bytes]) -> bool:

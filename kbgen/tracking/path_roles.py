@@ -29,8 +29,6 @@ _BOOKKEEPING = re.compile(
 )
 _SUPPORT = re.compile(
     r"(?:^|/)(?:(?:\w+[-_])?tests?|__tests__|__snapshots__|testdata|regress|docs?|examples?)/"
-    r"|^\.(?:github|circleci)/|^\.(?:gitlab-ci|travis|pre-commit-config|readthedocs)\.ya?ml$"
-    r"|^(?:tox\.ini|noxfile\.py|\.flake8|\.gitignore)$"
     r"|(?:^|/)(?:test_[^/]*|conftest\.py)$|[._](?:test|spec)\.\w+$|\.(?:mdx?|rst|adoc|snap)$",
     re.I,
 )
@@ -54,7 +52,7 @@ _ASSET = re.compile(
 def role_of(path: str) -> Role:
     if _BOOKKEEPING.search(path):
         return Role.BOOKKEEPING
-    if _SUPPORT.search(path):
+    if _SUPPORT.search(path) or _TOOL_SETTINGS.search(path):
         return Role.SUPPORT
     return Role.CODE
 
@@ -67,8 +65,6 @@ def has_test_cases(path: str) -> bool:
 
 def ships_no_behaviour(path: str) -> bool:
     """Tests, documents and the settings of CI and other tools: what a release does isn't there."""
-    if _TOOL_SETTINGS.search(path):
-        return True
     # A program ships with the dependencies that its lock file names.
     return role_of(path) != Role.CODE and not _LOCK_FILE.search(path)
 

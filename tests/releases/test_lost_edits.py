@@ -113,6 +113,7 @@ def test_a_guard_stays_held_through_ordinary_refactoring(holds, upstream):
         with_other_neighbours(GUARDED),
         reformatted(GUARDED),
         GUARDED.replace("escapes_root", "leaves_root"),
+        OLD.replace("    path = os", GUARD + "    path = os"),
         in_helper(GUARDED) + CHECK_PATH,
         {"app.py": in_helper(GUARDED), "checks.py": CHECK_PATH},
         {"app.py": WITHOUT_DOWNLOAD, "checks.py": None, "files.py": DOWNLOAD},
@@ -158,6 +159,16 @@ def test_a_fix_with_a_helper(holds, upstream):
     assert holds(fix, *release_each(upstream, "1.1", later)) == ["verified"] + ["unchecked"] * 3
 
 
+def test_a_review_settles_only_the_doubt_that_it_saw(kb, upstream):
+    upstream.commit({"app.py": OLD})
+    fix = upstream.commit({"app.py": GUARDED.replace("= eval(", "= literal_eval(")})
+    release_each(upstream, "1.1", [GUARDED, GUARDED, OLD.replace("= eval(", "= literal_eval(")])
+    review = {"version": "1.1.1", "date": "2026-06-01", "result": "fixed"}
+    kb.finding(fixed=f"{HOME}/commit/{fix}", reviews=[review])
+    rows = kb.run("applies", "--format=json", "--repo", f"widget={upstream.url}").json["applies"]
+    assert [row["state"] for row in rows] == ["fixed", "fixed", "unknown"]
+
+
 def test_a_file_that_a_commit_added_is_deleted(holds, upstream):
     upstream.commit({"app.py": OLD})
     fix = upstream.commit({"limits.conf": numbered(5, "limit")})
@@ -193,8 +204,9 @@ LOG4J = "<version>{}</version>\n"
         ),
         ("about.py", 'version = "1.0"\n', 'version = "1.1"\n', "", "verified"),
         ("read.py", "import os\n", "import os\nfrom paths import escapes_root\n", "", "verified"),
+        ("read.py", "import re\nimport os\n", "import os\nimport re\n", "", "verified"),
     ],
-    ids=["import", "side-effect", "dependency", "number", "own-version", "used-import"],
+    ids=["import", "side-effect", "dependency", "number", "own-version", "used-import", "sorted"],
 )
 def test_a_pick_without_an_edit_that_looks_routine(
     holds, upstream, path, old, new, on_branch, status
