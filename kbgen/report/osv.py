@@ -166,11 +166,15 @@ def _without_local_links(body: str) -> str:
     if not re.search(r"\][(:](?!\s*<?https?://)", body):
         return body
     found: dict[str, Any] = {}
-    tokens = (token for block in parser().parse(body, found) for token in block.children or ())
-    targets = {token.attrs.get("href") or token.attrs.get("src") for token in tokens}
-    local = {str(target) for target in targets if target and not _WEB.match(str(target))}
+    local = set()
+    for block in parser().parse(body, found):
+        for token in block.children or ():
+            target = str(token.attrs.get("href") or token.attrs.get("src") or "")
+            if target and not _WEB.match(target):
+                local.add(target)
     rows = body.split("\n")
-    for definition in (*found.get("references", {}).values(), *found.get("duplicate_refs", ())):
+    definitions = [*found.get("references", {}).values(), *found.get("duplicate_refs", ())]
+    for definition in definitions:
         if not _WEB.match(definition["href"]):
             for row in range(*definition["map"]):
                 rows[row] = ""

@@ -257,6 +257,15 @@ def test_a_commit_clears_no_release_of_a_package_that_shares_its_repository(
     assert bool(meta.not_reached) == (not commits)
 
 
+def test_a_new_source_takes_no_address_from_anothers_aliases(kb, bring):
+    fork = "https://github.com/fork/widget"
+    in_fork = events(f"i0 f{FIX}", "GIT", repo=fork)
+    own = affected(events("i0", "GIT", repo=HOME), in_fork)
+    bring(advisory(own), advisory(affected(in_fork, name="widget-extras"), id="PYSEC-2026-2"))
+    assert [len(meta.fixed) for meta in records(kb).values()] == [1, 0]
+    assert [source.repo for source in load_base(kb.root).config.sources.values()] == [HOME, HOME]
+
+
 def test_a_revision_replaces_only_an_untouched_record(kb, bring):
     bring(advisory(), advisory(id="PYSEC-2026-2"))
     (kb.root / "findings/PYSEC-2026-1.md").rename(kb.root / "findings/renamed.md")

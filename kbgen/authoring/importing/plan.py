@@ -142,7 +142,10 @@ class _Writer:
     def __init__(
         self, plan: ImportPlan, base: Base, config: Config, credit: Mapping[str, str] | None
     ) -> None:
-        self.plan, self.base, self.config, self.credit = plan, base, config, credit
+        self.plan = plan
+        self.base = base
+        self.config = config
+        self.credit = credit
         self.repos = declared_repos(config)
         self.edits: dict[str, Edit] = {}
         self.files = {name: files[0] for name, files in base.files.items()}
@@ -201,43 +204,17 @@ class _Writer:
         return next(iter(files)) if len(files) == 1 else None
 
     def write(self, finding: Converted, replaced: str | None) -> str:
-        name = Path(replaced).stem if replaced else self.free_id(finding)
-        file = replaced or f"{FINDINGS}/{name}.md"
-        fields = dict(finding.fields)
-        if (
-            finding.untitled
-            and finding.origin.form != "osv"
-            and (source := self.config.sources.get(fields.get("source", "")))
-        ):
-            fields["title"] = title_of_id(finding.id, fields["source"], source.label)
-        if self.credit and "credit" in fields:
-            finding.extra["credit"] = fields["credit"]
-        if self.credit:
-            fields["credit"] = dict(self.credit)
-        if name != finding.stated_id:
-            finding.extra.setdefault(
-                "finding_id", finding.stated_id.encode(errors="replace").decode()
-            )
-        if finding.extra:
-            fields["extra"] = finding.extra
-        record, problems = self.read(file, text := _text(finding, fields))
-        lacking = [f for f in REQUIRED[record.meta.kind] if getattr(record.meta, f) is None]
-        if record.meta.kind == "finding" and not (record.citations or record.range_citations):
-            lacking.append("receipts")
-        if record.meta.is_overview and not record.body.strip():
-            lacking.append("body")
-        unpinned = sum(citation.link.unpinned for citation in record.citations)
-        if (lacking or unpinned or problems or finding.untitled) and "status" not in fields:
+        """Plan the finding's file, which is a new one unless it is to replace `replaced`."""
+        file = replaced or f"{FINDINGS}/{self.free_id(finding)}.md"
+        name = Path(file).stem
+        fields = self.fields_of(finding, name)
+        text = _text(finding, fields)
+        record, problems = self.read(file, text)
+        is_unfinished = _lacking(record) or _unpinned(record) or problems or finding.untitled
+        if is_unfinished and "status" not in fields:
             fields["status"] = "imported"
             text = _text(finding, fields)
-        root = self.base.root
-        edit = Edit.of(root, file) if replaced else Edit(root, file, None, "")
-        if replaced and not all(stamp.is_untouched for stamp in stamps_in(edit.text)):
-            raise FileChangedError(file)
-        try:
-            self.edits[file] = edit.to(text)
-        except KbgenError as error:
-            raise UnreadableError(1, error.message, "split it") from None
+        self.edits[file] = self.edit_to(file, text, is_new=not replaced)
         self.files[id_key(name)] = file
         self.stamps[finding.digest] = (file, Stamp(finding.digest, finding.revision))
 
@@ -250,14 +227,7 @@ class _Writer:
         if replaced:
             plan.revised += 1
             return file
-        plan.added.update({record.meta.kind: 1, "receipt": len(record.citations)})
-        if record.meta.kind == "finding":
-            plan.statuses[fields.get("status", "published")] += 1
-            plan.lacking.update(lacking)
-        plan.quotable += sum(map(lacks_a_quote, record.citations))
-        plan.unpinned += unpinned
-        plan.untitled += finding.untitled
-        plan.problems += finding.problems
+        self.count_new(finding, record, fields.get("status", "published"))
         for problem in problems:
             plan.advice.append(f"{file}: {problem.message}.")
         if name != finding.id:
@@ -265,16 +235,58 @@ class _Writer:
             plan.advice.append(f"{finding.origin.path} is {file}, since {other} has its id.")
         return file
 
+    def fields_of(self, finding: Converted, name: str) -> dict[str, Any]:
+        """With what only the base and the command line can tell."""
+        fields = dict(finding.fields)
+        extra = dict(finding.extra)
+        source = self.config.sources.get(fields.get("source", ""))
+        if source and finding.untitled and finding.origin.form != "osv":
+            fields["title"] = title_of_id(finding.id, fields["source"], source.label)
+        if self.credit:
+            if "credit" in fields:
+                extra["credit"] = fields["credit"]
+            fields["credit"] = dict(self.credit)
+        if name != finding.stated_id:
+            extra.setdefault("finding_id", finding.stated_id.encode(errors="replace").decode())
+        if extra:
+            fields["extra"] = extra
+        return fields
+
+    def edit_to(self, file: str, text: str, is_new: bool) -> Edit:
+        if is_new:
+            edit = Edit(self.base.root, file, None, "")
+        else:
+            edit = Edit.of(self.base.root, file)
+            if not all(stamp.is_untouched for stamp in stamps_in(edit.text)):
+                raise FileChangedError(file)
+        try:
+            return edit.to(text)
+        except KbgenError as error:
+            raise UnreadableError(1, error.message, "split it") from None
+
+    def count_new(self, finding: Converted, record: Record, status: str) -> None:
+        plan = self.plan
+        plan.added.update({record.meta.kind: 1, "receipt": len(record.citations)})
+        if record.meta.kind == "finding":
+            plan.statuses[status] += 1
+            plan.lacking.update(_lacking(record))
+        plan.quotable += sum(map(lacks_a_quote, record.citations))
+        plan.unpinned += _unpinned(record)
+        plan.untitled += finding.untitled
+        plan.problems += finding.problems
+
     def free_id(self, finding: Converted) -> str:
+        """Its own id, or else that with its date, or with a number."""
+        names = [finding.id]
         day = str(finding.fields.get("date", ""))
-        names = [finding.id, *([f"{finding.id}-{day}"] if day not in finding.id else [])]
+        if day not in finding.id:
+            names.append(f"{finding.id}-{day}")
         numbered = (f"{finding.id}-{number}" for number in itertools.count(2))
-        return next(
-            name
-            for name in itertools.chain(names, numbered)
-            if id_key(name) not in self.files
-            and not (self.base.root / FINDINGS / f"{name}.md").exists()
-        )
+        return next(filter(self.is_free, itertools.chain(names, numbered)))
+
+    def is_free(self, name: str) -> bool:
+        is_on_disk = (self.base.root / FINDINGS / f"{name}.md").exists()
+        return id_key(name) not in self.files and not is_on_disk
 
     def read(self, file: str, text: str) -> tuple[Record, list[Diagnostic]]:
         record, problems = read_record(self.base.root / file, file, self.config, self.repos, text)
@@ -299,6 +311,21 @@ class _Writer:
                     self.plan.added["correction"] += 1
             except (UnreadableError, yaml_edit.UnsafeEditError) as error:
                 self.plan.advice.append(f"{file} lacks its correction of {new.date}: {error}.")
+
+
+def _lacking(record: Record) -> list[str]:
+    """What a published record must have, and this one doesn't."""
+    meta = record.meta
+    lacking = [name for name in REQUIRED[meta.kind] if getattr(meta, name) is None]
+    if meta.kind == "finding" and not (record.citations or record.range_citations):
+        lacking.append("receipts")
+    if meta.is_overview and not record.body.strip():
+        lacking.append("body")
+    return lacking
+
+
+def _unpinned(record: Record) -> int:
+    return sum(citation.link.unpinned for citation in record.citations)
 
 
 def _same(one: Correction, other: Correction) -> bool:

@@ -32,6 +32,12 @@ class Sources:
             if home:
                 self.repos.setdefault(repo_key(home), key)
 
+    def main_address(self, home: str) -> str:
+        """The `repo` of the source that has this address as an alias, or else the address."""
+        key = self.repos.get(repo_key(home), "")
+        known = self.config.sources.get(key, Source())
+        return known.home or self.wanted.get(key, {}).get("repo") or home
+
     def repos_of(self, key: str) -> dict[str, str]:
         """The repositories as a record of this source sees them: one that it shares is its own."""
         wanted = self.wanted.get(key, {})

@@ -110,7 +110,7 @@ class SourceFinder:
         known = sources.config.sources.get(key, Source())
         settings: dict[str, Any] = {}
         if homes and not known.repo:
-            settings["repo"] = homes[0]
+            settings["repo"] = sources.main_address(homes[0])
         home = known.home or settings.get("repo")
         if home and not known.aliases and (aliases := self._other_addresses(home, homes)):
             settings["aliases"] = aliases
