@@ -21,6 +21,8 @@ from kbgen.records.forges import known_forge
 from kbgen.records.models import Channel
 from kbgen.records.record import Record
 from kbgen.releases.change_window import ChangeWindow
+from kbgen.releases.commit_releases import descending_from
+from kbgen.releases.landings import Landing
 from kbgen.releases.release_list import day_of
 from kbgen.releases.source_index import SourceIndex
 from kbgen.results import ReleaseInfo
@@ -56,6 +58,9 @@ class UpstreamChange:
     """Those that make its edits: several, for a pull request that wasn't squashed."""
     picks: tuple[str, ...]
     is_backport: bool
+    """Only a pick of it is in the window."""
+    backported_in: tuple[ReleaseInfo, ...]
+    """The first release of each such pick."""
     reverted_by: str | None
     doubt: str | None
     cited_by: tuple[str, ...]
@@ -287,13 +292,23 @@ def _describe(
         first_stable=info(change.standing.first_stable),
         commits=change.original.edits,
         picks=tuple(pick.commit for pick in change.picks),
-        is_backport=change.is_backport,
+        is_backport=bool(change.backports),
+        backported_in=_first_releases_with(index, change.backports),
         reverted_by=change.standing.reverted_by,
         doubt=change.standing.doubt,
         cited_by=tuple(sorted(cited_by)),
         touches=tuple(touched.by_change.get(change.original.commit, ())),
         watched=tuple(change.watched),
     )
+
+
+def _first_releases_with(index: SourceIndex, picks: Sequence[Landing]) -> tuple[ReleaseInfo, ...]:
+    releases = index.releases
+    firsts = set()
+    for pick in picks:
+        if having := descending_from(index, pick.commit) & (releases.stable | releases.preview):
+            firsts.add(having.first)
+    return tuple(releases.infos[position] for position in sorted(firsts))
 
 
 def _commit_url(source: Source, commit: str) -> str | None:

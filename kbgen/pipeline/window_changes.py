@@ -34,8 +34,8 @@ class WindowChange(NamedTuple):
     title: str
     time: int
     """When it, or else a pick of it, arrived in the window."""
-    is_backport: bool
-    """Only a pick of it is in the window."""
+    backports: list[Landing]
+    """The picks of it that are in the window, if it isn't there itself."""
     standing: Standing
     watched: list[str]
 
@@ -98,7 +98,7 @@ class _ChangeFinder:
                 picks=sorted(picks.get(original, set()) | folded, key=lambda pick: pick.commit),
                 title=landings.title(original),
                 time=min(map(landings.arrival, copies[original])),
-                is_backport=original not in copies[original],
+                backports=[] if original in copies[original] else copies[original],
                 standing=standings[original],
                 watched=watched[original],
             )

@@ -152,8 +152,10 @@ def _remarks(change: UpstreamChange, verbose: bool) -> Iterator[str]:
         yield f"written up in {series(change.cited_by)}"
     if change.reverted_by:
         yield f"reverted by {change.reverted_by[:_SHORT_ID]}"
-    if change.is_backport:
-        yield "a backport of an earlier change"
+    if change.backported_in:
+        yield f"backported in {series([label(release) for release in change.backported_in])}"
+    elif change.is_backport:
+        yield "a copy of a change that is outside the window"
     if change.doubt:
         yield change.doubt
     if verbose and change.picks:

@@ -139,7 +139,7 @@ def test_the_commands_in_agents_md_run(tmp_path, upstream, monkeypatch):
     monkeypatch.chdir(tmp_path / "kb")
     text = (tmp_path / "kb/AGENTS.md").read_text()
     commands = re.findall(r"(?:^|`)kbgen ([^`\n]+)", text, re.M)
-    assert len(commands) == 8
+    assert len(commands) == 9
     values = {"COMMIT": commit, "ID": "timeout", "PATH": "jobs.py", "PATTERN": "retry"}
     values["WORDS IN THE CODE"] = "timeout(30)"
     for command in commands:

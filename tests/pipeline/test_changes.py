@@ -99,7 +99,8 @@ def test_between_releases_what_the_first_had_by_a_pick_is_left_out(squashed, row
     "window",
     [("--from", "1.0.0", "--to", "1.0.1"), ("--since", "2026-03-03", "--until", "2026-03-03")],
 )
-def test_a_backport_is_shown_as_its_original(squashed, rows, window):
+def test_a_backport_is_shown_as_its_original(squashed, rows, ask, window):
+    assert "backported in 1.0.1" in ask("changes", *window).out
     (row,) = rows(*window).values()
     assert (row["commit"], row["backport"], row["date"]) == (squashed["fix"], True, "2026-03-03")
 
