@@ -50,7 +50,8 @@ def _stated_times(record: Record, report: Report) -> NewsTimes:
     successors = report.base.successors(record)
     successor_date = successors[0].meta.date if successors else None
     # An edit with no date of its own must still count as later, so the files' times are used too.
-    files = (record.path, report.base.root / CONFIG_NAME)
+    files = [record.path, report.base.root / CONFIG_NAME]
+    files += [successor.path for successor in successors]
     edited = max(_saved_at(path, report.checked_at) for path in files)
     return news_times.stated_times(record.meta, edited, successor_date)
 
@@ -75,6 +76,7 @@ class _Past:
 
     def __init__(self, history: OwnHistory, report: Report) -> None:
         self._store = history.store
+        self._base = report.base
         self._now = report.checked_at
         self._versions: dict[str, list[CommittedFile]] = defaultdict(list)
         self._probe_saved: dict[str, dt.datetime] = {}
@@ -90,6 +92,17 @@ class _Past:
         self._settings_edited = self._last_edit(report.base.root / CONFIG_NAME, settings)
 
     def news_times(self, record: Record) -> NewsTimes:
+        times = self._own_times(record)
+        if record.meta.status != "superseded":
+            return times
+        # It stands until its successor is published, which may be after its own last edit.
+        for successor in self._base.successors(record)[:1]:
+            replaced = self._own_times(successor).published or times.edited
+            retired = max(times.retired or replaced, replaced)
+            return times._replace(edited=max(times.edited, replaced), retired=retired)
+        return times
+
+    def _own_times(self, record: Record) -> NewsTimes:
         key = id_key(record.id)
         committed = self._versions[key]
         today = RecordVersion(self._last_edit(record.path, committed), record.meta)

@@ -59,7 +59,7 @@ def files(report: Report, url: str | None) -> Iterator[tuple[str, bytes]]:
         source = sources.get(result.record.source or "")
         successor = defects.get((result.record.meta.superseded_by or "").casefold())
         retired = result.record.meta.status in ("withdrawn", "superseded")
-        modified = modified_times.of(result, successor)
+        modified = modified_times.of(result)
         document = _document(result, retired, successor, source, config, url, modified)
         documents.append((source, document))
     in_doubt = {each.source for each in left_out(report.base)}

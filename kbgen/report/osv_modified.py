@@ -20,11 +20,9 @@ class ModifiedTimes:
             yanked = [each for each in source.releases if each.yanked]
             self._events[key] = len(source.releases) + len(yanked)
 
-    def of(self, result: RecordResult, successor: RecordResult | None) -> str:
+    def of(self, result: RecordResult) -> str:
         source = result.record.source
         time = max(result.news_times.edited, self._last_release.get(source, NEVER))
-        if successor:
-            time = max(time, successor.news_times.edited)
         # Only a release's day is known, and that may be the day of the last edit, or earlier.
         # So each release, and each one that is yanked, also adds a microsecond.
         time += dt.timedelta(microseconds=self._events.get(source, 0))

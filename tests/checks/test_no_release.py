@@ -5,6 +5,7 @@ import pytest
 from kbgen.checks.prose.no_release import denials
 from kbgen.checks.prose.reading import SentenceReader
 from kbgen.records.base import load_base
+from tests.support.upstream import Upstream
 
 SOURCES = {"widget": {}, "gadget": {}, "big-tool": {"label": "Big Tool"}, "big": {}}
 
@@ -88,3 +89,15 @@ def test_a_release_that_is_tagged_later_is_noticed(kb, upstream):
     assert kb.verify(upstream).rules == []
     upstream.tag("v1.0.0")
     assert kb.verify(upstream).rules == ["prose-no-release"]
+
+
+def test_each_sentence_is_checked_against_the_source_that_it_names(kb, upstream, tmp_path):
+    gadget = Upstream(tmp_path / "gadget", home="https://github.com/acme/gadget")
+    kb.configure({"sources": {"widget": {"repo": upstream.home}, "gadget": {"repo": gadget.home}}})
+    for repository, tags in ((upstream, ("v1.0.0", "v1.2.0")), (gadget, ("v1.0.0", "v1.1.0"))):
+        for tag in tags:
+            repository.commit({"a": tag})
+            repository.tag(tag)
+    digest(kb, "Gadget released version 1.1.0.\n\nWidget released version 1.1.0.\n")
+    run = kb.verify(upstream, "--repo", f"gadget={gadget.url}")
+    assert [(d["rule"], d["line"]) for d in run.json["diagnostics"]] == [("prose-version", 9)]

@@ -118,6 +118,16 @@ def test_a_fix_is_news_again_when_it_is_released(site, upstream):
     assert site.unread() == [f"10-10 Fixed in 1.1.0: {TITLE}"]
 
 
+def test_a_supersession_is_news_when_its_successor_is_published(site):
+    site.kb.finding(site.receipt, id="two", title="Another", status="draft")
+    site.edit("2026-09-01", status="superseded", superseded_by="two")
+    assert site.unread() == [f"09-01 {TITLE}"]
+    site.kb.finding(site.receipt, id="two", title="Another", half="capability")
+    site.repository.commit(on="2026-09-09")
+    assert site.unread() == ["09-09 Another", f"09-09 Superseded: {TITLE}"]
+    assert site.modified().startswith("2026-09-09")
+
+
 def test_a_branch_counts_from_its_merge(site):
     site.kb.finding(site.receipt, id="two", title="Another")
     site.repository.commit(on="2026-09-01")

@@ -5,6 +5,7 @@ import json
 from types import SimpleNamespace
 
 import pytest
+from playwright.sync_api import expect
 
 from tests.site.hosting import served
 from tests.site.reading import broken_links, build, facts, page, text, texts
@@ -67,7 +68,7 @@ def test_a_digest_lists_its_window_by_itself(site):
     assert texts(html, ".kb-period-findings a") == ["Gone"]
     assert texts(html, ".kb-period-corrections li") == ["Late Corrected5 June 2026: It said twice."]
     assert facts(html)["Covers"].startswith("1 to 7 June 2026At least 1 release, 1 finding, 1 fix")
-    assert "prose-no-release" in site.run.out
+    assert "Widget is said to have had no release" in text(html)
 
 
 def test_only_a_source_that_was_read_is_called_quiet(site):
@@ -115,10 +116,9 @@ def test_they_are_listed_for_programs_and_have_no_state(site):
 
 def test_search_finds_them_by_kind_and_by_source(site, tab):
     with served(site.path) as root:
-        tab.goto(f"{root}browse/?q=lines&kind=digest&source=down")
-        tab.get_by_role("link", name="May", exact=True).wait_for(state="hidden")
-        tab.get_by_role("link", name="June", exact=True).click()
-        assert tab.inner_text("h1") == "June"
+        for query, title in (("q=lines&kind=digest&source=down", "June"), ("q=counts", "Account")):
+            tab.goto(f"{root}browse/?{query}")
+            expect(tab.locator(".kb-cards h2:visible")).to_have_text([title], timeout=15_000)
 
 
 @pytest.mark.parametrize(("days", "is_shown"), [(30, False), (31, True)])

@@ -149,7 +149,7 @@ def _gap(source: PublishedSource, last_day: dt.date) -> str | None:
     if not result.releases:
         return "This site knows of no release at all"
     if result.read_until < last_day:
-        return f"Releases were read only up to {spell(result.read_until)}"
+        return f"Releases after {spell(result.read_until)} may be missing"
     if not all(release.date for release in result.releases):
         return "Some releases have no date"
     return None
