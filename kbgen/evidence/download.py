@@ -41,7 +41,7 @@ class DownloadError(Exception):
         return cls(kind)
 
 
-class TooLargeError(DownloadError):
+class DownloadTooLargeError(DownloadError):
     def __init__(self, most_bytes: int) -> None:
         super().__init__(f"it is larger than {most_bytes / limits.MIB:g} MiB")
 
@@ -91,13 +91,13 @@ def copy_content(
 ) -> None:
     """Write the body of a streamed response, its `raw`, to `to`. Raises DownloadError."""
     if (raw.length_remaining or 0) > most_bytes:
-        raise TooLargeError(most_bytes)
+        raise DownloadTooLargeError(most_bytes)
     deadline = time.monotonic() + PATIENCE * time_limit()
     size = 0
     while chunk := raw.read1(_CHUNK_BYTES, decode_content=not as_stored):
         size += len(chunk)
         if size > most_bytes:
-            raise TooLargeError(most_bytes)
+            raise DownloadTooLargeError(most_bytes)
         if time.monotonic() > deadline:
             raise DownloadError("its answer took too long to come")
         to.write(chunk)

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 from kbgen import limits
 from kbgen.errors import KbgenError
-from kbgen.evidence.download import DownloadError, TooLargeError, download
+from kbgen.evidence.download import DownloadError, DownloadTooLargeError, download
 from kbgen.records.config import CONFIG_NAME
 from kbgen.records.scalars import redact_url
 
@@ -57,7 +57,7 @@ def _download(url: str, shown: str) -> bytes:
     content = io.BytesIO()
     try:
         download(url, content, limits.SITE_DATA_BYTES)
-    except TooLargeError:
+    except DownloadTooLargeError:
         raise _too_large(shown) from None
     except DownloadError as error:
         if error.status == 404:

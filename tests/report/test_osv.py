@@ -245,9 +245,11 @@ def test_each_dated_edit_is_in_the_record(export):
 
 
 @pytest.mark.parametrize("status", ["withdrawn", "superseded"])
-def test_a_retired_finding_is_withdrawn(export, status):
+def test_a_retired_finding_is_withdrawn(kb, export, status):
+    kb.finding(COMMIT, id="next", half="capability")
+    successor = {"superseded_by": "next"} if status == "superseded" else {}
     before = only(export("aaaaa"))
-    after = only(export("aaaaa", status=status, status_note="It was a mistake."))
+    after = only(export("aaaaa", status=status, status_note="It was a mistake.", **successor))
     assert "withdrawn" not in before
     assert after["withdrawn"] == "2026-06-01T00:00:00Z"
     assert after["details"] == f"This finding is {status}. It was a mistake."
@@ -311,7 +313,7 @@ def test_osv_scanner_reports_the_defects_that_audit_does(kb, upstream, index, pr
     kb.configure(package=["pkg:pypi/widget"])
     kept, edited = (upstream.link(commits[1], path, 2) for path in ("kept", "edited"))
     kb.finding(kept, id="always")
-    kb.finding(kept, id="bounded", introduced="1.1.0", fixed=f"{HOME}/commit/{commits[3]}")
+    kb.finding(id="bounded", introduced="1.1.0", fixed="2.0.0", receipts=["https://example.org/"])
     kb.finding(edited, id="once", half="both")
     kb.finding(kept, id="feature", half="capability")
     kb.finding(kept, id="mistake", status="withdrawn", status_note="It was wrong.")

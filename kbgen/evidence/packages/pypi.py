@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from urllib.parse import urljoin, urlsplit
 
 from kbgen import limits
-from kbgen.evidence.download import DownloadError, TooLargeError, download
+from kbgen.evidence.download import DownloadError, DownloadTooLargeError, download
 from kbgen.evidence.git.process import time_limit
 from kbgen.evidence.packages.pypi_settings import indexes
 from kbgen.evidence.packages.registry import (
@@ -86,7 +86,7 @@ class PyPI:
             try:
                 with archive.open("wb") as file:
                     download(url, file, limits.PACKAGE_BYTES, as_stored=True)
-            except TooLargeError:
+            except DownloadTooLargeError:
                 raise archive_too_large() from None
             except DownloadError as error:
                 raise _unreachable(error) from None

@@ -8,7 +8,7 @@ from dataclasses import replace
 from urllib.parse import quote, urljoin, urlsplit
 
 from kbgen import limits
-from kbgen.evidence.download import DownloadError, TooLargeError
+from kbgen.evidence.download import DownloadError, DownloadTooLargeError
 from kbgen.evidence.pages.addresses import PrivateAccess, secret_parameter, without_secrets
 from kbgen.evidence.pages.html_page import HtmlPage, codec
 from kbgen.evidence.pages.request import PageAnswer, PrivateAddressError, request_page
@@ -67,7 +67,7 @@ def fetch_page(url: str, access: PrivateAccess, now: dt.datetime) -> WebPage:
         page_type, text = _follow(address, access, redirects)
         page = WebPage(address, now, page_type, text, tuple(redirects))
         if len(page.as_copy().encode(errors="surrogatepass")) > limits.PAGE_COPY_BYTES:
-            raise TooLargeError(limits.PAGE_COPY_BYTES)
+            raise DownloadTooLargeError(limits.PAGE_COPY_BYTES)
         return page
     except DownloadError as error:
         reason = error.why
