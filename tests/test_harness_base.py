@@ -48,7 +48,7 @@ def test_all_that_the_package_ships_is_verified(base):
     ("file", "old", "new", "rule", "below"),
     [
         ("findings/double-run.md", "seconds=30)", "seconds=60)", "quote-missing", 0),
-        ("findings/double-run.md", "#L2671", "#L2600-L2670", "quote-missing", 1),
+        ("findings/double-run.md", "#L2671", "#L2600-L2670", "quote-missing", 2),
         ("kbgen.yml", "c8d41806", "c8d41807", "package-hash", 0),
     ],
 )

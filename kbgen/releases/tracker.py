@@ -7,6 +7,7 @@ for all the releases that have that version at once.
 import hashlib
 from collections import defaultdict
 from collections.abc import Mapping
+from functools import partial
 
 from kbgen import limits
 from kbgen.cache import Cache
@@ -98,13 +99,7 @@ class Tracker:
 
         among = ReleaseSet.union(local.values())
         searchable = files.searchable(among)
-        pin = FileVersions(self._store, {0: cited.snapshot.tree})
-        (matches, unread), (at_pin, unread_pin) = gather(
-            lambda asked: self.matches(query, *asked),
-            [(files, searchable), (pin, ReleaseSet.of(0))],
-        )
-        if unread_pin:
-            raise UnavailableError(unread_pin[0][1].text, unread_pin[0][1].hint)
+        matches, unread = self.matches(query, files, searchable)
         fates = _unsearched(local, among - searchable, TOO_MANY_FILES)
         for some, reason in unread:
             searchable -= some
@@ -113,7 +108,7 @@ class Tracker:
 
         local = self._with_renamed_files(cited, _only(local, searchable), matches)
         groups = _by_matching_files(local, matches)
-        found = gather(lambda group: self._elsewhere(cited, *group, list(at_pin)), groups)
+        found = gather(lambda group: self._elsewhere(cited, *group), groups)
         for fate, some in zip(found, groups.values(), strict=True):
             add_to(fates, fate, some)
         return fates
@@ -147,9 +142,7 @@ class Tracker:
         """Whether a file that resembles the cited one has a name that the pin didn't have."""
         return match.sample > 0 and not self._store.lookup(cited.snapshot.tree, match.path)
 
-    def _elsewhere(
-        self, cited: CitedText, local: Fate, matches: tuple[Match, ...], at_pin: list[Match]
-    ) -> Fate:
+    def _elsewhere(self, cited: CitedText, local: Fate, matches: tuple[Match, ...]) -> Fate:
         if not _may_be_elsewhere(local):
             return local
         if not matches:
@@ -158,7 +151,8 @@ class Tracker:
         def find() -> Fate:
             fate = local
             if cited.start:
-                others = OtherFiles(self._store, self.within, cited, self.query(cited), at_pin)
+                search_pin = partial(self._matches_at_pin, cited)
+                others = OtherFiles(self._store, self.within, cited, self.query(cited), search_pin)
                 fate = others.fate(local, matches)
             if fate == Fate("gone") and self._may_be_in_a_renamed_file(cited, matches):
                 return Fate("ambiguous")
@@ -169,6 +163,13 @@ class Tracker:
             return self.within.remember(cited, hashlib.sha256(content).hexdigest()[:32], find)
         except UnavailableError as fault:
             return _or_unread(local, Unread(fault.reason, fault.hint))
+
+    def _matches_at_pin(self, cited: CitedText) -> list[Match]:
+        pin = FileVersions(self._store, {0: cited.snapshot.tree})
+        matches, unread = self.matches(self.query(cited), pin, ReleaseSet.of(0))
+        for _, why in unread:
+            raise UnavailableError(why.text, why.hint)
+        return list(matches)
 
     def _may_be_in_a_renamed_file(self, cited: CitedText, matches: tuple[Match, ...]) -> bool:
         """A file that was split or rewritten leaves only a third of its sample in one place."""

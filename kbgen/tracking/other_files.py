@@ -1,6 +1,6 @@
 """What became of cited lines that left their place, judged by the other files of one tree."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from kbgen.evidence.blob_text import needle_of
@@ -32,29 +32,36 @@ class OtherFiles:
         within: WithinFile,
         cited: CitedText,
         query: Query,
-        at_pin: Sequence[Match],
+        search_pin: Callable[[], Sequence[Match]],
     ) -> None:
-        """`at_pin` are the matches of `query` in the cited commit's own tree."""
+        """`search_pin` gives the matches of `query` in the cited commit's own tree."""
         assert cited.start and cited.end
         self._store = store
         self._within = within
         self._cited = cited
         self._query = query
-        self._at_pin = [match for match in at_pin if match.path != cited.path]
+        self._search_pin = search_pin
         self._start = cited.start
         self._end = cited.end
 
     def fate(self, local: Fate, matches: Sequence[Match]) -> Fate:
         """`local` is what the lines' own file shows, and `matches` are the tree's other files."""
         whole = self._with_every_line(matches)
-        old_whole = self._with_every_line(self._at_pin)
-        self._store.require(match.blob for match in (*whole, *old_whole))
+        same_paths = [(file.path, self._blob_at_pin(file.path)) for file in whole]
+        at_pin = [FileVersion(path, blob) for path, blob in same_paths if blob]
+        self._store.require(file.blob for file in (*whole, *at_pin))
         copies = self._copies(whole)
-        arrivals, has_rival = self._arrivals(copies, self._copies(old_whole))
+        arrivals, _ = self._arrivals(copies, self._copies(at_pin))
         is_only_copy = len(copies) == 1 and not local.candidates
-        if len(arrivals) == 1 and not has_rival and self._is_the_same(arrivals[0], is_only_copy):
-            is_certain = len(whole) == 1 and not old_whole and self._is_unmistakable(arrivals[0])
-            return Fate("same", self._place(arrivals[0]), arrivals[0].file, is_certain=is_certain)
+        if len(arrivals) == 1 and self._is_the_same(arrivals[0], is_only_copy):
+            # It may be another copy that moved, so now the pin's other files must be searched.
+            old_files = self._with_every_line(self._search_pin())
+            old_files = [file for file in old_files if file.path != self._cited.path]
+            _, has_rival = self._arrivals(copies, self._copies(old_files))
+            if not has_rival:
+                (moved,) = arrivals
+                is_certain = len(whole) == 1 and not old_files and self._is_unmistakable(moved)
+                return Fate("same", self._place(moved), moved.file, is_certain=is_certain)
         if local.state == "edited":
             return local
         candidates = (
@@ -68,18 +75,17 @@ class OtherFiles:
     def _lines(self) -> list[bytes]:
         return self._store.text(self._cited.blob).cut(self._start, self._end)
 
-    def _with_every_line(self, matches: Sequence[Match]) -> list[Match]:
+    def _with_every_line(self, matches: Sequence[Match]) -> list[FileVersion]:
         """One more than can be listed is enough to show that the text is common."""
         whole = [match for match in matches if match.cited == len(self._query.cited)]
-        return whole[: MOST_CANDIDATES + 1]
+        return [FileVersion(match.path, match.blob) for match in whole[: MOST_CANDIDATES + 1]]
 
-    def _copies(self, matches: Sequence[Match]) -> list[_Copy]:
+    def _copies(self, files: Sequence[FileVersion]) -> list[_Copy]:
         needle = needle_of(self._lines)
         copies = []
-        for match in matches:
-            text = self._store.text(match.blob)
+        for file in files:
+            text = self._store.text(file.blob)
             if not text.not_text:
-                file = FileVersion(match.path, match.blob)
                 copies += [_Copy(file, line) for line in text.occurrences(needle)]
         return copies
 

@@ -207,10 +207,10 @@ def check_commands(kb, upstream, releases, answers):
     for row in states:
         held = verdict(row["finding"], row["release"])
         if row["finding"].startswith("lines"):
-            assert (row["ground"] == "code") == bool(held), row
+            assert row["ground"] == "code" if held else row["state"] != "applies", row
         else:
-            assert (row["state"] == "included") == bool(held), row
-            assert row["state"] != "not-yet" or held is False, row
+            assert (row["change"] == "has") == bool(held), row
+            assert row["change"] != "lacks" or held is False, row
 
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("KBGEN_TEST_SEEDS", "4"))))
