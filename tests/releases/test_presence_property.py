@@ -207,7 +207,8 @@ def check_commands(kb, upstream, releases, answers):
     for row in states:
         held = verdict(row["finding"], row["release"])
         if row["finding"].startswith("lines"):
-            assert row["ground"] == "code" if held else row["state"] != "applies", row
+            # Held lines may have new neighbours, and then apply on the word of `versions`.
+            assert row["state"] == "applies" if held else row["ground"] != "code", row
         else:
             assert (row["change"] == "has") == bool(held), row
             assert row["change"] != "lacks" or held is False, row

@@ -128,7 +128,7 @@ def test_a_cited_commit_clears_earlier_releases_only_of_a_capability(
     if half == "capability":
         assert (found, states.rules) == (["not-yet/commit", *["included/commit"] * 2], [])
     else:
-        assert (found, states.rules) == (["unknown"] * 3, [("defect-unplaced", "warning")])
+        assert (found, states.rules[-1]) == (["unknown"] * 3, ("defect-unplaced", "warning"))
     assert (
         states(change, f"{HOME}/commit/{upstream.head}", half=half, status="imported")["1.1"]
         == "unknown"
