@@ -12,7 +12,7 @@ import random
 import re
 import subprocess
 import tempfile
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import pairwise
 from pathlib import Path
@@ -21,10 +21,13 @@ from typing import NamedTuple
 from bench.measure import KBGEN, git
 from bench.scratch_base import HOME
 from bench.sentence_wordings import WORDINGS
+from kbgen.evidence.blob_text import BlobText
+from kbgen.tracking.changelogs import ChangelogFile
 
 RELEASES = 14
 """How many of the newest stable releases the facts are drawn from."""
 COMMITS = 300
+NAMES = 600
 TIES = ("name-not-in-release", "name-not-in-change")
 OTHER_RULES = ("name-missing", "prose-version", "prose-change", "code-differs", "claim-differs")
 
@@ -63,7 +66,7 @@ def release_facts(repo: Path, dice: random.Random) -> Iterator[Fact]:
         for old, new in pairwise(tags)
     }
     names = sorted({name for found in defined.values() for _, name in found})
-    names = dice.sample(names, min(len(names), 600))
+    names = dice.sample(names, min(len(names), NAMES))
     in_code = {tag: _found(repo, tag, names, _CODE) for tag in tags}
     anywhere = {tag: _found(repo, tag, names, []) for tag in tags}
     previous = {new: old for old, new in pairwise(tags)}
@@ -140,11 +143,22 @@ def cases_of(facts: list[Fact], each: int, held_back: bool, dice: random.Random)
                 yield Case(kind, _worded(form, fact, fact.wrong), False, fact.receipt)
 
 
-def doubts_of(repo: Path, cases: list[Case]) -> dict[int, list[dict[str, str]]]:
+def upstream_cases(repo: Path, path: str) -> Iterator[Case]:
+    """True sentences in upstream's own words: "1.2.0: ENTRY", for each entry with a name."""
+    tags = {tag.removeprefix("v"): tag for tag in _stable_tags(repo)[-RELEASES:]}
+    changelog = ChangelogFile(path, BlobText("", git(repo, "show", f"HEAD:{path}").encode()))
+    sections = [section for section in changelog.sections if section.version in tags]
+    for section, entry in changelog.entries(sections, re.compile("`")):
+        tag = tags[section.title]
+        words = " ".join(entry.text.lstrip("-* ").split())
+        yield Case("upstream's entry", f"{tag}: {words}", True, f"{HOME}/releases/tag/{tag}")
+
+
+def doubts_of(repo: Path, cases: list[Case], settings: str) -> dict[int, list[dict[str, str]]]:
     with tempfile.TemporaryDirectory() as folder:
         base = Path(folder)
         (base / "findings").mkdir()
-        (base / "kbgen.yml").write_text(f"sources:\n  real:\n    repo: {HOME}\n")
+        (base / "kbgen.yml").write_text(f"sources:\n  real:\n    repo: {HOME}\n{settings}")
         for number, case in enumerate(cases):
             fields = {"status": "imported", "source": "real", "receipts": [case.receipt]}
             text = f"---\n{json.dumps(fields)}\n---\n{case.sentence}\n"
@@ -159,35 +173,53 @@ def doubts_of(repo: Path, cases: list[Case]) -> dict[int, list[dict[str, str]]]:
     return doubts
 
 
+def judge_entries(repo: Path, path: str) -> None:
+    """kbgen isn't shown the changelog, which would bear each sentence out."""
+    cases = list(upstream_cases(repo, path))
+    doubted = 0
+    for number, doubts in doubts_of(repo, cases, "    changelog: none.md\n").items():
+        if ties := [found["message"] for found in doubts if found["rule"] in TIES]:
+            print(f"doubted ({'; '.join(ties)}): {cases[number].sentence[:300]}")
+            doubted += 1
+    print(f"{repo}: {doubted} of {len(cases)} entries doubted")
+
+
+def judge_twins(repo: Path, cases: list[Case], counts: dict[str, Counter[str]]) -> None:
+    for number, doubts in doubts_of(repo, cases, "").items():
+        case = cases[number]
+        # A false sentence counts as caught only by a rule that ties it.
+        is_doubted = any(case.is_true or found["rule"] in TIES for found in doubts)
+        if is_doubted and case.is_true:
+            print(f"doubted ({doubts[0]['message']}): {case.sentence}")
+        elif not is_doubted and not case.is_true:
+            print(f"missed: {case.sentence} [{case.receipt.rpartition('/')[2][:14]}]")
+        truth = "true" if case.is_true else "false"
+        for row in (str(repo), case.kind, "all"):
+            counts[row][truth] += 1
+            counts[row][f"{truth} doubted"] += is_doubted
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("clones", nargs="+", type=Path)
     parser.add_argument("--each", type=int, default=30, help="facts of each kind, for each clone")
     parser.add_argument("--held-back", action="store_true", help="use the held-back wordings")
+    parser.add_argument("--entries", metavar="CHANGELOG", help="use this file's entries instead")
     parser.add_argument("--seed", type=int, default=7)
     args = parser.parse_args()
-    counts: dict[str, Counter[str]] = {}
+    if args.entries:
+        for repo in args.clones:
+            judge_entries(repo, args.entries)
+        return
+    counts: dict[str, Counter[str]] = defaultdict(Counter)
     for repo in args.clones:
         dice = random.Random(args.seed)
         facts = [*release_facts(repo, dice), *change_facts(repo, dice)]
-        cases = list(cases_of(facts, args.each, args.held_back, dice))
-        for number, doubts in doubts_of(repo, cases).items():
-            case = cases[number]
-            # A false sentence counts as caught only by a rule that ties it.
-            is_doubted = any(case.is_true or found["rule"] in TIES for found in doubts)
-            if is_doubted == case.is_true:
-                outcome = f"doubted ({doubts[0]['message']})" if is_doubted else "missed"
-                print(f"{outcome}: {case.sentence} [{case.receipt.rpartition('/')[2][:14]}]")
-            for row in (str(repo), case.kind, "all"):
-                tally = counts.setdefault(row, Counter())
-                tally["true" if case.is_true else "false"] += 1
-                tally["true doubted" if case.is_true else "false doubted"] += is_doubted
+        judge_twins(repo, list(cases_of(facts, args.each, args.held_back, dice)), counts)
     columns = ("false", "false doubted", "true", "true doubted")
     print(f"| | {' | '.join(columns)} |\n|---|---|---|---|---|")
     for row in (*map(str, args.clones), *WORDINGS, "all"):
-        print(
-            f"| {row} | {' | '.join(str(counts.get(row, Counter())[each]) for each in columns)} |"
-        )
+        print(f"| {row} | {' | '.join(str(counts[row][each]) for each in columns)} |")
 
 
 def _stable_tags(repo: Path) -> list[str]:

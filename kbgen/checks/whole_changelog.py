@@ -24,6 +24,8 @@ _MOST_OFFERED = 2
 _OFFERED_CHARS = 70
 _STEM_LETTERS = 6
 """Words that start with the same this many letters are taken for one: `removes`, `removed`."""
+# These need no backticks. `PowerShell` and `macOS` would match sections about anything.
+_BARE_NAME = re.compile(r"\b(?:[a-z]+(?:[A-Z][a-z]+){2}|[A-Za-z]+_[A-Za-z])\w*")
 _WORD = re.compile(r"[a-z][a-z\d]{3,}")
 
 
@@ -39,9 +41,10 @@ class Topic:
         quotes = [receipt.quote for receipt in record.meta.receipts if receipt.quote]
         self._stems: set[str] = set()
         for sentence in plain_sentences(record):
-            for code in sentence.code:
-                name = tied_name(code.text, own_names)
-                if not name or is_changelog(code.text, None) or fold(code.text) in own_names:
+            spans = [code.text for code in sentence.code]
+            for span in (*spans, *_BARE_NAME.findall(sentence.text)):
+                name = tied_name(span, own_names)
+                if not name or is_changelog(span, None) or fold(span) in own_names:
                     continue
                 if len(names) < _MOST_TRIED:
                     names[name.pattern()] = None

@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect_left, bisect_right
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, NamedTuple
@@ -120,6 +121,7 @@ class Sentence:
 def split_sentences(markdown: str, line: int, field: str | None = None) -> list[Sentence]:
     """The sentences of a body that starts at `line`, or of a field, which all have that line."""
     sentences: list[Sentence] = []
+    fenced: dict[int, list[Code]] = defaultdict(list)
     is_heading = False
     for block in parser().parse(markdown):
         first_line = line
@@ -128,23 +130,24 @@ def split_sentences(markdown: str, line: int, field: str | None = None) -> list[
         if block.type == "inline":
             sentences += _Paragraph(block, first_line, field, is_heading).sentences()
         elif block.type in ("fence", "code_block"):
-            above = sentences.pop() if sentences else Sentence(field, first_line, "")
-            sentences.append(_with_block(above, block, first_line))
+            if not sentences:
+                sentences.append(Sentence(field, first_line, ""))
+            fenced[len(sentences) - 1] += _lines_of(block, first_line, sentences[-1])
         is_heading = block.type == "heading_open"
+    for position, lines in fenced.items():
+        sentences[position] = replace(sentences[position], fenced=tuple(lines))
     return sentences
 
 
-def _with_block(above: Sentence, block: "Token", line: int) -> Sentence:
+def _lines_of(block: "Token", line: int, above: Sentence) -> Iterator[Code]:
     """A code block goes with the sentence that introduces it."""
     end = len(above.text.rstrip(".: "))
     lead, _ = above.around(end, end)
     if block.type == "fence":
         line += 1
-    rows = list(above.fenced)
     for number, row in enumerate(block.content.split("\n"), line):
         if row.strip():
-            rows.append(Code(row.strip(), above.line if above.field else number, lead, fenced=True))
-    return replace(above, fenced=tuple(rows))
+            yield Code(row.strip(), above.line if above.field else number, lead, fenced=True)
 
 
 class _Paragraph:

@@ -94,6 +94,7 @@ def test_a_section_must_have_one_of_the_findings_names_or_quotations(stated, ups
 
     assert stated(url, "1.0.0", body="Failed calls get a pause.") == ([], ["unchecked"])
     assert '"Failed calls are retried with a pause." under 1.0.0' in stated.versions[0]["hint"]
+    assert stated(url, "1.1.0", body="It has MAX_DEPTH.") == ([], ["verified"])
     assert stated(url, "1.0.0", body="They are `retried`.") == ([], ["unchecked"])
     assert stated(url, "1.0.0", body='They are "retried with a pause".') == ([], ["verified"])
 

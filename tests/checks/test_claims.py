@@ -59,6 +59,7 @@ TWINS = [
     ("[uses `MAX_DEPTH`](#timeout)", "[has no `MAX_DEPTH`](#timeout)", "`MAX_DEPTH`"),
     ("[binds to `127.0.0.1`](#timeout)", "[binds to `0.0.0.0`](#timeout)", '"127.0.0.1"'),
     ('["calls it twice"](#timeout)', '["each attempt calls the function."](#timeout)', "twice"),
+    ("[edits 3 files](#commit)", "[edits 2 lines in 1 file](#commit)", "3"),
     ("[goes to 50](#commit)", "[`MAX_DEPTH` goes from 20 to 40](#commit)", "50"),
     ("[changes `run_tool`](#pull)", "[is 12 times faster](#pull), [or 13](#page)", "`run_tool`"),
     ("[no `MAX_DEPTH`](#no-policy)", "[no `RetryPolicy`](#no-policy)", "`MAX_DEPTH`"),

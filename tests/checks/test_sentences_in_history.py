@@ -9,6 +9,7 @@ CHANGELOG = """\
 ## 1.3.0
 - The `widget logs` command is removed.
 - Added `cloudMode`.
+- Added `next_setting`.
 
 ## 1.2.0
 - `widget logs` is faster.
@@ -36,7 +37,11 @@ class Session:
 @pytest.fixture(scope="module")
 def widget(tmp_path_factory):
     upstream = Upstream(tmp_path_factory.mktemp("sentences") / "upstream")
-    files = {"core.py": CORE.format(value=1), "old.py": "old_limit = 1\n", "s.py": "maxTurns = 9\n"}
+    files = {
+        "core.py": CORE.format(value=1),
+        "old.py": "old_limit = 1\n",
+        "s.py": "maxTurns = 9  # old.py\n",
+    }
     upstream.commit(files)
     upstream.tag("v1.0.0")
     upstream.commit({"other.py": "other = 1\n"})
@@ -46,7 +51,7 @@ def widget(tmp_path_factory):
     upstream.tag("v1.2.0")
     upstream.commit({"old.py": None, "CHANGELOG.md": CHANGELOG}, "Tidy up (#13)")
     upstream.tag("v1.3.0")
-    upstream.commit({"next.py": "next_thing = 1\n"})
+    upstream.commit({"next.py": "next_thing = next_setting = 1\n"})
     upstream.tag("v1.3.1")
     upstream.cited = upstream.commit({"main.py": "main_only = 1\n"})
     upstream.fork({"fork.py": "fork = 1\n"}, number=14)
@@ -66,6 +71,12 @@ RELEASES = [
         "is not in the release before v1.3.1; it was last in v1.2.0",
     ),
     ("v1.3.0 adds `next_thing`.", "1.3", "is not in v1.3.0; it is first in v1.3.1"),
+    (
+        "v1.3.0 adds `next_setting`.",
+        "v1.3.1",
+        "is not in v1.3.0, whatever the changelog says; it is first in v1.3.1",
+    ),
+    ("v1.2.0 removes `old.py`.", "v1.3.0", "is still in v1.2.0"),
     ("v1.1.0 fixes `RemoteAgent`.", "v1.3.0", "is not in v1.1.0; it is first in v1.2.0"),
     (
         "v1.2.0 removes `widget logs`.",

@@ -1,11 +1,18 @@
 """Reading which release or change a sentence ties a name to. It needs no git."""
 
-import pytest
+from dataclasses import replace
 
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from kbgen.cache import Cache
 from kbgen.checks.prose.anchors import with_anchors
+from kbgen.checks.prose.assertions import read_assertions
 from kbgen.checks.prose.reading import SentenceReader
 from kbgen.checks.prose.ties import ties_in
 from kbgen.records.base import load_base
+from tests.support.base import KnowledgeBase
 from tests.support.upstream import HOME
 
 SENTENCES = {
@@ -35,7 +42,9 @@ SENTENCES = {
     "In 1.2.0, `a` removes the header.": "1.2.0 involves a",
     "1.2.0 adds a filter that removes `a`.": "1.2.0 involves a",
     "1.2.0 adds a check to `a`.": "1.2.0 involves a",
+    "We call `a` from 1.2.0 slow.": "1.2.0 involves a",
     # Nothing is tied.
+    "Upstream held back `a` from 1.2.0.": "",
     "The check in `a` was removed in 1.2.0.": "",
     "1.2.0 does not add `a`.": "",
     "Does 1.2.0 add `a`?": "",
@@ -71,3 +80,76 @@ def test_what_a_sentence_ties(kb, body):
         for span, effect, anchor in ties_in(sentence, anchors):
             ties.append(f"{getattr(anchor, 'ref', None) or anchor.text} {effect} {span.text}")
     assert "; ".join(ties) == SENTENCES[body]
+
+
+PIECES = [
+    *[
+        "adds",
+        "removes",
+        "is",
+        "was",
+        "in",
+        "and",
+        ",",
+        ".",
+        ";",
+        ":",
+        "(",
+        ")",
+        "[",
+        "]",
+        "`",
+        "*",
+        "|",
+        "_",
+        "It",
+        "This",
+        "commit",
+        "widget",
+        "30",
+        "s",
+    ],
+    *(
+        "`a_b`",
+        "`--x-y`",
+        "``",
+        "1.2.0",
+        "v1.3",
+        "#12",
+        "1a2b3c4",
+        "\n",
+        "\n\n",
+        "```",
+        '"',
+        "\u2014",
+    ),
+    *(
+        "](#id)",
+        f"]({HOME}/pull/7)",
+        "https://a.example/",
+        "\u0130",
+        "\ufffc",
+        "\ufff9",
+        "![",
+        "\u0663",
+    ),
+]
+
+
+@pytest.fixture(scope="module")
+def base(tmp_path_factory):
+    kb = KnowledgeBase(tmp_path_factory.mktemp("any-text"))
+    kb.finding({"url": f"{HOME}/pull/7", "id": "id"}, versions=["1.2.0"])
+    return load_base(kb.root)
+
+
+@settings(max_examples=200, derandomize=True, deadline=None)
+@given(st.lists(st.tuples(st.sampled_from(PIECES), st.sampled_from([" ", " ", ""])), max_size=30))
+def test_in_any_text_a_tie_is_at_a_line_that_has_its_name(base, pieces):
+    body = "".join(piece + gap for piece, gap in pieces)
+    record = replace(base.records[0], body=body, body_line=0)
+    rows = body.split("\n")
+    for said in read_assertions(record, SentenceReader(base.config), Cache(None)):
+        for tie in (*said.release_ties, *said.change_ties):
+            assert tie.name.written in "\n".join(rows[tie.line :])
+        assert all(0 <= claim.line < len(rows) for claim in said.claims)

@@ -30,11 +30,14 @@ def with_anchors(
     """Each sentence with its anchors, in the order of the text."""
     noted = _changes_by_note(record)
     above: tuple[Sentence, list[Anchor]] | None = None
-    has_other_changes = False
+    only_change = _only_change(record)
+    only_version = _only_version(record)
     is_first_of_body = True
     for sentence in sentences:
-        anchors: list[Anchor] = [*changes_in(sentence, own_names)]
-        has_other_changes |= any(not _is_cited(record, each) for each in anchors)
+        changes = changes_in(sentence, own_names)
+        if only_change and any(each.label != only_change.label for each in changes):
+            only_change = None
+        anchors: list[Anchor] = [*changes]
         for version in versions_in(sentence, own_names):
             if version.is_released:
                 anchors.append(_with_own_name(version, sentence, own_names))
@@ -48,9 +51,11 @@ def with_anchors(
             subject = _subject_for_it(*above, sentence)
         is_first_of_body &= sentence.field is not None or sentence.is_heading
         anchors += _unnamed_subject(sentence, subject)
-        if record.source and not has_other_changes:
-            anchors += _this_change(record, sentence)
-        anchors += _this_release(record, sentence)
+        if only_change:
+            anchors += _this_change(sentence, only_change)
+        # A review's note speaks of the release that was reviewed.
+        if only_version and sentence.field != "reviews":
+            anchors += _this_release(sentence, only_version)
         above = sentence, sorted(anchors, key=lambda anchor: anchor.start)
         yield above
 
@@ -89,23 +94,24 @@ def _unnamed_subject(sentence: Sentence, subject: Anchor | None) -> Iterator[Anc
         yield subject._replace(start=0, end=0)
 
 
-def _this_change(record: Record, sentence: Sentence) -> Iterator[NamedChange]:
+def _this_change(sentence: Sentence, change: NamedChange) -> Iterator[NamedChange]:
     for found in _THIS_CHANGE.finditer(sentence.text):
-        change = _only_change(record)
-        is_other_kind = change and found.lastgroup not in (None, change.kind)
-        if change and not is_other_kind and not sentence.link_at(found.start()):
+        if found.lastgroup in (None, change.kind) and not sentence.link_at(found.start()):
             yield change._replace(start=found.start(), end=found.end())
 
 
-def _this_release(record: Record, sentence: Sentence) -> Iterator[NamedVersion]:
-    """In a review's note, and after another version was named, it may mean another."""
-    if len(record.meta.versions) != 1 or sentence.field == "reviews":
-        return
-    version = record.meta.versions[0]
+def _this_release(sentence: Sentence, version: str) -> Iterator[NamedVersion]:
     for found in _THIS_RELEASE.finditer(sentence.text):
-        in_body = re.findall(r"\d+\.\d+(?:\.\d+)*", record.body)
-        if all(other in version for other in in_body):
-            yield NamedVersion(version, sentence.line, sentence.field, True, *found.span())
+        yield NamedVersion(version, sentence.line, sentence.field, True, *found.span())
+
+
+def _only_version(record: Record) -> str | None:
+    """The one in `versions`, unless the body names another that "this release" may mean."""
+    if len(record.meta.versions) != 1:
+        return None
+    (version,) = record.meta.versions
+    in_body = re.findall(r"(?<!\d)\d++(?:\.\d++)+", record.body)
+    return version if all(other in version for other in in_body) else None
 
 
 def _only_change(record: Record, alone: bool = False) -> NamedChange | None:
@@ -129,12 +135,11 @@ def _changes_by_note(record: Record) -> dict[int, NamedChange | None]:
 
 
 def _as_change(record: Record, link: Link) -> NamedChange | None:
-    if not link.traits.has_diff or link.whole_tree or link.source != record.source:
+    if (
+        not link.traits.has_diff
+        or link.whole_tree
+        or not link.source
+        or link.source != record.source
+    ):
         return None
     return NamedChange("pull" if link.kind == "pull" else "commit", link.ref)
-
-
-def _is_cited(record: Record, anchor: Anchor) -> bool:
-    assert isinstance(anchor, NamedChange)
-    links = (citation.link for citation in (*record.citations, *record.range_citations))
-    return any(link.kind == anchor.kind and link.ref.startswith(anchor.ref[:7]) for link in links)

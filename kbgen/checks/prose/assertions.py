@@ -105,7 +105,7 @@ def _assertions(
         versions,
         list(changes.values())[:MOST_OF_A_KIND],
         *_by_anchor(ties[:MOST_OF_A_KIND], own_names, foreign),
-        list(islice((claim for claim in claims if claim.details), MOST_OF_A_KIND)),
+        [claim for claim in islice(claims, MOST_OF_A_KIND) if claim.details],
     )
 
 

@@ -1,14 +1,19 @@
 """What a changelog's entries say of a name: that it was added, removed, or only something."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
+from kbgen.cache import Namespace
 from kbgen.checks.prose.lazy_regex import regex
 from kbgen.checks.prose.outline import clauses_of
+from kbgen.checks.prose.tied_names import TiedName
 from kbgen.checks.prose.wording import KIND, NAME, cue_after, cue_before
 from kbgen.records.sentences import split_sentences
-from kbgen.tracking.changelogs import ChangelogFile
+from kbgen.releases.changelog_presence import is_same_release
+from kbgen.releases.release_list import ReleaseList
+from kbgen.releases.source_index import SourceIndex
+from kbgen.tracking.changelogs import ChangelogFile, changelogs_in, default_tip
 
 NoteKind = Literal["adds", "removes", "may-remove", "mentions"]
 
@@ -28,8 +33,61 @@ class Note(NamedTuple):
     version: str
     kind: NoteKind
 
+    @property
+    def may_remove(self) -> bool:
+        return self.kind in ("removes", "may-remove")
 
-def notes_on(pattern: re.Pattern[str], changelog: ChangelogFile) -> list[Note]:
+
+class NotesAround(NamedTuple):
+    """The notes on a name, parted at one version. Each list has the lowest version first."""
+
+    before: Sequence[Note] = ()
+    own: Sequence[Note] = ()
+    after: Sequence[Note] = ()
+    has_section: bool = False
+    """The changelog has a section for that version."""
+
+
+_NOTES = Namespace("changelog-notes", list[Note])
+
+
+def notes_around(index: SourceIndex, name: TiedName, version: str) -> NotesAround:
+    """From the default branch's changelog. Raises UnavailableError."""
+    upstream, releases = index.upstream, index.releases
+    tip = default_tip(upstream) if upstream.has_history else None
+    # Where tags have several series, versions have no order.
+    if not tip or not releases.order_of(version):
+        return NotesAround()
+    changelog = next(changelogs_in(index.store, tip.tree, index.source.changelog.path), None)
+    if not changelog:
+        return NotesAround()
+    pattern = name.pattern()
+    key = (tip.tree, changelog.path, pattern.pattern)
+    notes = index.cache.get(_NOTES, key, lambda: _notes_on(pattern, changelog))
+
+    # A stable release also brings what its previews brought.
+    its_preview = re.compile(rf"{re.escape(version.lstrip('vV'))}[-.]?[a-z]", re.I)
+    before, own, after = [], [], []
+    # Within one version, the entry that adds a name sorts before those that mention it.
+    ordered = [
+        (order, note.kind, note) for note in notes if (order := releases.order_of(note.version))
+    ]
+    for _, _, note in sorted(ordered):
+        if is_same_release(releases, note.version, version) or its_preview.match(note.version):
+            own.append(note)
+        elif is_higher(releases, note.version, version):
+            after.append(note)
+        else:
+            before.append(note)
+    return NotesAround(before, own, after, bool(changelog.sections_for(version)))
+
+
+def is_higher(releases: ReleaseList, version: str, other: str) -> bool:
+    order, other_order = releases.order_of(version), releases.order_of(other)
+    return bool(order and other_order and order > other_order)
+
+
+def _notes_on(pattern: re.Pattern[str], changelog: ChangelogFile) -> list[Note]:
     """One for each entry of a released version in which `pattern` is found."""
     entries = list(changelog.entries(changelog.sections, pattern))
     notes = []

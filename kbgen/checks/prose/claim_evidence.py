@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -160,18 +161,25 @@ def _of_change(check: Check, scope: Scope) -> _Evidence | None:
     if link.whole_tree or not trees:
         return None
     store = index.store
-    changes = [each for each in diffs.changes(store, *trees) if not is_media(each.path)]
+    changes = diffs.changes(store, *trees)
     if len(changes) > MOST_FILES:
         raise UnavailableError(f"the commit changes more than {MOST_FILES:,} files")
-    store.require(blob for change in changes for blob in (change.old, change.new) if blob)
+    readable = [change for change in changes if not is_media(change.path)]
+    store.require(blob for change in readable for blob in (change.old, change.new) if blob)
     texts = [message_of(store, check.commit), check.excerpt.text if check.excerpt else ""]
     surroundings = [change.path for change in changes]
-    for change in changes:
+    # A claim may also give the counts of files and lines that a forge shows.
+    total: Counter[str] = Counter()
+    for change in readable:
         if not any(text_of(store, blob) for blob in (change.old, change.new) if blob):
             continue
         rows = diff_rows(store, change)
         edited = [number for number, row in enumerate(rows) if row.side != " "]
         texts += (rows[number].text for number in edited)
         surroundings += lines_around([row.text for row in rows], edited)
+        sides = Counter(row.side for row in rows)
+        texts.append(f"{sides['+']} {sides['-']} {len(edited)}")
+        total.update(sides)
+    texts.append(f"{len(changes)} {total['+']} {total['-']} {total['+'] + total['-']}")
     has_description = link.kind == "pull" and not check.excerpt
     return _Evidence(link.label, "\n".join(texts), "\n".join(surroundings), has_description)

@@ -19,11 +19,10 @@ from kbgen.checks.prose.tied_names import tied_name
 from kbgen.records.record import Record, cited
 from kbgen.records.sentences import Sentence, TextLink
 
-_LINK_WITH_DETAILS = regex(
-    rf"""\[[^\[\]]{{0,500}}?(?:[\d"\u201c]|(?<!\w)['\u2018]|\b(?:{"|".join(NUMBER_WORDS)})\b)"""
-    r"[^\[\]]{0,500}\]",
-    re.I,
-)
+_LONGEST_CLAIM = 1000
+"""Of a longer link's text, the rest is not checked."""
+_LINK_TEXT = regex(r"\[([^\[\]]*+)\]")
+_DETAIL = regex(rf"""[\d"\u201c]|(?<!\w)['\u2018]|\b(?:{"|".join(NUMBER_WORDS)})\b""", re.I)
 _STRING = regex(r"""["']([^"'<…]{2,200})["']""")
 _ADDRESS_OF_A_HOST = regex(r"\b\d{1,3}(?:\.\d{1,3}){3}\b")
 _DENIED = regex(r"\b(?:no|not|never|without|instead of|rather than|than)\b|n['\u2019]t\b", re.I)
@@ -65,7 +64,7 @@ class Claim(NamedTuple):
 
 def may_have_details(markdown: str) -> bool:
     """A quick look for a link with a number or a quotation, which spares parsing most bodies."""
-    return "]" in markdown and bool(_LINK_WITH_DETAILS.search(markdown))
+    return "]" in markdown and any(map(_DETAIL.search, _LINK_TEXT.findall(markdown)))
 
 
 def evidence_by_id(record: Record) -> dict[str, EvidenceKey]:
@@ -102,6 +101,7 @@ def claims_in(
 ) -> Iterator[Claim]:
     for link in sentence.links:
         if evidence := evidence_of(record, link):
+            link = link._replace(end=min(link.end, link.start + _LONGEST_CLAIM))
             words = sentence.words(link.start, link.end)
             yield Claim(words, link.line, evidence, _details(sentence, link, own_names, foreign))
 

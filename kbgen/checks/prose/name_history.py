@@ -7,7 +7,7 @@ from typing import NamedTuple
 from kbgen import limits
 from kbgen.cache import Namespace
 from kbgen.checks.prose.spans import Name, fold
-from kbgen.checks.prose.word_search import WordSearch, key_of, text_of
+from kbgen.checks.prose.word_search import WordSearch, is_at, key_of, text_of
 from kbgen.releases.source_index import SourceIndex
 from kbgen.tracking.changelogs import is_changelog
 from kbgen.tracking.path_roles import Role, role_of
@@ -19,7 +19,7 @@ class Usage(NamedTuple):
     in_code: int
     in_tests_and_docs: int
     as_spelt: int
-    """The uses in code that have the very letter case and underscores."""
+    """The uses in code that have the very letter case and underscores; for a path, the files."""
 
     def exceeds(self, other: "Usage") -> bool:
         """Renaming `send_all` to `sendAll` adds one name and removes another."""
@@ -49,6 +49,9 @@ class NameHistory:
         """The nearest higher release whose code has the name."""
         return self._nearest(self._beside(after, higher=True), self._is_in_code)
 
+    def next_if_it_has_it(self, after: int) -> int | None:
+        return self._nearest(self._beside(after, higher=True)[:1], self._is_in_code)
+
     def first_without_it(self, after: int) -> int | None:
         return self._nearest(self._beside(after, higher=True), lambda r: not self._is_in_code(r))
 
@@ -62,6 +65,27 @@ class NameHistory:
         with_it = lower if lacking is None else lower[: lower.index(lacking)]
         return with_it[-1] if with_it else release
 
+    def predecessors(self, release: int) -> list[int]:
+        """The releases that an author may have compared this one with, nearest first.
+
+        That is the one before it. If that is a patch on a side branch, it may hold a backport,
+        so the start of its line counts too.
+        """
+        releases = self._releases
+        lower = self._beside(release, higher=False)
+        lower = [each for each in lower if each < release] or lower
+        if not lower:
+            return []
+        previous = lower[0]
+        its_line = releases.line_of(releases[previous].name)
+        commit = releases[previous].commit
+        if its_line == releases.line_of(releases[release].name) or release not in releases.tagged:
+            return [previous]
+        if not commit or release in self._index.containing(commit):
+            return [previous]
+        on_its_line = [each for each in lower if releases.line_of(releases[each].name) == its_line]
+        return list(dict.fromkeys((previous, on_its_line[-1])))
+
     def _is_in_code(self, release: int) -> bool:
         return self.in_release(release).in_code > 0
 
@@ -71,7 +95,7 @@ class NameHistory:
         From a stable release, previews count only where no stable release follows them.
         """
         releases = self._releases
-        line = comparable_releases(self._index, release)
+        line = _comparable_releases(self._index, release)
         at = line.index(release)
         side = line[at + 1 :] if higher else line[:at][::-1]
         if release in releases.stable:
@@ -113,12 +137,14 @@ class NameHistory:
                 text = text_of(store, entry.oid) if entry.is_file else b""
                 uses = len(any_spelling.findall(text)) if any_spelling else 0
                 counts[role_of(path)] += max(uses, 1)
-                if role_of(path) == Role.CODE:
+                if name.kind == "path":
+                    as_spelt += is_at(b"/" + path.encode(errors="surrogateescape"), name)
+                elif role_of(path) == Role.CODE:
                     as_spelt += text.count(name.text.encode())
         return Usage(counts[Role.CODE], counts[Role.SUPPORT], as_spelt)
 
 
-def comparable_releases(index: SourceIndex, release: int) -> list[int]:
+def _comparable_releases(index: SourceIndex, release: int) -> list[int]:
     """Those of its series, lowest first. Packages leave files out, so they don't mix with tags."""
     releases = index.releases
     is_tagged = release in releases.tagged

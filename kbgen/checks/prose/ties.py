@@ -63,6 +63,7 @@ _DOES_SOMETHING = regex(
     r"(?:improv|clos|validat|enabl|restor)(?:es|ed)|adds|added|changes|changed|makes|made) "
 )
 _STARTS_A_PART = regex(rf"(?:^|[,:] |{ANCHOR} | and )(?:the |its |an? )?(?:new )?$")
+_FROM_A_RELEASE = regex(rf"(?: {KIND})? from {RELEASE}(?! to\b)")
 _GOES_ON = regex(r"(?:,? and|,? then|,) ")
 _NOT_UNTIL = regex(
     rf"(?: {KIND})? (?:did|does|was|is|were)(?: not|n't) "
@@ -85,6 +86,7 @@ _UNCLEAR = regex(
     r"claim\w*|says?|said|report\w*|alleg\w+|wrong\w*|mistak\w+|incorrect\w*|false\w*|thought|"
     r"instead|rather|unlike|except|revert\w*|backport\w*|successor|predecessor|equivalent|"
     r"future|former\w*|previous\w*|until|before|prior|today|called(?! \ufffc)|known as|"
+    r"omit\w*|exclud\w+|left out|held back|kept|strip\w*|pulled|cut|"
     r"originally|initially|draft|description|next)\b|n't\b|\?"
 )
 
@@ -138,6 +140,8 @@ def _cues(text: str, name: int, active: Cue | None, passive: Cue | None) -> Iter
                 yield more
     elif active:
         yield active
+    elif _FROM_A_RELEASE.match(text, name + 1):
+        yield Cue("involves", name, name + 1)
     elif _STARTS_A_PART.search(text, 0, name):
         # "New in 1.2: `x`", or else "In 1.2, `x` retries".
         leading = cue_at(text, 0)
@@ -176,8 +180,9 @@ def _said_in_aside(
         return
     elif re.fullmatch(rf"(?:since |from |in )?{RELEASE}", aside.text):
         yield from _tied("involves", aside, list(aside.marks))
-    elif aside.text == CHANGE and active and active.effect in ("adds", "removes", "alters"):
-        yield from _tied(active.effect, aside, [0])
+    elif aside.text == CHANGE and active and active.effect != "involves":
+        effect = active.effect if active.effect in ("adds", "removes") else "alters"
+        yield from _tied(effect, aside, [0])
 
 
 def _anchors_for(text: str, start: int, end: int) -> list[int]:
