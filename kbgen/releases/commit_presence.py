@@ -68,7 +68,7 @@ class CommitTracer:
             return ReleaseSet.where([self._history.at_or_before(last)(commit)])
 
         def was_undone(member: str) -> bool:
-            return bool(self._trace(member, self._related.of(member), contains, at_last).absent)
+            return not self._trace(member, self._related.of(member), contains, at_last).held
 
         undone = gather(was_undone, members)
         return [member for member, is_undone in zip(members, undone, strict=True) if not is_undone]
