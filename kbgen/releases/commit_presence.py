@@ -103,9 +103,12 @@ class CommitTracer:
             if carrier == commit:
                 kind = "ancestor"
             held.append((releases, Reason(kind, related.carriers[carrier])))
+        was_undone = ReleaseSet.union(releases for releases, _ in undone)
         for other in sorted(related.maybe_carriers - related.carriers.keys()):
-            reason = Reason("maybe-picked", f"{other[:10]} may have made some or all of its change")
-            unsure.append((standing.of(other), reason))
+            why = f"{other[:10]} may have made some or all of its change"
+            doubt = f"it was undone, though {why}"
+            unsure.append((standing.of(other) & was_undone, Reason("maybe-reverted", doubt)))
+            unsure.append((standing.of(other), Reason("maybe-picked", why)))
         return Presence.of([*held, *unsure, *undone, (among, _NEVER)], among)
 
     def _undoing(self, commit: str, subject: RelatedCommits) -> tuple[list[str], list[str]]:

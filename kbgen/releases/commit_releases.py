@@ -95,6 +95,17 @@ def still_has_replaced_code(index: SourceIndex, fix: Evidence, among: ReleaseSet
     return NO_RELEASES
 
 
+def lacks_an_edit(index: SourceIndex, fix: Evidence, among: ReleaseSet) -> ReleaseSet:
+    """The tags that have the old code in the place of one of a fix's edits, or couldn't be read."""
+    with contextlib.suppress(UnavailableError):
+        if among and fix.commit and fix.commit in index.upstream.history:
+            change = index.content.span(fix.commit, fix.earlier)
+            edits = index.edits.find(change, index.file_versions, among & index.releases.tagged)
+            unread = ReleaseSet.union(some for some, _ in edits.unread)
+            return edits.any_edit("unmade", "missing") | unread
+    return NO_RELEASES
+
+
 def _with_replaced_code(index: SourceIndex, fix: Evidence, among: ReleaseSet) -> ReleaseSet:
     assert fix.commit
     change = index.content.span(fix.commit, fix.earlier)

@@ -169,6 +169,19 @@ def test_a_review_settles_only_the_doubt_that_it_saw(kb, upstream):
     assert [row["state"] for row in rows] == ["fixed", "fixed", "unknown"]
 
 
+@pytest.mark.parametrize(("call", "state"), [("= eval(", "unknown"), ("= calculator(", "fixed")])
+def test_a_fixed_version_does_not_clear_a_later_line_that_lacks_an_edit(kb, upstream, call, state):
+    start = upstream.commit({"app.py": OLD})
+    upstream.switch("release", start)
+    fix = upstream.commit({"app.py": GUARDED.replace("= eval(", "= literal_eval(")})
+    upstream.tag("v1.0.1")
+    upstream.switch("main")
+    release_each(upstream, "1.1", [GUARDED.replace("= eval(", call)])
+    kb.finding(fixed=[f"{HOME}/commit/{fix}", "1.0.1"])
+    rows = kb.run("applies", "--format=json", "--repo", f"widget={upstream.url}").json["applies"]
+    assert [row["state"] for row in rows] == ["fixed", state]
+
+
 def test_a_file_that_a_commit_added_is_deleted(holds, upstream):
     upstream.commit({"app.py": OLD})
     fix = upstream.commit({"limits.conf": numbered(5, "limit")})

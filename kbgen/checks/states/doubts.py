@@ -13,6 +13,7 @@ from kbgen.checks.states.stated_range import PlacedCommit
 from kbgen.evidence.unavailable import UnavailableError
 from kbgen.records.models import FrontMatter
 from kbgen.releases.answers import ReasonKind
+from kbgen.releases.commit_releases import lacks_an_edit
 from kbgen.releases.presence import descending_from
 from kbgen.releases.release_set import NO_RELEASES, ReleaseSet
 from kbgen.tracking.path_roles import ships_no_behaviour
@@ -52,6 +53,20 @@ def fix_is_partly_there(finding: PlacedFinding, _: Sequence[Sign]) -> Iterator[D
             lacking = had.presence.held - other.presence.held - other.presence.because(*_UNDONE)
             reason = f"it has one fix commit, {had.id[:7]}, but was not seen to have {other.id[:7]}"
             yield Doubt(lacking, reason, FIXED)
+
+
+def fix_reached_only_its_own_line(finding: PlacedFinding, _: Sequence[Sign]) -> Iterator[Doubt]:
+    """A fixed 1.4.1 speaks for 1.5.0, unless 1.5.0 is seen to lack an edit of the fix."""
+    stated, versions = finding.stated, finding.versions
+    for commit in stated.fix_commits:
+        suspects = stated.said_fixed - stated.holding_a_fix
+        for version in stated.covered:
+            if versions.named(version) & commit.presence.absent:
+                # The author says that this line was fixed in another way.
+                suspects -= versions.on_line(version)
+        lacking = lacks_an_edit(finding.index, commit.evidence, suspects)
+        reason = f"one of the edits of the fix, {commit.id[:7]}, was not seen to be made there"
+        yield Doubt(lacking, reason, FIXED_ON_SOMEONES_WORD)
 
 
 def fix_changes_no_code(finding: PlacedFinding, _: Sequence[Sign]) -> Iterator[Doubt]:
@@ -245,6 +260,7 @@ DOUBTS = (
     code_was_not_read,
     fix_was_undone,
     fix_is_partly_there,
+    fix_reached_only_its_own_line,
     fix_changes_no_code,
     version_lacks_the_fix,
     release_is_older_than_the_fix,
