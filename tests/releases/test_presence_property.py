@@ -208,7 +208,8 @@ def check_commands(kb, upstream, releases, answers):
         held = verdict(row["finding"], row["release"])
         if row["finding"].startswith("lines"):
             # Held lines may have new neighbours, and then apply on the word of `versions`.
-            assert row["state"] == "applies" if held else row["ground"] != "code", row
+            assert row["state"] == "applies" or not held, row
+            assert row["state"] != "applies" or held is not False, row
         else:
             assert (row["change"] == "has") == bool(held), row
             assert row["change"] != "lacks" or held is False, row
