@@ -23,6 +23,9 @@ from kbgen.tracking.path_roles import Role, role_of, ships_no_behaviour
 
 log = logging.getLogger(__name__)
 
+_MOST_NAMED = 4
+"""A reason stands in one line of a message, so it names no more edits than this."""
+
 
 def commit_reasons(index: SourceIndex, evidence: Evidence, among: ReleaseSet) -> list[ReasonFor]:
     """Why each release holds or lacks a commit of the history. The first reason for it decides.
@@ -190,6 +193,8 @@ def _undone_in_silence(
         for release in _lacking_the_edit(index, each, held):
             places[release].append(f"{each.file.path}:{each.edit.line}")
     for release, lacking in places.items():
+        if len(lacking) > _MOST_NAMED:
+            lacking = [*lacking[:_MOST_NAMED], f"{len(lacking) - _MOST_NAMED} more"]
         why = f"it arrived, but what it did at {series(lacking)} was not found whole there"
         yield ReleaseSet.of(release), Reason("maybe-reverted", why)
     if all(not each.file.old and role_of(each.file.path) == Role.CODE for each in edits.edits):
