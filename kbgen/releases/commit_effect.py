@@ -13,6 +13,7 @@ from kbgen.tracking.edits import Edit, EditState
 from kbgen.tracking.facts import Facts
 from kbgen.tracking.patch import FilePatch
 from kbgen.tracking.path_roles import role_of, suffix_of
+from kbgen.tracking.plain_code import PlainCode
 
 log = logging.getLogger(__name__)
 
@@ -57,9 +58,8 @@ class Effects:
         """What `other` does to `change`. Raises UnavailableError."""
         if not other.base:
             return "none"
-        return self._known.one(
-            change, f"{other.base} {other.tip}", lambda: self._find(change, other)
-        )
+        name = f"{other.base} {other.tip}"
+        return self._known.one(change, name, lambda: self._find(change, other))
 
     def _find(self, change: Span, other: Span) -> Effect:
         patch = self._content.patch(change)
@@ -186,41 +186,53 @@ def _on_moved_edit(
 
 
 def _on_edit(file: FilePatch, edit: Edit, change: Change) -> _EditEffect:
-    before, after = file.state(edit, change.old), file.state(edit, change.new)
+    gained = file.code(change.new).gained_since(file.code(change.old))
+    before = file.state(edit, change.old)
+    is_same_edit = before == "unmade" or not edit.removed
+    return _EditEffect(_step(file, edit, change, before), is_same_edit, len(gained), change.path)
+
+
+def _step(file: FilePatch, edit: Edit, change: Change, before: EditState) -> _Step:
+    after = file.state(edit, change.new)
     old, new = file.code(change.old), file.code(change.new)
-    gained, lost = new.gained_since(old), old.gained_since(new)
-
-    def effect(step: _Step) -> _EditEffect:
-        is_same_edit = before == "unmade" or not edit.removed
-        return _EditEffect(step, is_same_edit, len(gained), change.path)
-
     if after == "made":
         if before == "made":
-            return effect("kept")
-        return effect("made")
+            return "kept"
+        return "made"
     if after in _OLD_CODE:
         if before in _OLD_CODE or before == "doubtful":
-            return effect("skipped")
-        return effect("undone")
-    loses_the_new = edit.added_plain - edit.removed_plain <= lost
-    gains_the_old = edit.removed_plain - edit.added_plain <= gained
-    if loses_the_new and gains_the_old and edit.added_plain != edit.removed_plain:
-        may_have_moved = not edit.removed and after == "not-found"
-        if not may_have_moved:
-            return effect("undone")
+            return "skipped"
+        return "undone"
+    may_have_moved = not edit.removed and after == "not-found"
+    if _is_opposite(edit, old, new) and not may_have_moved:
+        return "undone"
     if before == "made":
-        return effect("erased")
-    place = edit.place_in(new)
-    old_place = edit.place_in(old)
+        return "erased"
+    old_place, place = edit.place_in(old), edit.place_in(new)
     if place and old_place and place.lines == old_place.lines:
         if edit.is_needed_in(place):
-            return effect("skipped")
-        return effect("absent")
-    has_its_lines = bool(gained & edit.added_plain and after != "not-found")
-    has_its_lines |= bool(edit.added_plain) and edit.added_plain <= gained
-    if change.new and (before in _OLD_CODE or place or has_its_lines or lost & edit.gone):
-        return effect("adapted")
-    return effect("absent")
+            return "skipped"
+        return "absent"
+    if change.new and (before in _OLD_CODE or place or _has_its_lines(edit, old, new, after)):
+        return "adapted"
+    return "absent"
+
+
+def _is_opposite(edit: Edit, old: PlainCode, new: PlainCode) -> bool:
+    """Whether a file loses all the lines that the edit adds, and gains all that it removes."""
+    only_added = edit.added_plain - edit.removed_plain
+    only_removed = edit.removed_plain - edit.added_plain
+    if not only_added and not only_removed:
+        return False
+    return only_added <= old.gained_since(new) and only_removed <= new.gained_since(old)
+
+
+def _has_its_lines(edit: Edit, old: PlainCode, new: PlainCode, after: EditState) -> bool:
+    """Whether a file gains or loses the same lines as by the edit, among other neighbours."""
+    if edit.gone & old.gained_since(new):
+        return True
+    gained = edit.added_plain & new.gained_since(old)
+    return bool(gained) and (gained == edit.added_plain or after != "not-found")
 
 
 def _weigh(effects: list[_EditEffect], fresh_lines: int) -> Effect:

@@ -24,5 +24,5 @@ def prepare(index: SourceIndex, commits: Iterable[str]) -> None:
 
 def picks_and_reverts(index: SourceIndex, commit: str) -> PicksAndReverts:
     """Call it inside `Run.each`, for a commit of the history. Raises UnavailableError."""
-    related = index.related.of(commit)
+    related = index.related.with_namesakes(commit)
     return PicksAndReverts(frozenset(related.carriers) - {commit}, frozenset(related.reverts))

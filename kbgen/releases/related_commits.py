@@ -6,6 +6,7 @@ Messages, patch ids, titles, dates and shared words only nominate a commit. Its 
 import logging
 from collections import defaultdict
 from collections.abc import Callable, Iterable
+from copy import deepcopy
 from dataclasses import dataclass, field
 from posixpath import basename
 
@@ -73,14 +74,14 @@ class RelatedFinder:
         """Those that a message or an equal patch points to, which are quick to find."""
         return self._find_announced(self._content.span(commit))
 
+    def with_namesakes(self, commit: str) -> RelatedCommits:
+        """Those, and the picks that have only its title or author date. No release is searched."""
+        return self._with_unannounced(self._content.span(commit), by_words=False)
+
     def on_every_branch(self, change: Span) -> RelatedCommits:
         """Those, and the commits on other branches that bring the change without saying so."""
         if change not in self._all:
-            known = self._find_announced(change)
-            related = RelatedCommits(
-                dict(known.carriers), known.reverts, set(known.maybe_carriers), known.maybe_reverts
-            )
-            self._add_unannounced(change, related)
+            related = self._with_unannounced(change, by_words=True)
             log.debug("related to %.10s: %s", change.tip, related)
             self._all[change] = related
         return self._all[change]
@@ -160,7 +161,8 @@ class RelatedFinder:
         for pick in self._confirm(change, tries - related.carriers.keys(), set(), related):
             related.carriers[pick] = self._describe(pick, change.tip, "its title and lines")
 
-    def _add_unannounced(self, change: Span, related: RelatedCommits) -> None:
+    def _with_unannounced(self, change: Span, by_words: bool) -> RelatedCommits:
+        related = deepcopy(self._find_announced(change))
         history = self._history
         is_later, is_earlier = history.at_or_after(change.tip), history.at_or_before(change.tip)
 
@@ -179,10 +181,14 @@ class RelatedFinder:
             if len(group) <= _COMMON:
                 namesakes.update(filter(is_on_another_branch, group))
         related.maybe_carriers.update(titled & dated)
-        worded = self._with_its_words(change, is_on_another_branch)
+        worded: set[str] = set()
+        if by_words:
+            worded = self._with_its_words(change, is_on_another_branch)
         for other, effect in self._effects_of(change, namesakes | worded).items():
-            signs = (other in titled) + (other in dated) + (other in worded)
-            if other in namesakes and (effect == "made" or (effect == "adapted" and signs > 1)):
+            # Many commits edit the same places, so one in other words needs two signs.
+            signs = [group for group in (titled, dated, worded) if other in group]
+            is_pick = effect == "made" or (effect == "adapted" and len(signs) > 1)
+            if other in namesakes and is_pick:
                 sign = "its author date and lines"
                 if other in titled:
                     sign = "its title and lines"
@@ -191,6 +197,7 @@ class RelatedFinder:
                 related.carriers[other] = f"made again by {other[:10]}, known by its lines"
             elif effect in _IS_A_PICK:
                 related.maybe_carriers.add(other)
+        return related
 
     def _with_its_words(self, change: Span, is_wanted: Callable[[str], bool]) -> set[str]:
         """The commits that edit one of the change's main files in the words of its edits."""

@@ -148,13 +148,13 @@ class Edit:
         if words_of(around) and _share(words_of(around), words_of(lines)) < _HALF:
             # The code around the edit has gone, perhaps to another file.
             return None
-        above = []
+        before = []
         for line in reversed(code.lines[max(start - _NEARBY_LINES, 0) : start + 1]):
             if _DEFINITION.match(line):
                 break
-            above.append(line)
+            before.append(line)
         neighbours = [code.lines[start], code.lines[stop]]
-        return Place(lines, old[old_top + 1 : old_bottom], neighbours, above)
+        return Place(lines, old[old_top + 1 : old_bottom], neighbours, before)
 
     def is_needed_in(self, place: Place) -> bool:
         """Whether a place has something like the code that the edit replaces or guards."""

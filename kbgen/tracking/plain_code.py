@@ -22,8 +22,8 @@ _LAYOUT = b" \t\r\"'`,;()"
 _WORD = re.compile(rb"[A-Za-z_\x80-\xff][\w\x80-\xff]*|\d+(?:\.\d+)*")
 _COMMENT = re.compile(rb"^[ \t]*(?:(?:#|\*|--)(?:[ \t].*)?|//.*|/\*.*(?<!;)|\*/)$", re.M)
 _NOTE_AFTER_CODE = {
-    True: re.compile(rb" # [^\"'\n]*$", re.M),
-    False: re.compile(rb" (?://| #) [^\"'`\n]*$", re.M),
+    True: re.compile(rb" # [^\"'\n]{0,200}$", re.M),
+    False: re.compile(rb" (?://| #) [^\"'`\n]{0,200}$", re.M),
 }
 """For Python, where `//` divides, and for others. With a quote, it may be part of a string."""
 _DOCSTRING = re.compile(rb'(\A|:[ \t]*\n)(\s*[ru]?""".*?""")', re.S)

@@ -292,4 +292,7 @@ def test_picks_and_reverts_are_confirmed_by_their_edits(ask, upstream):
     upstream.commit({"NOTES": "Soon\n"}, "Backport #5")
     pick = upstream.pick(fix)
     upstream.tag("v1.0.1")
-    assert ask(lambda index: picks_and_reverts(index, fix)) == ({pick}, {revert})
+    upstream.switch("older", start)
+    namesake = upstream.commit({"app.py": GUARDED, "other.py": "x = 1\n"}, "Check the path (#6)")
+    upstream.tag("v0.9.1")
+    assert ask(lambda index: picks_and_reverts(index, fix)) == ({pick, namesake}, {revert})
