@@ -12,7 +12,7 @@ from kbgen.lockfiles.parsing import json_in, matches_by_line, shaped, unreadable
 from kbgen.records.purl import Package
 
 # The file is JSON, but for a comma after the last item of each list.
-_STRING_OR_LAST_COMMA = re.compile(r'("(?:[^"\\\n]|\\.)*+")|,(?=\s*+[\]}])')
+_STRING_OR_LAST_COMMA = re.compile(r'("(?:[^"\\\n]|\\.)*+"?)|,(?=\s*+[\]}])')
 
 
 class _BunLock(TypedDict):

@@ -1,6 +1,7 @@
 """`Cargo.lock`, in versions 1 to 4, and `Cargo.toml`."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NotRequired
 
@@ -119,11 +120,19 @@ def _shared_dependencies(file: Path) -> _Group:
     for folder in file.resolve().parents:
         root = folder / "Cargo.toml"
         if root.is_file():
-            data = toml_in(read_text(root), root)
-            if "workspace" in data:
-                table = shaped(_CargoManifest, data, root, "a Cargo manifest")
-                return table["workspace"].get("dependencies", {})
+            shared = _workspace_table(read_text(root), root)
+            if shared is not None:
+                return shared
     return {}
+
+
+# Each member of a workspace asks for its own manifest, and then for the same one above it.
+@lru_cache(8)
+def _workspace_table(text: str, file: Path) -> _Group | None:
+    table = shaped(_CargoManifest, toml_in(text, file), file, "a Cargo manifest")
+    if "workspace" not in table:
+        return None
+    return table["workspace"].get("dependencies", {})
 
 
 def _request(name: str, wanted: _Wanted, file: Path, line: int) -> Request:

@@ -46,6 +46,8 @@ class Format:
     """Where other files have such names too, tells from a file's start whether it is this kind."""
     locks: str = ""
     """The names of the manifests whose own lock file it can be."""
+    speaks_for_included: bool = False
+    """Whether the files that it includes need not be read again on their own."""
 
 
 def is_named_for_dependencies(file: Path) -> bool:
@@ -77,6 +79,10 @@ def _is_setup_config(start: str, file: Path) -> bool:
     return setuptools_files.has_requirements(start)
 
 
+def _imports_from_npm(start: str, file: Path) -> bool:
+    return '"npm:' in start
+
+
 def _is_conda_environment(start: str, file: Path) -> bool:
     return re.search(r"(?m)^(?:dependencies|package):", start) is not None
 
@@ -101,7 +107,7 @@ FORMATS = (
     Format("bun.lock", "npm", bun.read, locks="package.json"),
     Format("cargo.lock", "cargo", cargo.read, locks="cargo.toml"),
     Format("go.mod", "golang", go_mod.read),
-    Format("go.work", "golang", go_mod.read_workspace),
+    Format("go.work", "golang", go_mod.read_workspace, speaks_for_included=True),
     REQUIREMENTS,
     SBOM,
     # Manifests.
@@ -121,6 +127,7 @@ FORMATS = (
         _is_conda_environment,
     ),
     Format("bun.lockb deno.lock shrinkwrap.yaml", "npm"),
+    Format("deno.json deno.jsonc", "npm", None, _imports_from_npm),
     Format("gopkg.lock glide.lock godeps.json", "golang"),
     Format("*.spdx *.spdx.yml *.spdx.yaml *.spdx.rdf *.cdx.xml bom.xml", ANY),
     Format(_SBOM_WORDS.format("xml"), ANY, None, _is_sbom),
@@ -134,8 +141,9 @@ FORMATS = (
     # Files with no fixed name.
     Format(_SBOM_WORDS.format("json"), ANY, sbom.read, _is_sbom),
     Format(
-        "*.txt *.pip *.lock *.list *.reqs *.pins *.freeze *.frozen *.requirements "
-        "requirements *[-_]requirements requirements[-_]* constraints reqs deps pins",
+        "*.txt *.pip *.lock *.list *.req *.reqs *.deps *.pins *.freeze *.frozen "
+        "*.requirements requirements *[-_]requirements requirements[-_]* "
+        "constraints reqs deps pins",
         "pypi",
         requirements.read,
         _is_requirements,

@@ -21,7 +21,7 @@ from kbgen.records.purl import Package
 from kbgen.records.version_order import order_key
 
 _LISTS_EVERY_MODULE = (1, 17)
-_TOKEN = re.compile(r'//.*|"(?:[^"\\]|\\.)*"|`[^`]*`|=>|[()]|(?:(?!//|=>)[^\s()"`])+')
+_TOKEN = re.compile(r'//.*|"(?:[^"\\]|\\.)*+"?|`[^`]*`|=>|[()]|(?:(?!//|=>)[^\s()"`])+')
 _VERSION = re.compile(r"v\d+\.\d+\.\d+(?:-[\w.-]+)?(?:\+[\w.-]+)?")
 _SUM = re.compile(r"(?m)^(\S+) (v[^\s/]+) h1:")
 _OF_NO_CONCERN = ("toolchain", "godebug", "retract", "tool", "ignore")
@@ -63,7 +63,7 @@ def read(text: str, file: Path) -> LockFile:
     workspace = _workspace_of(file)
     if not workspace:
         return _locked(module, [module.replacements], set())
-    lock = _locked_in(workspace, module, _members(workspace))
+    (lock,) = _locked_in(workspace, [module], _members(workspace))
     lock.included = [*lock.included, workspace.file]
     return lock
 
@@ -76,8 +76,7 @@ def read_workspace(text: str, file: Path) -> LockFile:
     members = _members(workspace)
     dependencies: list[Dependency] = []
     included: list[Path] = []
-    for member in members:
-        lock = _locked_in(workspace, member, members)
+    for member, lock in zip(members, _locked_in(workspace, members, members), strict=True):
         dependencies += lock.dependencies
         included += [member.file, *lock.included]
     return LockFile(dependencies, included=included)
@@ -96,9 +95,8 @@ def _workspace_of(file: Path) -> _GoFile | None:
         if (folder / "go.work").is_file():
             work = Path(os.path.normpath(file.parent / ("../" * steps_up) / "go.work"))
             workspace = _parse(read_text(work), work)
-            if any((folder / used).resolve() == own_folder for used in workspace.used):
-                return workspace
-            return None
+            used = [Path(os.path.realpath(folder / each)) for each in workspace.used]
+            return workspace if own_folder in used else None
     return None
 
 
@@ -110,13 +108,16 @@ def _members(workspace: _GoFile) -> list[_GoFile]:
     return members
 
 
-def _locked_in(workspace: _GoFile, module: _GoFile, members: list[_GoFile]) -> LockFile:
+def _locked_in(
+    workspace: _GoFile, modules: list[_GoFile], members: list[_GoFile]
+) -> Iterator[LockFile]:
     """The workspace's replacements beat those of its modules, and each module's count for all."""
     of_members: _Replacements = {}
     for member in members:
         of_members |= member.replacements
-    layers = [workspace.replacements, module.replacements, of_members]
-    return _locked(module, layers, {member.own_path for member in members})
+    local = {member.own_path for member in members}
+    for module in modules:
+        yield _locked(module, [workspace.replacements, module.replacements, of_members], local)
 
 
 def _locked(module: _GoFile, layers: list[_Replacements], local: set[str | None]) -> LockFile:

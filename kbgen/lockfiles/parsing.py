@@ -48,6 +48,8 @@ def read_bytes(file: Path) -> bytes:
             return read_stream(stream, file, status.st_size)
     except OSError as error:
         raise UnreadableFileError(file, None, error.strerror or "it can't be read") from None
+    except ValueError:
+        raise UnreadableFileError(file, None, "no file can have this name") from None
 
 
 def read_stream(stream: BinaryIO, file: Path, size: int | None = None) -> bytes:
@@ -70,7 +72,10 @@ def decoded(content: bytes, file: Path) -> str:
     """With LF line ends and no BOM."""
     # In Windows PowerShell, `pip freeze > requirements.txt` writes UTF-16.
     encoding: str = json.detect_encoding(content)
-    if encoding == "utf-8" and (declared := _DECLARED_ENCODING.match(content)):
+    if b"\0" in content and encoding.startswith("utf-8"):
+        raise unreadable(file, None, "this is not a text file")
+    declared = _DECLARED_ENCODING.match(content)
+    if declared and not content.isascii():
         encoding = declared[1].decode()
     try:
         return io.TextIOWrapper(io.BytesIO(content), encoding).read()

@@ -35,7 +35,7 @@ class Project:
         self._locks: list[ReadLock] = []
         self._manifests: list[ReadManifest] = []
         self._walked: list[Path] = []
-        self._empty: list[Path] = []
+        self._empty: set[Path] = set()
         self._locked_ecosystems: set[str] = set()
 
     @property
@@ -64,17 +64,20 @@ class Project:
 
     def finish(self) -> None:
         """Hold each manifest against its own lock files."""
-        if self._empty and len(self._empty) == len(self._files) and not self.dependencies:
-            raise _empty_error(str(self._empty[0]))
-        index = own_locks.LockIndex(self._locks, self._manifests, self._beyond_the_walk)
+        # An empty file is what a failed export leaves, so it locks nothing.
+        locks = [lock for lock in self._locks if lock.file not in self._empty]
+        has_requests = any(manifest.content.requests for manifest in self._manifests)
+        if self._empty and not (locks or has_requests or self.dependencies):
+            raise _empty_error(str(min(self._empty)))
+        index = own_locks.LockIndex(locks, self._manifests, self._beyond_the_walk)
         matched = [(manifest, index.locks_of(manifest)) for manifest in self._manifests]
         for lock in index.borrowed:
             self._keep(lock.file, lock.form, lock.content)
         local = {manifest.content.own_package for manifest in self._manifests}
-        for manifest, locks in matched:
-            overridden = index.overridden_for(manifest, locks)
-            self.dependencies += own_locks.unsettled(manifest, locks, local, overridden)
-            if not locks:
+        for manifest, own in matched:
+            overridden = index.overridden_for(manifest, own)
+            self.dependencies += own_locks.unsettled(manifest, own, local, overridden)
+            if not own:
                 is_alone = manifest.form.ecosystem not in self._locked_ecosystems
                 self.dependencies += own_locks.indirect_dependencies(manifest, is_alone)
 
@@ -86,7 +89,7 @@ class Project:
         self._tried.add(_identity(file))
         self._keep(file, form, _parsed(text, file, form))
         if not text.strip():
-            self._empty.append(file)
+            self._empty.add(file)
 
     def _add_folder(self, folder: Path) -> None:
         found = walk(folder, self.settings)
@@ -122,12 +125,14 @@ class Project:
                 self._note_unread(file, form.ecosystem, 1, error.message)
             return error
         if not text.strip():
-            self._empty.append(file)
+            self._empty.add(file)
         return None
 
     def _keep(self, file: Path, form: Format, content: LockFile | Manifest) -> None:
         for each in (file, *content.included):
             self._files.setdefault(_identity(each), each)
+        if form.speaks_for_included:
+            self._tried.update(map(_identity, content.included))
         if isinstance(content, Manifest):
             self._manifests.append(ReadManifest(file, form, content))
             return

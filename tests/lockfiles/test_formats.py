@@ -560,8 +560,8 @@ def test_included_files_are_read_once_and_constraints_pin(listed, tmp_path):
         ("other.json", '{"name": "app"}', "not a CycloneDX bill of materials"),
         ("other.json", '{"spdxVersion": "2"}', "not an SPDX bill of materials"),
         ("notes.md", "Read me first.", "notes.md: this is not a dependency file that kbgen reads"),
-        ("requirements.txt", "# coding: no-such\na==1", "declares the encoding `no-such`"),
-        ("requirements.txt", "# coding: hex\na==1", "declares the encoding `hex`"),
+        ("requirements.txt", "# coding: no-such\n# é", "declares the encoding `no-such`"),
+        ("requirements.txt", "# coding: hex\n# é", "declares the encoding `hex`"),
         (
             "go.mod",
             "module m\n<<<<<<< ours\n",

@@ -202,6 +202,12 @@ def test_an_ecosystem_with_nothing_locked_does_not_pass(site, audit):
     assert audit(files).code == 0
 
 
+def test_a_failed_export_locks_nothing(audit):
+    assert audit({"requirements.txt": "", "package.json": {}}).code == 2
+    assert audit({"pyproject.toml": pyproject("other")}).code == 3
+    assert audit(OTHER).code == 0
+
+
 def test_a_member_is_audited_with_its_workspaces_lock_file(audit, project, monkeypatch):
     files = {"a/package.json": wants("^1"), "b/package.json": wants("^1")}
     files["package-lock.json"] = npm_lock("a", widget="1.0.0")
@@ -222,6 +228,7 @@ def test_a_member_is_audited_with_its_workspaces_lock_file(audit, project, monke
         ("environment.yml", "dependencies:\n- widget", True),
         ("app.cdx.xml", "<bom/>", True),
         ("a/package.json", "{", False),
+        ("deno.json", '{"imports": {"w": "npm:widget@1"}}', False),
         ("deno.lock", "{}", False),
         ("Gemfile.lock", "", False),
     ],
