@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
+from kbgen.cache import Cache, Namespace
 from kbgen.evidence.git.own_history import CommittedFile, OwnHistory, own_history
 from kbgen.evidence.git.store import TooLargeError
 from kbgen.evidence.git.worktree import is_blob
@@ -26,16 +27,17 @@ from kbgen.results import Report
 log = logging.getLogger(__name__)
 
 _SAVED_PROBE = re.compile(r"([^/]+)\.probes/")
+_TIMES = Namespace("news", NewsTimes)
 _SECOND = dt.timedelta(seconds=1)
 
 
-def with_news_times(report: Report) -> Report:
+def with_news_times(report: Report, cache: Cache) -> Report:
     """Where there is no history, the records' own dates serve, and `no_history` says why."""
     records = [result.record for result in report.results]
     no_history = None
     try:
         with own_history(report.base.root, (FINDINGS, CONFIG_NAME)) as history:
-            past = _Past(history, report)
+            past = _Past(history, report, cache)
             times = [past.news_times(record) for record in records]
     except UnavailableError as fault:
         no_history = fault.reason
@@ -74,7 +76,8 @@ def _time(seconds: float) -> dt.datetime:
 class _Past:
     """The versions of each record. They are found by its id, so it may move between folders."""
 
-    def __init__(self, history: OwnHistory, report: Report) -> None:
+    def __init__(self, history: OwnHistory, report: Report, cache: Cache) -> None:
+        self._cache = cache
         self._store = history.store
         self._base = report.base
         self._now = report.checked_at
@@ -108,14 +111,22 @@ class _Past:
         today = RecordVersion(self._last_edit(record.path, committed), record.meta)
         edited = max(today.time, self._settings_edited, self._probe_saved.get(key, today.time))
 
-        # Parsing is slow, and of most records only the first published version matters.
         earlier = [version for version in committed if _time(version.time) < today.time]
-        versions = []
-        for version in self._published(earlier):
-            versions.append(version)
-            if not news_times.needs_every_version(record.meta):
-                break
-        return news_times.recorded_times([*versions, today], edited)
+        if not earlier:
+            return news_times.recorded_times([today], edited)
+
+        def from_versions() -> NewsTimes:
+            versions = []
+            for version in self._published(earlier):
+                versions.append(version)
+                # Parsing is slow, and of most records only the first published version matters.
+                if not news_times.needs_every_version(record.meta):
+                    break
+            return news_times.recorded_times([*versions, today], edited)
+
+        # The status is in the key since a record stands for as long as its successor is a draft.
+        state = (record.digest, record.meta.status, today.time, earlier)
+        return self._cache.get(_TIMES, state, from_versions)._replace(edited=edited)
 
     def _last_edit(self, path: Path, committed: list[CommittedFile]) -> dt.datetime:
         """The time of the file's last commit or, if it has been edited since, of that edit."""

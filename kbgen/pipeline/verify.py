@@ -49,7 +49,7 @@ def verify(
     def work(run: Run) -> Report:
         report, receipts, _ = check_records(validated, run, states)
         if compare:
-            report = with_news_times(_with_drift(run, report, receipts))
+            report = with_news_times(_with_drift(run, report, receipts), run.cache)
         return replace(report, outages=_outages(run))
 
     return with_sources(base, options or Options(), work, states)

@@ -6,6 +6,7 @@ release before June" say something else, and are left alone.
 
 import logging
 import re
+from bisect import bisect_left
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
@@ -102,7 +103,7 @@ def contradicted_denials(
     window = digest.meta.window
     if not window:
         return
-    for denial in denials(digest, reader):
+    for denial in dict.fromkeys(denials(digest, reader)):
         if not (index := sources.get(denial.source)):
             continue
         # A nightly build is not what a writer means by a release.
@@ -178,7 +179,9 @@ def _subjects(
     """The sources that are said to have released nothing."""
 
     def named_in(start: int, end: int) -> list[str]:
-        return [mention.source for mention in mentions if start <= mention.start < end]
+        first = bisect_left(mentions, start, key=lambda mention: mention.start)
+        last = bisect_left(mentions, end, key=lambda mention: mention.start)
+        return [mention.source for mention in mentions[first:last]]
 
     if inside := named_in(*denial.span()):
         return inside

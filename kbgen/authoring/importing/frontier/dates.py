@@ -13,7 +13,7 @@ LEADING_DATE = re.compile(r"(\d{4}-\d\d-\d\d)(?:[-_]|$)")
 
 
 def take_date(original: Original) -> None:
-    remarks = []
+    remarks: list[str] = []
 
     def settle(day: datetime.date, whence: str) -> None:
         original.fields["date"] = day

@@ -44,9 +44,13 @@ class References:
         self._lookups = lookups
         self._find = find
         self._lost: dict[tuple[str, str], list[str]] = {}
+        self._unlinked_targets: list[str] = []
 
     def carry_over(self, overview: Converted) -> None:
         overview.body = _MARKUP.sub(lambda found: self._rewrite(found, overview), overview.body)
+        if self._unlinked_targets:
+            overview.extra.setdefault("unlinked", list(dict.fromkeys(self._unlinked_targets)))
+            self._unlinked_targets = []
         related = []
         for name in dict.fromkeys(self._listed_findings(overview.extra)):
             if found := self._find(name):
@@ -129,9 +133,7 @@ class References:
 
     def _unlinked(self, words: str, target: str, overview: Converted) -> str:
         self._lose(_NO_PAGE, overview)
-        addresses = listed(overview.extra.get("unlinked"))
-        if target not in addresses:
-            overview.extra["unlinked"] = [*addresses, target]
+        self._unlinked_targets.append(target)
         return words
 
 
