@@ -33,7 +33,7 @@ def copy_to_cite(root: Path, url: str, quote: str) -> tuple[WebPage, Edit | None
         hint = "restore it from version control, or delete it"
         raise KbgenError(f"the saved copy {bad[0].file} {bad[0].why}", hint)
     for copy in intact:
-        if copy.text == page.text:
+        if copy.text.split() == page.text.split():
             return copy, None
     return page, _new_copy(root, page)
 

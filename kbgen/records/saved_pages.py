@@ -8,7 +8,8 @@
 
     The page's text.
 
-The hash is of everything below its own line, so it covers the address and the time too.
+The hash is of everything below its own line, so it covers the address and the time too. It
+leaves out white space at the ends of lines and of the file, which editors and commit hooks remove.
 """
 
 import datetime as dt
@@ -56,14 +57,16 @@ class WebPage:
     @property
     def file(self) -> str:
         """Where its copy belongs in a base."""
-        return f"{folder_of(self.url)}/{self.time:%Y-%m-%d}-{_hash(self.text)[:8]}{_SUFFIX}"
+        return (
+            f"{folder_of(self.url)}/{self.time:%Y-%m-%d}-{_hash(_trimmed(self.text))[:8]}{_SUFFIX}"
+        )
 
     def as_copy(self) -> str:
         lines = [f"url: {self.url}", f"saved: {self.time.strftime(_TIME_FORMAT)}"]
         lines += [f"redirect: {address}" for address in self.redirects]
         lines += [f"type: {self.type}", "", self.text]
         covered = "\n".join(lines)
-        return f"sha256: {_hash(covered)}\n{covered}"
+        return f"sha256: {_hash(_trimmed(covered))}\n{covered}"
 
 
 class BadCopy(NamedTuple):
@@ -138,7 +141,7 @@ def _read_copy(root: Path, file: str, address: str) -> WebPage | BadCopy:
     except OSError as error:
         return BadCopy(file, f"can't be read: {error.strerror}", is_altered=False)
 
-    first_line, _, covered = content.partition("\n")
+    first_line, _, covered = _trimmed(content).partition("\n")
     if first_line != f"sha256: {_hash(covered)}":
         return BadCopy(file, "no longer matches its hash")
     page = _parse(covered)
@@ -160,6 +163,11 @@ def _parse(covered: str) -> WebPage | None:
     page_type = next(name for name in get_args(PageType) if name == head["type"])
     redirects = tuple(re.findall("redirect: (.+)", head["redirects"]))
     return WebPage(head["url"], time, page_type, covered[head.end() :], redirects)
+
+
+def _trimmed(text: str) -> str:
+    lines = [line.rstrip(" \t") for line in text.split("\n")]
+    return "\n".join(lines).rstrip("\n") + "\n"
 
 
 def _hash(text: str) -> str:

@@ -64,8 +64,9 @@ def test_an_edited_copy_fails_though_the_record_passed_before(kb, saved, old, ne
     assert checked(kb).statuses() == ["listed"]
 
 
-def test_a_copy_that_windows_checked_out_is_the_same(kb, saved):
-    saved.copy.write_bytes(b"\xef\xbb\xbf" + saved.copy.read_bytes().replace(b"\n", b"\r\n"))
+@pytest.mark.parametrize(("start", "line_end"), [(b"\xef\xbb\xbf", b"\r\n"), (b"", b" \n")])
+def test_a_copy_that_a_checkout_or_an_editor_respaced_is_the_same(kb, saved, start, line_end):
+    saved.copy.write_bytes(start + saved.copy.read_bytes().replace(b"\n", line_end).rstrip())
     assert checked(kb).statuses() == ["verified"]
 
 
@@ -83,6 +84,19 @@ def test_a_saved_quote_lifts_the_warning_about_web_pages(kb, saved):
     assert kb.run("validate", "--format=json").rules == []
     saved.copy.unlink()
     assert kb.run("validate", "--format=json").rules == ["no-pinned-receipt"]
+
+
+def test_a_name_that_only_the_saved_page_has_is_not_doubted(kb, web, upstream):
+    kb.configure()
+    commit = upstream.commit({"app.py": "def work():\n    pass\n"})
+    code = {"url": upstream.link(commit, "app.py", 1), "quote": "def work"}
+    page = {"url": web.put("/docs", html("<p>Set cloud_retry_limit to 3.</p>")), "quote": "to 3"}
+    body = "The hosted service obeys `cloud_retry_limit`.\n"
+    kb.finding(code, body=body)
+    assert kb.verify(upstream).rules == ["name-missing"]
+    kb.finding(code, page, body=body)
+    kb.run("pin", "--pages", "--allow-private")
+    assert kb.verify(upstream).rules == []
 
 
 def test_an_edited_copy_is_noticed_by_serve(kb, saved):
@@ -118,7 +132,7 @@ def test_the_site_shows_the_passage_and_never_the_copy(kb, saved):
     assert passage.text == "A tool’s limit is 30 seconds <b> at most."
     assert passage.mark.text == "tool’s limit is 30"
     assert page.find("a", href=f"{saved.url}#:~:text=tool%E2%80%99s%20limit%20is%2030")
-    for words in ("Saved on 1 June 2026", "the author’s word", "found in a saved page"):
+    for words in ("saved on 1 June 2026", "the author’s word", "found in a saved page"):
         assert words in page.text
     assert not any(b"zebra" in file.read_bytes() for file in site.rglob("*") if file.is_file())
     (finding,) = json.loads((site / "findings.json").read_text())["findings"]

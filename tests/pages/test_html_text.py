@@ -17,9 +17,10 @@ from kbgen.site.views.page_passage import with_text_fragment
         ("<details><summary>a</summary>b</details><div role=tabpanel hidden>c", "a\n\nb\n\nc"),
         ("<head><title>a</title><body>b", "b"),
         ("time&shy;out&nbsp;&lt;30&gt;", "timeout <30>"),
+        ("<h2>a<a href='#a'> ¶</a></h2><a href='/b'>¶</a><a href='#c'>c</a>", "a\n\n¶c"),
         ("<div>" * 5000 + "deep", "deep"),
     ],
-    ids=range(11),
+    ids=range(12),
 )
 def test_visible_text(markup, text):
     assert HtmlPage(markup.encode(), None).text == text

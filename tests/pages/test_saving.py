@@ -50,6 +50,8 @@ def test_markdown_and_plain_text_are_kept_as_they_are(kb, web, type):
     url = web.put("/limits.md", text, type)
     assert kb.run("cite", url, "--quote", "gets 30 seconds").code == 0
     assert copies(kb)[0].read_text().endswith(f"type: markdown\n\n{text}")
+    kb.finding({"url": url, "quote": "gets 30 seconds"})
+    assert kb.run("verify", "--format=json").statuses() == ["verified"]
 
 
 SCRIPT = "<script src='/app.js'></script>"

@@ -14,6 +14,9 @@ from kbgen.records.permalinks import SHORT_ID, Link, parse_link
 from kbgen.records.record import cited
 from kbgen.records.version_names import version_key
 
+# Fewer hex digits, such as `cafe` or `2024`, may well be a branch's name.
+_SHORTEST_ID = 7
+
 
 def add_receipt(edit: RecordEdit, receipt: dict[str, Any], tags: Collection[str]) -> str:
     """Append `receipt`; if the record lists those lines, give that entry what it lacks.
@@ -21,32 +24,40 @@ def add_receipt(edit: RecordEdit, receipt: dict[str, Any], tags: Collection[str]
     An entry may name their commit by a short id or by one of its `tags`, and is then pinned.
     Returns the entry's id, which is chosen here if neither has one.
     """
-    record = edit.record
     new = parse_link(receipt["url"], edit.repos)
     details = {name: value for name, value in receipt.items() if name != "url"}
-    for index, citation in enumerate(record.citations):
-        has = citation.receipt.model_dump(exclude_unset=True, exclude_none=True)
-        agrees = all(has.get(name, value) == value for name, value in details.items())
-        if citation.in_body or not agrees or not _same_place(citation.link, new, tags):
+    for index, citation in enumerate(edit.record.citations):
+        if citation.in_body or not _same_place(citation.link, new, tags):
             continue
-        at = record.lines.item("receipts", index)
-        if citation.link.ref != new.ref:
-            address = (*at, "url") if (*at, "url") in record.lines.known else at
-            edit.change(yaml_edit.replace, {address: new.url})
-        quote = has.get("quote") or details.get("quote")
-        name = citation.receipt.id or receipt_id(record, new, quote, details.get("id"))
-        for field, value in (details | {"id": name}).items():
-            if field not in has:
-                edit.change(yaml_edit.add, (*at, field), value, "url")
-        return name
-    name = receipt_id(record, new, details.get("quote"), details.get("id"))
+        existing = citation.receipt.model_dump(exclude_unset=True, exclude_none=True)
+        if all(existing.get(name, value) == value for name, value in details.items()):
+            return _complete_receipt(edit, index, new, details)
+    name = receipt_id(edit.record, new, details.get("quote"), details.get("id"))
     edit.change(yaml_edit.append, ("receipts",), receipt | {"id": name})
     return name
 
 
+def _complete_receipt(edit: RecordEdit, index: int, new: Link, details: dict[str, Any]) -> str:
+    record = edit.record
+    old = record.citations[index]
+    entry = record.lines.item("receipts", index)
+    if old.link.ref != new.ref:
+        is_mapping = (*entry, "url") in record.lines.known
+        address = (*entry, "url") if is_mapping else entry
+        edit.change(yaml_edit.replace, {address: new.url})
+    quote = old.receipt.quote or details.get("quote")
+    name = old.receipt.id or receipt_id(record, new, quote, details.get("id"))
+    existing = old.receipt.model_dump(exclude_unset=True, exclude_none=True)
+    for field, value in (details | {"id": name}).items():
+        if field not in existing:
+            edit.change(yaml_edit.add, (*entry, field), value, "url")
+    return name
+
+
 def _same_place(old: Link, new: Link, tags: Collection[str] = ()) -> bool:
-    is_short = SHORT_ID.fullmatch(old.ref) and len(old.ref) >= 7 and new.ref.startswith(old.ref)
-    if new.commit and (is_short or old.ref in tags):
+    is_an_id = SHORT_ID.fullmatch(old.ref) and len(old.ref) >= _SHORTEST_ID
+    is_abbreviation = is_an_id and new.ref.startswith(old.ref)
+    if new.commit and (is_abbreviation or old.ref in tags):
         old = replace(old, ref=new.ref)
     return cited(old) == cited(new)
 
@@ -76,21 +87,22 @@ def add_fix(edit: RecordEdit, fix: dict[str, str]) -> None:
     record = edit.record
     link = parse_link(fix["url"], edit.repos) if "url" in fix else None
     version = version_key(fix["version"]) if "version" in fix else None
-    halves = []
+    incomplete = []
     for index, (old, citation) in enumerate(zip(record.meta.fixed, record.fixes, strict=True)):
         has_link = bool(link and citation and _same_place(citation.link, link))
         has_version = bool(old.version and version_key(old.version) == version)
         if (has_link or not link) and (has_version or not version):
             return
-        if has_link and not old.version:
-            halves.append((index, "version", "url"))
-        elif has_version and not old.url:
-            halves.append((index, "url", "version"))
-    if halves:
-        index, lacked, had = halves[0]
-        edit.change(yaml_edit.add, (*record.lines.item("fixed", index), lacked), fix[lacked], had)
-    else:
+        if (has_link and not old.version) or (has_version and not old.url):
+            incomplete.append(index)
+    if not incomplete:
         edit.change(yaml_edit.append, ("fixed",), plain(fix))
+        return
+    entry = record.lines.item("fixed", incomplete[0])
+    if record.meta.fixed[incomplete[0]].url:
+        edit.change(yaml_edit.add, (*entry, "version"), fix["version"], "url")
+    else:
+        edit.change(yaml_edit.add, (*entry, "url"), fix["url"], "version")
 
 
 def set_introduced(edit: RecordEdit, value: str) -> None:

@@ -5,6 +5,7 @@ import json
 import sys
 from collections.abc import Callable
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -21,9 +22,10 @@ from kbgen.authoring.yaml_writer import block
 from kbgen.cli import arguments
 from kbgen.cli.arguments import add_dry_run
 from kbgen.cli.editing import say_waiting
-from kbgen.cli.printing import say
+from kbgen.cli.printing import say, warn
 from kbgen.errors import KbgenError
 from kbgen.records.base import Base, find_root
+from kbgen.records.record import Record
 from kbgen.report.cite_output import CitedField, CiteReport
 from kbgen.report.terminal import one_line
 
@@ -45,7 +47,7 @@ class _Entry(NamedTuple):
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "target",
-        metavar="PATH[:FIRST[-LAST]]|URL",
+        metavar="PATH[:FIRST[-LAST]]|PATH::NAME|URL",
         nargs="?",
         help="a file in your checkout, a path in the source, a link copied from a forge, a commit, "
         "a release, a pull request as '#NUMBER', or a web page, which --quote saves a copy of",
@@ -104,6 +106,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_dry_run(parser)
     parser.epilog = (
         "examples:\n  kbgen cite ../widget/jobs.py:10-20 --into retries\n"
+        "  kbgen cite jobs.py::Worker.run --at 1.2.0\n"
         "  kbgen cite https://github.com/OWNER/widget/blob/main/jobs.py#L10-L20\n"
         '  kbgen cite --source widget --at v1.2.0 --quote "while True"\n'
         "  kbgen cite --search max_retries --path src --at 1.2.0 --into retries\n"
@@ -113,29 +116,37 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     field = _field_of(args)
-    if args.into:
-        # From a checkout, the path of a record is enough to tell its base.
-        by_path = args.into.is_file() and not args.directory
-        root = find_root(args.into.parent) if by_path else arguments.root_of(args)
-        base, record = record_named(root, args.into, field)
-    else:
-        base, record = _base_if_any(args), None
+    base, record = _base_and_record(args, field)
     require_settings(base)
     with arguments.upstream_options(args) as options, refusing():
         citer = Citer(base, CiteDefaults(args.at, args.source, record), options)
-        value, add = _entry(citer, field, args)
+        value, add = _ENTRIES[field](citer, args)
     if not args.dry_run:
         apply_all(citer.new_files)
-    edit = None
 
     def add_with_id(record_edit: RecordEdit) -> None:
         if name := add(record_edit):
             value["id"] = name
 
+    edit = None
     if record:
         edit = edit_record(base.root, record.path, field, add_with_id, args.dry_run, say_waiting)
-    (_print_json if args.format == "json" else _print_text)(citer, field, value, edit, args.dry_run)
+    if args.format == "json":
+        _print_json(citer, field, value, edit, args.dry_run)
+    else:
+        _print_text(citer, field, value, edit, args.dry_run)
     return 0
+
+
+def _base_and_record(args: argparse.Namespace, field: CitedField) -> tuple[Base, Record | None]:
+    if not args.into:
+        return _base_if_any(args), None
+    if args.into.is_file() and not args.directory:
+        # From a checkout, the path of a record is enough to tell its base.
+        root = find_root(args.into.parent)
+    else:
+        root = arguments.root_of(args)
+    return record_named(root, args.into, field)
 
 
 def _field_of(args: argparse.Namespace) -> CitedField:
@@ -146,52 +157,79 @@ def _field_of(args: argparse.Namespace) -> CitedField:
         field = "introduced"
     elif args.search is not None:
         field = "searches"
-    for flag in dict.fromkeys(flag for flags in _FLAGS.values() for flag in flags):
+    for flag in chain.from_iterable(_FLAGS.values()):
         if getattr(args, flag) not in (None, False) and flag not in _FLAGS[field]:
             message = f"--{flag.replace('_', '-')} says nothing about an entry of `{field}`"
             raise KbgenError(message, "see `kbgen cite --help`")
     return field
 
 
-def _entry(citer: Citer, field: str, args: argparse.Namespace) -> _Entry:
-    if field == "fixed":
-        names = [name.strip() for name in (args.target, *args.fixed) if name] or [""]
-        fix = cite_fix(citer, [*names, *filter(None, [args.version])])
-        return _Entry(record_fields.plain(fix), partial(record_fields.add_fix, fix=fix))
-    if field == "introduced":
-        if args.target and args.introduced:
-            raise KbgenError("`introduced` is one version or one change, and this names two")
-        start = cite_start(citer, (args.target or args.introduced).strip())
-        if citer.scope.record and (old := citer.scope.record.meta.introduced) not in (None, start):
-            citer.notes.append(f"this replaces {old}")
-        return _Entry(start, partial(record_fields.set_introduced, value=start))
-    if field == "searches":
-        paths = [*filter(None, [args.target]), *(args.path or ())]
-        search = cite_search(
-            citer, args.search, paths, args.ignore_case, args.expect, args.only_in or ()
-        )
-        search |= {name: getattr(args, name) for name in ("note", "id") if getattr(args, name)}
-        return _Entry(search, partial(record_fields.add_search, search=search))
-    url, quote, versions = cite_receipt(citer, args.target or "", args.quote)
-    given = {"url": url, "quote": quote, "note": args.note, "role": args.role, "versions": versions}
-    given["id"] = args.id
-    receipt = {name: value for name, value in given.items() if value}
+def _receipt(citer: Citer, args: argparse.Namespace) -> _Entry:
+    cited = cite_receipt(citer, args.target or "", args.quote)
+    receipt = _given(
+        url=cited.url,
+        quote=cited.quote,
+        note=args.note,
+        role=args.role,
+        versions=cited.versions,
+        id=args.id,
+    )
     return _Entry(receipt, partial(record_fields.add_receipt, receipt=receipt, tags=citer.tags))
+
+
+def _search(citer: Citer, args: argparse.Namespace) -> _Entry:
+    paths = list(args.path or ())
+    if args.target:
+        paths.insert(0, args.target)
+    only_in = args.only_in or ()
+    search = cite_search(citer, args.search, paths, args.ignore_case, args.expect, only_in)
+    search |= _given(note=args.note, id=args.id)
+    return _Entry(search, partial(record_fields.add_search, search=search))
+
+
+def _fix(citer: Citer, args: argparse.Namespace) -> _Entry:
+    names = [name.strip() for name in (args.target, *args.fixed) if name]
+    if not names:
+        names.append("")  # The commit of the checkout that the user stands in.
+    if args.version:
+        names.append(args.version)
+    fix = cite_fix(citer, names)
+    return _Entry(record_fields.plain(fix), partial(record_fields.add_fix, fix=fix))
+
+
+def _start(citer: Citer, args: argparse.Namespace) -> _Entry:
+    if args.target and args.introduced:
+        raise KbgenError("`introduced` is one version or one change, and this names two")
+    start = cite_start(citer, (args.target or args.introduced).strip())
+    record = citer.scope.record
+    if record and record.meta.introduced not in (None, start):
+        citer.notes.append(f"this replaces {record.meta.introduced}")
+    return _Entry(start, partial(record_fields.set_introduced, value=start))
+
+
+_ENTRIES = {"receipts": _receipt, "searches": _search, "fixed": _fix, "introduced": _start}
+
+
+def _given(**fields: object) -> dict[str, Any]:
+    return {name: value for name, value in fields.items() if value}
 
 
 def _as_yaml(field: str, value: Any) -> str:
     """A receipt is pasted under `receipts`, which a record has. The others bring their name."""
     if field == "receipts":
         return block([value])
-    return block({field: value if field == "introduced" else [value]})
+    if field == "introduced":
+        return block({field: value})
+    return block({field: [value]})
 
 
 def _print_text(citer: Citer, field: str, value: Any, edit: Edit | None, dry_run: bool) -> None:
-    for kind, remarks in (("note", citer.notes), ("warning", citer.warnings)):
-        for remark in dict.fromkeys(remarks):
-            print(f"kbgen: {kind}: {one_line(remark)}", file=sys.stderr)
+    for note in dict.fromkeys(citer.notes):
+        print(f"kbgen: note: {one_line(note)}", file=sys.stderr)
+    warn(dict.fromkeys(citer.warnings))
     if edit and dry_run:
-        return say(*edit.diff())
+        say(*edit.diff())
+        return
     say(*_as_yaml(field, value).rstrip("\n").split("\n"))
     if edit:
         say(f"Added to {edit.file}." if edit.changes else f"{edit.file} has it already.")

@@ -36,6 +36,7 @@ _ENDED_BY = {
 _HIDING_STYLE = re.compile(r"(?:^|;)\s*(?:display\s*:\s*none|visibility\s*:\s*hidden)", re.I)
 # React sends the later parts of a page hidden, and a script moves them into place.
 _STREAMED_ID = re.compile(r"S:\w+")
+_SECTION_MARKS = ("\u00b6", "\U0001f517")
 # Soft hyphens and spaces of no width, which nobody types in a quote.
 _INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u2060\ufeff"))
 
@@ -167,6 +168,8 @@ def _break_at(element: Tag) -> str:
 def _is_hidden(element: Tag) -> bool:
     if _NEVER_SHOWN.fullmatch(element.name):
         return True
+    if element.name == "a" and _is_section_mark(element):
+        return True
     # A reader opens these with a click, as with <details>.
     if element.get("role") == "tabpanel" or element.get("hidden") == "until-found":
         return False
@@ -174,6 +177,11 @@ def _is_hidden(element: Tag) -> bool:
     if element.name in ("html", "body") or _STREAMED_ID.fullmatch(str(element.get("id"))):
         return False
     return element.has_attr("hidden") or bool(_HIDING_STYLE.search(str(element.get("style"))))
+
+
+def _is_section_mark(link: Tag) -> bool:
+    """The pilcrow that documentation tools put after a heading, which a style sheet hides."""
+    return str(link.get("href")).startswith("#") and str(link.string).strip() in _SECTION_MARKS
 
 
 def _after_implied_end(element: Tag) -> list[PageElement]:
