@@ -17,6 +17,7 @@ _ROWS_IN_ALL = 45
 _FEWEST_ROWS = 3
 _MOST_RELEASES = 6
 _TITLE_WIDTH = 72
+_DOUBT_WIDTH = 140
 _SHORT_ID = 9
 """Enough digits to be unique in all but the largest histories."""
 _CHANNEL_WORDS = {
@@ -157,7 +158,7 @@ def _remarks(change: UpstreamChange, verbose: bool) -> Iterator[str]:
     elif change.is_backport:
         yield "a copy of a change that is outside the window"
     if change.doubt:
-        yield change.doubt
+        yield change.doubt if verbose else shorten(change.doubt, _DOUBT_WIDTH)
     if verbose and change.picks:
         yield f"picked as {series([pick[:_SHORT_ID] for pick in change.picks])}"
     if verbose and change.first_stable and change.channel != "tagged-release":
