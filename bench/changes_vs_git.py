@@ -5,6 +5,7 @@
 Each end is a tag. Every difference is printed, to be read.
 """
 
+import re
 import sys
 from collections import Counter
 from pathlib import Path
@@ -12,6 +13,8 @@ from typing import Any
 
 from bench.measure import git
 from bench.scratch_base import ask_kbgen
+
+_STABLE_TAG = re.compile(r"(?:[a-z-]+-|v)?[\d.]+")
 
 
 def compare(repo: Path, start: str, end: str, report: dict[str, Any]) -> Counter[str]:
@@ -59,11 +62,10 @@ def _commits_of(repo: Path, change: dict[str, Any]) -> set[str]:
 
 
 def _first_release_differs(repo: Path, change: dict[str, Any]) -> str | None:
-    """By git, the first stable release is the oldest tag of digits that has it or a pick."""
+    """By git, the first stable release is the oldest such tag that has it or a pick of it."""
     contains = [f"--contains={commit}" for commit in (change["commit"], *change["picks"])]
     tags = git(repo, "tag", "--sort=creatordate", *contains).split()
-    versions = [tag.removeprefix("v") for tag in tags]
-    first = next((version for version in versions if version.replace(".", "").isdigit()), None)
+    first = next((tag.removeprefix("v") for tag in tags if _STABLE_TAG.fullmatch(tag)), None)
     if first == change["first_stable"]:
         return None
     return f"(git: {first}, kbgen: {change['first_stable']})"

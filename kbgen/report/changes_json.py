@@ -10,6 +10,7 @@ from typing_extensions import TypedDict
 from kbgen.pipeline.changes import SourceChanges, UpstreamChange
 from kbgen.records.diagnostics import Diagnostic
 from kbgen.records.models import Channel
+from kbgen.releases.ranges import label
 from kbgen.report import json_v1
 from kbgen.results import ReleaseInfo
 
@@ -39,6 +40,7 @@ class ChangeRow(TypedDict):
 
     `channel` is as of the window's end. It is null for a change that was reverted before any
     release, and where `doubt` says why it can't be told. The first releases are as of now.
+    Each is a version, or its whole tag where the source has several series.
     """
 
     source: str
@@ -113,8 +115,8 @@ def _change_row(source: str, change: UpstreamChange) -> ChangeRow:
         title=change.title,
         date=change.date.isoformat(),
         channel=change.channel,
-        first_preview=change.first_preview.version if change.first_preview else None,
-        first_stable=change.first_stable.version if change.first_stable else None,
+        first_preview=label(change.first_preview) if change.first_preview else None,
+        first_stable=label(change.first_stable) if change.first_stable else None,
         cited_by=list(change.cited_by),
         touches=list(change.touches),
         watched=list(change.watched),

@@ -141,6 +141,14 @@ def test_a_rebased_pull_request_is_one_change_and_a_pick_of_a_part_is_another(up
     assert (row["commit"], row["channel"]) == (pick, "tagged-release")
 
 
+def test_of_several_series_a_release_is_named_by_its_tag(upstream, rows):
+    add(upstream, "start", "Start", "2026-02-01")
+    upstream.tag("core-1.0.0")
+    add(upstream, "one", "One", "2026-03-02")
+    upstream.tag("util-0.7.0")
+    assert rows(*MARCH)["One"]["first_stable"] == "util-0.7.0"
+
+
 def test_cited_changes_are_marked_and_can_be_hidden(kb, upstream, squashed, rows):
     kb.finding(f"{HOME}/commit/{squashed['pick'][:9]}", id="by-pick")
     kb.finding(upstream.link(squashed["late"], "src/late.py", 1), fixed=[f"{HOME}/pull/3"], id="b")
