@@ -1,8 +1,8 @@
 """Whether releases hold commits, as `verify` says, beside answers that share no code with kbgen.
 
 `python -m bench.presence_vs_git pairs CLONE [COUNT]` holds random pairs of a commit and a nearby
-release against a look for the commit's added lines. `… backports CLONE` checks each commit that
-the patchback bot backported since 2023, in the first stable release that has the backport.
+release against a look for the commit's added lines. `… backports CLONE [COUNT]` checks commits
+that the patchback bot backported since 2023, in the first stable release with the backport.
 """
 
 import random
@@ -23,7 +23,7 @@ _NEAREST = 10
 _NOT_CODE = re.compile(r"change|news|notes|\.(md|rst|txt|lock|json|snap)$|test|docs?/", re.I)
 
 
-def backports(repo: Path) -> None:
+def backports(repo: Path, count: int | None = None) -> None:
     dates = _stable_tags(repo)
     pairs, earlier = set(), ""
     for tag in sorted(dates, key=lambda tag: (dates[tag], tag)):
@@ -34,6 +34,8 @@ def backports(repo: Path) -> None:
         # The bot sometimes names a commit that the clone lacks.
         found = git(repo, "cat-file", "--batch-check", stdin=named.encode())
         pairs |= {(commit, tag) for commit in re.findall(r"^(\w+) commit ", found, re.M)}
+    if count:
+        pairs = set(random.Random(12).sample(sorted(pairs), count))
     checks = _verify(repo, pairs)
     for check in checks:
         if check["status"] != "verified":
