@@ -9,7 +9,7 @@ from kbgen.cache import Cache, Namespace
 from kbgen.evidence.git import diffs
 from kbgen.evidence.git.graph import CommitGraph
 from kbgen.evidence.git.store import Store
-from kbgen.tracking.edits import Edit
+from kbgen.tracking.edits import CodeEdit
 from kbgen.tracking.facts import Facts
 from kbgen.tracking.line_search import TELLING, squeezed
 from kbgen.tracking.patch import Patch
@@ -50,14 +50,14 @@ class FileOutline(NamedTuple):
     edits: list[EditOutline]
 
 
-class Outline(NamedTuple):
+class PatchOutline(NamedTuple):
     """What is needed of a `Patch` to tell where to look, without reading its files again."""
 
     files: list[FileOutline]
     is_sample: bool
 
 
-_OUTLINES = Namespace("outline", Outline)
+_OUTLINES = Namespace("outline", PatchOutline)
 _EDITED_WORDS = Namespace("edited-words", dict[str, frozenset[int]])
 
 
@@ -104,19 +104,19 @@ class CommitContent:
     def _patch(self, span: Span) -> Patch:
         return Patch(self._store, self.changes(span))
 
-    def _outline(self, span: Span) -> Outline:
-        def compute() -> Outline:
+    def _outline(self, span: Span) -> PatchOutline:
+        def compute() -> PatchOutline:
             patch = self.patch(span)
             files = []
             for file in patch.files:
                 edits = [_outline_of(edit) for edit in file.edits]
                 files.append(FileOutline(file.path, file.old, file.new, edits))
-            return Outline(files, patch.is_sample)
+            return PatchOutline(files, patch.is_sample)
 
         return self._cache.get(_OUTLINES, span, compute)
 
 
-def _outline_of(edit: Edit) -> EditOutline:
+def _outline_of(edit: CodeEdit) -> EditOutline:
     added = _searchable(edit.added)[:_SEARCHED_LINES]
     removed = _searchable(edit.removed)[:_SEARCHED_LINES]
     return EditOutline(

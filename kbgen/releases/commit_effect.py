@@ -9,7 +9,7 @@ from kbgen.cache import Cache, Namespace
 from kbgen.evidence.git.diffs import Change
 from kbgen.evidence.git.store import Store, TreeEntry
 from kbgen.releases.commit_content import CommitContent, Span
-from kbgen.tracking.edits import Edit, EditState
+from kbgen.tracking.edits import CodeEdit, EditState
 from kbgen.tracking.facts import Facts
 from kbgen.tracking.patch import FilePatch
 from kbgen.tracking.path_roles import role_of, suffix_of
@@ -112,7 +112,7 @@ class Effects:
 
     def _on_file(
         self, file: FilePatch, own: Change, changed: dict[str, Change]
-    ) -> dict[Edit, _EditEffect]:
+    ) -> dict[CodeEdit, _EditEffect]:
         """An edit is looked for in other files only if its own has no place for it."""
         effects = {edit: _on_edit(file, edit, own) for edit in file.edits}
         homeless = []
@@ -160,7 +160,7 @@ def _likely_files(path: str, changed: dict[str, Change]) -> list[Change]:
 
 
 def _on_moved_edit(
-    file: FilePatch, edit: Edit, other: Change, at_home: _EditEffect
+    file: FilePatch, edit: CodeEdit, other: Change, at_home: _EditEffect
 ) -> _EditEffect | None:
     """None if the other file is not where the edit's code is."""
     if not other.new or not file.new:
@@ -185,14 +185,14 @@ def _on_moved_edit(
     return _EditEffect("kept")
 
 
-def _on_edit(file: FilePatch, edit: Edit, change: Change) -> _EditEffect:
+def _on_edit(file: FilePatch, edit: CodeEdit, change: Change) -> _EditEffect:
     gained = file.code(change.new).gained_since(file.code(change.old))
     before = file.state(edit, change.old)
     is_same_edit = before == "unmade" or not edit.removed
     return _EditEffect(_step(file, edit, change, before), is_same_edit, len(gained), change.path)
 
 
-def _step(file: FilePatch, edit: Edit, change: Change, before: EditState) -> _Step:
+def _step(file: FilePatch, edit: CodeEdit, change: Change, before: EditState) -> _Step:
     after = file.state(edit, change.new)
     old, new = file.code(change.old), file.code(change.new)
     if after == "made":
@@ -218,7 +218,7 @@ def _step(file: FilePatch, edit: Edit, change: Change, before: EditState) -> _St
     return "absent"
 
 
-def _is_opposite(edit: Edit, old: PlainCode, new: PlainCode) -> bool:
+def _is_opposite(edit: CodeEdit, old: PlainCode, new: PlainCode) -> bool:
     """Whether a file loses all the lines that the edit adds, and gains all that it removes."""
     only_added = edit.added_plain - edit.removed_plain
     only_removed = edit.removed_plain - edit.added_plain
@@ -227,7 +227,7 @@ def _is_opposite(edit: Edit, old: PlainCode, new: PlainCode) -> bool:
     return only_added <= old.gained_since(new) and only_removed <= new.gained_since(old)
 
 
-def _has_its_lines(edit: Edit, old: PlainCode, new: PlainCode, after: EditState) -> bool:
+def _has_its_lines(edit: CodeEdit, old: PlainCode, new: PlainCode, after: EditState) -> bool:
     """Whether a file gains or loses the same lines as by the edit, among other neighbours."""
     if edit.gone & old.gained_since(new):
         return True

@@ -10,8 +10,8 @@ from kbgen.tracking.plain_code import (
     CONTEXT_LINES,
     END,
     START,
-    Passage,
     PlainCode,
+    UniquePassage,
     without_layout,
     words_of,
 )
@@ -52,7 +52,7 @@ _STARTS_A_STATEMENT = re.compile(rb"\s*\w")
 """Unlike a decorator or a closing bracket."""
 
 
-class Place(NamedTuple):
+class EditPlace(NamedTuple):
     """What stands between the nearest neighbours of an edit that another version still has."""
 
     lines: list[bytes]
@@ -63,7 +63,7 @@ class Place(NamedTuple):
     """A few lines before it, nearest first, as far as the start of its function."""
 
 
-class Edit:
+class CodeEdit:
     """One run of changed lines, like a hunk of a diff."""
 
     def __init__(self, old: PlainCode, new: PlainCode, old_part: slice, new_part: slice) -> None:
@@ -134,7 +134,7 @@ class Edit:
             return self._state_of_place(code, place)
         return self._state_by_lines(code)
 
-    def place_in(self, code: PlainCode) -> Place | None:
+    def place_in(self, code: PlainCode) -> EditPlace | None:
         above, below = self._anchors
         top = self._first_anchor(code, above)
         bottom = self._first_anchor(code, below)
@@ -154,9 +154,9 @@ class Edit:
                 break
             before.append(line)
         neighbours = [code.lines[start], code.lines[stop]]
-        return Place(lines, old[old_top + 1 : old_bottom], neighbours, before)
+        return EditPlace(lines, old[old_top + 1 : old_bottom], neighbours, before)
 
-    def is_needed_in(self, place: Place) -> bool:
+    def is_needed_in(self, place: EditPlace) -> bool:
         """Whether a place has something like the code that the edit replaces or guards."""
         if self.removed:
             return _share(words_of(self.removed), words_of(place.lines)) >= _HALF
@@ -169,7 +169,7 @@ class Edit:
                 return _share(guarded, words_of(place.lines + place.neighbours)) > _HALF
         return True
 
-    def is_called_from(self, place: Place, code: PlainCode) -> bool:
+    def is_called_from(self, place: EditPlace, code: PlainCode) -> bool:
         """Whether its new lines now stand in a function of `code` that the place calls."""
         if _share(self.fresh, code.counts.keys()) < _HALF:
             return False
@@ -180,7 +180,7 @@ class Edit:
                 return definition[1] in words_of(calls) - words_of(place.old_lines)
         return False
 
-    def _state_of_place(self, code: PlainCode, place: Place) -> EditState:
+    def _state_of_place(self, code: PlainCode, place: EditPlace) -> EditState:
         """For a place that has neither the old passage nor the new, its words tell."""
         words = words_of(place.lines)
         own_words = self._own_words - words_of(place.old_lines)
@@ -230,7 +230,7 @@ class Edit:
         place = self.place_in(code)
         return bool(place and self.fresh <= set(map(without_layout, place.above)))
 
-    def _has_lost_lines(self, code: PlainCode, place: Place) -> bool:
+    def _has_lost_lines(self, code: PlainCode, place: EditPlace) -> bool:
         """Whether some of its new lines were deleted, with nothing put in their stead."""
         lost = self.fresh - code.counts.keys()
         whole_length = len(place.old_lines) - len(self.removed) + len(self.added)
@@ -244,7 +244,7 @@ class Edit:
             return False
         return _share(lost_words, words_of(others)) <= _HALF
 
-    def _is_new_at(self, code: PlainCode, passages: list[Passage]) -> bool:
+    def _is_new_at(self, code: PlainCode, passages: list[UniquePassage]) -> bool:
         if any(map(code.has_exactly, passages)):
             return True
         return _first_position(code, passages) is not None and not self._is_indented_apart(code)
@@ -304,17 +304,17 @@ class Edit:
         return self._old.counts[line] == self._new.counts[line] == 1
 
     @cached_property
-    def _new_between_neighbours(self) -> list[Passage]:
+    def _new_between_neighbours(self) -> list[UniquePassage]:
         return _passages(self._new, self._new_part, self._old, [(1, 1)])
 
     @cached_property
-    def _new_beside_a_neighbour(self) -> list[Passage]:
+    def _new_beside_a_neighbour(self) -> list[UniquePassage]:
         if not words_of(self.added):
             return []
         return _passages(self._new, self._new_part, self._old, [(1, 0), (0, 1)])
 
     @cached_property
-    def _old_in_place(self) -> list[Passage]:
+    def _old_in_place(self) -> list[UniquePassage]:
         """Where lines were only added, the old code is their two neighbours, standing together."""
         sides = [(1, 1)]
         if words_of(self.removed):
@@ -324,11 +324,11 @@ class Edit:
 
 def _passages(
     code: PlainCode, part: slice, other: PlainCode, sides: Iterable[tuple[int, int]]
-) -> list[Passage]:
+) -> list[UniquePassage]:
     return list(filter(None, (code.passage(part, other, up, down) for up, down in sides)))
 
 
-def _first_position(code: PlainCode, passages: Iterable[Passage]) -> int | None:
+def _first_position(code: PlainCode, passages: Iterable[UniquePassage]) -> int | None:
     for passage in passages:
         position = code.find(passage)
         if position is not None:

@@ -9,7 +9,7 @@ from functools import lru_cache
 from kbgen.evidence.blob_text import BlobText
 from kbgen.evidence.git import diffs
 from kbgen.evidence.git.store import Store, TooLargeError
-from kbgen.tracking.edits import Edit, EditState
+from kbgen.tracking.edits import CodeEdit, EditState
 from kbgen.tracking.path_roles import role_of, suffix_of
 from kbgen.tracking.plain_code import PlainCode, words_of
 
@@ -40,7 +40,7 @@ class FilePatch:
         is_python = suffix_of(self.path) in (".py", ".pyi", ".pyx")
         return _plain_code(_text(self._store, blob), is_python, self._with_comments)
 
-    def state(self, edit: Edit, blob: str | None) -> EditState:
+    def state(self, edit: CodeEdit, blob: str | None) -> EditState:
         if not edit.is_helper:
             return self._state(edit, blob)
         if self.code(blob).counts.keys().isdisjoint(edit.fresh):
@@ -50,7 +50,7 @@ class FilePatch:
             return "not-found"
         return state
 
-    def _state(self, edit: Edit, blob: str | None) -> EditState:
+    def _state(self, edit: CodeEdit, blob: str | None) -> EditState:
         if blob == self.new:
             return "made"
         if blob == self.old:
@@ -61,12 +61,12 @@ class FilePatch:
             return "rewritten"
         return edit.state_in(self.code(blob))
 
-    def _find_edits(self) -> list[Edit]:
+    def _find_edits(self) -> list[CodeEdit]:
         old, new = self.old_code, self.new_code
         old_text, new_text = _text(self._store, self.old), _text(self._store, self.new)
         if not old_text.data and not new_text.data:
             # A binary file has no lines, so its one edit is known only by the file's id.
-            return [Edit(old, new, slice(1, 1), slice(1, 1))]
+            return [CodeEdit(old, new, slice(1, 1), slice(1, 1))]
         hunks = [[1, len(old_text.lines), 1, len(new_text.lines)]]
         if old_text.data and new_text.data:
             hunks = diffs.hunks(self._store, old_text.oid, new_text.oid)
@@ -75,7 +75,7 @@ class FilePatch:
             old_part = old.slice_of(old_first, old_count)
             new_part = new.slice_of(new_first, new_count)
             if old.lines[old_part] != new.lines[new_part]:
-                edits.append(Edit(old, new, old_part, new_part))
+                edits.append(CodeEdit(old, new, old_part, new_part))
         return edits
 
 
@@ -118,7 +118,7 @@ def _drop_incidental_edits(files: list[FilePatch]) -> None:
     shared_added = {word for word, edits in added_words.items() if edits > 1}
     shared_removed = {word for word, edits in removed_words.items() if edits > 1}
 
-    def why_incidental(file: FilePatch, edit: Edit) -> str | None:
+    def why_incidental(file: FilePatch, edit: CodeEdit) -> str | None:
         if _is_only_layout(edit):
             return "it changes only layout"
         if _is_own_version(file, edit):
@@ -129,7 +129,7 @@ def _drop_incidental_edits(files: list[FilePatch]) -> None:
             return "its lines moved to another file"
         return None
 
-    kept: list[list[Edit]] = []
+    kept: list[list[CodeEdit]] = []
     for file in files:
         kept.append([])
         for edit in file.edits:
@@ -146,7 +146,7 @@ def _drop_incidental_edits(files: list[FilePatch]) -> None:
             edit.is_helper = True
 
 
-def _is_only_layout(edit: Edit) -> bool:
+def _is_only_layout(edit: CodeEdit) -> bool:
     """Indentation alone is not layout: it may move a line into another block."""
     if list(map(bytes.lstrip, edit.removed)) == list(map(bytes.lstrip, edit.added)):
         return False
@@ -155,7 +155,7 @@ def _is_only_layout(edit: Edit) -> bool:
     return before == after
 
 
-def _is_own_version(file: FilePatch, edit: Edit) -> bool:
+def _is_own_version(file: FilePatch, edit: CodeEdit) -> bool:
     """A file gives its project's version first, before it speaks of any dependency."""
     if len(edit.added) != 1 or len(edit.removed) != 1 or not _VERSION.match(edit.removed[0]):
         return False
@@ -168,7 +168,7 @@ def _is_own_version(file: FilePatch, edit: Edit) -> bool:
 
 
 def _is_import_for_others(
-    file: FilePatch, edit: Edit, shared_added: set[bytes], shared_removed: set[bytes]
+    file: FilePatch, edit: CodeEdit, shared_added: set[bytes], shared_removed: set[bytes]
 ) -> bool:
     """Whether it only imports names that other edits begin to use, or drops those they stop using.
 
@@ -206,7 +206,7 @@ def _modules_by_name(imports: list[bytes]) -> dict[bytes, bytes]:
     return modules
 
 
-def _is_helper(file: FilePatch, edit: Edit, shared_added: set[bytes]) -> bool:
+def _is_helper(file: FilePatch, edit: CodeEdit, shared_added: set[bytes]) -> bool:
     """Whether it only adds helpers. A method that no edit calls may override one, so it counts."""
     if not edit.defines or not file.old_code.words.isdisjoint(edit.defines):
         return False

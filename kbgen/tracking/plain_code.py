@@ -29,7 +29,7 @@ _NOTE_AFTER_CODE = {
 _DOCSTRING = re.compile(rb'(\A|:[ \t]*\n)(\s*[ru]?""".*?""")', re.S)
 
 
-class Passage(NamedTuple):
+class UniquePassage(NamedTuple):
     """Some lines that stand once in one version of a file, and nowhere in another."""
 
     exact: bytes
@@ -88,7 +88,7 @@ class PlainCode:
         start = bisect.bisect_left(self._numbers, first)
         return slice(start, bisect.bisect_left(self._numbers, first + count))
 
-    def passage(self, part: slice, other: "PlainCode", up: int, down: int) -> Passage | None:
+    def passage(self, part: slice, other: "PlainCode", up: int, down: int) -> UniquePassage | None:
         """`part` of the lines, with enough neighbours to stand once here and nowhere in `other`.
 
         `up` and `down` are 1 for a side on which neighbours may be taken, and else 0.
@@ -106,14 +106,14 @@ class PlainCode:
                 continue
             plain = b"".join(self.plain_lines[start:stop])
             if len(other._find_plain(plain)) > 0 or len(self._find_plain(plain)) != 1:
-                return Passage(exact, None)
-            return Passage(exact, plain)
+                return UniquePassage(exact, None)
+            return UniquePassage(exact, plain)
         return None
 
-    def has_exactly(self, passage: Passage) -> bool:
+    def has_exactly(self, passage: UniquePassage) -> bool:
         return passage.exact in self._exact
 
-    def find(self, passage: Passage) -> int | None:
+    def find(self, passage: UniquePassage) -> int | None:
         """Where in `lines` a passage starts, however it is indented, quoted or wrapped."""
         offset = self._exact.find(passage.exact)
         if offset >= 0:
