@@ -43,7 +43,12 @@ SENTENCES = {
     "1.2.0 adds a filter that removes `a`.": "1.2.0 involves a",
     "1.2.0 adds a check to `a`.": "1.2.0 involves a",
     "We call `a` from 1.2.0 slow.": "1.2.0 involves a",
+    "`a` was fixed in 1.2.0.": "1.2.0 involves a",
     # Nothing is tied.
+    "`a` works around a bug in 1.2.0.": "",
+    "1.2.0 is affected, and main has `a`.": "",
+    "1.2.0 is affected, and `a` is the cure.": "",
+    "Main has `a` for those who stay on 1.2.0.": "",
     "Upstream held back `a` from 1.2.0.": "",
     "The check in `a` was removed in 1.2.0.": "",
     "1.2.0 does not add `a`.": "",

@@ -17,8 +17,8 @@ _THIS_CHANGE = regex(
     re.I,
 )
 _THIS_RELEASE = regex(r"\bthis (?:release|version)\b", re.I)
-_IT = regex(r"It\b(?P<also> also)?")
-_NO_SUBJECT = regex(r"(?=(?:Add|Remove|Change|Drop|Introduce|Delete|Rename)(?:s|e?d) )")
+_IT = regex(r"It\b(?! (?:is|was|seems|turns)\b)(?P<also> also)?")
+_NO_SUBJECT = regex(r"(?=(?:Add|Remove|Change|Drop|Introduce|Delete|Rename)(?:s|e?d) (?!in |by ))")
 _TWO_WORDS_BEFORE = regex(r"(?:(?P<first>\S+) )?(?P<second>\S+) (?:version |release )?$")
 _SUBJECT_CHARS = 30
 """An anchor that starts this early, after only the source's name, is the sentence's subject."""

@@ -33,6 +33,7 @@ _log = logging.getLogger(__name__)
 
 Anchor = NamedVersion | NamedChange
 
+# The words before a version or a change that place something in it.
 _AT = (
     r"(?:in|into|with|by|via|as of|as part of|part of|since|from|at|on|through|back to|"
     r"(?:starting|beginning) (?:with|in|from|at)|reache[sd]|(?:upgrad|updat|mov)\w+ to|made it to)"
@@ -51,19 +52,30 @@ _LEADING_ANCHOR = regex(
 _ANCHOR_DOES_IT = regex(
     rf"(?:{ANCHOR}(?:,? (?:which|that)"
     rf"| (?:is|was)(?: (?:the )?(?:\w+ ){{0,2}}?(?:that|which|to)| the| what| where {_MAKER})?"
-    rf"| (?:saw|marks|marked|brought|brings) the|'s| ?[:\u2014-]+)?"
+    rf"| (?:saw|sees|marks|marked|brought|brings|makes|made|includes|has) (?:the|an?|some)"
+    rf"|'s| ?[:\u2014-]+)?"
     rf"|(?:^|, |{ANCHOR} )(?:{_MAKER}|the)) {_ADVERBS}$|^{_ADVERBS}$"
 )
+# As in "1.2 tightens the checks and adds `x`".
 _SHARES_THE_SUBJECT = regex(
     rf"(?:{ADVERB},? )?{ANCHOR}:? (?:(?!\b(?:that|which|who|where|when|to)\b).)*"
     rf"(?:,| and) {_ADVERBS}$"
 )
+# As in "1.2 fixes a crash in `x`". Other verbs, such as "ignores", may mean that it lacks `x`.
 _DOES_SOMETHING = regex(
     rf"{ANCHOR}:? {_ADVERBS}(?:(?:fix|patch)(?:es|ed)|(?:harden|tighten|extend|call|read)(?:s|ed)|"
     r"(?:improv|clos|validat|enabl|restor)(?:es|ed)|adds|added|changes|changed|makes|made) "
 )
 _STARTS_A_PART = regex(rf"(?:^|[,:] |{ANCHOR} | and )(?:the |its |an? )?(?:new )?$")
 _FROM_A_RELEASE = regex(rf"(?: {KIND})? from {RELEASE}(?! to\b)")
+# In "`x` fixes a bug in 1.2", unlike "`x` was fixed in 1.2", the version is not the name's.
+_ANCHOR_OF_AN_OBJECT = regex(
+    rf"(?!(?: {KIND})?(?: (?:is|are|was|were|has|have|been|{ADVERB}))* \w+ (?:in|since) {ANCHOR})"
+    rf"(?:(?!, |:| and ).)*{ANCHOR}"
+)
+_RELATIVE = regex(r" (?:that|which|who|where|when)\b")
+_DESCRIBES_THE_NAME = regex(r" (?:that|which|to|so|without|before|instead|rather)\b")
+_KIND_AFTER = regex(rf"(?: {KIND}\b)?")
 _GOES_ON = regex(r"(?:,? and|,? then|,) ")
 _NOT_UNTIL = regex(
     rf"(?: {KIND})? (?:did|does|was|is|were)(?: not|n't) "
@@ -76,12 +88,14 @@ _PERFECT_TENSE = regex(
     rf"\bha(?:s|ve) (?:{ADVERB} |been )*(?!existed|shipped|included|supported|present)"
     r"(?:\w+(?:ed|en|wn)|built|made|got)\b(?<!been)"
 )
+# Words that deny, suppose or report what is said, or move it to another time.
 _UNCLEAR = regex(
     r"\b(?:no(?! longer (?:ha|ship|incl|contain|defin|export|provid|offer|"
     r"exist|there|present|avail))|"
     r"not|never|none|nothing|neither|nor|without|lack\w*|miss\w+|absent|unknown|unavailable|"
     r"un(?:supported|recogni\w+|defined)|ignored|rejected|fails?|errors?|raises|throws|cannot|"
-    r"would|could|might|may(?! \d)|should|must|will|if|unless|whether|suppose\w*|"
+    r"would|could|might|may(?! \d)|should|must|will(?! (?:find|see|get) )|"
+    r"if|unless|whether|suppose\w*|"
     r"(?<!as )expect\w*|plan\w*|propos\w+|meant|intend\w*|tried|tries|attempt\w*|almost|nearly|"
     r"claim\w*|says?|said|report\w*|alleg\w+|wrong\w*|mistak\w+|incorrect\w*|false\w*|thought|"
     r"instead|rather|unlike|except|revert\w*|backport\w*|successor|predecessor|equivalent|"
@@ -110,6 +124,7 @@ def ties_in(sentence: Sentence, anchors: Sequence[Anchor]) -> Iterator[Tie]:
 
 
 def _said_of(clause: Outline, name: int) -> Iterator[tuple[Effect, Anchor]]:
+    """What the clause says of the names whose mark is at the offset `name`."""
     text = clause.text
     if until := _NOT_UNTIL.match(text, name + 1):
         yield from _tied("adds", clause, [until.end()])
@@ -133,6 +148,7 @@ def _said_of(clause: Outline, name: int) -> Iterator[tuple[Effect, Anchor]]:
 
 
 def _cues(text: str, name: int, active: Cue | None, passive: Cue | None) -> Iterator[Cue]:
+    """With no verb that adds or removes it, a name may still be spoken of as being there."""
     if passive:
         yield passive
         for joint in _GOES_ON.finditer(text, passive.end):
@@ -147,12 +163,12 @@ def _cues(text: str, name: int, active: Cue | None, passive: Cue | None) -> Iter
         leading = cue_at(text, 0)
         if leading and NAME not in text[:name]:
             yield leading
-        else:
+        elif not _ANCHOR_OF_AN_OBJECT.match(text, name + 1):
             yield Cue("involves", name, name + 1)
-    elif (does := _DOES_SOMETHING.search(text, 0, name)) and not _PART_END.search(
-        text, does.end(), name
-    ):
-        yield Cue("involves", does.start(), does.end())
+    elif does := _DOES_SOMETHING.search(text, 0, name):
+        is_same_part = not _PART_END.search(text, does.end(), name)
+        if is_same_part:
+            yield Cue("involves", does.start(), does.end())
 
 
 def _active_cue(text: str, name: int) -> Cue | None:
@@ -169,7 +185,7 @@ def _said_in_aside(
     clause: Outline, name: int, active: Cue | None
 ) -> Iterator[tuple[Effect, Anchor]]:
     """As in "`x` (added in 1.2)" or "ships `x` (#123)"."""
-    nouns = re.compile(rf"(?: {KIND}\b)?").match(clause.text, name + 1)
+    nouns = _KIND_AFTER.match(clause.text, name + 1)
     assert nouns
     aside = clause.asides.get(name + 1) or clause.asides.get(nouns.end())
     if not aside or len(aside.marks) != 1 or _UNCLEAR.search(aside.text):
@@ -187,25 +203,36 @@ def _said_in_aside(
 
 def _anchors_for(text: str, start: int, end: int) -> list[int]:
     """Where the release and the change are that this slice speaks of, if there are any."""
-    start, end = _part_around(text, start, end)
+    release = _anchor_for(text, start, end, RELEASE, rivals=RELEASE + OTHER_VERSION)
+    change = _anchor_for(text, start, end, CHANGE, rivals=CHANGE)
+    return [place for place in (release, change) if place is not None]
+
+
+def _anchor_for(text: str, start: int, end: int, mark: str, rivals: str) -> int | None:
+    """The one in the slice's own part of the clause, or else the one that the clause opens with."""
+    part_start, part_end = _part_around(text, start, end)
+    inside = [at for at in range(part_start, part_end) if text[at] in rivals]
+    if inside:
+        place = inside[0]
+        is_one_of_a_list = re.match(rf",? (?:and )?[{rivals}](?! \w+(?:s|ed) )", text[place + 1 :])
+        is_in_another_clause = _RELATIVE.search(text, end, place)
+        if len(inside) > 1 or text[place] != mark or is_one_of_a_list or is_in_another_clause:
+            return None
+        return place if _IS_AT.search(text, 0, place) else None
+
+    before = [at for at in range(part_start) if text[at] in rivals]
+    if not before or text[before[-1]] != mark:
+        return None
+    place = before[-1]
+    if text.startswith(", which ", place + 1) and part_start == place + len(f"{mark}, "):
+        return place
     leading = _LEADING_ANCHOR.match(text)
-    places = []
-    for mark, rivals in ((RELEASE, RELEASE + OTHER_VERSION), (CHANGE, CHANGE)):
-        inside = [at for at in range(start, end) if text[at] in rivals]
-        before = [at for at in range(start) if text[at] in rivals]
-        if len(inside) == 1 and text[inside[0]] == mark:
-            is_one_of_a_list = re.match(
-                rf",? (?:and )?[{rivals}](?! \w+(?:s|ed) )", text[inside[0] + 1 :]
-            )
-            if _IS_AT.search(text, 0, inside[0]) and not is_one_of_a_list:
-                places.append(inside[0])
-        elif inside or not before or text[before[-1]] != mark:
-            continue
-        elif re.fullmatch(r", which ", text[before[-1] + 1 : start + len("which ")]):
-            places.append(before[-1])
-        elif leading and before == [leading.start("anchor")]:
-            places.append(before[0])
-    return places
+    if len(before) > 1 or not leading or leading.start("anchor") != place:
+        return None
+    # In "1.2 is affected, and main has `x`", the second part has a subject of its own.
+    follows_directly = text[place + 1 : part_start].strip() in (",", ":")
+    has_no_subject = text[start] != NAME and re.fullmatch(_ADVERBS, text[part_start:start])
+    return place if follows_directly or has_no_subject else None
 
 
 def _part_around(text: str, start: int, end: int) -> tuple[int, int]:
@@ -218,10 +245,8 @@ def _part_around(text: str, start: int, end: int) -> tuple[int, int]:
 def _is_unclear(text: str, start: int, end: int) -> bool:
     """Words after a relative pronoun describe the name, and leave the rest as it is."""
     start, part_end = _part_around(text, start, end)
-    if relative := re.compile(r" (?:that|which|to|so|without|before|instead|rather)\b").search(
-        text, end, part_end
-    ):
-        part_end = relative.start()
+    if description := _DESCRIBES_THE_NAME.search(text, end, part_end):
+        part_end = description.start()
     is_supposed = re.match(r"(?:if|unless|suppose|whether|had)\b", text)
     return bool(is_supposed or _UNCLEAR.search(text, start, part_end))
 
@@ -232,6 +257,9 @@ def _tied(
     for place in places:
         anchor = clause.marks.get(place)
         if not isinstance(anchor, NamedVersion | NamedChange):
+            continue
+        if clause.text.endswith("only since ", 0, place) and effect == "has":
+            yield "adds", anchor
             continue
         if clause.text.endswith("since ", 0, place) and _is_an_event(effect, clause.text):
             continue

@@ -35,7 +35,7 @@ _UNIT = regex(r" ?(?:[mµn]?s|seconds?|minutes?|hours?|[kmgt]i?b|times|percent|[
 _NOT_RELEASED = regex(
     r"\b(?:never (?:been )?(?:released|shipped|published|tagged)|no (?:such|release|version|tag)|"
     r"(?:is|was) no|unreleased|unpublished|untagged|skip\w*|yanked|upcoming|planned|scheduled|"
-    r"expected|due|next|future|will|would|yet|milestone)\b",
+    r"expected|due|next|future|will(?! (?:find|see|get) )|would|yet|milestone)\b",
     re.I,
 )
 _LEAD_CHARS = 150

@@ -108,10 +108,6 @@ def is_media(path: str) -> bool:
     return bool(_MEDIA.fullmatch(path.encode(errors="surrogateescape")))
 
 
-def is_source_code(path: str) -> bool:
-    return bool(_SOURCE_FILE.search(path.encode(errors="surrogateescape")))
-
-
 class WordSearch:
     """Answers for one store. It must be told every name first, so that one pass serves all.
 
@@ -145,7 +141,7 @@ class WordSearch:
 
     def in_file(self, blob: str, name: Name) -> NameLookup:
         def look() -> NameLookup:
-            return self._look_up(name, {key: [blob] for key in self._read_blob(blob)})
+            return self._look_up(name, dict.fromkeys(self._read_blob(blob), blob))
 
         return self._cache.get(_LOOKUPS, (blob, name), look)
 
@@ -163,33 +159,16 @@ class WordSearch:
             self._cache.put(_LOOKUPS, (tree, name), lookup)
         return lookup
 
-    def holds(self, blob: str, name: Name) -> bool:
-        return key_of(name) in self._read_blob(blob)
-
     def files_with(self, tree: str, name: Name) -> list[str]:
         """The paths of the files that have the name in their text, or that are the named file."""
-        blobs = set(self._index(tree).get(key_of(name), ()))
+        key = key_of(name)
+        absent = self._absent(tree)
         paths = []
         for path, blob in self._listing(tree).blobs.items():
-            if blob in blobs or (name.kind == "path" and is_at(path, name)):
+            has_it = blob and blob not in absent and key in self._read_blob(blob)
+            if has_it or (name.kind == "path" and is_at(path, name)):
                 paths.append(path[1:].decode(errors="surrogateescape"))
         return paths
-
-    def fetch(self, blobs: dict[bytes, str], files_in_tree: int) -> list[str]:
-        """Get the blobs at these paths, and return the few that can't be had."""
-        try:
-            self._store.require(blob for blob in blobs.values() if blob not in self._in_blob)
-        except UnavailableError:
-            # A clone with a limit on size lacks a few large data files, and all its code is there.
-            lacking = self._store.lacking(blobs.values())
-            absent = [path for path, blob in blobs.items() if blob in lacking]
-            if len(absent) > _MOST_ABSENT * files_in_tree or any(map(_SOURCE_FILE.search, absent)):
-                raise
-            return [blobs[path] for path in absent]
-        return []
-
-    def count_files(self, tree: str) -> int:
-        return len(self._listing(tree).blobs)
 
     def _in_texts(self, tree: str, name: Name) -> NameLookup:
         lookup = self._look_up(name, self._index(tree))
@@ -197,22 +176,22 @@ class WordSearch:
             return _near_path(b"/" + name.text.encode(), self._listing(tree).blobs)
         return lookup
 
-    def _look_up(self, name: Name, blobs_with: dict[bytes, list[str]]) -> NameLookup:
+    def _look_up(self, name: Name, blob_with: dict[bytes, str]) -> NameLookup:
         key = key_of(name)
-        if key in blobs_with or name.kind == "path":
-            return NameLookup(key in blobs_with)
+        if key in blob_with or name.kind == "path":
+            return NameLookup(key in blob_with)
         if name.kind == "flag":
-            known = (word[2:] for word in blobs_with if word.startswith(b"--"))
+            known = (word[2:] for word in blob_with if word.startswith(b"--"))
             likeness, near = _nearest(name.text[2:].lower().encode(), known)
             return NameLookup(False, f"--{near.decode()}" if near else "", likeness)
         alike = []
-        for word in blobs_with:
+        for word in blob_with:
             if word.isalnum() and (word[:_END] == key[:_END] or word[-_END:] == key[-_END:]):
                 alike.append(word)
         likeness, near = _nearest(key, alike)
         if not near:
             return NameLookup(False)
-        return NameLookup(False, self._spelling(near, blobs_with[near][-1], name), likeness)
+        return NameLookup(False, self._spelling(near, blob_with[near], name), likeness)
 
     def _spelling(self, word: bytes, blob: str, like: Name) -> str:
         """How a file writes a folded word."""
@@ -239,18 +218,27 @@ class WordSearch:
         return _Listing(blobs, words_of(b" ".join(blobs)))
 
     def _fetch_tree(self, tree: str) -> list[str]:
+        """Get a tree's blobs, and return the few that can't be had."""
         blobs = {path: blob for path, blob in self._listing(tree).blobs.items() if blob}
-        return self.fetch(blobs, len(blobs))
+        try:
+            self._store.require(blob for blob in blobs.values() if blob not in self._in_blob)
+        except UnavailableError:
+            # A clone with a limit on size lacks a few large data files, and all its code is there.
+            lacking = self._store.lacking(blobs.values())
+            absent = [path for path, blob in blobs.items() if blob in lacking]
+            if len(absent) > _MOST_ABSENT * len(blobs) or any(map(_SOURCE_FILE.search, absent)):
+                raise
+            return [blobs[path] for path in absent]
+        return []
 
-    def _read_tree(self, tree: str) -> dict[bytes, list[str]]:
-        """The blobs that hold each of the kept words."""
-        index: dict[bytes, list[str]] = defaultdict(list)
+    def _read_tree(self, tree: str) -> dict[bytes, str]:
+        """A blob that holds each of the kept words."""
+        index: dict[bytes, str] = {}
         absent = self._absent(tree)
         for blob in self._listing(tree).blobs.values():
             if blob and blob not in absent:
-                for word in self._read_blob(blob):
-                    index[word].append(blob)
-        return dict(index)
+                index.update(dict.fromkeys(self._read_blob(blob), blob))
+        return index
 
     def _read_blob(self, blob: str) -> tuple[bytes, ...]:
         if blob not in self._in_blob:

@@ -36,7 +36,7 @@ KIND = (
     r"components?|symbols?|names?|abstractions?|alias(?:es)?|utilit(?:y|ies)|macros?|knobs?)"
 )
 _JOINING = r"(?:and|or|but|so|that|which|who|where|when|if|because|while)"
-_AUXILIARY = r"(?:is|are|was|were|has|have|had|been|being|gets?|got|became|becomes|did|does)"
+_AUXILIARY = r"(?:is|are|was|were|has|have|had|been|being|gets?|got|became|becomes|did|does|can be)"
 _PLAIN_WORD = rf"(?:(?!(?:{PREPOSITION}|{_JOINING}|{_AUXILIARY})\b)[\w'-]+)"
 _ADJECTIVES = rf"(?:{_PLAIN_WORD},? ){{0,4}}?"
 _KIND_BEFORE = rf"(?:{KIND},? (?:called |named )?)?"
@@ -65,14 +65,15 @@ _BEFORE: dict[Effect, str] = {
         r"replac(?:e[sd])|rais(?:e[sd])|lower(?:s|ed)|bump(?:s|ed)|increas(?:e[sd])|"
         r"reduc(?:e[sd])|adjust(?:s|ed)|tweak(?:s|ed)|revis(?:e[sd])|deprecat(?:e[sd]))"
         r"(?: the (?:default|value|default value|signature|type|definition) (?:of|for))?|"
-        r"(?:change|edit) to"
+        r"(?:change|edit|update)s? to"
     ),
     "has": (
         r"ha(?:s|ve|d)|(?:ship(?:s|ped)|comes?|came)(?: out)? with|ship(?:s|ped)|"
         r"(?:includ|defin|expos|provid|featur|us)(?:es|ed)|"
         r"(?:contain|export|offer|accept|support|deliver)(?:s|ed)|carrie[sd]|"
         r"gives? (?:you|us)|gave (?:you|us)|gets|got|implement(?:s|ed)|creat(?:es|ed)|"
-        r"(?:can|lets? you|to) (?:use|call|set|pass|import|run|get|find)|there(?: is| are|'s)|"
+        r"(?:can|will|lets? you|to) (?:use|call|set|pass|import|run|get|find|see)|"
+        r"there(?: is| are|'s)|"
         rf"(?:renam|replac)\w+ (?:the )?{NAME}(?: {KIND})? (?:to|with|by)"
     ),
 }
@@ -81,7 +82,7 @@ _AFTER: dict[Effect, str] = {
     "lacks": r"gone|no longer (?:exists?|there|present|available)",
     "adds": (
         r"(?:re-?)?added|(?:re-?)?introduced|arrive[sd]|land(?:s|ed)|debut(?:s|ed)|new|"
-        r"first (?:appear(?:s|ed)|ship(?:s|ped)|released|available|seen|show(?:s|ed) up)|"
+        r"first (?:show(?:s|ed) up|appears|ships|[a-z]+ed|available|seen|written)|"
         r"(?:appear(?:s|ed)|ship(?:s|ped)) (?:first|for the first time)|appeared|"
         r"(?:came|comes)(?: in(?= with)| along)?|(?:dates|goes) (?:from|back to)|"
         r"(?:made|makes) (?:its|their) (?:debut|first appearance)|became available"
@@ -115,11 +116,15 @@ _PASSIVE = (
 _NOUNS = rf"(?: (?:{_PLAIN_WORD} ){{0,2}}?{KIND}\b)?"
 _CUE_AFTER = regex(rf"{_NOUNS},?(?: which| that)? {_PASSIVE}")
 _CUE_ALONE = regex(_PASSIVE)
+# As in "took `x` out".
+_TAKES = regex(rf"\b(?P<verb>takes?|took|rips?|ripped|pull(?:s|ed)) {_ADJECTIVES}$")
+_OUT = regex(rf"{_NOUNS} (?:out|away)\b(?! of)")
 _ENDS_THE_PHRASE = regex(
     rf"{_NOUNS}(?:$| ?[,.:!\u2014]|"
     rf" (?:{PREPOSITION}|{ADVERB}|{_JOINING}|without|starting|beginning|back)\b)"
 )
 _AFTER_A_PREPOSITION = regex(rf"\b{PREPOSITION} {_ADJECTIVES}$")
+_FOR_THE_FIRST_TIME = regex(rf"{_NOUNS} for the first time\b")
 _OWN_DEFAULT = regex(r"(?:'s)? (?:default|value|signature|type)\b")
 # "removes `token` from the request" and "adds `x` when …" say what the program does as it runs.
 _OF_THE_CODE = (
@@ -145,10 +150,15 @@ class Cue(NamedTuple):
 
 def cue_before(clause: str, name: int) -> Cue | None:
     """For the name at that offset, a verb whose object it is."""
+    taken = _TAKES.search(clause, 0, name)
+    if taken and (out := _OUT.match(clause, name + 1)):
+        return Cue(_unless_at_run_time("removes", clause, out.end()), *taken.span("verb"))
     found = _CUE_BEFORE.search(clause, 0, name)
     if not found:
         return None
     effect = _effect_of(found)
+    if effect == "has" and _FOR_THE_FIRST_TIME.match(clause, name + 1):
+        effect = "adds"
     is_own_default = effect == "alters" and _OWN_DEFAULT.match(clause, name + 1)
     # In "adds `x` support", the name only describes what is added.
     if not (_ENDS_THE_PHRASE.match(clause, name + 1) or is_own_default):
