@@ -47,7 +47,7 @@ def site(tmp_path_factory):
         related=["kept", "elsewhere"],
     )
     kb.finding(kept, id="kept", title="Kept", consequence="Keep it.")
-    kb.finding(upstream.link(pin, "tool.py", 4), id="inside")
+    kb.finding(upstream.link(pin, "tool.py", 4), upstream.link(pin, "tool.py", 2), id="inside")
     kb.finding(upstream.link(pin, "tool.py", 7), id="outside")
     kb.finding(f"{HOME}/commit/{change}", id="defect", title="A change")
     kb.finding(id="elsewhere", kind="guide", title="Elsewhere", source=None, half=None)
@@ -94,6 +94,7 @@ def test_a_receipt_names_its_definition_and_a_release_shows_how_that_changed(sit
     assert texts(inside, ".kb-strip > p")[0].endswith("but the code around them differs.")
     for html in (inside, page(site.folder, "findings/inside/releases.html")):
         assert texts(html, ".kb-changes summary") == ["The difference in Tool.run"]
+        assert texts(html, ".kb-as-above") == ["The difference in Tool.run is as for receipt 1."]
         assert texts(html, ".kb-changes ins") == ["+ tries = 3"]
     assert texts(page(site.folder, "findings/outside"), ".kb-strip > ol .kb-state") == ["Same"] * 4
 
@@ -128,6 +129,14 @@ def test_on_a_phone_the_badge_is_on_the_first_screen_and_an_answer_comes_into_vi
     tab.evaluate("ask.scrollIntoView({block: 'end'})")
     tab.keyboard.press("Enter")
     expect(tab.locator("#reply p")).to_be_in_viewport(ratio=1)
+
+
+def test_a_link_to_a_sources_answer_brings_it_into_view(site, tab):
+    tab.set_viewport_size({"width": 390, "height": 300})
+    visit(tab, f"{site.url}sources/widget/?from=0.5.0&to=0.8.0")
+    expect(tab.locator("#reply .kb-verdict")).to_be_in_viewport()
+    visit(tab, f"{site.url}sources/widget/")
+    expect(tab.locator("h1")).to_be_in_viewport()
 
 
 def test_on_a_phone_the_words_of_the_band_stand_apart(site, tab):

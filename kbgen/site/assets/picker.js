@@ -191,6 +191,11 @@ export function start(show, load) {
   addEventListener("popstate", () => update(true));
   // The reader may have begun to type before this script arrived.
   const typing = inputs.some((input) => input === document.activeElement && input.value);
+  const isLinkToAnswer = location.search && !location.hash && location.pathname.startsWith(sourcePage.pathname);
   if (!typing) recallVersion();
-  update(!typing);
+  update(!typing).then(() => {
+    // A source's profile may fill the first screen.
+    const isOutOfSight = scrollY === 0 && reply.getBoundingClientRect().bottom > innerHeight;
+    if (isLinkToAnswer && isOutOfSight) form.scrollIntoView();
+  });
 }

@@ -23,6 +23,8 @@ _MOST_UNFOLDED_LINES = 15
 class ShownDiff(NamedTuple):
     title: str
     text: str
+    shown_under: str | None
+    """The earlier receipt in this release that has the same diff, as those in one definition do."""
 
     @property
     def html(self) -> Markup:
@@ -46,21 +48,9 @@ class ShownDrift:
     drift: Drift
     name: str
     anchor: str
-    definition: str | None
     shape: str
     word: str
-
-    @property
-    def diffs(self) -> list[ShownDiff]:
-        """Of the cited lines, and of the definition around them where that shows more."""
-        lines, whole = self.drift.diff, self.drift.definition_diff
-        diffs = []
-        if lines:
-            diffs.append(ShownDiff("The difference in the cited lines", lines))
-        if whole and _edits(whole) != _edits(lines or ""):
-            where = f"`{self.definition}`" if self.definition else "the code around them"
-            diffs.append(ShownDiff(f"The difference in {where}", whole))
-        return diffs
+    diffs: Sequence[ShownDiff]
 
 
 @dataclass(frozen=True)
@@ -128,9 +118,12 @@ def _runs(
     for _, group in groupby(reversed(cells), _outcome):
         alike = list(group)
         changes = []
+        shown: dict[tuple[str, ...], str] = {}
         for drift in filter(_is_worth_a_row, alike[0].drift):
             mark = evidence_state.shape_and_word(evidence_state.shown_state(drift), drift.later)
-            changes.append(ShownDrift(drift, *followed[drift.line, drift.target], *mark))
+            receipt = followed[drift.line, drift.target]
+            diffs = list(_diffs(drift, receipt, shown))
+            changes.append(ShownDrift(drift, receipt.name, receipt.anchor, *mark, diffs))
         yield ReleaseRun(addresses.release_anchor(prefix + alike[0].release), alike, changes)
 
 
@@ -147,8 +140,22 @@ def _outcome(cell: ReleaseCell) -> object:
     ]
 
 
-def _edits(diff: str) -> list[str]:
-    return [line for line in diff.split("\n") if line.startswith(("+", "-"))]
+def _diffs(
+    drift: Drift, receipt: _Followed, shown: dict[tuple[str, ...], str]
+) -> Iterator[ShownDiff]:
+    """Of the cited lines, and of the definition around them where that shows more.
+
+    `shown` gathers each diff's edits, with the name of the first receipt that has them.
+    """
+    around = f"`{receipt.definition}`" if receipt.definition else "the code around them"
+    for where, diff in (("the cited lines", drift.diff), (around, drift.definition_diff)):
+        if not diff:
+            continue
+        edits = tuple(line for line in diff.split("\n") if line.startswith(("+", "-")))
+        first = shown.get(edits)
+        if first != receipt.name:
+            shown.setdefault(edits, receipt.name)
+            yield ShownDiff(f"The difference in {where}", diff, first)
 
 
 def _followed(entry: PublishedRecord) -> dict[tuple[int, str], _Followed]:
