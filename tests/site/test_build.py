@@ -9,7 +9,7 @@ from kbgen.evidence.options import Options
 from kbgen.pipeline.verify import verify
 from kbgen.records.base import load_base
 from kbgen.site.build import build_frame
-from kbgen.site.render import pages
+from kbgen.site.render import pages, record_pages
 from tests.site.reading import broken_links, contents, facts, page, text, texts
 from tests.support.upstream import numbered
 
@@ -136,7 +136,7 @@ def test_a_large_source_is_paged_and_a_much_linked_page_stays_small(kb, small, m
     assert [len(html.select(".kb-checklist li")) for html in parts] == [10, 10, 5]
     assert [texts(html, ".kb-release b") for html in parts] == [[], [], ["1.0.0"]]
     related = texts(page(small.site, "findings/one"), "#related li")
-    assert related[pages.BACKLINKS :] == ["4 older records link here too."]
+    assert related[record_pages.MOST_BACKLINKS :] == ["4 older records link here too."]
     assert broken_links(small.site) == []
 
 

@@ -137,6 +137,7 @@ def test_cached_and_uncached_builds_are_equal_after_each_kind_of_edit(
         lambda: kb.finding(small.link, id="two", title="Named again", related=["one"]),
         lambda: kb.finding(small.link, id="two", status="draft"),
         lambda: monkeypatch.setenv("SOURCE_DATE_EPOCH", "1797868000"),
+        lambda: kb.finding(small.link, id="three"),
         lambda: kb.configure(license="MIT", label="The Widget"),
         release,
     ]

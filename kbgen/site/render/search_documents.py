@@ -199,7 +199,8 @@ def _document(
         length=word_count + phrase_count,
         spellings=" ".join(sorted(spellings)),
         filters=tuple((name, fit_text(value)) for name, value in filters),
-        urgency=urgency,
+        # As it comes back from the cache, with no booleans.
+        urgency=tuple(map(int, urgency)),
     )
 
 
