@@ -14,7 +14,7 @@ import tempfile
 from collections import Counter, defaultdict
 from pathlib import Path
 
-from kbgen.checks.changelog_history import commits_named
+from kbgen.checks.changelog_history import changes_named
 from kbgen.checks.ref_quotes import find_in_ref
 from kbgen.evidence.options import Options
 from kbgen.evidence.unavailable import UnavailableError
@@ -82,7 +82,7 @@ def changelog_entries(clone: str, index: SourceIndex) -> Counter[str]:
         for number, version, line in named:
             if mentions[number] > 1 or number not in commits:
                 continue
-            entry = Evidence("file", sections=(version,), entry_commits=commits_named(index, line))
+            entry = Evidence("file", sections=(version,), entry_changes=changes_named(index, line))
             found = presence(index, entry, stable)
             differing = defaultdict(list)
             for i in stable:

@@ -5,7 +5,9 @@ from collections.abc import Sequence
 
 from kbgen.checks.prose.changelog_notes import kind_of
 from kbgen.checks.prose.tied_names import tied_name
-from kbgen.checks.ref_quotes import landing_commit
+from kbgen.evidence.unavailable import UnavailableError
+from kbgen.releases.answers import Evidence
+from kbgen.releases.pull_requests import pull_evidence
 from kbgen.releases.release_set import ReleaseSet
 from kbgen.releases.source_index import SourceIndex
 from kbgen.tracking.changelogs import ChangelogFile, read_changelog
@@ -29,19 +31,24 @@ _MOST_NAMED = 5
 """Lines that name more changes are a list of entries, and no one change decides them."""
 
 
-def commits_named(index: SourceIndex, entry: str) -> tuple[str, ...]:
-    """The commits that an entry names by id or pull request. Raises UnavailableError."""
+def changes_named(index: SourceIndex, entry: str) -> tuple[tuple[str, ...], ...]:
+    """The commits of each commit or pull request that an entry names. Raises UnavailableError."""
     if _OF_ANOTHER_CHANGE.search(entry) or not index.upstream.has_history:
         return ()
-    commits = []
+    changes: list[tuple[str, ...]] = []
     for name in _COMMIT.findall(entry):
         matches = index.upstream.history.starting_with(name)
         if len(matches) == 1:
-            commits += matches
+            changes.append((matches[0],))
     for number in _numbers(index, entry):
-        if landing := landing_commit(index, number):
-            commits.append(landing)
-    named = tuple(dict.fromkeys(commits))
+        try:
+            pull = pull_evidence(index, number)
+        except UnavailableError:
+            # Git doesn't show where it began, but its last commit can still be asked about.
+            pull = Evidence("commit", index.upstream.refs.pulls.get(number))
+        if pull and pull.commit:
+            changes.append((*pull.earlier, pull.commit))
+    named = tuple(dict.fromkeys(changes))
     return named if len(named) <= _MOST_NAMED else ()
 
 

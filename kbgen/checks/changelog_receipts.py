@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from kbgen.checks.changelog_history import backported_in, commits_named, undone_in
+from kbgen.checks.changelog_history import backported_in, changes_named, undone_in
 from kbgen.checks.check_result import ReceiptCheck, ReceiptResult
 from kbgen.checks.prose.reading import own_names
 from kbgen.checks.whole_changelog import Topic, unbacked_section
@@ -211,7 +211,7 @@ def _with_history(
         return result
     latest, _ = _added_since(index.upstream, changelog)
     evidence = result.evidence._replace(
-        entry_commits=commits_named(index, entry),
+        entry_changes=changes_named(index, entry),
         undone_in=undone_in(index, latest, entry, result.sections),
     )
     return result._replace(evidence=evidence)

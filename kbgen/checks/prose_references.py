@@ -3,6 +3,7 @@
 import re
 import shlex
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from kbgen.checks.prose.spans import EXTENSIONS
 from kbgen.phrasing import shorten
@@ -18,11 +19,9 @@ _TELLTALES = [re.compile(p) for p in (r"#L\d", r"\.\w{1,6}:\d", r"ines?\s\d", r"
 _PATH = r"(?<![\w./@-])[\w./@-]++"
 _N = r"\d{1,7}"
 _RANGE = rf"(?P<start>{_N})(?:(?:[-\u2013]L?| to )(?P<end>{_N}))?(?![\w%]|[.,-]\d)"
-_REFERENCES = [
-    re.compile(rf"(?P<path>{_PATH})?#L{_RANGE}"),
-    re.compile(rf"(?P<path>{_PATH}):{_RANGE}"),
-    re.compile(rf"(?:(?P<path>{_PATH})`?,?\s)?(?<![\w-])[Ll]ines?\s{_RANGE}"),
-]
+_ANCHOR = re.compile(rf"(?P<path>{_PATH})?#L{_RANGE}")
+_PATH_AND_LINE = re.compile(rf"(?P<path>{_PATH}):{_RANGE}")
+_IN_WORDS = re.compile(rf"(?:(?P<path>{_PATH})`?,?\s)?(?<![\w-])[Ll]ines?\s{_RANGE}")
 _AND = re.compile(r"`?,?(?:\sand)?\s`?")
 # `host.example:8080` has the same shape as `app.py:80`, so only the extension tells them apart.
 _IS_A_FILE = re.compile(rf"\w\.(?:{EXTENSIONS})$")
@@ -35,6 +34,13 @@ _LINKS = re.compile(
     rf"{_LINK_TEXT}(?:\(\s*<?(?=https?://)|\[[^\[\]]*+\])|(?i:https?)://[^\s<>`|]++"
 )
 _DEFINITION = re.compile(r"^ {0,3}(\[[^\[\]]+\]):\s*<?https?://", re.M)
+
+
+class _Reference(NamedTuple):
+    start: int
+    words: str
+    what: str
+    hint: str
 
 
 def prose_references(record: Record) -> Iterator[Diagnostic]:
@@ -74,25 +80,39 @@ def _outside_links(text: str) -> str:
     return text
 
 
-def _lines(record: Record, text: str) -> Iterator[tuple[int, str, str, str]]:
-    for form in _REFERENCES:
-        path, after = "", 0
-        for found in form.finditer(text):
-            # In `app.py#L10, #L20`, the second is of the same file.
-            goes_on = form is _REFERENCES[0] and _AND.fullmatch(text, after, found.start())
-            path, after = found["path"] or (path if goes_on else ""), found.end()
-            words = " ".join(found[0].replace("`", "").split())
-            if form is not _REFERENCES[0] and not _IS_A_FILE.search(path):
-                if form is _REFERENCES[1] or _OTHER_LINE.match(path):
-                    continue
-                path, words = "", words.removeprefix(path).lstrip(", ")
-            start, end = int(found["start"]), int(found["end"] or found["start"])
-            if not _is_cited(record, path, start, end):
-                place = place_label(path or "PATH", start, end)
-                command = (
-                    f"kbgen cite {shlex.quote(place)} --at REF --into {shlex.quote(record.id)}"
-                )
-                yield found.start(), words, "a receipt", f"`{command}` makes it one"
+def _lines(record: Record, text: str) -> Iterator[_Reference]:
+    for found, path, words in _line_references(text):
+        start = int(found["start"])
+        end = int(found["end"] or start)
+        if not _is_cited(record, path, start, end):
+            place = shlex.quote(place_label(path or "PATH", start, end))
+            hint = f"`kbgen cite {place} --at REF --into {shlex.quote(record.id)}` makes it one"
+            yield _Reference(found.start(), words, "a receipt", hint)
+
+
+def _line_references(text: str) -> Iterator[tuple[re.Match[str], str, str]]:
+    """Each with its file, if it names one, and its words."""
+    path = ""
+    previous_end = 0
+    for found in _ANCHOR.finditer(text):
+        # In `app.py#L10, #L20`, the second is of the same file.
+        if found["path"] or not _AND.fullmatch(text, previous_end, found.start()):
+            path = found["path"] or ""
+        previous_end = found.end()
+        yield found, path, _words(found)
+    for found in _PATH_AND_LINE.finditer(text):
+        if _IS_A_FILE.search(found["path"]):
+            yield found, found["path"], _words(found)
+    for found in _IN_WORDS.finditer(text):
+        word_before = found["path"] or ""
+        if _IS_A_FILE.search(word_before):
+            yield found, word_before, _words(found)
+        elif not _OTHER_LINE.match(word_before):
+            yield found, "", _words(found).removeprefix(word_before).lstrip(", ")
+
+
+def _words(found: re.Match[str]) -> str:
+    return " ".join(found[0].replace("`", "").split())
 
 
 def _is_cited(record: Record, path: str, start: int, end: int) -> bool:
@@ -107,19 +127,27 @@ def _is_cited(record: Record, path: str, start: int, end: int) -> bool:
     )
 
 
-def _searches(record: Record, text: str) -> Iterator[tuple[int, str, str, str]]:
+def _searches(record: Record, text: str) -> Iterator[_Reference]:
+    listed = {search.pattern.lower() for search in record.meta.searches}
     for found in _GREP.finditer(text):
-        flags, pattern = found[1], found[2] or found[3] or found[4].rstrip(".,;")
-        in_code = text[found.start() - 1 : found.start()] == "`"
+        flags, double_quoted, single_quoted, bare = found.groups()
+        is_in_code = text.endswith("`", 0, found.start())
         # Unmarked, as in "git grep finds nothing", it names the tool and no search.
-        if not (flags or in_code or found[4] is None):
+        if bare and not flags and not is_in_code:
             continue
-        extended = pattern.replace("\\|", "|")
-        if any(search.pattern.lower() == extended.lower() for search in record.meta.searches):
-            continue
-        quoted = "'" + extended.replace("'", "''") + "'"
-        case = ", ignore_case: true" if re.search(r" -\w*i|--ignore-case", flags) else ""
-        hint = f"add `- {{pattern: {quoted}{case}, at: PIN, expect: none|some}}` to `searches`"
-        if re.search(r"(?<!\\)\|", pattern) and not re.search(r" -\w*[EPF]|-regexp", flags):
-            hint += "; as written, without -E, the bar is a literal and not a choice"
-        yield found.start(), " ".join(found[0].split()), "a search", hint
+        pattern = double_quoted or single_quoted or bare.rstrip(".,;")
+        if pattern.replace("\\|", "|").lower() not in listed:
+            words = " ".join(found[0].split())
+            yield _Reference(found.start(), words, "a search", _search_hint(pattern, flags))
+
+
+def _search_hint(pattern: str, flags: str) -> str:
+    extended = pattern.replace("\\|", "|")
+    fields = "pattern: '" + extended.replace("'", "''") + "'"
+    if re.search(r" -\w*i|--ignore-case", flags):
+        fields += ", ignore_case: true"
+    hint = f"add `- {{{fields}, at: PIN, expect: none|some}}` to `searches`"
+    has_bare_bar = re.search(r"(?<!\\)\|", pattern)
+    if has_bare_bar and not re.search(r" -\w*[EPF]|-regexp", flags):
+        hint += "; as written, without -E, the bar is a literal and not a choice"
+    return hint

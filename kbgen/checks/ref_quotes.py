@@ -10,6 +10,7 @@ from kbgen.evidence.git.store import Store
 from kbgen.evidence.unavailable import UnavailableError
 from kbgen.evidence.upstream import Upstream
 from kbgen.records.permalinks import Link
+from kbgen.releases.pull_requests import pull_evidence
 from kbgen.releases.source_index import SourceIndex
 from kbgen.releases.versions import read_tag
 from kbgen.results import Excerpt
@@ -57,16 +58,15 @@ def find_in_ref(index: SourceIndex, link: Link, quote: str) -> QuoteLookup:
 def landing_commit(index: SourceIndex, number: int) -> str | None:
     """The one commit whose diff is a whole pull request: its squash or its merge.
 
-    None if it was fast-forwarded or not merged. Raises UnavailableError.
+    None if it was rebased, fast-forwarded or not merged. Raises UnavailableError.
     """
-    if landing := index.messages.pulls.get(number):
-        return landing
-    history = index.upstream.history
-    head = index.upstream.refs.pulls.get(number)
-    if not head or head not in history.landed:
+    evidence = pull_evidence(index, number)
+    if not evidence or evidence.earlier:
         return None
-    merge = history.mainline[history.landed[head]]
-    return merge if head in history.parents[merge][1:] else None
+    is_fast_forwarded = evidence.commit == index.upstream.refs.pulls.get(number)
+    if is_fast_forwarded and number not in index.messages.pulls:
+        return None
+    return evidence.commit
 
 
 def message_of(store: Store, oid: str) -> str:
@@ -84,8 +84,8 @@ def _in_pull(index: SourceIndex, number: int, quote: str) -> QuoteLookup:
         is_squashed = len(history.parents[landing]) < 2
         if found.excerpt or merged or is_squashed:
             return found._replace(hint=found.hint or _PAGE_HINT)
-    elif head and store.kind(head):
-        found = _in_commit(store, head, [], name, quote)
+    elif (last := index.messages.pulls.get(number, head)) and store.kind(last):
+        found = _in_commit(store, last, [], name, quote)
         if found.excerpt:
             return found
     reason = f"the quote was not found, but git doesn't show every commit of {name}"

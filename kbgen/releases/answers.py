@@ -38,8 +38,8 @@ class Evidence(NamedTuple):
     tag: str | None = None
     sections: tuple[str, ...] = ()
     """The versions under whose changelog headings the cited text stands."""
-    entry_commits: tuple[str, ...] = ()
-    """The commits that the cited changelog entry names, by id or by pull request."""
+    entry_changes: tuple[tuple[str, ...], ...] = ()
+    """The commits of each change that the cited changelog entry names, oldest first."""
     undone_in: tuple[str, ...] = ()
     """Later versions with a changelog entry that may undo the cited one."""
     earlier: tuple[str, ...] = ()

@@ -35,7 +35,7 @@ def changelog_reasons(
         yield lacking, Reason("announced-later", f"the changelog has it under {version}")
     previews = (among - held - earlier) & (releases.preview | releases.nightly) & releases.tagged
     if previews:
-        as_lines = evidence._replace(sections=(), entry_commits=(), undone_in=())
+        as_lines = evidence._replace(sections=(), entry_changes=(), undone_in=())
         yield (
             presence(as_lines, previews).held,
             Reason("announced", "its own changelog has the entry"),
@@ -53,10 +53,11 @@ def _against_history(
 ) -> Iterator[tuple[ReleaseSet, Reason]]:
     """Where the commits that an entry names contradict the section that it stands in."""
     asked = (held | earlier) & releases.tagged
-    if not evidence.entry_commits or not asked:
+    if not evidence.entry_changes or not asked:
         return
-    commits = evidence.entry_commits
-    answers = gather(lambda commit: presence(Evidence("commit", commit), asked), commits)
+    commits = [change[-1] for change in evidence.entry_changes]
+    changes = [Evidence("commit", each[-1], earlier=each[:-1]) for each in evidence.entry_changes]
+    answers = gather(lambda change: presence(change, asked), changes)
     reverted_all = reduce(and_, (answer.because("reverted", "dropped") for answer in answers))
     has_all = reduce(and_, (answer.held for answer in answers))
     has_none = reduce(and_, (answer.absent for answer in answers))

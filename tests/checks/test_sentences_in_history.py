@@ -204,6 +204,14 @@ def test_a_backport_in_the_release_before_leaves_a_name_new(kb, upstream):
     assert not doubts(kb.verify(upstream))
 
 
+def test_a_pull_request_of_several_commits_is_not_judged_by_one_of_them(kb, upstream):
+    upstream.commit({"a.py": "a = 1\n"})
+    upstream.commit({"b.py": "first_name = 1\n"}, "Start (#3)")
+    last = upstream.commit({"c.py": "second_name = 1\n"}, "Finish (#3)")
+    kb.finding(upstream.link(last, "a.py", 1), body="PR #3 adds `first_name` and `second_name`.")
+    assert not doubts(kb.verify(upstream))
+
+
 def test_in_a_digest_each_sentence_is_held_against_its_own_source(kb, widget):
     kb.configure({"sources": {"widget": {"repo": HOME}, "gear": {}}})
     body = "Widget 1.1.0 adds `RemoteAgent`. Gear 1.0.0 adds `RemoteAgent`. 1.0.0 has `next_thing`."
