@@ -50,7 +50,7 @@ class Overviews:
             return "of unknown age"
         days = (self._published.checked_at.date() - profile.meta.date).days
         if days <= 0:
-            return "new"
+            return "less than a day old"
         for unit, length in _UNITS:
             if days >= 2 * length:
                 return f"{days // length} {unit}s old"
