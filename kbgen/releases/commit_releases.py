@@ -7,6 +7,7 @@ import contextlib
 import logging
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import chain
 from posixpath import basename
 
 from kbgen import limits
@@ -16,6 +17,7 @@ from kbgen.phrasing import series
 from kbgen.releases.answers import Evidence, Presence, Reason, ReasonFor, ReasonKind
 from kbgen.releases.commit_content import Span
 from kbgen.releases.commit_lines import EditInReleases, EditsInReleases
+from kbgen.releases.file_versions import FileVersions
 from kbgen.releases.release_files import ReleaseFiles, files_of, worth_downloading
 from kbgen.releases.release_set import NO_RELEASES, ReleaseSet
 from kbgen.releases.source_index import SourceIndex
@@ -43,6 +45,7 @@ def commit_reasons(index: SourceIndex, evidence: Evidence, among: ReleaseSet) ->
     traced = index.tracer.trace(commit, index.containing, asked, evidence.earlier)
 
     reasons = _against_files(index, change, traced, among)
+    reasons += _undone_one_by_one(index, evidence, traced.held & releases.tagged)
     if index.upstream.shallow:
         why = "a shallow history can't prove that a commit is absent"
         reasons.append((among - traced.held, Reason("undecidable", why)))
@@ -111,12 +114,13 @@ def lacks_an_edit(index: SourceIndex, fix: Evidence, among: ReleaseSet) -> Relea
 
 def _with_replaced_code(index: SourceIndex, fix: Evidence, among: ReleaseSet) -> ReleaseSet:
     assert fix.commit
-    change = index.content.span(fix.commit, fix.earlier)
+    # Git may not show where a pull request began, so its last change to code must agree.
+    changes = [index.content.span(fix.commit, fix.earlier), *_changes_to_code(index, fix)[-1:]]
     found = Presence.of(commit_reasons(index, fix, among), among)
     among -= found.held
     lacking = found.absent | (among - index.releases.tagged)
 
-    outline = index.content.outline(change)
+    outline = index.content.outline(changes[0])
     if outline.is_sample:
         return NO_RELEASES
     if all(ships_no_behaviour(file.path) for file in outline.files):
@@ -124,11 +128,14 @@ def _with_replaced_code(index: SourceIndex, fix: Evidence, among: ReleaseSet) ->
         among &= lacking
 
     def look(each: ReleaseFiles) -> ReleaseSet:
-        edits = index.edits.find(change, each.files, each.releases)
-        nearly = edits.most_edits("unmade", "missing") - _with_new_lines(edits)
-        # Where the fix may have been, code that is only like the old may be a reworking of it.
-        old = edits.every_edit("unmade") | (nearly & lacking)
-        return old - ReleaseSet.union(some for some, _ in edits.unread)
+        old = each.releases
+        for change in changes:
+            edits = index.edits.find(change, each.files, old)
+            nearly = edits.most_edits("unmade", "missing") - _with_new_lines(edits)
+            # Where the fix may have been, code that is only like the old may be a reworking of it.
+            old = edits.every_edit("unmade") | (nearly & lacking)
+            old -= ReleaseSet.union(some for some, _ in edits.unread)
+        return old
 
     return ReleaseSet.union(gather(look, files_of(index, among, [])))
 
@@ -182,6 +189,43 @@ def _against_files(
     for some, reason in Presence.of(reasons, among).reasons:
         log.debug("%.10s in %d releases: %s", change.tip, len(some), reason.text)
     return reasons
+
+
+def _undone_one_by_one(index: SourceIndex, pull: Evidence, held: ReleaseSet) -> list[ReasonFor]:
+    """The commits before a fast-forwarded pull request may be taken for part of it.
+
+    If they added the code that it fixes, then only its own commits show what the fix was.
+    """
+    assert pull.commit
+    head = ReleaseSet.of(0)
+    at_head = FileVersions(index.store, {0: index.content.tree(pull.commit)})
+
+    def undone(change: Span) -> list[ReasonFor]:
+        jobs = ((at_head, head), (index.file_versions, held))
+        merged, found = gather(lambda job: index.edits.find(change, *job), jobs)
+        kept = []
+        for as_merged, edit in zip(merged.edits, found.edits, strict=True):
+            if as_merged.where("made"):
+                kept.append(edit)
+        if not kept:
+            return []
+        return [*found.unread, *_undone_in_silence(index, EditsInReleases(kept, [], []), held)]
+
+    if not held:
+        return []
+    return list(chain.from_iterable(gather(undone, _changes_to_code(index, pull))))
+
+
+def _changes_to_code(index: SourceIndex, pull: Evidence) -> list[Span]:
+    """Those of the commits of a pull request with no merge, oldest first."""
+    if not pull.commit or not pull.earlier:
+        return []
+    changes = [index.content.span(commit) for commit in (*pull.earlier, pull.commit)]
+    to_code = []
+    for change in changes:
+        if any(role_of(each.path) == Role.CODE for each in index.content.changes(change)):
+            to_code.append(change)
+    return to_code
 
 
 def _undone_in_silence(

@@ -269,6 +269,14 @@ def test_a_pull_request_with_no_merge_is_all_of_its_commits(holds, upstream, num
     assert statuses == ["verified", "failed", "unchecked", "verified"]
 
 
+def test_a_fast_forwarded_fix_of_code_that_was_pushed_just_before(holds, upstream):
+    upstream.commit({"app.py": WITHOUT_DOWNLOAD}, "Begin (#4)")
+    upstream.commit({"app.py": OLD})
+    upstream.git("update-ref", "refs/pull/5/head", upstream.commit({"app.py": GUARDED}))
+    versions = release_each(upstream, "1.1", [GUARDED, with_other_neighbours(OLD)])
+    assert holds("pull/5", *versions) == ["verified", "unchecked"]
+
+
 def test_the_releases_that_still_have_the_code_that_a_fix_guarded(ask, upstream):
     upstream.commit({"app.py": OLD})
     afresh = OLD.replace(OPEN, "    assert_inside(ROOT, path)\n" + OPEN)
