@@ -34,6 +34,8 @@ class EditOutline(NamedTuple):
 
     line: int
     neighbours: list[str]
+    heading: list[str]
+    """The first line of its function, which formatters and nearby edits usually leave alone."""
     lines: list[str]
     """The longest that it adds and removes."""
     adds_lines: bool
@@ -122,6 +124,7 @@ def _outline_of(edit: CodeEdit) -> EditOutline:
     return EditOutline(
         line=edit.line,
         neighbours=_searchable(edit.neighbours(_NEIGHBOURS)),
+        heading=_searchable(edit.heading()),
         lines=sorted({*added, *removed}),
         adds_lines=bool(edit.fresh),
         is_helper=edit.is_helper,

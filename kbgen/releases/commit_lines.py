@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from functools import partial
 from posixpath import basename
 from typing import NamedTuple
 
@@ -19,6 +20,8 @@ from kbgen.tracking.path_roles import Role, role_of, suffix_of
 
 _ENOUGH_BYTES = 30
 """Less text than this turns up in other files by chance."""
+_HEADING_BYTES = 20
+"""A shorter first line of a function, such as `def __init__(self):`, is in most files."""
 _WORST_FIRST: tuple[EditState, ...] = ("doubtful", "missing", "unmade", "made", "rewritten")
 """Of two files that fit an edit equally well, the one that clears less is taken."""
 _NOT_SEARCHED = Reason("undecidable", "its files were too many to search for the commit's code")
@@ -91,7 +94,9 @@ class EditFinder:
         for file_number, edits in enumerate(by_file):
             for edit_number, edit in enumerate(edits):
                 found[_EditId(span, file_number, edit_number)] = edit
-        gather(lambda edit_id: self._follow(edit_id, found[edit_id], files, unread), found)
+        for follow in (self._follow, self._follow_function):
+            jobs = [partial(follow, name, edit, files, unread) for name, edit in found.items()]
+            gather(lambda job: job(), jobs)
         helpers = [each for each in found.values() if each.edit.is_helper]
         others = [each for each in found.values() if not each.edit.is_helper]
         return EditsInReleases(others, helpers, unread)
@@ -150,6 +155,21 @@ class EditFinder:
         self._take_best_files(edit_id, found, query, moved)
         called = self._calling(edit_id, files.blobs(found.file.path, bare), with_lines)
         _move(found, called, "rewritten")
+
+    def _follow_function(
+        self, edit_id: _EditId, found: EditInReleases, files: FileVersions, unread: list[ReasonFor]
+    ) -> None:
+        """Code that was reformatted as well as moved is found by its function's first line."""
+        lost = found.where("not-found")
+        heading = tuple(line.encode("latin-1") for line in found.edit.heading)
+        if not lost or found.edit.is_helper or sum(map(len, heading)) < _HEADING_BYTES:
+            return
+        query = Query(heading, (), _types_like(found.file))
+        moved = {}
+        for match, releases in self._matches(query, files, files.searchable(lost), unread).items():
+            if releases and match.path != found.file.path:
+                moved[match] = releases
+        self._take_best_files(edit_id, found, query, moved)
 
     def _matches(
         self, query: Query, files: FileVersions, among: ReleaseSet, unread: list[ReasonFor]
@@ -229,8 +249,12 @@ def _query_for(file: FileOutline, edit: EditOutline) -> Query | None:
         return None
     neighbours = tuple(line.encode("latin-1") for line in edit.neighbours)
     lines = tuple(line.encode("latin-1") for line in edit.lines)
+    return Query(neighbours, lines, _types_like(file))
+
+
+def _types_like(file: FileOutline) -> FileTypes:
     is_support = role_of(file.path) != Role.CODE
-    return Query(neighbours, lines, FileTypes(suffix_of(file.path), False, is_support))
+    return FileTypes(suffix_of(file.path), others=False, test_cases=is_support)
 
 
 def _move(found: EditInReleases, releases: ReleaseSet, state: EditState) -> None:

@@ -114,6 +114,13 @@ class CodeEdit:
         nearest = [*above[:count], *below[:count]]
         return [self._old.lines[at] for at in nearest if self._old.lines[at] not in (START, END)]
 
+    def heading(self) -> list[bytes]:
+        """The first line of the nearest function or class above it, if there is one."""
+        for position in range(self._old_part.start - 1, 0, -1):
+            if _DEFINITION.match(self._old.lines[position]):
+                return [self._old.lines[position]]
+        return []
+
     def state_in(self, code: PlainCode) -> EditState:
         if self._is_new_at(code, self._new_between_neighbours):
             return "made"

@@ -131,8 +131,12 @@ def test_a_guard_stays_held_through_ordinary_refactoring(holds, upstream):
         OLD.replace(OPEN, "    log_access(path)\n" + OPEN),
         OLD + CHECK_PATH,
         {"app.py": WITHOUT_DOWNLOAD, "files.py": DOWNLOAD.replace(GUARD, "")},
+        {
+            "app.py": WITHOUT_DOWNLOAD,
+            "files.py": reformatted(with_other_neighbours(DOWNLOAD.replace(GUARD, ""))),
+        },
     ],
-    ids=["alone", "reformatted", "neighbours", "replaced", "uncalled", "moved"],
+    ids=["alone", "reformatted", "neighbours", "replaced", "uncalled", "moved", "all"],
 )
 def test_a_guard_that_is_lost(holds, upstream, later):
     upstream.commit({"app.py": OLD})

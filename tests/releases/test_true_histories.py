@@ -5,7 +5,7 @@ import pytest
 from bench.truth import try_seed
 
 
-@pytest.mark.parametrize("seed", [1, 7])
+@pytest.mark.parametrize("seed", [7, 109])
 def test_no_state_is_wrong_and_less_evidence_clears_no_more(tmp_path, seed):
     outcome = try_seed(seed, tmp_path)
     assert outcome.faults == []

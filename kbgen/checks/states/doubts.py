@@ -87,7 +87,8 @@ def link_was_not_read(finding: PlacedFinding, _: Sequence[Sign]) -> Iterator[Dou
     for commit in stated.fix_commits:
         unread = commit.presence.because("unreadable")
         if finding.index.upstream.shallow:
-            unread = finding.versions.all - commit.presence.held
+            # Even where the fix is held, the hidden history may have a revert of it.
+            unread = finding.versions.all - finding.index.releases.at_commit(commit.id)
         reason = f"the fix, {commit.id[:7]}, could not be looked for there"
         yield Doubt(unread, reason, CLEAR, is_unread=True)
 
