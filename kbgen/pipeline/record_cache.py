@@ -20,10 +20,10 @@ from kbgen.pipeline.prose import ProseResult
 from kbgen.pipeline.run import Run, sources_cited
 from kbgen.pipeline.source_hashes import SourceHashes, short_hash
 from kbgen.probes.saved import probe_results
-from kbgen.records.config import Source
 from kbgen.records.diagnostics import Diagnostic
 from kbgen.records.record import Record
 from kbgen.records.saved_pages import copies_digest
+from kbgen.releases.source_index import SourceIndex
 from kbgen.results import Check, FirstRelease, Hit, SearchRun
 
 
@@ -96,10 +96,10 @@ class RecordCache:
         if self._met_a_fault(record, links):
             return
 
-        source = self._run.config.sources.get(record.source or "")
+        index = self._run.sources.get(record.source or "")
         by_content = False
-        if source and prose.is_blank:
-            by_content = _is_about_fixed_content(record, source, checked)
+        if index and prose.is_blank:
+            by_content = _is_about_fixed_content(record, index, checked)
         upstream_hash = self._upstream_hash(record, checked, by_content)
         searches = []
         bare_checks = []
@@ -183,7 +183,7 @@ def _completed(record: Record, stored: _Stored) -> RecordChecks:
     return stored.checked
 
 
-def _is_about_fixed_content(record: Record, source: Source, checked: RecordChecks) -> bool:
+def _is_about_fixed_content(record: Record, index: SourceIndex, checked: RecordChecks) -> bool:
     """Whether the result says only which of some releases' trees have some pinned text.
 
     No new commit can change that, as it could whether a release holds a commit or has a fix.
@@ -191,9 +191,11 @@ def _is_about_fixed_content(record: Record, source: Source, checked: RecordCheck
     meta, firsts = record.meta, checked.firsts
     if checked.diagnostics or meta.states_a_range or meta.channel == "main-unreleased":
         return False
-    if not firsts.stable or firsts.stable.or_earlier:
+    if not firsts.stable:
         return False
-    if firsts.preview and firsts.preview.or_earlier:
+    # A local copy rules out the earlier releases only once it has a later one.
+    may_be_earlier = firsts.stable.or_earlier or (firsts.preview and firsts.preview.or_earlier)
+    if may_be_earlier and not index.upstream.can_prove_absence:
         return False
     for check in checked.checks:
         if check.source and (check.source != record.source or check.basis != "git"):
@@ -202,7 +204,7 @@ def _is_about_fixed_content(record: Record, source: Source, checked: RecordCheck
         link, receipt = citation.link, citation.receipt
         if not link.source:
             continue
-        if not link.traits.is_text or not link.commit or cites_changelog(link, source):
+        if not link.traits.is_text or not link.commit or cites_changelog(link, index.source):
             return False
         if receipt.versions is not None or receipt.channel:
             return False

@@ -77,6 +77,17 @@ def test_pinned_text_is_remembered_by_the_releases_that_were_read(
     assert was_recalled(lambda: act(upstream)) == is_harmless
 
 
+def test_so_is_text_that_an_earlier_release_may_have_had(kb, upstream, was_recalled):
+    upstream.commit({"f": numbered(9)})
+    upstream.tag("v1.0.0")
+    edited = upstream.commit({"f": numbered(9).replace("number 5", "number five")})
+    upstream.tag("v1.1.0")
+    kb.finding(upstream.link(edited, "f", 2, 8))
+    (placed,) = kb.verify(upstream).json["releases"]
+    assert placed["first_stable"]["or_earlier"]
+    assert was_recalled(lambda: release(upstream))
+
+
 OTHER_RECORDS = {
     "a pull request": {"receipts": [f"{HOME}/pull/1"]},
     "a tag": {"receipts": [f"{HOME}/releases/tag/v1.1.0"]},
