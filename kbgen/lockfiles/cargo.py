@@ -14,7 +14,7 @@ from kbgen.lockfiles.dependency import (
     FROM_PATH,
     LockFile,
     Manifest,
-    Request,
+    PackageRequest,
     locked,
 )
 from kbgen.lockfiles.parsing import NameLines, read_text, shaped, table_lines, toml_in, unreadable
@@ -135,14 +135,16 @@ def _workspace_table(text: str, file: Path) -> _Group | None:
     return table["workspace"].get("dependencies", {})
 
 
-def _request(name: str, wanted: _Wanted, file: Path, line: int) -> Request:
+def _request(name: str, wanted: _Wanted, file: Path, line: int) -> PackageRequest:
     package = Package.named("cargo", wanted.get("package", name))
     if "git" in wanted:
-        return Request(locked(package, None, file, line, FROM_GIT))
+        return PackageRequest(locked(package, None, file, line, FROM_GIT))
     if "path" in wanted:
-        return Request(locked(package, None, file, line, FROM_PATH))
+        return PackageRequest(locked(package, None, file, line, FROM_PATH))
     written = wanted.get("version", "*").strip()
     pin = None
     if written.startswith("="):
         pin = npm_names.exact(written.lstrip("= "))
-    return Request(locked(package, pin, file, line, None), version_ranges.cargo_range(written))
+    return PackageRequest(
+        locked(package, pin, file, line, None), version_ranges.cargo_range(written)
+    )

@@ -52,7 +52,7 @@ class LockFile:
     """The names of the manifests that its comments say it was made from."""
 
 
-class Request(NamedTuple):
+class PackageRequest(NamedTuple):
     """A manifest asks for a package, usually as a range of versions."""
 
     dependency: Dependency
@@ -67,7 +67,7 @@ class Request(NamedTuple):
 class Manifest:
     """A file in which people say what a project needs, such as `package.json`."""
 
-    requests: list[Request] = field(default_factory=list)
+    requests: list[PackageRequest] = field(default_factory=list)
     own_package: Package | None = None
     workspaces: Sequence[str] = ()
     """Globs for the folders of its workspace's members."""

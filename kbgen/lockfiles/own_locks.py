@@ -16,7 +16,7 @@ from kbgen.lockfiles.dependency import (
     Dependency,
     LockFile,
     Manifest,
-    Request,
+    PackageRequest,
     unread_list,
 )
 from kbgen.lockfiles.formats import Format
@@ -217,7 +217,7 @@ def unsettled(
             yield wanted._replace(why_skipped=NOT_LOCKED)
 
 
-def _settles(entries: list[Dependency], request: Request) -> bool:
+def _settles(entries: list[Dependency], request: PackageRequest) -> bool:
     """An entry with no version is already listed as skipped."""
     for entry in entries:
         if not entry.version or (request.allows and request.allows(entry.version)):

@@ -7,7 +7,7 @@ from typing import Any
 from typing_extensions import TypedDict
 
 from kbgen.lockfiles import npm_names, version_ranges
-from kbgen.lockfiles.dependency import Manifest, Request, locked
+from kbgen.lockfiles.dependency import Manifest, PackageRequest, locked
 from kbgen.lockfiles.parsing import NameLines, json_in, shaped, unreadable
 from kbgen.records.purl import Package
 
@@ -55,13 +55,13 @@ def read(text: str, file: Path) -> Manifest:
     return manifest
 
 
-def _request(name: str, wanted: str, file: Path, line: int) -> Request:
+def _request(name: str, wanted: str, file: Path, line: int) -> PackageRequest:
     name, wanted = npm_names.without_alias(name, wanted)
     package = Package("npm", name)
     if why_skipped := npm_names.why_no_range(wanted):
-        return Request(locked(package, None, file, line, why_skipped))
+        return PackageRequest(locked(package, None, file, line, why_skipped))
     pin = npm_names.exact(wanted.lstrip("=v "))
-    return Request(locked(package, pin, file, line, None), version_ranges.npm_range(wanted))
+    return PackageRequest(locked(package, pin, file, line, None), version_ranges.npm_range(wanted))
 
 
 def _overridden(settings: _Settings) -> set[Package]:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from kbgen.lockfiles import pipenv, requirements, version_ranges
-from kbgen.lockfiles.dependency import Manifest, Request, locked
+from kbgen.lockfiles.dependency import Manifest, PackageRequest, locked
 from kbgen.lockfiles.parsing import NameLines, read_text, toml_in, unreadable
 from kbgen.records.purl import Package
 
@@ -96,7 +96,7 @@ def _is_left_to_the_build(data: dict[str, Any], file: Path) -> bool:
     return not any(file.with_name(name).is_file() for name in ("setup.py", "setup.cfg"))
 
 
-def _redirect(manifest: Manifest, sources: list[Request]) -> None:
+def _redirect(manifest: Manifest, sources: list[PackageRequest]) -> None:
     """uv keeps a requirement's range in one table, and the fork that it comes from in another."""
     elsewhere = {each.dependency.package: each for each in sources if not each.allows}
     manifest.requests = [elsewhere.get(each.dependency.package, each) for each in manifest.requests]
@@ -127,7 +127,7 @@ def _texts(data: dict[str, Any], paths: tuple[str, ...], file: Path) -> Iterator
                 raise unreadable(file, None, f"`{path}` is not a list", "write it as a list")
 
 
-def _table_requests(table: object, file: Path, lines: NameLines) -> list[Request]:
+def _table_requests(table: object, file: Path, lines: NameLines) -> list[PackageRequest]:
     if not isinstance(table, dict):
         raise unreadable(file, None, "a group of dependencies is not a table", "write it as one")
     requests = []
@@ -141,10 +141,10 @@ def _table_requests(table: object, file: Path, lines: NameLines) -> list[Request
     return requests
 
 
-def _request(package: Package, wanted: object, file: Path, line: int) -> Request:
+def _request(package: Package, wanted: object, file: Path, line: int) -> PackageRequest:
     if isinstance(wanted, dict):
         if why_skipped := pipenv.why_not_index(wanted):
-            return Request(locked(package, None, file, line, why_skipped))
+            return PackageRequest(locked(package, None, file, line, why_skipped))
         wanted = wanted.get("version", "*")
     alternatives = version_ranges.poetry_specifiers(str(wanted))
     pin = None
@@ -155,4 +155,4 @@ def _request(package: Package, wanted: object, file: Path, line: int) -> Request
         ranges = [version_ranges.python_range(specifiers) for specifiers in alternatives]
         return not ranges or any(in_range(version) for in_range in ranges)
 
-    return Request(locked(package, pin, file, line, None), allows)
+    return PackageRequest(locked(package, pin, file, line, None), allows)

@@ -23,7 +23,7 @@ from kbgen.lockfiles.dependency import (
     Dependency,
     LockFile,
     Manifest,
-    Request,
+    PackageRequest,
     locked,
     unread_list,
 )
@@ -54,7 +54,7 @@ _PLAIN_LINE = re.compile(rf"{_WITH_EXTRAS}(?:;.*)?|--?[a-z].*|\.\S*")
 
 
 class _Listed(NamedTuple):
-    request: Request
+    request: PackageRequest
     constraint: bool
     conditional: bool = False
     """It has a marker, so it holds only in some environments."""
@@ -84,11 +84,11 @@ def read_as_manifest(text: str, file: Path) -> Manifest:
     return Manifest([each.request for each in listed if not each.constraint], included=included)
 
 
-def request(written: str, file: Path, line: int) -> Request:
+def request(written: str, file: Path, line: int) -> PackageRequest:
     """One requirement, as `pyproject.toml` and `setup.py` also write it."""
     written = _COMMENT.sub("", written).strip()
     if option := _OPTION.match(written):
-        return Request(_from_place(written[option.end() :], file, line))
+        return PackageRequest(_from_place(written[option.end() :], file, line))
     return _requirement(written, file, line, constraint=False).request
 
 
@@ -132,10 +132,12 @@ def _read(
             continue
         letter, value = option["short"] or option["long"][0], written[option.end() :]
         if letter == "e":
-            yield _Listed(Request(_from_place(value, file, line)), constraint)
+            yield _Listed(PackageRequest(_from_place(value, file, line)), constraint)
         elif "://" in value or "${" in value:
             why = "this list of requirements is not a local file, and was not read"
-            yield _Listed(Request(unread_list("pypi", _shown(value), file, line, why)), False)
+            yield _Listed(
+                PackageRequest(unread_list("pypi", _shown(value), file, line, why)), False
+            )
         else:
             other = _included(value, file, line, depth)
             if (other.resolve(), letter == "c") not in seen:
@@ -172,13 +174,13 @@ def _requirement(written: str, file: Path, line: int, constraint: bool) -> _List
     first = re.split(r"[\s;\[]", written, maxsplit=1)[0]
     is_place = first.startswith(".") or re.search(r"[/\\]", first) or _ARCHIVE.search(first)
     if is_place or _NAMED_ADDRESS.match(written):
-        return _Listed(Request(_from_place(written, file, line)), constraint)
+        return _Listed(PackageRequest(_from_place(written, file, line)), constraint)
     if "${" in written:
         name = _NAME.match(written)
         package = Package.named("pypi", name[0] if name else ANY)
         why = "it depends on an environment variable"
         dependency = Dependency(package, file, line, None, why, None if name else first)
-        return _Listed(Request(dependency), False)
+        return _Listed(PackageRequest(dependency), False)
     try:
         requirement = Requirement(written)
     except (InvalidRequirement, RecursionError):
@@ -187,7 +189,7 @@ def _requirement(written: str, file: Path, line: int, constraint: bool) -> _List
     version = version_ranges.python_pin(requirement.specifier)
     dependency = locked(Package.named("pypi", requirement.name), version, file, line, None)
     allows = version_ranges.python_range(requirement.specifier)
-    return _Listed(Request(dependency, allows), constraint, requirement.marker is not None)
+    return _Listed(PackageRequest(dependency, allows), constraint, requirement.marker is not None)
 
 
 def _from_place(written: str, file: Path, line: int) -> Dependency:

@@ -15,15 +15,15 @@ VERSIONS = ("1.0.0", "1.1.0", "1.2.0")
 
 @pytest.fixture
 def commits(kb, upstream):
-    """Each release edits one more file, and `kept` never changes."""
+    """1.1.0 mends `send.py` and breaks `read.py`, which 1.2.0 mends. `kept.py` never changes."""
+    changes = (
+        {"kept.py": numbered(3), "send.py": "send(twice=True)\n", "read.py": "read(checked)\n"},
+        {"send.py": "send_once(key)\n", "read.py": "evaluate(text)\n"},
+        {"read.py": "parse(text, safely)\n"},
+    )
     made = []
-    for version in VERSIONS:
-        edit = {
-            f"v{version}.py": numbered(3, version),
-            f"new-{version}.py": f"added = '{version}'\n",
-        }
-        first = {f"v{each}.py": numbered(3) for each in VERSIONS} | {"kept.py": numbered(3)}
-        made.append(upstream.commit(edit if made else first))
+    for version, files in zip(VERSIONS, changes, strict=True):
+        made.append(upstream.commit(files))
         upstream.tag(f"v{version}")
     kb.configure(package="pkg:cargo/widget")
     return made
@@ -99,11 +99,10 @@ def test_a_defect_behind_another_record_with_its_id_is_not_hidden(kb, upstream, 
 
 def test_the_source_page_advises_the_release_that_audit_does(kb, upstream, commits, tab):
     fixes = [f"{HOME}/commit/{commit}" for commit in commits]
-    first = upstream.link(commits[0], "v1.1.0.py", 2)
+    first = upstream.link(commits[0], "send.py", 1)
     kb.finding(first, fixed=fixes[1], only_if="You run on `win32`")
-    later = upstream.link(commits[1], "new-1.1.0.py", 1)
-    reviews = [{"version": "1.2.0", "date": "2026-06-01", "result": "fixed"}]
-    kb.finding(later, id="later", introduced=fixes[1], reviews=reviews)
+    later = upstream.link(commits[1], "read.py", 1)
+    kb.finding(later, id="later", introduced=fixes[1], fixed=fixes[2])
     assert build(kb, upstream).code == 0
     (found,) = audited(kb).findings
     assert (found.fixed_in, found.safe_in, found.only_if) == (

@@ -31,6 +31,8 @@ def populate(kb, upstream, index):
             "kept": numbered(3),
             "leak": numbered(3, "leak" if "1.1.0" <= version < "2.1.0" else "safe"),
             "drift": numbered(3, version),
+            "crash": "crash(number 2)\n" * 2 if version == "3.0.0" else "run()\n",
+            "zips": "plain()\n" if version == "3.0.0" else "zip(number 2)\n" * 2,
         }
         commits[version] = upstream.commit(files, on=f"2026-03-0{day}")
         upstream.tag(f"v{version}", on=f"2026-03-0{day}")
@@ -50,11 +52,11 @@ def populate(kb, upstream, index):
     reviews = [review | {"model_labelled": True}]
     leak = {"introduced": "1.1.0", "fixed": [fix], "reviews": reviews}
     finding("leak", LEAK, "1.1.0", "leak", 1, severity="critical", **leak)
-    finding("new", NEW, "3.0.0", "kept", 2, severity="high", introduced="3.0.0")
+    finding("new", NEW, "3.0.0", "crash", 2, severity="high", introduced="3.0.0")
     corrected = [{"date": "2026-05-02", "note": "It is less slow."}]
     finding("always", ALWAYS, "1.0.0", "kept", 3, severity="low", corrections=corrected)
     finding("vague", VAGUE, "1.0.0", "drift", 4)
-    finding("useful", USEFUL, "1.0.0", "kept", 5, half="capability", introduced="0", fixed="3.0.0")
+    finding("useful", USEFUL, "1.0.0", "zips", 5, half="capability", introduced="0", fixed="3.0.0")
     finding("old", "Retired", "1.0.0", "kept", 6, status="superseded", superseded_by="always")
 
 
@@ -96,7 +98,7 @@ def advice(tab):
 def test_a_finding_opens_with_where_it_applies_and_on_what_ground(widget):
     answer = page(widget.site, "findings/leak").select_one("#releases")
     assert text(answer.select_one(".kb-verdict")) == (
-        "Applies in 1.1.0 to 2.0.0, going by the author's word and a model-labelled review; "
+        "Applies in 1.1.0 to 2.0.0, going by the commit history and a model-labelled review; "
         "fixed in 2.1.1, going by the commit history."
     )
     assert texts(answer, ".kb-band a") == [
@@ -166,7 +168,8 @@ def test_a_typed_version_lists_every_pages_findings_worst_first(widget, tab):
     tab.keyboard.press("Enter")
     expect(tab.locator("#reply")).to_have_text(
         "In 1.1.0, 3 findings apply and 1 probably applies. "
-        "3 of them are defects, the worst of critical severity."
+        "3 of them are defects, the worst of critical severity. "
+        "No later release is known to be free of defects."
     )
     assert tab.url == f"{widget.source}?version=v1.1"
     assert groups(tab) == {"applies": [LEAK, ALWAYS, USEFUL], "likely": [VAGUE], "not-yet": [NEW]}
@@ -268,7 +271,7 @@ def test_an_upgrade_says_what_it_fixes_brings_and_leaves(widget, tab):
         tab.keyboard.press(key)
     expect(tab.locator("#reply")).to_have_text(
         "Going from 1.1.1 to 3.0.0 fixes or removes 2 findings, brings 1 finding "
-        "and leaves 2 findings."
+        "and leaves 2 findings. No later release is known to be free of defects."
     )
     assert tab.url == f"{widget.source}?from=1.1.1&to=3"
     assert groups(tab) == {"fixes": [LEAK, USEFUL], "brings": [NEW], "stays": [ALWAYS, VAGUE]}
