@@ -35,7 +35,7 @@ class BisectPlan:
 
 
 @dataclass(frozen=True, slots=True)
-class ReleaseRun:
+class TriedRelease:
     version: Version
     outcome: ProbeRun
 
@@ -47,24 +47,24 @@ class ReleaseRun:
 @dataclass(slots=True)
 class Bisection:
     plan: BisectPlan
-    runs: list[ReleaseRun] = field(default_factory=list)
+    runs: list[TriedRelease] = field(default_factory=list)
     """In the order in which they were made."""
-    before: ReleaseRun | None = None
-    after: ReleaseRun | None = None
+    before: TriedRelease | None = None
+    after: TriedRelease | None = None
     """With `before`, the nearest two releases whose outcomes differ."""
     fault: UnavailableError | None = None
     """Why the releases couldn't be listed."""
 
     @property
-    def skipped(self) -> list[ReleaseRun]:
+    def skipped(self) -> list[TriedRelease]:
         return sorted((run for run in self.runs if not run.counts), key=lambda run: run.version)
 
     @property
-    def counted(self) -> list[ReleaseRun]:
+    def counted(self) -> list[TriedRelease]:
         return sorted((run for run in self.runs if run.counts), key=lambda run: run.version)
 
     @property
-    def between(self) -> list[ReleaseRun]:
+    def between(self) -> list[TriedRelease]:
         """The skipped releases in which the change may lie."""
         if not (self.before and self.after):
             return []
@@ -156,7 +156,7 @@ def _listed_version(name: str, listed: set[Version], package: str) -> Version:
     raise KbgenError(f"the package index lists no {package} {name}", hint)
 
 
-def _saved(release: ReleaseRun) -> ReleaseRun:
+def _saved(release: TriedRelease) -> TriedRelease:
     outcome = release.outcome
     assert outcome.run
     path = saved.save(outcome.job.record, outcome.job.probe, outcome.run)
@@ -168,7 +168,7 @@ class _Search:
         self._result = result
         self._plan = result.plan
         self._run = run
-        self._runs: dict[Version, ReleaseRun] = {}
+        self._runs: dict[Version, TriedRelease] = {}
 
     def find_change(self, versions: list[Version]) -> None:
         start = self._start(versions)
@@ -184,14 +184,14 @@ class _Search:
         if oldest and _differ(oldest, start):
             self._narrow(oldest, start, earlier)
 
-    def _start(self, versions: list[Version]) -> ReleaseRun | None:
+    def _start(self, versions: list[Version]) -> TriedRelease | None:
         if self._plan.pinned not in versions:
             return self._first_that_counts(versions)
         # A probe that can't run as it is written would fail on every other release too.
         pinned = self._try(self._plan.pinned, len(versions))
         return pinned if pinned.counts else None
 
-    def _first_that_counts(self, versions: list[Version]) -> ReleaseRun | None:
+    def _first_that_counts(self, versions: list[Version]) -> TriedRelease | None:
         """The first release that has an outcome, or one near it.
 
         All of a package's early releases may fail to install. So where the first has no outcome,
@@ -209,7 +209,7 @@ class _Search:
             position = (low + high) // 2
         return found
 
-    def _narrow(self, before: ReleaseRun, after: ReleaseRun, versions: list[Version]) -> None:
+    def _narrow(self, before: TriedRelease, after: TriedRelease, versions: list[Version]) -> None:
         untried = list(versions)
         while untried := [v for v in untried if before.version < v < after.version]:
             middle = self._try(untried.pop(len(untried) // 2), len(untried) + 1)
@@ -221,16 +221,16 @@ class _Search:
                 before = middle
         self._result.before, self._result.after = before, after
 
-    def _try(self, version: Version, left: int) -> ReleaseRun:
+    def _try(self, version: Version, left: int) -> TriedRelease:
         if version not in self._runs:
             job = self._plan.job
             if version != self._plan.pinned:
                 job = with_versions(job, {self._plan.package: str(version)})
             outcome = self._run(job, f"{self._plan.package} {version}", left)
-            self._runs[version] = ReleaseRun(version, outcome)
+            self._runs[version] = TriedRelease(version, outcome)
             self._result.runs.append(self._runs[version])
         return self._runs[version]
 
 
-def _differ(one: ReleaseRun, other: ReleaseRun) -> bool:
+def _differ(one: TriedRelease, other: TriedRelease) -> bool:
     return one.outcome.status != other.outcome.status

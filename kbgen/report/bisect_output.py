@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Iterator, Sequence
 
 from kbgen.phrasing import series, shorten
-from kbgen.probes.bisection import Bisection, ReleaseRun
+from kbgen.probes.bisection import Bisection, TriedRelease
 from kbgen.records.diagnostics import Diagnostic
 from kbgen.records.scalars import redact
 from kbgen.report import probe_output
@@ -61,7 +61,7 @@ def _particulars(result: Bisection) -> Iterator[str]:
         yield f"if that is what the finding is about: {command}"
 
 
-def _why_skipped(run: ReleaseRun) -> str:
+def _why_skipped(run: TriedRelease) -> str:
     """With the last line of the log, which is where Python and uv give the cause."""
     last_line = redact(run.outcome.log).strip().rpartition("\n")[2]
     if last_line:

@@ -18,7 +18,7 @@ from kbgen.site.views.page_passage import with_text_fragment
         ("<head><title>a</title><body>b", "b"),
         ("time&shy;out&nbsp;&lt;30&gt;", "timeout <30>"),
         ("<h2>a<a href='#a'> ¶</a></h2><a href='/b'>¶</a><a href='#c'>c</a>", "a\n\n¶c"),
-        ("<div>" * 5000 + "deep", "deep"),
+        ("<a href=#top><div>" * 2500 + "deep", "deep"),
     ],
     ids=range(12),
 )

@@ -146,6 +146,14 @@ def test_cite_fetches_only_with_a_quote_and_online_and_a_dry_run_writes_nothing(
     assert not (kb.root / "pages").exists()
 
 
+def test_a_receipt_that_cannot_be_added_leaves_no_copy(kb, web):
+    kb.finding({"url": web.put("/other", LIMITS), "id": "taken"})
+    url = web.put("/limits", LIMITS)
+    assert kb.run("cite", url, "--quote=Acme", "--into=one", "--id=taken").code == 2
+    assert "control character" in kb.run("cite", f"{url}\ntype: text", "--quote=Acme").err
+    assert not copies(kb)
+
+
 def test_pin_saves_each_listed_page_once_and_edits_no_record(kb, web):
     url, other = web.put("/limits", LIMITS), web.put("/other", html("<p>Other</p>"))
     one = kb.finding({"url": url, "quote": "30 seconds"}, other)

@@ -121,8 +121,6 @@ def run(args: argparse.Namespace) -> int:
     with arguments.upstream_options(args) as options, refusing():
         citer = Citer(base, CiteDefaults(args.at, args.source, record), options)
         value, add = _ENTRIES[field](citer, args)
-    if not args.dry_run:
-        apply_all(citer.new_files)
 
     def add_with_id(record_edit: RecordEdit) -> None:
         if name := add(record_edit):
@@ -131,6 +129,9 @@ def run(args: argparse.Namespace) -> int:
     edit = None
     if record:
         edit = edit_record(base.root, record.path, field, add_with_id, args.dry_run, say_waiting)
+    # Last, so that a record that can't be edited leaves no stray copy of a page.
+    if not args.dry_run:
+        apply_all(citer.new_files)
     if args.format == "json":
         _print_json(citer, field, value, edit, args.dry_run)
     else:

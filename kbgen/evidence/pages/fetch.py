@@ -60,6 +60,8 @@ def fetch_pages(
 def fetch_page(url: str, access: PrivateAccess, now: dt.datetime) -> WebPage:
     """Raises PageError."""
     address = page_address(redact_url(url))
+    if not address.isprintable():
+        raise PageError("its address has a control character", "copy the address again")
     if name := secret_parameter(address):
         raise PageError(f"its address holds a credential, `{name}`", _OTHER_COPY)
     redirects: list[str] = []
@@ -140,7 +142,7 @@ def _plain_text(answer: PageAnswer) -> str:
     encoding = codec(answer.charset)
     try:
         text = answer.content.decode(encoding)
-    except (UnicodeError, LookupError):
+    except (ValueError, LookupError):
         raise DownloadError(f"it is not {encoding} text") from None
     return _as_saved(text.removeprefix("\ufeff"))
 

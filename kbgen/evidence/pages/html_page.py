@@ -181,7 +181,10 @@ def _is_hidden(element: Tag) -> bool:
 
 def _is_section_mark(link: Tag) -> bool:
     """The pilcrow that documentation tools put after a heading, which a style sheet hides."""
-    return str(link.get("href")).startswith("#") and str(link.string).strip() in _SECTION_MARKS
+    if not str(link.get("href")).startswith("#") or len(link.contents) != 1:
+        return False
+    words = link.contents[0]
+    return isinstance(words, NavigableString) and words.strip() in _SECTION_MARKS
 
 
 def _after_implied_end(element: Tag) -> list[PageElement]:
