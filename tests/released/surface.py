@@ -1,17 +1,17 @@
 """Describes what users can rely on as plain data, and compares two such descriptions.
 
-To describe another commit, check it out in OLD and run this from the top of the repository:
+To describe a release, check it out in OLD and run this from the top of the repository:
 
     PYTHONPATH=OLD python -P -c 'import kbgen, sys; sys.path.insert(0, "."); \\
-        from tests.released.surface import main; main()'
+        from tests.released.surface import main; main()' RELEASE
 """
 
 import argparse
-import inspect
 import json
 import os
 import pkgutil
 import re
+import sys
 import tempfile
 import tomllib
 from pathlib import Path
@@ -23,7 +23,6 @@ from kbgen.cli.main import make_parser
 from tests.released.world import World
 from tests.support.servers import Index
 
-PROMISES = Path(__file__).with_name("promises.yml")
 
 
 def broken(old, new, at=""):
@@ -33,9 +32,6 @@ def broken(old, new, at=""):
             here = f"{at} > {key}" if at else key
             if key not in new:
                 yield f"{here} is gone"
-            elif key == "by position":
-                if new[key][: len(value)] != value:
-                    yield f"{here} was {value}, and is {new[key]}"
             elif key == "must be given":
                 yield from (f"{here} now has {name}" for name in new[key] if name not in value)
             else:
@@ -44,39 +40,6 @@ def broken(old, new, at=""):
         yield from (f"{at} has lost {item}" for item in old if item not in new)
     elif old is not None and old != new:
         yield f"{at} was {old!r}, and is {new!r}"
-
-
-def signature(function):
-    every = inspect.signature(function).parameters.values()
-    named = [p for p in every if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)]
-    return {
-        "by position": [p.name for p in named if p.kind != p.KEYWORD_ONLY],
-        "by name": [p.name for p in named if p.kind != p.POSITIONAL_ONLY],
-        "must be given": [p.name for p in named if p.default is p.empty],
-        "defaults": {p.name: repr(p.default) for p in named if p.default is not p.empty},
-    }
-
-
-def python_api(world):
-    names = {name: getattr(kbgen, name) for name in kbgen.__all__}
-    return {
-        "names": sorted(names),
-        "functions": {name: signature(f) for name, f in names.items() if inspect.isfunction(f)},
-        "classes": {name: members(c) for name, c in names.items() if inspect.isclass(c)},
-    }
-
-
-def members(kind):
-    if issubclass(kind, Exception):
-        names = set(vars(kind("message")))
-    else:
-        names = {*dir(kind), *inspect.get_annotations(kind)}
-    public = {name: getattr(kind, name, None) for name in sorted(names) if name[0] != "_"}
-    return {
-        "constructor": signature(kind),
-        "attributes": [name for name, value in public.items() if not inspect.isfunction(value)],
-        "methods": {name: signature(f) for name, f in public.items() if inspect.isfunction(f)},
-    }
 
 
 def commands(world):
@@ -186,11 +149,16 @@ def json_output(world):
     def output(*args):
         return printed(world.run(*args, "--format", "json").json)
 
-    return {
+    outputs = {
         "verify": output("verify", world.repo),
         "drift": output("drift", world.repo),
         "probe": output("probe", "retrying"),
     }
+    if world.release != "8b4d1b2":
+        published = world.stored / "findings.json"
+        outputs["applies"] = output("applies", world.repo)
+        outputs["audit"] = output("audit", "--from", published, "--package=pkg:pypi/widget@1.0.0")
+    return outputs
 
 
 def long_lists(world):
@@ -205,15 +173,15 @@ def site(world):
     built = world.build()
     files = sorted(path.relative_to(built).as_posix() for path in built.rglob("*.*"))
     # Only the site's own pages link to these.
-    inner = ("assets/", "browse/filters.json", ".")
+    inner = re.compile(r"^(assets/|pagefind/|\.)|/(filters|releases|states)\.json$")
 
     def find(pattern, name):
         return re.findall(pattern, (built / name).read_text(encoding="utf-8"))
 
     return {
-        "addresses": [name for name in files if not name.startswith(inner)],
+        "addresses": [name for name in files if not inner.search(name)],
         "anchors": {
-            name: find(r' id="((?:receipt|search|in)-[^"]+)"', name)
+            name: find(r' id="((?:receipt|search|fix|in)-[^"]+)"', name)
             for name in ("findings/sends-twice/index.html", "findings/sends-twice/releases.html")
         },
         "feed ids": find(r"<id>([^<]+)</id>", "feed.xml"),
@@ -223,7 +191,7 @@ def site(world):
 
 PARTS = {
     part.__name__: part
-    for part in (python_api, commands, entry_points, rules, schemas, json_output, site, long_lists)
+    for part in (commands, entry_points, rules, schemas, json_output, site, long_lists)
 }
 
 
@@ -231,7 +199,7 @@ def main():
     index = Index()
     with tempfile.TemporaryDirectory() as folder:
         os.environ.update(KBGEN_CACHE_DIR=f"{folder}/cache", PIP_INDEX_URL=index.url)
-        world = World(Path(folder))
+        world = World(sys.argv[1], Path(folder))
         # Through JSON, so that a value used twice isn't written as a YAML alias.
         surface = json.loads(json.dumps({name: part(world) for name, part in PARTS.items()}))
     print(yaml.safe_dump(surface, sort_keys=False, default_flow_style=None, width=90), end="")

@@ -1,12 +1,13 @@
-"""The files that users of the release have on disk open whole."""
+"""The files that users of each release have on disk open whole."""
+
+import tarfile
 
 import pytest
 import yaml
 from bs4 import BeautifulSoup
 
 import kbgen
-from tests.released.surface import PROMISES
-from tests.released.world import FIXTURES
+from tests.released.world import FIXTURES, promises
 
 COMMIT = "75cb0bdcf00e9e4d2306f1596cbdb6d358464305"
 LOOP = """\
@@ -24,6 +25,8 @@ def written(text):
 
 def as_written(value, shape):
     """The parts of a loaded value that `shape` names, as text."""
+    if isinstance(shape, str) and hasattr(value, "url"):
+        return value.url  # A receipt may be written as its address alone.
     if isinstance(shape, dict):
         get = value.get if isinstance(value, dict) else lambda key: getattr(value, key)
         return {key: as_written(get(key), part) for key, part in shape.items()}
@@ -43,40 +46,79 @@ def fields(value, path):
     return fields(list(value.values()) if path[0] == "*" else value.get(path[0]), path[1:])
 
 
-def settings():
-    return written((FIXTURES / "base/kbgen.yml").read_text(encoding="utf-8"))
+def settings(root):
+    return written((root / "kbgen.yml").read_text(encoding="utf-8"))
 
 
-def records():
+def records(root):
     """Each record's front matter and body, by id."""
-    paths = (FIXTURES / "base").glob("findings/**/*.md")
-    parts = {path.stem: path.read_text(encoding="utf-8").split("---\n") for path in paths}
-    return {name: (written(front), body) for name, (_, front, body) in parts.items()}
+    found = {}
+    for path in root.glob("findings/**/*.md"):
+        _, front, body = path.read_text(encoding="utf-8").split("---\n", 2)
+        found[path.stem] = (written(front), body)
+    return found
+
+
+def assert_opens_whole(root):
+    base = kbgen.load(root)
+    assert as_written(base.config, settings(root)) == settings(root)
+    expected = records(root)
+    assert sorted(record.id for record in base.records) == sorted(expected)
+    for record in base.records:
+        front, body = expected[record.id]
+        assert (as_written(record.meta, front), record.body) == (front, body)
+    assert kbgen.validate(base).summary["errors"] == 0
 
 
 @pytest.mark.parametrize("kind", ["config", "record"])
-def test_the_old_base_uses_every_released_field(kind):
-    used = settings() if kind == "config" else [front for front, _ in records().values()]
-    released = yaml.safe_load(PROMISES.read_text())["schemas"][f"{kind}.schema.json"]
-    for path, keys in released.items():
+def test_the_old_base_uses_every_released_field(kind, release):
+    root = FIXTURES / release / "base"
+    used = {"config": settings(root), "record": [front for front, _ in records(root).values()]}
+    for path, keys in promises(release)["schemas"][f"{kind}.schema.json"].items():
         if not path.endswith(" is one of"):
-            assert fields(used, path.split(".")[1:]) == set(keys), path
+            assert fields(used[kind], path.split(".")[1:]) == set(keys), path
 
 
 def test_every_field_of_the_old_base_is_read(world):
-    base = kbgen.load(world.root)
-    assert as_written(base.config, settings()) == settings()
-    expected = records()
-    assert {
-        record.id: (as_written(record.meta, expected[record.id][0]), record.body)
-        for record in base.records
-    } == expected
+    assert_opens_whole(world.root)
+
+
+def test_this_repositorys_base_opens_whole_as_it_was_released(release, tmp_path):
+    with tarfile.open(FIXTURES / release / "own-base.tar.gz") as archive:
+        archive.extractall(tmp_path, filter="data")
+    assert len(records(tmp_path)) >= 5
+    assert_opens_whole(tmp_path)
+
+
+@pytest.mark.parametrize("release", ["ce2121c"])
+def test_the_old_range_and_reviews_still_decide(world):
+    done = world.run("applies", world.repo, "--format", "json")
+    states = {
+        row["version"]: (row["state"], row["ground"])
+        for row in done.json["applies"]
+        if row["finding"] == "sends-twice"
+    }
+    assert states == {
+        "1.0.0rc1": ("applies", "review"),
+        "1.0.0": ("applies", "stated"),
+        "2.0.0": ("fixed", "commit"),
+    }
+
+
+def test_audit_reads_a_site_that_the_release_published():
+    published = FIXTURES / "ce2121c/findings.json"
+    [found] = kbgen.audit(sites=published, packages=["pkg:pypi/widget@1.0.0"]).findings
+    assert (found.finding, found.state, found.severity) == ("sends-twice", "applies", "high")
+    assert (found.fixed_in, found.consequence) == ("2.0.0", "Make the receiver idempotent.")
+    assert found.url == "https://example.org/kb/findings/sends-twice/"
 
 
 def test_the_old_base_still_verifies(world):
     done = world.run("verify", world.repo, "--format", "json")
     assert (done.code, done.json["summary"]["errors"]) == (0, 0)
-    assert done.statuses("lines", "file", "commit", "tag", "search") == ["verified"] * 11
+    # The later base also cites the commit that fixed its finding.
+    receipts = {"8b4d1b2": 11, "ce2121c": 12}[world.release]
+    assert done.statuses("lines", "file", "commit", "tag", "search") == ["verified"] * receipts
     assert done.statuses("version", "channel") == ["verified"] * 3
     assert done.statuses("link") == ["listed"]
     [first] = [entry for entry in done.json["releases"] if entry["finding"] == "sends-twice"]
@@ -85,7 +127,7 @@ def test_the_old_base_still_verifies(world):
 
 
 def test_the_old_archive_proves_every_cited_line_without_upstream(world):
-    report = kbgen.verify(world.root, archive=FIXTURES / "evidence.pack")
+    report = kbgen.verify(world.root, archive=world.stored / "evidence.pack")
     checks = [check for check in report.checks if check.kind in ("lines", "file")]
     assert [(check.status, check.commit) for check in checks] == [("verified", COMMIT)] * 5
     assert [check.excerpt.text for check in checks if check.kind == "lines"] == [

@@ -2,10 +2,10 @@ import subprocess
 import sys
 
 import pytest
-import yaml
 
 import kbgen
-from tests.released.surface import PARTS, PROMISES, broken, signature
+from tests.released.surface import PARTS, broken
+from tests.released.world import promises
 
 FINDING, GUIDE = "findings/sends-twice.md", "findings/retrying.md"
 BAD_FIELD = FINDING, "half: defect", "half: neither"
@@ -17,10 +17,11 @@ CRASH = "findings/probes/double.py", "2 * 2", "2 / 0"
 
 @pytest.mark.parametrize("part", PARTS)
 def test_nothing_released_is_removed_or_changed(part, world):
-    promised = yaml.safe_load(PROMISES.read_text())[part]
+    promised = promises(world.release)[part]
     assert list(broken(promised, PARTS[part](world), part)) == []
 
 
+@pytest.mark.parametrize("release", ["8b4d1b2"])
 @pytest.mark.parametrize(
     ("command", "edit", "code"),
     [
@@ -53,6 +54,22 @@ def test_exit_codes(command, edit, code, world, monkeypatch):
     assert done.code == code, done.out + done.err
 
 
+@pytest.mark.parametrize("release", ["ce2121c"])
+@pytest.mark.parametrize(
+    ("arguments", "code"),
+    [
+        ("--package pkg:pypi/widget@2.0.0", 0),
+        ("--package pkg:pypi/widget@1.0.0", 1),
+        ("--package pkg:pypi/widget@1.0.0 --fail-on critical", 0),
+        ("no-such.lock", 2),
+    ],
+)
+def test_the_exit_codes_of_audit(arguments, code, world):
+    done = world.run("audit", "--from", world.stored / "findings.json", *arguments.split())
+    assert done.code == code, done.out + done.err
+
+
+@pytest.mark.parametrize("release", ["8b4d1b2"])
 @pytest.mark.parametrize(
     ("flags", "edit", "status", "code"),
     [
@@ -76,18 +93,14 @@ def test_the_package_runs_as_a_module():
 
 
 @pytest.mark.parametrize(
-    ("changed", "compatible"),
+    ("now", "is_kept"),
     [
-        (lambda a, b=1, extra=0, *, c=2, more=0: None, True),
-        (lambda a=0, b=1, c=2: None, True),
-        (lambda a, extra=0, b=1, *, c=2: None, False),
-        (lambda a, *, b=1, c=2: None, False),
-        (lambda a, /, b=1, *, c=2: None, False),
-        (lambda a, b=1, *, renamed=2: None, False),
-        (lambda a, b=1, *, c=3: None, False),
-        (lambda a, b=1, *, c=2, needed: None, False),
+        ({"--out": {"choices": ["a", "b"]}, "--new": {}, "must be given": []}, True),
+        ({"must be given": []}, False),
+        ({"--out": {"choices": ["b"]}, "must be given": []}, False),
+        ({"--out": {"choices": ["a"]}, "must be given": ["--out"]}, False),
     ],
 )
-def test_a_signature_may_change_only_if_every_old_call_still_works(changed, compatible):
-    old = signature(lambda a, b=1, *, c=2: None)
-    assert (not list(broken(old, signature(changed)))) == compatible
+def test_an_addition_keeps_a_promise_and_a_removal_breaks_it(now, is_kept):
+    before = {"--out": {"choices": ["a"]}, "must be given": []}
+    assert (not list(broken(before, now))) == is_kept

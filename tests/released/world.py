@@ -1,17 +1,26 @@
-"""A copy of the old base, beside the upstream that it cites."""
+"""A copy of a release's base, beside the upstream that it cites."""
 
 import shutil
 from pathlib import Path
+
+import yaml
 
 from tests.support.base import run
 from tests.support.upstream import Upstream
 
 FIXTURES = Path(__file__).with_name("fixtures")
+RELEASES = ["8b4d1b2", "ce2121c"]
+
+
+def promises(release):
+    return yaml.safe_load((FIXTURES / release / "promises.yml").read_text())
 
 
 class World:
-    def __init__(self, folder):
-        self.root = shutil.copytree(FIXTURES / "base", folder / "base")
+    def __init__(self, release, folder):
+        self.release = release
+        self.stored = FIXTURES / release
+        self.root = shutil.copytree(self.stored / "base", folder / "base")
         self.site = folder / "site"
         upstream = Upstream(folder / "upstream")
         history = (FIXTURES / "upstream.fast-export").read_text()
