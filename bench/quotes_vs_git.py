@@ -21,7 +21,8 @@ from kbgen.evidence.unavailable import UnavailableError
 from kbgen.pipeline.run import Run, with_sources
 from kbgen.records.base import load_base
 from kbgen.records.permalinks import Link
-from kbgen.releases.presence import Evidence, presence
+from kbgen.releases.answers import Evidence
+from kbgen.releases.presence import presence
 from kbgen.releases.source_index import SourceIndex
 from kbgen.tracking.changelogs import changelogs_in, default_tip
 

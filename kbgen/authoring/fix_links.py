@@ -83,7 +83,7 @@ def _fix_record(
     fixes = []
     for citation in faulty:
         mender = _LinkMender(citation, upstreams[citation.link.source or ""], repos)
-        places = _places_of(citation, record, links)
+        places = _places_of(citation, links)
         if mender.mend() and places:
             new_urls.update(dict.fromkeys(places, mender.link.url))
             fixes.append(LinkFix(record.file, citation.line, "; ".join(mender.changes)))
@@ -94,7 +94,7 @@ def _fix_record(
     plan.fixes += fixes
 
 
-def _places_of(citation: Citation, record: Record, links: list[WrittenLink]) -> list[WrittenLink]:
+def _places_of(citation: Citation, links: list[WrittenLink]) -> list[WrittenLink]:
     """Where a receipt is listed, and the links in prose that stand for it and for no other."""
     same = [written for written in links if cited(written.link) == cited(citation.link)]
     listed = [written for written in same if written.is_listed]

@@ -14,8 +14,9 @@ from kbgen.evidence.upstream import Upstream
 from kbgen.phrasing import series, shorten
 from kbgen.records.config import Source
 from kbgen.records.permalinks import Link
+from kbgen.releases.answers import Evidence
 from kbgen.releases.changelog_presence import is_same_release
-from kbgen.releases.presence import Evidence, descending_from
+from kbgen.releases.commit_releases import descending_from
 from kbgen.releases.release_list import ReleaseList
 from kbgen.releases.source_index import SourceIndex
 from kbgen.results import Excerpt

@@ -9,7 +9,7 @@ from kbgen.phrasing import shorten
 from kbgen.records.diagnostics import Diagnostic, Severity
 from kbgen.records.permalinks import Link
 from kbgen.records.record import Citation, Record
-from kbgen.releases.presence import Evidence
+from kbgen.releases.answers import Evidence
 from kbgen.results import Check, CheckStatus, Excerpt, Proof
 from kbgen.tracking.quotes import cuts_a_word, widened
 

@@ -9,7 +9,7 @@ from kbgen.evidence.unavailable import UnavailableError
 from kbgen.evidence.upstream import Upstream
 from kbgen.phrasing import count, did_you_mean, shorten
 from kbgen.records.permalinks import Link
-from kbgen.releases.presence import Evidence
+from kbgen.releases.answers import Evidence
 from kbgen.releases.source_index import SourceIndex
 from kbgen.results import Excerpt
 from kbgen.tracking.changelogs import is_changelog

@@ -11,8 +11,10 @@ from kbgen.checks.search_presence import search_on_main, search_presence
 from kbgen.evidence.git.batching import gather
 from kbgen.phrasing import shorten
 from kbgen.records.dates import spell
+from kbgen.releases.answers import Evidence, Presence
+from kbgen.releases.commit_releases import descending_from
 from kbgen.releases.default_branch import OnMain, on_main
-from kbgen.releases.presence import Evidence, Presence, descending_from, presence, within_reach
+from kbgen.releases.presence import presence, within_reach
 from kbgen.releases.release_list import ReleaseList
 from kbgen.releases.release_set import NO_RELEASES, ReleaseSet
 from kbgen.releases.source_index import SourceIndex
@@ -46,11 +48,6 @@ class PlacedReceipt:
         excerpt = self.outcome.check.excerpt
         is_entry = self.outcome.check.kind == "lines" or (excerpt and excerpt.quote)
         return bool(self.outcome.sections) and not is_entry
-
-    @property
-    def is_faulty(self) -> bool:
-        """Whether an answer so far met something that should have been readable and was not."""
-        return self.evidence in self.index.partly_read
 
     @property
     def name(self) -> str:

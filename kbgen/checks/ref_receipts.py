@@ -8,7 +8,7 @@ from kbgen.evidence.unavailable import UnavailableError
 from kbgen.evidence.upstream import Upstream
 from kbgen.phrasing import did_you_mean, shorten
 from kbgen.records.permalinks import SHORT_ID
-from kbgen.releases.presence import Evidence
+from kbgen.releases.answers import Evidence
 from kbgen.releases.pull_requests import pull_evidence
 from kbgen.releases.source_index import SourceIndex
 

@@ -21,7 +21,7 @@ from kbgen.evidence.unavailable import UnavailableError
 from kbgen.pipeline.run import Run
 from kbgen.records.diagnostics import Diagnostic
 from kbgen.records.record import Record
-from kbgen.releases.presence import Evidence
+from kbgen.releases.answers import Evidence
 from kbgen.releases.source_index import SourceIndex
 from kbgen.results import Check
 

@@ -41,8 +41,6 @@ class Ecosystem:
     """Equal for two normal names that mean one package."""
     parse_version: Callable[[str], Version | semver.Version] = _semver
     """Decides how versions are ordered and spelt. Raises ValueError."""
-    version_prefix: str = ""
-    """What its own tools write before a version. OSV leaves it out."""
     has_module_paths: bool = False
     """Whether, as in Go, a name ends in the package's folder and then its major version."""
     registry: RegistryName | None = None
@@ -92,7 +90,6 @@ _ROWS = (
         name_pattern=r"\w[\w./~+-]*",
         # A module's path keeps its capitals, but many tools write its package URL without them.
         identity=str.lower,
-        version_prefix="v",
         has_module_paths=True,
     ),
     Ecosystem(

@@ -7,11 +7,12 @@ from typing import NamedTuple
 
 from kbgen.evidence.unavailable import UnavailableError
 from kbgen.records.models import Channel
+from kbgen.releases.answers import Evidence, Presence
 from kbgen.releases.commit_releases import descending_from
 from kbgen.releases.default_branch import on_main
 from kbgen.releases.landings import Landing, Landings
 from kbgen.releases.picks import picks_and_reverts
-from kbgen.releases.presence import Evidence, Presence, presence
+from kbgen.releases.presence import presence
 from kbgen.releases.release_set import ReleaseSet
 from kbgen.releases.source_index import SourceIndex
 

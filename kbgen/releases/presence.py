@@ -13,29 +13,13 @@ from kbgen.evidence.unavailable import UnavailableError
 from kbgen.releases.answers import Evidence, Presence, Reason, ReasonFor
 from kbgen.releases.changelog_presence import changelog_reasons
 from kbgen.releases.commit_releases import (
-    branched_before,
     commit_reasons,
-    descending_from,
-    leading_to,
-    still_has_replaced_code,
 )
 from kbgen.releases.content_presence import folder_reasons, reasons_of
 from kbgen.releases.fates import fates_in_releases
 from kbgen.releases.release_files import worth_downloading
 from kbgen.releases.release_set import ReleaseSet
 from kbgen.releases.source_index import SourceIndex
-
-__all__ = [
-    "Evidence",
-    "Presence",
-    "Reason",
-    "branched_before",
-    "descending_from",
-    "leading_to",
-    "presence",
-    "still_has_replaced_code",
-    "within_reach",
-]
 
 _PINNED = Reason("pinned", "the release is the pinned commit")
 
@@ -47,7 +31,7 @@ def presence(index: SourceIndex, evidence: Evidence, among: ReleaseSet) -> Prese
     """
     known = index.answers.get(evidence, ())
     if new := among - ReleaseSet.union(some for some, _ in known):
-        answer = Presence.of(_rulings(index, evidence, new), new)
+        answer = Presence.of(_reasons(index, evidence, new), new)
         known = index.answers[evidence] = (*known, *answer.reasons)
         if answer.because("unreadable"):
             index.partly_read.add(evidence)
@@ -75,7 +59,7 @@ def within_reach(
     return reach
 
 
-def _rulings(index: SourceIndex, evidence: Evidence, among: ReleaseSet) -> Iterator[ReasonFor]:
+def _reasons(index: SourceIndex, evidence: Evidence, among: ReleaseSet) -> Iterator[ReasonFor]:
     if evidence.sections:
         yield from changelog_reasons(index.releases, evidence, among, partial(presence, index))
         return

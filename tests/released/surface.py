@@ -24,7 +24,6 @@ from tests.released.world import World
 from tests.support.servers import Index
 
 
-
 def broken(old, new, at=""):
     """A line for each thing in `old` that `new` has dropped or changed. None is anything."""
     if isinstance(old, dict) and isinstance(new, dict):

@@ -5,8 +5,9 @@ import pytest
 from kbgen.evidence.options import Options
 from kbgen.pipeline.run import with_sources
 from kbgen.records.base import load_base
+from kbgen.releases.answers import Evidence
+from kbgen.releases.commit_releases import still_has_replaced_code
 from kbgen.releases.picks import picks_and_reverts
-from kbgen.releases.presence import Evidence, still_has_replaced_code
 from tests.support.upstream import HOME, numbered
 
 OLD = """\

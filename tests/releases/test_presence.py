@@ -7,7 +7,7 @@ from kbgen.evidence.git.store import Store
 from kbgen.evidence.options import Options
 from kbgen.pipeline.run import with_sources
 from kbgen.records.base import load_base
-from kbgen.releases.presence import branched_before
+from kbgen.releases.commit_releases import branched_before
 from tests.support.upstream import HOME, numbered
 
 BASE = numbered(40)

@@ -14,7 +14,9 @@ from kbgen.evidence.options import Options
 from kbgen.evidence.snapshot import Snapshot
 from kbgen.pipeline.run import with_sources
 from kbgen.records.base import load_base
-from kbgen.releases.presence import Evidence, branched_before, presence, still_has_replaced_code
+from kbgen.releases.answers import Evidence
+from kbgen.releases.commit_releases import branched_before, still_has_replaced_code
+from kbgen.releases.presence import presence
 from kbgen.releases.release_set import NO_RELEASES, ReleaseSet
 from kbgen.tracking.cited_text import CitedText
 from tests.support.upstream import HOME

@@ -12,7 +12,8 @@ from kbgen.evidence.git.batching import gather
 from kbgen.phrasing import series
 from kbgen.records.diagnostics import Diagnostic
 from kbgen.records.record import Record
-from kbgen.releases.presence import Evidence, presence
+from kbgen.releases.answers import Evidence
+from kbgen.releases.presence import presence
 from kbgen.releases.release_set import ReleaseSet
 from kbgen.releases.source_index import SourceIndex
 

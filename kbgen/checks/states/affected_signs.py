@@ -7,7 +7,7 @@ from kbgen.checks.states.placed_finding import PlacedFinding
 from kbgen.checks.states.signs import Sign, name_of
 from kbgen.evidence.git.batching import gather
 from kbgen.records.dates import spell
-from kbgen.releases.presence import branched_before
+from kbgen.releases.commit_releases import branched_before
 from kbgen.releases.release_set import ReleaseSet
 
 

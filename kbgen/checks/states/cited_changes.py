@@ -11,7 +11,8 @@ from kbgen.checks.states.placed_finding import PlacedFinding
 from kbgen.checks.states.weighing import Answer
 from kbgen.evidence.git.batching import gather
 from kbgen.phrasing import series
-from kbgen.releases.presence import descending_from, presence
+from kbgen.releases.commit_releases import descending_from
+from kbgen.releases.presence import presence
 from kbgen.releases.release_set import NO_RELEASES, ReleaseSet
 from kbgen.results import Ground
 

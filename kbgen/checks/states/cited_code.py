@@ -8,8 +8,9 @@ from kbgen import limits
 from kbgen.checks.search_presence import search_presence
 from kbgen.evidence.git.batching import gather
 from kbgen.evidence.unavailable import UnavailableError
+from kbgen.releases.answers import Evidence
 from kbgen.releases.fates import fate_in_release, fates_in_releases
-from kbgen.releases.presence import Evidence, presence, within_reach
+from kbgen.releases.presence import presence, within_reach
 from kbgen.releases.release_files import worth_downloading
 from kbgen.releases.release_set import NO_RELEASES, ReleaseSet, add_to
 from kbgen.releases.source_index import SourceIndex

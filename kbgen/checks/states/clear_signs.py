@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from kbgen.checks.states.placed_finding import PlacedFinding
 from kbgen.checks.states.signs import Sign, name_of
 from kbgen.evidence.unavailable import UnavailableError
-from kbgen.releases.presence import leading_to
+from kbgen.releases.commit_releases import leading_to
 from kbgen.releases.release_set import NO_RELEASES, ReleaseSet
 
 UNLISTED_BACKPORT = "unlisted-backport"

@@ -13,8 +13,7 @@ from kbgen.checks.states.stated_range import PlacedCommit
 from kbgen.evidence.unavailable import UnavailableError
 from kbgen.records.models import FrontMatter
 from kbgen.releases.answers import ReasonKind
-from kbgen.releases.commit_releases import lacks_an_edit
-from kbgen.releases.presence import descending_from
+from kbgen.releases.commit_releases import descending_from, lacks_an_edit
 from kbgen.releases.release_set import NO_RELEASES, ReleaseSet
 from kbgen.tracking.path_roles import ships_no_behaviour
 

@@ -10,7 +10,8 @@ from packaging.utils import canonicalize_name
 from kbgen.checks.check_result import ReceiptResult
 from kbgen.checks.states.cited_code import CitedCode, CodeReceipt
 from kbgen.records.record import Record
-from kbgen.releases.presence import Evidence, leading_to
+from kbgen.releases.answers import Evidence
+from kbgen.releases.commit_releases import leading_to
 from kbgen.releases.release_set import NO_RELEASES, ReleaseSet
 from kbgen.releases.source_index import SourceIndex
 from kbgen.results import Check, ProbeResult

@@ -11,7 +11,7 @@ from kbgen.checks.states.version_sets import VersionSets
 from kbgen.evidence.git.batching import gather
 from kbgen.phrasing import count
 from kbgen.records.record import Record
-from kbgen.releases.presence import still_has_replaced_code
+from kbgen.releases.commit_releases import still_has_replaced_code
 from kbgen.releases.release_set import NO_RELEASES, ReleaseSet
 from kbgen.releases.source_index import SourceIndex
 

@@ -6,7 +6,7 @@ from kbgen.checks.states.signs import FIXED_ON_SOMEONES_WORD, Doubt
 from kbgen.checks.states.stated_range import Bound, PlacedCommit, StatedRange
 from kbgen.records.diagnostics import Diagnostic, Severity
 from kbgen.records.record import Record
-from kbgen.releases.presence import descending_from
+from kbgen.releases.commit_releases import descending_from
 from kbgen.releases.release_set import ReleaseSet
 from kbgen.releases.source_index import SourceIndex
 from kbgen.results import Check, CheckStatus

@@ -10,12 +10,9 @@ from kbgen.evidence.git.batching import gather
 from kbgen.records.models import RangeGap, Review, ReviewResult
 from kbgen.records.record import Citation, Record
 from kbgen.records.scalars import is_link
-from kbgen.releases.presence import (
-    Evidence,
-    Presence,
-    leading_to,
-    presence,
-)
+from kbgen.releases.answers import Evidence, Presence
+from kbgen.releases.commit_releases import leading_to
+from kbgen.releases.presence import presence
 from kbgen.releases.release_set import NO_RELEASES, ReleaseSet
 from kbgen.releases.source_index import SourceIndex
 

@@ -12,7 +12,8 @@ from kbgen.evidence.unavailable import UnavailableError
 from kbgen.pipeline.run import Run, with_these_sources
 from kbgen.records.base import Base
 from kbgen.records.permalinks import Link
-from kbgen.releases.presence import Evidence, presence
+from kbgen.releases.answers import Evidence
+from kbgen.releases.presence import presence
 from kbgen.releases.release_list import ReleaseList
 from kbgen.releases.release_set import ReleaseSet
 from kbgen.releases.source_index import SourceIndex
