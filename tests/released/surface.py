@@ -37,6 +37,8 @@ def broken(old, new, at=""):
                 yield from broken(value, new[key], here)
     elif isinstance(old, list) and isinstance(new, list):
         yield from (f"{at} has lost {item}" for item in old if item not in new)
+    elif at.endswith("> values") and (old, new) == (1, "?"):
+        return  # An argument that became optional may still be given.
     elif old is not None and old != new:
         yield f"{at} was {old!r}, and is {new!r}"
 

@@ -91,7 +91,7 @@ def test_this_repositorys_base_opens_whole_as_it_was_released(release, tmp_path)
 
 
 @pytest.mark.parametrize("release", ["ce2121c"])
-def test_the_old_range_and_reviews_still_decide(world):
+def test_the_old_range_reviews_and_probes_still_decide(world):
     done = world.run("applies", world.repo, "--format", "json")
     states = {
         row["version"]: (row["state"], row["ground"])
@@ -100,7 +100,7 @@ def test_the_old_range_and_reviews_still_decide(world):
     }
     assert states == {
         "1.0.0rc1": ("applies", "review"),
-        "1.0.0": ("applies", "stated"),
+        "1.0.0": ("applies", "probe"),
         "2.0.0": ("fixed", "commit"),
     }
 
