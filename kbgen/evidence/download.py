@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Mapping
-from typing import Any, BinaryIO, NamedTuple
+from typing import Any, BinaryIO
 
 from kbgen import limits
 from kbgen.evidence.git.process import time_limit
@@ -46,12 +46,6 @@ class DownloadTooLargeError(DownloadError):
         super().__init__(f"it is larger than {most_bytes / limits.MIB:g} MiB")
 
 
-class Downloaded(NamedTuple):
-    url: str
-    """After any redirects."""
-    content_type: str
-
-
 def download(
     url: str,
     to: BinaryIO,
@@ -60,7 +54,7 @@ def download(
     headers: Mapping[str, str] | None = None,
     as_stored: bool = False,
     on_bytes: Callable[[int], None] | None = None,
-) -> Downloaded:
+) -> None:
     """Write what `url` holds to `to`. Raises DownloadError.
 
     `as_stored` keeps a compressed file compressed, whatever the server calls it. Otherwise the
@@ -77,7 +71,6 @@ def download(
             if answer.status_code != 200:
                 raise DownloadError(f"it answered {answer.status_code}", answer.status_code)
             copy_content(answer.raw, to, most_bytes, as_stored, on_bytes)
-            return Downloaded(answer.url, answer.headers.get("Content-Type", ""))
     except (requests.RequestException, HTTPError, ValueError) as error:
         raise DownloadError.of(error) from None
 

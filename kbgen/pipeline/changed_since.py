@@ -4,7 +4,7 @@ import io
 import os
 import re
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 from kbgen.errors import KbgenError
 from kbgen.evidence.git.worktree import Worktree, is_blob, prefix_of, top_of
@@ -22,7 +22,8 @@ def changed_since(base: Base, ref: str) -> Base:
     With them come the records that rest on something else that differs: a source's settings, a
     record that is gone or that supersedes them, a probe's files, a saved page.
     """
-    if not (top := top_of(base.root)):
+    top = top_of(base.root)
+    if not top:
         raise KbgenError(f"--changed-since needs a git repository, and {base.root} is in none")
     tree, prefix = Worktree.at(top), prefix_of(base.root)
     try:
@@ -36,49 +37,67 @@ def changed_since(base: Base, ref: str) -> Base:
     before = _settings_then(base, tree, blobs)
     if before is None:
         return base
-
-    sources = {
-        name.casefold()
-        for name in {*before.sources, *base.config.sources}
-        if _settings(before, name) != _settings(base.config, name)
-    }
-    repos = {
-        key
-        for config in (before, base.config)
-        for key, name in declared_repos(config).items()
-        if name.casefold() in sources
-    }
-
-    def differs(file: str) -> bool:
-        path = base.root / file
-        return not (file in blobs and path.is_file() and is_blob(path.read_bytes(), blobs[file]))
-
-    saved_then: dict[str, set[str]] = defaultdict(set)
-    for file in blobs:
-        saved_then[file.rpartition("/")[0]].add(file)
-
-    def copies_differ(url: str) -> bool:
-        return any(map(differs, saved_then[folder_of(url)].union(copy_files(base.root, url))))
-
-    def affected(record: Record) -> bool:
-        meta, folder = record.meta, record.file.rpartition("/")[0]
-        scripts = (name for probe in meta.probes for name in (probe.script, *probe.files))
-        links = (*record.citations, *record.range_citations)
-        return (
-            differs(record.file)
-            or any(copies_differ(citation.link.url) for citation in record.page_citations)
-            or (meta.source or "").casefold() in sources
-            or any(name.casefold() in sources for name in record.covers)
-            or any(repo_key(citation.link.home or "") in repos for citation in links)
-            or any(
-                name and not base.record_id(name) for name in (*meta.related, meta.superseded_by)
-            )
-            or any(differs(successor.file) for successor in base.successors(record))
-            or any(differs(os.path.normpath(f"{folder}/{name}")) for name in scripts)
-        )
-
+    edits = _Edits(base, before, blobs)
     # A base with no record at all is still an error.
-    return base.only(filter(affected, base.records), may_be_empty=bool(base.selected))
+    return base.only(filter(edits.affect, base.records), may_be_empty=bool(base.selected))
+
+
+class _Edits:
+    """How the base differs from an earlier commit, whose settings and files are given."""
+
+    def __init__(self, base: Base, config_then: Config, blobs_then: Mapping[str, str]) -> None:
+        self._base = base
+        self._blobs_then = blobs_then
+        self._files_by_folder: dict[str, set[str]] = defaultdict(set)
+        for file in blobs_then:
+            self._files_by_folder[file.rpartition("/")[0]].add(file)
+
+        self._edited_sources: set[str] = set()
+        for name in {*config_then.sources, *base.config.sources}:
+            if _settings(config_then, name) != _settings(base.config, name):
+                self._edited_sources.add(name.casefold())
+        self._edited_repos: set[str] = set()
+        for config in (config_then, base.config):
+            for key, name in declared_repos(config).items():
+                if name.casefold() in self._edited_sources:
+                    self._edited_repos.add(key)
+
+    def affect(self, record: Record) -> bool:
+        if any(map(self._differs, self._files_behind(record))):
+            return True
+        return self._uses_edited_source(record) or self._names_missing_record(record)
+
+    def _files_behind(self, record: Record) -> Iterator[str]:
+        """The record's own file, and the other files that its checks read."""
+        yield record.file
+        for citation in record.page_citations:
+            yield from self._files_by_folder[folder_of(citation.link.url)]
+            yield from copy_files(self._base.root, citation.link.url)
+        for successor in self._base.successors(record):
+            yield successor.file
+        folder = record.file.rpartition("/")[0]
+        for probe in record.meta.probes:
+            for name in (probe.script, *probe.files):
+                yield os.path.normpath(f"{folder}/{name}")
+
+    def _differs(self, file: str) -> bool:
+        path = self._base.root / file
+        if file not in self._blobs_then or not path.is_file():
+            return True
+        return not is_blob(path.read_bytes(), self._blobs_then[file])
+
+    def _uses_edited_source(self, record: Record) -> bool:
+        for name in (record.meta.source or "", *record.covers):
+            if name.casefold() in self._edited_sources:
+                return True
+        for citation in (*record.citations, *record.range_citations):
+            if repo_key(citation.link.home or "") in self._edited_repos:
+                return True
+        return False
+
+    def _names_missing_record(self, record: Record) -> bool:
+        names = (*record.meta.related, record.meta.superseded_by)
+        return any(name and not self._base.record_id(name) for name in names)
 
 
 def _settings_then(base: Base, tree: Worktree, blobs: Mapping[str, str]) -> Config | None:
@@ -94,9 +113,13 @@ def _settings_then(base: Base, tree: Worktree, blobs: Mapping[str, str]) -> Conf
     except (UnavailableError, UnicodeDecodeError):
         return None
     config, _, problems = read_config(base.root, text)
-    return None if any(found.severity == "error" for found in problems) else config
+    if any(found.severity == "error" for found in problems):
+        return None
+    return config
 
 
 def _settings(config: Config, name: str) -> str | None:
+    if name not in config.sources:
+        return None
     # As text, since the order of `tags` rules matters and equal dicts may differ in it.
-    return config.sources[name].model_dump_json() if name in config.sources else None
+    return config.sources[name].model_dump_json()

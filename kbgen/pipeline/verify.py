@@ -7,11 +7,12 @@ from typing import NamedTuple
 
 from kbgen.checks.check_result import CheckResult, ReceiptResult
 from kbgen.checks.first_releases import first_releases, late_evidence
-from kbgen.checks.pins import check_pins, series_note
+from kbgen.checks.pins import check_pins
 from kbgen.checks.prose.no_release import contradicted_denials
 from kbgen.checks.prose.reading import SentenceReader
 from kbgen.checks.searches import check_search
 from kbgen.checks.states.finding_states import Weighing
+from kbgen.checks.tag_notes import tag_notes
 from kbgen.evidence.options import Options
 from kbgen.pipeline import drift
 from kbgen.pipeline.news import with_news_times
@@ -86,7 +87,7 @@ def check_records(report: Report, run: Run, states: bool, prose: bool = True) ->
     for name, index in run.sources.items():
         diagnostics += check_pins(report.base, index)
         if name in placed_in:
-            diagnostics += series_note(report.base, index)
+            diagnostics += tag_notes(report.base, index)
         if name in placed_in or states:
             sources[name] = _source_result(index, report.checked_at.date())
     report = replace(

@@ -32,13 +32,17 @@ class Problem(NamedTuple):
 def problems(report: Report) -> list[Problem]:
     """The gravest first, since CI systems show only so many."""
     prefix = prefix_of(report.base.root)
-    found = [
-        Problem(d.rule, d.severity, prefix + d.file, d.line, d.message, d.hint, d.ignored)
-        for d in report.diagnostics
-    ]
-    found += _drifted(report, prefix)
     # Unchecked fails a run and a warning doesn't, so it goes before them.
-    return sorted([*_unchecked(report, prefix), *found], key=lambda p: _ORDER[p.severity])
+    found = [*_unchecked(report, prefix), *_diagnosed(report, prefix), *_drifted(report, prefix)]
+    return sorted(found, key=lambda problem: _ORDER[problem.severity])
+
+
+def _diagnosed(report: Report, prefix: str) -> Iterator[Problem]:
+    for found in report.diagnostics:
+        path = prefix + found.file
+        yield Problem(
+            found.rule, found.severity, path, found.line, found.message, found.hint, found.ignored
+        )
 
 
 def _unchecked(report: Report, prefix: str) -> Iterator[Problem]:
@@ -53,8 +57,11 @@ def _unchecked(report: Report, prefix: str) -> Iterator[Problem]:
 def _drifted(report: Report, prefix: str) -> Iterator[Problem]:
     # A build's drift is for its pages: only `kbgen drift`, which has no checks, reports it.
     for result in report.results:
+        if result.checks:
+            continue
         path = prefix + result.record.file
-        for drift in result.drift if not result.checks else ():
-            if rule := DRIFT_RULES.get(name := f"drift-{drift.state}"):
+        for drift in result.drift:
+            name = f"drift-{drift.state}"
+            if rule := DRIFT_RULES.get(name):
                 message = f"{drift.state} in {drift.to}: {drift.message}"
                 yield Problem(name, rule.severity, path, drift.line, message, drift.permalink)

@@ -136,6 +136,13 @@ class DriftReport(TypedDict):
 
 
 def render(report: results.Report) -> str:
+    checks = []
+    releases = []
+    for result in report.results:
+        for check in result.checks:
+            checks.append(_check(check, result.record.file))
+        if result.first_preview or result.first_stable:
+            releases.append(_releases(result))
     total = report.summary
     document = Report(
         format=1,
@@ -148,31 +155,25 @@ def render(report: results.Report) -> str:
             unchecked=total["unchecked"],
             listed=total["listed"],
         ),
-        checks=[_check(c, r.record.file) for r in report.results for c in r.checks],
-        releases=[
-            Releases(
-                finding=result.record.id,
-                first_preview=_first(result.first_preview),
-                first_stable=_first(result.first_stable),
-                since_reached=result.since_reached,
-            )
-            for result in report.results
-            if result.first_preview or result.first_stable
-        ],
+        checks=checks,
+        releases=releases,
         diagnostics=[diagnostic_entry(found) for found in report.diagnostics],
     )
     return _dump(document)
 
 
 def render_drift(report: results.Report) -> str:
+    drifts = []
+    first_changes = []
+    for result in report.results:
+        for drift in result.drift:
+            drifts.append(_drift(drift, result.record.file))
+        for drift in result.first_changes:
+            first_changes.append(_first_change(drift))
     document = DriftReport(
         format=1,
-        drift=[_drift(d, result.record.file) for result in report.results for d in result.drift],
-        first_changed=[
-            FirstChange(finding=d.finding, target=d.target, line=d.line, to=d.to, state=d.state)
-            for result in report.results
-            for d in result.first_changes
-        ],
+        drift=drifts,
+        first_changed=first_changes,
         diagnostics=[diagnostic_entry(found) for found in report.diagnostics],
     )
     return _dump(document)
@@ -184,7 +185,6 @@ def _dump(document: Report | DriftReport) -> str:
 
 
 def _check(check: results.Check, file: str) -> Check:
-    run = check.search
     return Check(
         finding=check.finding,
         kind=check.kind,
@@ -202,11 +202,22 @@ def _check(check: results.Check, file: str) -> Check:
         partial=check.partial,
         proof=check.proof,
         saved_on=check.saved_on,
-        search=SearchRun(
-            command=run.command, files=run.files, count=run.count, hits=_hits(run.hits)
-        )
-        if run
-        else None,
+        search=_search(check.search),
+    )
+
+
+def _search(run: results.SearchRun | None) -> SearchRun | None:
+    if run is None:
+        return None
+    return SearchRun(command=run.command, files=run.files, count=run.count, hits=_hits(run.hits))
+
+
+def _releases(result: results.RecordResult) -> Releases:
+    return Releases(
+        finding=result.record.id,
+        first_preview=_first(result.first_preview),
+        first_stable=_first(result.first_stable),
+        since_reached=result.since_reached,
     )
 
 
@@ -241,16 +252,28 @@ def _first(first: results.FirstRelease | None) -> FirstRelease | None:
     )
 
 
+def _place(place: results.Place | None) -> Place:
+    if place is None:
+        return Place(path=None, start=None, end=None)
+    return Place(path=place.path, start=place.start, end=place.end)
+
+
+def _first_change(drift: results.Drift) -> FirstChange:
+    return FirstChange(
+        finding=drift.finding, target=drift.target, line=drift.line, to=drift.to, state=drift.state
+    )
+
+
 def _drift(drift: results.Drift, file: str) -> Drift:
-    place = drift.place
+    place = _place(drift.place)
     return Drift(
         finding=drift.finding,
         target=drift.target,
         to=drift.to,
         state=drift.state,
-        path=place.path if place else None,
-        start=place.start if place else None,
-        end=place.end if place else None,
+        path=place["path"],
+        start=place["start"],
+        end=place["end"],
         kind=drift.kind,
         file=file,
         line=drift.line,
@@ -260,7 +283,7 @@ def _drift(drift: results.Drift, file: str) -> Drift:
         diff=drift.diff,
         definition_diff=drift.definition_diff,
         quote_survives=drift.quote_survives,
-        candidates=[Place(path=c.path, start=c.start, end=c.end) for c in drift.candidates],
+        candidates=[_place(candidate) for candidate in drift.candidates],
         permalink=drift.permalink,
         hits=_hits(drift.hits),
         later=drift.later,

@@ -23,10 +23,12 @@ class Facts(Generic[T]):
         self, subject: Key, ids: Iterable[str], find: Callable[[str], T | None]
     ) -> dict[str, T]:
         """The fact for each of `ids`. Where `find` gives None, it is left out and not kept."""
-        row, ids = self._row(subject), list(ids)
+        row = self._row(subject)
+        ids = list(ids)
 
         def learn(oid: str) -> None:
-            if (fact := find(oid)) is not None:
+            fact = find(oid)
+            if fact is not None:
                 row[oid] = fact
                 self._cache.put_at_close(self._namespace, subject, row)
 
@@ -34,12 +36,16 @@ class Facts(Generic[T]):
         return {oid: row[oid] for oid in ids if oid in row}
 
     def one(self, subject: Key, oid: str, find: Callable[[], T]) -> T:
-        if oid not in (row := self._row(subject)):
+        """The fact for one id."""
+        row = self._row(subject)
+        if oid not in row:
             row[oid] = find()
             self._cache.put_at_close(self._namespace, subject, row)
         return row[oid]
 
     def _row(self, subject: Key) -> dict[str, T]:
-        if (row := self._rows.get(subject)) is None:
-            row = self._rows[subject] = self._cache.peek(self._namespace, subject) or {}
+        row = self._rows.get(subject)
+        if row is None:
+            row = self._cache.peek(self._namespace, subject) or {}
+            self._rows[subject] = row
         return row

@@ -10,10 +10,17 @@ from kbgen.evidence.unavailable import UnavailableError
 Span = tuple[int, int]
 
 _MOST_TRIED = 10_000
+"""A quote of a letter or two can stand in millions of places in a large file."""
 _LONGEST_WORD = 40
+"""How far `widened` goes each way, since minified code may be one endless word."""
 _MARKUP = re.compile(
-    r"\]\([^()\s]{0,2000}\)|\]\[[^\][]{0,99}\]|\s<[^<>\s]{1,2000}>`__?|:[\w:]{1,30}:`~?"
-    r"|[\[\]*`\\]|(?<!\w)_+|(?<!_)_++(?!\w)|^[ \t]*+[-+\u2022](?= )",
+    r"\]\([^()\s]{0,2000}\)"  # The address of a Markdown link.
+    r"|\]\[[^\][]{0,99}\]"  # The label of a reference link.
+    r"|\s<[^<>\s]{1,2000}>`__?"  # The address of a reStructuredText link.
+    r"|:[\w:]{1,30}:`~?"  # A role, such as :func:`.
+    r"|[\[\]*`\\]"
+    r"|(?<!\w)_+|(?<!_)_++(?!\w)"  # Underscores for emphasis, but none inside a name.
+    r"|^[ \t]*+[-+\u2022](?= )",  # A bullet.
     re.M,
 )
 _TYPOGRAPHY = str.maketrans("\u2018\u2019\u201c\u201d", "''\"\"")
@@ -22,12 +29,17 @@ _TYPOGRAPHY = str.maketrans("\u2018\u2019\u201c\u201d", "''\"\"")
 def find_quote(quote: str, text: str) -> Span | None:
     """Where `quote` first stands in `text`, as a slice; inside a word only if nowhere else."""
     start = text.find(quote)
-    exact = (start, start + len(quote)) if start >= 0 else None
-    if exact and not cuts_a_word(text, exact):
-        return exact
-    places = list(islice(_places(quote, text), _MOST_TRIED))
-    whole = (place for place in places if not cuts_a_word(text, place))
-    return next(whole, exact or next(iter(places), None))
+    inside_a_word = None
+    if start >= 0:
+        exact = (start, start + len(quote))
+        if not cuts_a_word(text, exact):
+            return exact
+        inside_a_word = exact
+    for place in islice(_places(quote, text), _MOST_TRIED):
+        if not cuts_a_word(text, place):
+            return place
+        inside_a_word = inside_a_word or place
+    return inside_a_word
 
 
 def has_whole_quote(quote: str, text: str) -> bool:
@@ -41,9 +53,15 @@ def find_rendered_quote(quote: str, text: str) -> Span | None:
     literal = find_quote(quote, text)
     if literal and not cuts_a_word(text, literal):
         return literal
-    (wanted, _), (plain, offsets) = _without_markup(quote), _without_markup(text)
-    place = find_quote(wanted.strip(), plain) if wanted.strip() else None
-    return (offsets[place[0]], offsets[place[1] - 1] + 1) if place else literal
+    wanted = _without_markup(quote).strip()
+    if not wanted:
+        return literal
+    place = find_quote(wanted, _without_markup(text))
+    if not place:
+        return literal
+    start, end = place
+    offsets = _offsets_outside_markup(text)
+    return offsets[start], offsets[end - 1] + 1
 
 
 class RenderedText:
@@ -61,7 +79,7 @@ class RenderedText:
 
     @staticmethod
     def _shown(text: str) -> str:
-        return " ".join(_MARKUP.sub("", text).translate(_TYPOGRAPHY).split())
+        return " ".join(_without_markup(text).split())
 
 
 def places_of_quote(quote: str, text: str) -> Iterator[tuple[Span, Span]]:
@@ -80,7 +98,8 @@ def lines_of_quote(quote: str, text: str, most: int) -> list[Span]:
 
 def cuts_a_word(text: str, place: Span) -> bool:
     """Whether the slice starts or ends inside a word or number: `= 4` in `= 40` or `= 4.5`."""
-    return any(_is_inside_a_word(text, at) for at in place)
+    start, end = place
+    return _is_inside_a_word(text, start) or _is_inside_a_word(text, end)
 
 
 def widened(text: str, place: Span) -> str:
@@ -103,8 +122,12 @@ def undecodable(quote: str, text: str) -> UnavailableError | None:
 
 def _is_inside_a_word(text: str, at: int) -> bool:
     before, after = text[max(at - 2, 0) : at], text[at : at + 5]
-    if not before or not after or re.fullmatch(r"\\[nrt]", before):
+    if not before or not after:
         return False
+    # The letter of an escape, such as a string's line break, is no part of the next word.
+    if re.fullmatch(r"\\[nrt]", before):
+        return False
+    # Just before the point of 4.5 or the comma of 4,000, and then just after it.
     if re.search(r"\d$", before) and re.match(r"\.\d|,\d{3}(?!\d)", after):
         return True
     if re.match(r"\d\.\d|\d,\d{3}(?!\d)", before + after) and len(before) == 2:
@@ -117,15 +140,20 @@ def _is_letter(character: str) -> bool:
     return character == "_" or unicodedata.category(character) in ("Ll", "Lu", "Nd")
 
 
-def _without_markup(text: str) -> tuple[str, list[int]]:
-    """The text less Markdown's and reStructuredText's marks, and each character's old offset."""
+def _without_markup(text: str) -> str:
+    """The text less Markdown's and reStructuredText's marks, and with straight quotation marks."""
+    return _MARKUP.sub("", text).translate(_TYPOGRAPHY)
+
+
+def _offsets_outside_markup(text: str) -> list[int]:
+    """Where each character of `_without_markup(text)` stands in `text`."""
     offsets: list[int] = []
     kept_from = 0
     for mark in _MARKUP.finditer(text):
         offsets += range(kept_from, mark.start())
         kept_from = mark.end()
     offsets += range(kept_from, len(text))
-    return _MARKUP.sub("", text).translate(_TYPOGRAPHY), offsets
+    return offsets
 
 
 def _places(quote: str, text: str) -> Iterator[Span]:
