@@ -5,7 +5,7 @@ import importlib
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache
 from typing import Literal, NamedTuple
 
 import tree_sitter
@@ -14,7 +14,7 @@ from tree_sitter import Node
 from kbgen import limits
 from kbgen.evidence.blob_text import BlobText, decode
 from kbgen.tracking.languages import Language, language_of
-from kbgen.tracking.tokens import digest_of, is_comment
+from kbgen.tracking.tokens import have_same_tokens, is_comment
 
 _NAME_FIELDS = ("name", "declarator", "left", "key", "property")
 _VALUE_FIELDS = ("value", "right")
@@ -40,10 +40,9 @@ class Definition:
     nodes: Sequence[Node]
     language: Language
 
-    @cached_property
-    def digest(self) -> str:
-        """Equal for two definitions that differ only in comments, docstrings or layout."""
-        return digest_of(self.nodes, self.language)
+    def is_same_as(self, other: "Definition") -> bool:
+        """Whether the two differ only in comments, docstrings or layout."""
+        return have_same_tokens(self.nodes, other.nodes, self.language)
 
     @property
     def has_error(self) -> bool:
@@ -89,25 +88,31 @@ class ParsedFile:
             at = bisect.bisect_left(offsets, node.start_byte)
             return at < len(offsets) and offsets[at] < node.end_byte
 
-        return [each for each in self._walk(mentions_it) if each.name == name]
+        def is_elsewhere(found: Definition) -> bool:
+            """What is inside a named definition has a name that starts with its name."""
+            return bool(found.name) and not name.startswith(f"{found.name}.")
+
+        return [each for each in self._walk(mentions_it, is_elsewhere) if each.name == name]
 
     def around(self, start: int, end: int) -> list[Definition]:
         """For each of these lines, the innermost function, or else its top-level statement.
 
         A comment or a blank line outside any function belongs to no definition.
         """
-        overlapping = self._walk(lambda node: _first(node) <= end and start <= _last(node))
+        overlapping = self._walk(
+            lambda node: _first(node) <= end and start <= _last(node),
+            is_enough=lambda found: start <= found.start and found.end <= end,
+        )
         candidates = [each for each in overlapping if each.kind != "member"]
         candidates.sort(key=lambda each: (each.start - each.end, each.kind == "function"))
         innermost: dict[int, Definition] = {}
         for each in candidates:
             lines = range(max(each.start, start), min(each.end, end) + 1)
             innermost.update(dict.fromkeys(lines, each))
-        chosen = {
-            each: None
-            for line, each in sorted(innermost.items())
-            if each.kind == "function" or self.has_code(line)
-        }
+        chosen: dict[Definition, None] = {}
+        for line, each in innermost.items():
+            if each not in chosen and (each.kind == "function" or self.has_code(line)):
+                chosen[each] = None
         outermost: list[Definition] = []
         for each in sorted(chosen, key=lambda each: (each.start, -each.end)):
             if not outermost or not outermost[-1].contains(each):
@@ -128,39 +133,47 @@ class ParsedFile:
             node = node.parent
         return False
 
-    def _walk(self, is_wanted: Callable[[Node], bool]) -> Iterator[Definition]:
-        """Every definition that is reached by going down only into wanted nodes."""
+    def _walk(
+        self,
+        is_wanted: Callable[[Node], bool],
+        is_enough: Callable[[Definition], bool] = lambda found: False,
+    ) -> Iterator[Definition]:
+        """Every definition that is reached by going down only into wanted nodes.
+
+        It doesn't look inside a function or a statement for which `is_enough` is true.
+        """
         language = self._language
-        levels = [_Level(self._root.children, (), is_top=True, in_function=False)]
+        levels = [_Level(self._root.named_children, (), is_top=True, in_function=False)]
         while levels:
             level = levels.pop()
             for nodes in _with_prefixes(level.nodes, language):
-                if not any(map(is_wanted, nodes)):
+                if not is_wanted(nodes[-1]) and not any(map(is_wanted, nodes[:-1])):
+                    continue
+                first, last = _first(nodes[0]), _last(nodes[-1])
+                # A callback of one line is a detail of the function that holds it.
+                if level.in_function and first == last:
                     continue
                 core = _unwrapped(nodes[-1], language)
-                kind = self._kind(core, level)
                 is_namespace = level.is_top and core.type in language.namespaces
-                if is_namespace:
-                    kind = None
+                kind = None if is_namespace else self._kind(core, level)
                 scope = level.scope
                 if kind or core.type in language.scopes:
                     name = _name(core)
                     names = (*level.scope, name) if name else ()
-                    if kind:
-                        lines = _first(nodes[0]), _last(nodes[-1])
-                        yield Definition(".".join(names), kind, *lines, nodes, language)
                     scope = names or scope
-                if core.child_count:
-                    in_function = level.in_function or kind == "function"
-                    levels.append(_Level(core.children, scope, is_namespace, in_function))
+                    if kind:
+                        found = Definition(".".join(names), kind, first, last, nodes, language)
+                        yield found
+                        if kind != "member" and is_enough(found):
+                            continue
+                in_function = level.in_function or kind == "function"
+                levels.append(_Level(core.named_children, scope, is_namespace, in_function))
 
     def _kind(self, node: Node, level: _Level) -> Literal["function", "statement", "member"] | None:
         if _is_function(node, self._language):
-            # A callback of one line is a detail of the function that holds it.
-            is_detail = level.in_function and _first(node) == _last(node)
-            return None if is_detail else "function"
+            return "function"
         if level.is_top:
-            return "statement" if node.is_named else None
+            return "statement"
         if node.type in self._language.scopes and not level.in_function:
             return "member"
         return None

@@ -1,6 +1,7 @@
 """What became of cited lines that left their place, judged by the other files of one tree."""
 
 from collections.abc import Callable, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from kbgen.evidence.blob_text import needle_of
@@ -8,7 +9,7 @@ from kbgen.evidence.git.store import Store
 from kbgen.results import Place
 from kbgen.tracking.cited_text import CitedText, Fate, FileVersion
 from kbgen.tracking.line_map.passage import Passage, is_distinctive
-from kbgen.tracking.line_search import Match, Query, squeezed
+from kbgen.tracking.line_search import Match, Query
 from kbgen.tracking.path_roles import role_of, suffix_of
 from kbgen.tracking.within_file import MOST_CANDIDATES, WithinFile, densest_stretch
 
@@ -127,14 +128,13 @@ class OtherFiles:
     def _resembling(self, local: Fate, matches: Sequence[Match]) -> Fate:
         """Lines that were indented or edited as they moved are not gone."""
         wanted = set(self._query.cited)
-        with_half = [match for match in matches if 2 * match.cited >= len(wanted)]
-        old_blobs = {match.path: self._blob_at_pin(match.path) for match in with_half}
+        old_blobs = {}
+        for match in matches:
+            if 2 * match.cited >= len(wanted):
+                old_blobs[match] = self._blob_at_pin(match.path)
         self._store.require(filter(None, old_blobs.values()))
-        similar = [
-            match
-            for match in with_half
-            if match.cited == len(wanted) or match.cited > self._count(old_blobs[match.path])
-        ][:MOST_CANDIDATES]
+        gaining = (match for match, blob in old_blobs.items() if self._has_gained(match, blob))
+        similar = list(islice(gaining, MOST_CANDIDATES))
         if not similar:
             return local
         self._store.require(match.blob for match in similar)
@@ -151,11 +151,13 @@ class OtherFiles:
         entry = self._store.lookup(self._cited.snapshot.tree, path)
         return entry.oid if entry and entry.is_file else None
 
-    def _count(self, blob: str | None) -> int:
-        """How many of the cited lines a file has."""
-        if not blob:
-            return 0
-        return len(set(self._query.cited) & set(squeezed(self._store.text(blob).data)))
+    def _has_gained(self, match: Match, old_blob: str | None) -> bool:
+        """Whether a file has all the cited lines, or more of them than it had at the pin."""
+        if match.cited == len(self._query.cited) or not old_blob:
+            return True
+        if old_blob == match.blob:
+            return False
+        return match.cited > self._within.count_lines(self._query.cited, old_blob)
 
     def _place(self, copy: _Copy) -> Place:
         return Place(copy.file.path, copy.line, copy.line + self._end - self._start)

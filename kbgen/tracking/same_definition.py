@@ -80,6 +80,7 @@ class DefinitionComparer:
         self._cache = cache
         self._counterparts = Facts(cache, _COUNTERPARTS)
         self._parsed = lru_cache(_PARSED_FILES_KEPT)(self._parse)
+        self._definitions = lru_cache(_PARSED_FILES_KEPT)(self._find_definitions)
         self._surroundings: dict[tuple[object, ...], Surroundings] = {}
         self._frames: dict[tuple[object, ...], dict[_Frame, bool]] = {}
         """For each receipt, the versions seen so far, and whether each is the same as its own."""
@@ -136,7 +137,7 @@ class DefinitionComparer:
         names = tuple(dict.fromkeys(each.name for each in definitions if each.name))
         return Surroundings(*_span(definitions, cited.start, cited.end), names)
 
-    def _definitions(self, cited: CitedText) -> list[Definition]:
+    def _find_definitions(self, cited: CitedText) -> list[Definition]:
         """Raises UnparsedError."""
         assert cited.start and cited.end
         definitions = self._parsed(cited.path, cited.blob).around(cited.start, cited.end)
@@ -188,7 +189,7 @@ class DefinitionComparer:
         found: list[Definition] = []
         for old in self._definitions(cited):
             candidates = _candidates(old, parsed, at_place)
-            equal = [each for each in candidates if each.digest == old.digest]
+            equal = [each for each in candidates if each.is_same_as(old)]
             if not equal and any(each.has_error for each in candidates):
                 raise UnparsedError("the file doesn't parse there")
             is_same &= bool(equal)

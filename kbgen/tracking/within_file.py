@@ -35,6 +35,7 @@ class WithinFile:
         self._store = store
         self._cache = cache
         self._fates = Facts(cache, _FATES)
+        self.count_lines = lru_cache(8192)(self._count_lines)
         self.diff = lru_cache(256)(self._diff)
 
     def fate(self, cited: CitedText, file: FileVersion) -> Fate:
@@ -103,6 +104,10 @@ class WithinFile:
             if new.occurrences(needle_of(old.cut(start, end))):
                 return self._map(Passage(old, new, start, end)).state == "same"
         return False
+
+    def _count_lines(self, wanted: tuple[bytes, ...], blob: str) -> int:
+        """How many of some squeezed lines a file has."""
+        return len(set(wanted).intersection(squeezed(self._store.text(blob).data)))
 
     def _diff(self, old: str, new: str) -> DiffMap:
         hunks = self._cache.get(_HUNKS, (old, new), lambda: diffs.hunks(self._store, old, new))

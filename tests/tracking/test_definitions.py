@@ -77,7 +77,7 @@ def test_the_definition_around_some_lines(path, code, expected):
 )  # fmt: skip
 def test_layout_and_comments_are_not_code(path, before, after, is_same):
     (old,), (new,) = parse(path, before).named("f"), parse(path, after).named("f")
-    assert (old.digest == new.digest) is is_same
+    assert old.is_same_as(new) is is_same
 
 
 def test_every_name_in_a_file():
@@ -86,8 +86,10 @@ def test_every_name_in_a_file():
 
 
 def test_deep_nesting_is_no_fault():
-    (found,) = parse("a.py", "x = " + "[" * 5000 + "]" * 5000).around(1, 1)
-    assert len(found.digest) == 32
+    (old,), (new,) = (
+        parse("a.py", "x = " + "[" * 5000 + space + "]" * 5000).around(1, 1) for space in ("", " ")
+    )
+    assert old.is_same_as(new)
 
 
 @pytest.mark.parametrize(
