@@ -16,7 +16,7 @@ from kbgen.releases.release_set import ReleaseSet
 from kbgen.releases.source_index import SourceIndex
 from kbgen.results import Check, Drift, DriftState, Place
 from kbgen.tracking.cited_text import CitedText, Fate, Unread
-from kbgen.tracking.range_diff import Lines, range_diff
+from kbgen.tracking.range_diff import BlobLines, range_diff
 
 Targets = Mapping[Target, bool | None]
 """Each target, and whether it is newer than the pin."""
@@ -155,8 +155,8 @@ def _changes(index: SourceIndex, cited: CitedText, fate: Fate) -> _Changes:
     diff = None
     place = fate.place
     if fate.state == "edited" and place and place.start and place.end:
-        old = Lines(cited.blob, cited.start, cited.end)
-        new = Lines(fate.file.blob, place.start, place.end)
+        old = BlobLines(cited.blob, cited.start, cited.end)
+        new = BlobLines(fate.file.blob, place.start, place.end)
         diff = range_diff(index.store, index.cache, old, new)
     definitions = index.tracker.definitions
     definition_diff = definitions.diff(cited, fate)

@@ -1,6 +1,5 @@
 """Which findings' cited code each of a window's changes edits."""
 
-import contextlib
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -81,8 +80,6 @@ def _find(
             return None
         return {change_of[edit.commit] for edit in edits}
 
-    with contextlib.suppress(UnavailableError):
-        index.definition_history.prepare(cited.path for cited in citers)
     by_change: dict[str, set[str]] = {}
     for cited, commits in run.for_each("Following cited code", editing, list(citers)).items():
         if commits is None:

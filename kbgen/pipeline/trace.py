@@ -1,9 +1,7 @@
 """`trace`: the commits that changed each finding's cited definitions."""
 
-import contextlib
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 from typing import NamedTuple
 
 from kbgen.checks.check_result import ReceiptResult
@@ -11,7 +9,7 @@ from kbgen.checks.states.finding_evidence import code_receipts
 from kbgen.evidence.options import Options
 from kbgen.evidence.unavailable import UnavailableError
 from kbgen.pipeline.run import Run, with_sources
-from kbgen.pipeline.traced_commits import is_shipped, traced_commits
+from kbgen.pipeline.traced_commits import traced_commits
 from kbgen.pipeline.validate import validate
 from kbgen.records.base import Base
 from kbgen.records.diagnostics import in_order
@@ -43,12 +41,6 @@ def trace(base: Base, options: Options | None = None) -> Traces:
         findings = [record for record in run.records if record.meta.kind == "finding"]
         receipts = run.check_receipts(findings)
         passages = {record: _passages(record, receipts[record]) for record in findings}
-        for name, index in run.sources.items():
-            own = (
-                cited for record in findings if record.source == name for cited in passages[record]
-            )
-            with contextlib.suppress(UnavailableError):
-                index.definition_history.prepare([cited.path for cited in own])
         traces = run.each(
             "Following definitions",
             lambda record: _trace(run, record, receipts[record], passages[record]),
@@ -81,7 +73,7 @@ def _trace(
         return Trace(record, unread=unread)
     index = run.sources[record.source or ""]
     try:
-        commits = traced_commits(index, passages, partial(is_shipped, index))
+        commits = traced_commits(index, passages, lambda commit: True)
         followed = []
         for cited in passages:
             name = index.tracker.definitions.surroundings(cited).label if cited.start else None

@@ -1,18 +1,22 @@
 """The commits that changed a finding's cited definitions, with their picks and their releases."""
 
+import re
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from itertools import combinations, compress
 from typing import Literal
 
 from kbgen.evidence.git.batching import gather
+from kbgen.evidence.git.file_history import subjects_of
 from kbgen.releases.definition_history import DefinitionEdit
-from kbgen.releases.picks import picks_and_reverts
 from kbgen.releases.release_list import day_of
 from kbgen.releases.release_set import NO_RELEASES, ReleaseSet
 from kbgen.releases.source_index import SourceIndex
 from kbgen.results import ReleaseInfo, TracedCommit
 from kbgen.tracking.cited_text import CitedText
 from kbgen.tracking.range_diff import range_diff
+
+_EDITED_LINE = re.compile(r"^([-+])\s*(\S.*)", re.M)
 
 
 def traced_commits(
@@ -29,8 +33,11 @@ def traced_commits(
     if not edits:
         return []
     pins = [_pin(cited) for cited in passages]
+    diffs = {commit: _diff(index, list(some)) for commit, some in edits.items()}
+    groups = _with_picks(index, diffs)
+    subjects = subjects_of(index.store, groups)
     traced = []
-    for original, picks in _with_picks(index, list(edits)).items():
+    for original, picks in groups.items():
         group = [original, *picks]
         direction: Literal["earlier", "later"] = "later"
         if any(is_past[commit] for commit in group):
@@ -40,18 +47,13 @@ def traced_commits(
             direction=direction,
             commit=original,
             picks=tuple(picks),
-            subject=index.upstream.history.messages[original].subject,
+            subject=subjects[original],
             date=day_of(index.upstream.history.time[original]),
             releases=_first_releases(index, group),
-            diff=_diff(index, list(edits[original])),
+            diff=diffs[original],
         )
         traced.append(((direction == "earlier", nearness), commit))
     return [commit for _, commit in sorted(traced, key=lambda pair: pair[0])]
-
-
-def is_shipped(index: SourceIndex, commit: str) -> bool:
-    """Whether a release or the default branch has it. Other branches are work in progress."""
-    return commit in index.upstream.history.landed or bool(index.containing(commit))
 
 
 def _pin(cited: CitedText) -> str:
@@ -88,28 +90,30 @@ def _distance(
     return not is_own_line, arrival, history.time[commit], -history.rank[commit]
 
 
-def _with_picks(index: SourceIndex, commits: list[str]) -> dict[str, list[str]]:
+def _with_picks(index: SourceIndex, diffs: Mapping[str, str]) -> dict[str, list[str]]:
     """Each original with its picks. A second attempt on the same branch stands by itself."""
     history = index.upstream.history
-    commits.sort(key=lambda commit: (commit not in history.landed, history.time[commit]))
-    subjects = [history.messages[commit].subject for commit in commits]
-    # Asking is costly, and a pick is on another branch unless that was merged back.
-    asked = [
-        commit
-        for commit, subject in zip(commits, subjects, strict=True)
-        if commit not in history.landed or subjects.count(subject) > 1
+    commits = sorted(diffs, key=lambda commit: (commit not in history.landed, history.time[commit]))
+    edited = {commit: set(_EDITED_LINE.findall(diff)) for commit, diff in diffs.items()}
+
+    def may_be_a_pick(commit: str, original: str) -> bool:
+        if 2 * len(edited[commit] & edited[original]) < len(edited[original]):
+            return False
+        return not history.descends(commit, original) and not history.descends(original, commit)
+
+    def is_a_pick(pair: tuple[str, str]) -> bool:
+        pick, original = map(index.content.span, pair)
+        return index.effects.effect(original, pick) in ("made", "adapted")
+
+    pairs = [
+        (pick, first) for first, pick in combinations(commits, 2) if may_be_a_pick(pick, first)
     ]
-    related = gather(lambda commit: picks_and_reverts(index, commit).picks, asked)
-    alike = dict(zip(asked, related, strict=True))
+    confirmed = set(compress(pairs, gather(is_a_pick, pairs)))
     groups: dict[str, list[str]] = {}
     for commit in commits:
-        originals = [
-            other
-            for other in alike.get(commit, ())
-            if other in groups and not history.descends(commit, other)
-        ]
-        if originals:
-            groups[min(originals, key=commits.index)].append(commit)
+        original = next((other for other in groups if (commit, other) in confirmed), None)
+        if original:
+            groups[original].append(commit)
         else:
             groups[commit] = []
     return groups

@@ -1,8 +1,7 @@
 """The commits that changed a cited definition, found by following it from commit to commit."""
 
 import logging
-from collections.abc import Callable, Iterable
-from functools import cached_property
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from kbgen.evidence.git import diffs
@@ -14,7 +13,7 @@ from kbgen.releases.tracker import Tracker
 from kbgen.tracking.cited_text import CitedText, FileVersion
 from kbgen.tracking.line_search import squeezed
 from kbgen.tracking.path_roles import role_of, suffix_of
-from kbgen.tracking.range_diff import Lines
+from kbgen.tracking.range_diff import BlobLines
 
 log = logging.getLogger(__name__)
 
@@ -25,24 +24,24 @@ _MOST_FILES_OF_A_MOVE = 400
 class DefinitionEdit(NamedTuple):
     commit: str
     path: str
-    old: Lines
-    new: Lines
+    old: BlobLines
+    new: BlobLines
     """Where the commit adds or removes the definition, one of these has no lines."""
 
 
 class DefinitionHistory:
     """Call its methods inside `Run.each`. They raise UnavailableError."""
 
-    def __init__(self, store: Store, tracker: Tracker, history: CommitGraph) -> None:
+    def __init__(
+        self, store: Store, tracker: Tracker, history: CommitGraph, commits: Sequence[str]
+    ) -> None:
+        """`commits` are those to search, children first."""
         self.store = store
         self.tracker = tracker
         self.history = history
-        self._edits: dict[str, list[FileEdit]] = {}
-
-    def prepare(self, paths: Iterable[str]) -> None:
-        """Read the history of many files in one pass."""
-        if new := set(paths) - set(self._edits):
-            self._edits |= edits_of(self.store, self._commits, sorted(new))
+        self._commits = [commit for commit in commits if len(history.parents[commit]) < 2]
+        self._awaited: set[str] = set()
+        self._edits: dict[str, list[FileEdit] | UnavailableError] = {}
 
     def edits(self, cited: CitedText, is_wanted: Callable[[str], bool]) -> list[DefinitionEdit]:
         """Those of the wanted commits that changed the definitions around `cited`.
@@ -55,12 +54,22 @@ class DefinitionHistory:
 
     def of_file(self, path: str) -> list[FileEdit]:
         """Children come before their parents."""
-        self.prepare([path])
-        return self._edits[path]
+        if path not in self._edits:
+            self._awaited.add(path)
+            if self.store.batch:
+                self.store.batch.wait_for_work(self._read_awaited)
+            self._read_awaited()
+        if isinstance(found := self._edits[path], UnavailableError):
+            raise found.with_traceback(None)
+        return found
 
-    @cached_property
-    def _commits(self) -> list[str]:
-        return [commit for commit, parents in self.history.parents.items() if len(parents) < 2]
+    def _read_awaited(self) -> None:
+        """One pass over the history serves all the files that jobs are waiting for."""
+        paths, self._awaited = sorted(self._awaited), set()
+        try:
+            self._edits |= edits_of(self.store, self._commits, paths)
+        except UnavailableError as fault:
+            self._edits |= dict.fromkeys(paths, fault)
 
 
 class _Walk:
@@ -128,16 +137,16 @@ class _Walk:
 
     def _record(self, commit: str, before: CitedText | None, after: CitedText | None) -> None:
         if present := after or before:
-            nothing = Lines(present.blob, 0, 0)
+            nothing = BlobLines(present.blob, 0, 0)
             old = self._lines(before) if before else nothing
             new = self._lines(after) if after else nothing
             self._found.append(DefinitionEdit(commit, present.path, old, new))
 
-    def _lines(self, cited: CitedText) -> Lines:
+    def _lines(self, cited: CitedText) -> BlobLines:
         if not cited.start:
-            return Lines(cited.blob, 1, len(self._store.text(cited.blob).lines))
+            return BlobLines(cited.blob, 1, len(self._store.text(cited.blob).lines))
         surroundings = self._definitions.surroundings(cited)
-        return Lines(cited.blob, surroundings.start, surroundings.end)
+        return BlobLines(cited.blob, surroundings.start, surroundings.end)
 
     def _receipt_for(self, file: FileVersion) -> CitedText | None:
         if file not in self._alike:

@@ -94,7 +94,7 @@ class SourceIndex:
 
     @cached_property
     def definition_history(self) -> DefinitionHistory:
-        return DefinitionHistory(self.store, self.tracker, self.upstream.history)
+        return DefinitionHistory(self.store, self.tracker, self.upstream.history, self._shipped)
 
     def containing(self, commit: str) -> ReleaseSet:
         """The releases that descend from `commit`."""
@@ -131,10 +131,15 @@ class SourceIndex:
         return self.upstream.history.spread({c: self.releases.at_commit(c).bits for c in commits})
 
     @cached_property
+    def _shipped(self) -> list[str]:
+        """The commits that a release or the default branch has. Others are work in progress."""
+        history = self.upstream.history
+        return [c for c in history.parents if c in self._containing or c in history.landed]
+
+    @cached_property
     def _paths(self) -> ChangedPaths:
         history = self.upstream.history
-        shipped = [c for c in history.parents if c in self._containing or c in history.landed]
-        return ChangedPaths(self.store, self.cache, history, shipped)
+        return ChangedPaths(self.store, self.cache, history, self._shipped)
 
     def _other_paths(self, change: Span) -> dict[str, set[str]]:
         """For each of a change's files, where later releases on other branches have its code."""

@@ -15,19 +15,19 @@ _MOST_COMPARED = 1000
 _DIFFS = Namespace("range-diffs", str)
 
 
-class Lines(NamedTuple):
+class BlobLines(NamedTuple):
     blob: str
     start: int
     """0 for no lines at all."""
     end: int
 
 
-def range_diff(store: Store, cache: Cache, old: Lines, new: Lines) -> str:
+def range_diff(store: Store, cache: Cache, old: BlobLines, new: BlobLines) -> str:
     """A unified diff that starts at its first `@@`. Raises UnavailableError."""
     return cache.get(_DIFFS, (*old, *new), lambda: _unified(store, old, new))
 
 
-def _unified(store: Store, old: Lines, new: Lines) -> str:
+def _unified(store: Store, old: BlobLines, new: BlobLines) -> str:
     before, after = _cut(store, old), _cut(store, new)
     matcher = SequenceMatcher(None, before, after, autojunk=len(after) > _MOST_COMPARED)
     rows = []
@@ -46,5 +46,5 @@ def _unified(store: Store, old: Lines, new: Lines) -> str:
     return "\n".join(rows)
 
 
-def _cut(store: Store, lines: Lines) -> list[bytes]:
+def _cut(store: Store, lines: BlobLines) -> list[bytes]:
     return store.text(lines.blob).cut(lines.start, lines.end) if lines.start else []

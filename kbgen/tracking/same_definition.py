@@ -15,7 +15,7 @@ from kbgen.tracking.cited_text import CitedText, Fate, FileVersion
 from kbgen.tracking.definitions import Definition, ParsedFile, UnparsedError
 from kbgen.tracking.facts import Facts
 from kbgen.tracking.quotes import find_quote, has_whole_quote
-from kbgen.tracking.range_diff import Lines, range_diff
+from kbgen.tracking.range_diff import BlobLines, range_diff
 
 log = logging.getLogger(__name__)
 
@@ -123,7 +123,10 @@ class DefinitionComparer:
         if counterpart.is_same or not (fate.file and now and now.start and now.end):
             return None
         own = self.surroundings(cited)
-        old, new = Lines(cited.blob, own.start, own.end), Lines(fate.file.blob, now.start, now.end)
+        old, new = (
+            BlobLines(cited.blob, own.start, own.end),
+            BlobLines(fate.file.blob, now.start, now.end),
+        )
         return range_diff(self._store, self._cache, old, new) or None
 
     def _surround(self, cited: CitedText) -> Surroundings:

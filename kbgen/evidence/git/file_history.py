@@ -41,5 +41,13 @@ def edits_of(
     return edits
 
 
+def subjects_of(store: Store, commits: Iterable[str]) -> dict[str, str]:
+    """The first line of each one's message, for a few commits of a long history."""
+    feed = "".join(f"{commit}\n" for commit in commits).encode()
+    flags = ("--stdin", "--no-walk", "-z", "--encoding=UTF-8", "--format=%H %s")
+    rows = diffs.read(store, "log", *flags, stdin=feed).decode(errors="replace").split("\0")
+    return {commit: subject for commit, _, subject in (row.partition(" ") for row in rows)}
+
+
 def _blob(mode: bytes, oid: bytes) -> str | None:
     return oid.decode() if mode.startswith(b"100") else None
