@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --no-deps
 
-.PHONY: site serve test probes bench lock
+.PHONY: site serve test probes bench docs lock
 
 site: .venv/runtime.stamp
 	$(BIN)/kbgen build
@@ -22,6 +22,9 @@ probes: .venv/runtime.stamp
 
 bench: .venv/dev.stamp
 	$(BIN)/python -m bench $(ARGS)
+
+docs: .venv/runtime.stamp
+	$(BIN)/python -m kbgen.cli.reference > docs/commands.md
 
 lock: .venv/runtime.stamp
 	$(BIN)/uv pip compile $(LOCK) pyproject.toml -o requirements/runtime.txt

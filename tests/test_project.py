@@ -16,6 +16,7 @@ from packaging.utils import canonicalize_name
 
 import kbgen
 from kbgen import limits
+from kbgen.cli import reference
 from kbgen.cli.main import COMMANDS
 from kbgen.records import config, models
 from kbgen.records.diagnostics import RULES
@@ -42,6 +43,19 @@ def example(page, language):
 def test_the_schemas_are_current():
     stored = {path.name: path.read_text() for path in (ROOT / "schema").iterdir()}
     assert stored == schema_files(), "run `kbgen schema`"
+
+
+def test_the_command_reference_is_current():
+    written = (ROOT / "docs/commands.md").read_text(encoding="utf-8")
+    assert written == reference.render(), "run `make docs`"
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_the_command_reference_has_every_option(command):
+    section = doc("commands").split(f"\n## {command}\n")[1].split("\n## ")[0]
+    usage = run(command, "--help").out.partition("\n\n")[0]
+    flags = set(re.findall(r"--[a-z-]+", usage)) - {"--debug"}
+    assert flags <= set(re.findall(r"--[a-z-]+", section))
 
 
 def test_the_schemas_take_what_an_editor_reads():

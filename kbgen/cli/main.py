@@ -70,7 +70,9 @@ def make_parser(commands: Sequence[str] = tuple(COMMANDS)) -> argparse.ArgumentP
         formatter_class=layout,
         allow_abbrev=False,
     )
-    parser.add_argument("--version", action="version", version=f"kbgen {__version__}")
+    parser.add_argument(
+        "--version", action="version", version=f"kbgen {__version__}", help="print kbgen's version"
+    )
     parser.add_argument(
         "-C",
         dest="directory",
