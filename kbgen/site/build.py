@@ -7,7 +7,7 @@ from pathlib import Path
 
 from kbgen.records.base import Base
 from kbgen.results import Report
-from kbgen.site.plugin.events import Request
+from kbgen.site.plugin.events import BuildRequest
 from kbgen.site.plugin.running import run_mkdocs
 from kbgen.site.publish.output import claim
 from kbgen.site.publish.renderer import Renderer, rendering
@@ -40,12 +40,12 @@ def build_site(
         renderer = renderer or cleanup.enter_context(rendering(report.base.root))
         if progress:
             progress("Writing pages")
-        plugin, warnings = run_mkdocs(Request(report.base, url, report, renderer), out)
+        plugin, warnings = run_mkdocs(BuildRequest(report.base, url, report, renderer), out)
     return BuiltSite(out, plugin.page_count, warnings)
 
 
 def build_frame(base: Base, out: Path, url: str | None = None) -> Frame:
     """Put only the base's own pages and the theme's files in `out`. The frame makes the rest."""
-    plugin, warnings = run_mkdocs(Request(base, url), claim(out, base.root))
+    plugin, warnings = run_mkdocs(BuildRequest(base, url), claim(out, base.root))
     assert plugin.frame
     return replace(plugin.frame, warnings=warnings)

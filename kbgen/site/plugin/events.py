@@ -36,7 +36,7 @@ from kbgen.site.render.markdown import text_of
 from kbgen.site.render.page import Page
 
 
-class Request(NamedTuple):
+class BuildRequest(NamedTuple):
     """What one of kbgen's own commands asks for. With no report, only the frame is built."""
 
     base: Base
@@ -55,7 +55,7 @@ class PluginOptions(Config):  # type: ignore[no-untyped-call]
 
 class KbgenPlugin(BasePlugin[PluginOptions]):  # type: ignore[no-untyped-call]
     def __init__(self) -> None:
-        self.request: Request | None = None
+        self.request: BuildRequest | None = None
         """None under plain MkDocs, where the plugin verifies the base itself."""
         self.frame: Frame | None = None
         self.page_count = 0
@@ -127,7 +127,7 @@ class KbgenPlugin(BasePlugin[PluginOptions]):  # type: ignore[no-untyped-call]
         for name in (FINDINGS, CONFIG_NAME):
             server.watch(str(_root(config) / name))
 
-    def _verify(self, base: Base) -> Request:
+    def _verify(self, base: Base) -> BuildRequest:
         with ExitStack() as unless_refused:
             renderer = unless_refused.enter_context(rendering(base.root))
             options = Options(self.config.offline, self.config.repos, on_receipts=renderer.start)
@@ -135,7 +135,7 @@ class KbgenPlugin(BasePlugin[PluginOptions]):  # type: ignore[no-untyped-call]
             if reason := refusal(report, self.config.keep_going):
                 raise KbgenError(f"{reason}\n{text.render(report, False, False)}")
             self.cleanup.push(unless_refused.pop_all())
-        return Request(base, None, report, renderer)
+        return BuildRequest(base, None, report, renderer)
 
     def _frame(self, folder: Path, url: str | None) -> Frame:
         own = [page for page in self._own if page.file.dest_uri != "index.html"]

@@ -9,11 +9,11 @@ from mkdocs.commands.build import build
 from mkdocs.exceptions import MkDocsException
 
 from kbgen.errors import KbgenError
-from kbgen.site.plugin.events import KbgenPlugin, Request
+from kbgen.site.plugin.events import BuildRequest, KbgenPlugin
 from kbgen.site.plugin.settings import load_settings
 
 
-def run_mkdocs(request: Request, out: Path) -> tuple[KbgenPlugin, tuple[str, ...]]:
+def run_mkdocs(request: BuildRequest, out: Path) -> tuple[KbgenPlugin, tuple[str, ...]]:
     """The plugin after its work, and MkDocs' warnings."""
     base = request.base
     if not base.config_ok:
