@@ -22,14 +22,18 @@ from kbgen.version import __version__
 T = TypeVar("T")
 Key = tuple[object, ...]
 
-_LARGEST = 512 * limits.MIB
+# A file past either of these is deleted, so that the cache needs no tending.
+_LARGEST_FILE_BYTES = 512 * limits.MIB
 _IDLE_SECONDS = 14 * 86400
+_LOCK_WAIT_SECONDS = 2
+"""Short, because a result that isn't stored only has to be worked out again."""
 
 
 def cache_dir() -> Path:
     """`KBGEN_CACHE_DIR`, else the platform's cache folder. It may not exist yet."""
-    chosen = os.environ.get("KBGEN_CACHE_DIR")
-    return Path(chosen).expanduser().absolute() if chosen else platformdirs.user_cache_path("kbgen")
+    if chosen := os.environ.get("KBGEN_CACHE_DIR"):
+        return Path(chosen).expanduser().absolute()
+    return platformdirs.user_cache_path("kbgen")
 
 
 class Namespace(Generic[T]):
@@ -64,7 +68,7 @@ class Cache:
             return
         with contextlib.suppress(OSError, sqlite3.Error):
             path.parent.mkdir(parents=True, exist_ok=True)
-            self._database = sqlite3.connect(path, timeout=2)
+            self._database = sqlite3.connect(path, timeout=_LOCK_WAIT_SECONDS)
             self._try("PRAGMA journal_mode = WAL")
             self._try("PRAGMA synchronous = OFF")
             self._try("CREATE TABLE IF NOT EXISTS memo (key BLOB PRIMARY KEY, value BLOB)")
@@ -73,8 +77,10 @@ class Cache:
 
     def get(self, namespace: Namespace[T], key: Key, compute: Callable[[], T]) -> T:
         """The stored result, or else `compute()`, which is then stored."""
-        if (result := self.peek(namespace, key)) is None:
-            self.put(namespace, key, result := compute())
+        result = self.peek(namespace, key)
+        if result is None:
+            result = compute()
+            self.put(namespace, key, result)
         return result
 
     def peek(self, namespace: Namespace[T], key: Key) -> T | None:
@@ -104,27 +110,34 @@ class Cache:
 
     def close(self, prune: bool = True) -> None:
         """Without `prune`, even a cache that was opened with it keeps what wasn't used."""
-        if not (database := self._database) or not self._path:
+        database = self._database
+        if not database or not self._path:
             return
         while self._growing:
-            place, result = self._growing.popitem()
-            self.put(*place, result)
+            (namespace, key), result = self._growing.popitem()
+            self.put(namespace, key, result)
         with contextlib.suppress(sqlite3.Error), database:
             database.rollback()
             if prune and self._used is not None:
-                stale = [
-                    r for r in database.execute("SELECT key FROM memo") if r[0] not in self._used
-                ]
+                rows = database.execute("SELECT key FROM memo")
+                stale = [row for row in rows if row[0] not in self._used]
                 database.executemany("DELETE FROM memo WHERE key = ?", stale)
             database.executemany("REPLACE INTO memo VALUES (?, ?)", self._new.items())
         database.close()
         with contextlib.suppress(OSError):
             for path in self._path.parent.glob("*.sqlite"):
-                status = path.stat()
-                idle = path != self._path and time.time() - status.st_mtime > _IDLE_SECONDS
-                if idle or status.st_size > _LARGEST or (self._damaged and path == self._path):
+                if self._should_delete(path):
+                    # With it go the files of its write-ahead log.
                     for file in path.parent.glob(f"{path.name}*"):
                         file.unlink()
+
+    def _should_delete(self, path: Path) -> bool:
+        status = path.stat()
+        if status.st_size > _LARGEST_FILE_BYTES:
+            return True
+        if path == self._path:
+            return self._damaged
+        return time.time() - status.st_mtime > _IDLE_SECONDS
 
     def _digest(self, namespace: Namespace[T], key: Key) -> bytes:
         text = ascii((namespace.name, key)).encode()
@@ -137,21 +150,30 @@ class Cache:
         return self._new.get(digest) or self._try("SELECT value FROM memo WHERE key = ?", digest)
 
     def _try(self, statement: str, *values: object) -> Any:
+        """The first value that the statement gives; None if it gives none, or fails."""
+        if not self._database:
+            return None
         try:
-            row = self._database.execute(statement, values).fetchone() if self._database else None
+            row = self._database.execute(statement, values).fetchone()
         except sqlite3.Error as error:
-            self._damaged |= type(error) is sqlite3.DatabaseError
+            # A locked or read-only file raises a subclass.
+            if type(error) is sqlite3.DatabaseError:
+                self._damaged = True
             return None
         return row and row[0]
 
 
 def _unpacked(digest: bytes, stored: Any) -> bytes | None:
     """A value holds its key under zlib's checksum, so damage is a miss, never a wrong result."""
+    if not stored:
+        return None
     try:
-        value = zlib.decompress(stored) if stored else b""
+        value = zlib.decompress(stored)
     except (zlib.error, TypeError):
         return None
-    return value[len(digest) :] if value.startswith(digest) else None
+    if not value.startswith(digest):
+        return None
+    return value[len(digest) :]
 
 
 def _parsed(namespace: Namespace[T], text: bytes | None) -> T | None:
@@ -170,9 +192,15 @@ def _as_json(value: Any) -> object:
     # Not pydantic's own writer, which refuses the lone surrogates that stand for a path's bytes.
     if dataclasses.is_dataclass(value):
         kind: Any = type(value)
-        given = ((name, getattr(value, name), default) for name, default in _defaults(kind))
-        return {name: each for name, each, default in given if each is not default}
-    return sorted(value) if isinstance(value, set | frozenset) else value.isoformat()
+        given = {}
+        for name, default in _defaults(kind):
+            field_value = getattr(value, name)
+            if field_value is not default:
+                given[name] = field_value
+        return given
+    if isinstance(value, set | frozenset):
+        return sorted(value)
+    return value.isoformat()
 
 
 @functools.cache

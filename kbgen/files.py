@@ -13,6 +13,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 _WAIT_SECONDS = 900
+"""The holder may be in the middle of a first fetch of a large repository."""
+_SILENT_SECONDS = 2
+"""A longer wait would look like a hang, so the user is told of it."""
+_POLL_SECONDS = 0.01
 _DRAFT = re.compile(r"\.kbgen-[0-9a-f]{16}\.tmp")
 
 
@@ -76,15 +80,16 @@ def locked(folder: Path, waiting: Callable[[], None] = lambda: None) -> Iterator
 
 
 def _acquire(stack: ExitStack, folder: Path, waiting: Callable[[], None]) -> None:
-    started, has_said = time.monotonic(), False
+    started = time.monotonic()
+    has_said = False
     while not _try_lock(stack, folder):
         waited = time.monotonic() - started
         if waited > _WAIT_SECONDS:
             raise TimeoutError(errno.ETIMEDOUT, "another kbgen is still writing here", str(folder))
-        if waited > 2 and not has_said:
+        if waited > _SILENT_SECONDS and not has_said:
             has_said = True
             waiting()
-        time.sleep(0.01)
+        time.sleep(_POLL_SECONDS)
 
 
 if sys.platform == "win32":

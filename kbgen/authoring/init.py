@@ -13,8 +13,9 @@ from kbgen.authoring.edits import Edit
 from kbgen.authoring.ids import source_key
 from kbgen.authoring.yaml_writer import flow
 from kbgen.errors import KbgenError
-from kbgen.records.base import FINDINGS, read_config
+from kbgen.records.base import read_config
 from kbgen.records.config import CONFIG_NAME, web_address
+from kbgen.records.record_files import FINDINGS
 from kbgen.records.scalars import redact, redact_url
 
 WORKFLOWS = ("verify.yml", "publish.yml", "weekly.yml")

@@ -10,10 +10,11 @@ from kbgen.authoring.digest_window import next_window
 from kbgen.authoring.edits import Edit
 from kbgen.authoring.init import template
 from kbgen.errors import KbgenError
-from kbgen.records.base import FINDINGS, Base, id_key
+from kbgen.records.base import Base
 from kbgen.records.models import REQUIRED, Kind
 from kbgen.records.permalinks import DeclaredRepos
 from kbgen.records.record import read_record
+from kbgen.records.record_files import FINDINGS, id_key
 
 
 class NewRecord(NamedTuple):

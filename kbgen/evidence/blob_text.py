@@ -1,9 +1,14 @@
 """A blob as numbered lines, counted as git and the forges count them."""
 
+import codecs
 from collections import Counter
 from functools import cached_property
 
 _LFS_POINTER = b"version https://git-lfs.github.com/spec/v1\n"
+_LFS_POINTER_BYTES = 1024
+"""The specification keeps a pointer below this size."""
+_SNIFFED_BYTES = 8000
+"""git calls a file binary if it has a NUL this near its start."""
 
 
 class BlobText:
@@ -16,16 +21,16 @@ class BlobText:
     @property
     def not_text(self) -> str | None:
         """What the blob is, if its lines are not a file's lines."""
-        if b"\0" in self.data[:8000]:
+        if b"\0" in self.data[:_SNIFFED_BYTES]:
             return "a binary file"
-        if self.data.startswith(_LFS_POINTER) and len(self.data) < 1024:
+        if self.data.startswith(_LFS_POINTER) and len(self.data) < _LFS_POINTER_BYTES:
             return "a Git LFS pointer"
         return None
 
     @cached_property
     def _body(self) -> bytes:
         """Every line between two LFs, with no CR at its end and no BOM."""
-        body = self.data.removeprefix(b"\xef\xbb\xbf")
+        body = self.data.removeprefix(codecs.BOM_UTF8)
         if self.data and not body.endswith(b"\n"):
             body += b"\n"
         return b"\n" + body.replace(b"\r\n", b"\n")
@@ -61,6 +66,7 @@ class BlobText:
 
 
 def needle_of(lines: list[bytes]) -> bytes:
+    """What `BlobText.occurrences` takes to find these whole lines."""
     return b"\n" + b"\n".join(lines) + b"\n"
 
 

@@ -25,16 +25,19 @@ from kbgen.evidence.unavailable import UnavailableError
 from kbgen.phrasing import did_you_mean
 from kbgen.records.config import Config, Source
 
-Access = Literal["fresh", "local", "lapsed", "archive", "none"]
+Access = Literal["fresh", "local", "outdated", "archive", "none"]
 """How far the refs can be trusted.
 
 fresh: fetched in this run. local: a checkout, or the cache when offline; it may be behind.
-lapsed: the cache after a failed refresh. archive: objects without refs. none: no repository.
+outdated: the cache after a failed refresh. archive: objects without refs. none: no repository.
 """
 
 _URL = re.compile(r"[a-z][a-z0-9+.-]*://|[\w.-]+@[\w.-]+:", re.I)
 _OFFLINE_HINT = "run without --offline, or read a clone with --repo SOURCE=PATH"
 _FETCH_HINT = "run `git fetch --tags --force` in it, or leave out --repo"
+_SOURCES_AT_ONCE = 16
+"""Opening a source mostly waits for its server, and a forge throttles a larger crowd."""
+_AMBIGUOUS_IDS_NAMED = 3
 
 
 class CommitLookup(NamedTuple):
@@ -79,7 +82,7 @@ class Upstream:
         self._options = options
         self._readers = readers
         self._mirror: Mirror | None = None
-        self._lacked: set[str] = set()
+        self._missing_upstream: set[str] = set()
         self._asked: set[str] = set()
         self._located: dict[str, CommitLookup] = {}
         self._ask_fault: UnavailableError | None = None
@@ -90,12 +93,13 @@ class Upstream:
             self.store = self._open_archive(archive)
         elif place and _URL.match(place):
             self.store = self._open_mirror(Mirror(place))
+        elif place:
+            self.store = self._open_checkout(Path(place))
         else:
-            self.store = self._open_checkout(Path(place)) if place else Store(readers=self._readers)
-        package = source.readable_package
-        self.packages = (
-            Packages(package, source, self.store, options) if package and not archive else None
-        )
+            self.store = Store(readers=self._readers)
+        self.packages: Packages | None = None
+        if source.readable_package and not archive:
+            self.packages = Packages(source.readable_package, source, self.store, options)
 
     @property
     def can_prove_absence(self) -> bool:
@@ -120,7 +124,7 @@ class Upstream:
     @property
     def refresh_failed(self) -> bool:
         """Whether the cache is being read because upstream couldn't be reached."""
-        return self.access == "lapsed"
+        return self.access == "outdated"
 
     @property
     def is_archive(self) -> bool:
@@ -130,14 +134,17 @@ class Upstream:
         """Whether the commits up to `time` are all here: on the default branch, or up to `tip`."""
         if self.can_prove_absence:
             return True
-        times = [self.history.time.get(tip, 0)] if tip else self.history.mainline_times
+        if tip:
+            return self.history.time.get(tip, 0) > time
+        times = self.history.mainline_times
         return bool(times) and times[-1] > time
 
     @property
     def outage(self) -> UnavailableError | None:
         """Why a server that was asked in this run didn't answer, if one didn't."""
-        registry = self.packages.fault if self.packages and not self._options.offline else None
-        return self._outage or registry
+        if self.packages and not self._options.offline:
+            return self._outage or self.packages.fault
+        return self._outage
 
     @property
     def can_mend(self) -> bool:
@@ -160,8 +167,11 @@ class Upstream:
     @cached_property
     def tags(self) -> dict[str, Peeled]:
         """The tags that point at commits. Raises UnavailableError."""
-        peeled = {name: self.store.peel(oid) for name, oid in self.refs.tags.items()}
-        return {name: commit for name, commit in peeled.items() if commit}
+        tags = {}
+        for name, oid in self.refs.tags.items():
+            if commit := self.store.peel(oid):
+                tags[name] = commit
+        return tags
 
     @property
     def history(self) -> CommitGraph:
@@ -172,21 +182,27 @@ class Upstream:
 
     def branch(self, name: str) -> str | None:
         """The tip of a branch; in a checkout, its remote's where there is one."""
-        names = [f"upstream/{name}", f"origin/{name}", name] if not self._mirror else [name]
-        return next((self.refs.branches[n] for n in names if n in self.refs.branches), None)
+        branches = self.refs.branches
+        if self._mirror:
+            return branches.get(name)
+        remote_tip = branches.get(f"upstream/{name}") or branches.get(f"origin/{name}")
+        return remote_tip or branches.get(name)
 
     def package_for(self, commit: str | None, fault: UnavailableError, pin: str = "") -> Snapshot:
         """The package that a pin ties to a commit which git can't show, because of `fault`."""
         packages, pins = self.packages, self.source.pins
-        tied = [pin] if pin else [name for name in pins if pins[name].commit == commit]
-        hashed = next((name for name in tied if pins[name].sha256), None)
+        if pin:
+            tied = [pin]
+        else:
+            tied = [name for name in pins if pins[name].commit == commit]
+        hashed = [name for name in tied if pins[name].sha256]
         if not packages or not tied:
             raise fault.with_traceback(None)
         if not hashed:
             hint = f"add the `sha256` of its source archive to the pin {tied[0]}: `kbgen pin` does"
             raise UnavailableError(fault.reason, hint)
         try:
-            return packages.snapshot(hashed)
+            return packages.snapshot(hashed[0])
         except UnavailableError as second:
             raise UnavailableError(f"{fault.reason}, and {second.reason}", second.hint) from None
 
@@ -194,20 +210,22 @@ class Upstream:
         """Ask upstream, in one go, for those full ids that are on no branch or tag."""
         if not self.can_prove_absence or not self._mirror:
             return
-        width = len(self.store.empty_tree)
+        full_length = len(self.store.empty_tree)
         try:
             known = self.history
-            strays = {oid for oid in commits if len(oid) == width and oid not in known}
+            strays = {oid for oid in commits if len(oid) == full_length and oid not in known}
             strays -= self._asked
             self._asked |= strays
             absent = {oid for oid in strays if not self.store.kind(oid)}
             if absent:
                 self._options.progress(f"Asking {self.name} for {len(absent)} commits")
-                lacked, self._ask_fault = self._mirror.fetch_commits(absent)
-                self._lacked |= lacked
-            cached = strays - absent - set(self.refs.pulls.values())
-            if cached := {oid for oid in cached if self.store.kind(oid) == "commit"}:
-                self._lacked |= self._mirror.since_dropped(cached)
+                missing, self._ask_fault = self._mirror.fetch_commits(absent)
+                self._missing_upstream |= missing
+            # The cache may keep a commit that upstream has since dropped.
+            at_hand = strays - absent - set(self.refs.pulls.values())
+            cached = {oid for oid in at_hand if self.store.kind(oid) == "commit"}
+            if cached:
+                self._missing_upstream |= self._mirror.since_dropped(cached)
         except UnavailableError as fault:
             self._ask_fault = self._outage = fault
 
@@ -226,11 +244,12 @@ class Upstream:
         if len(oid) < len(self.store.empty_tree):
             return self._locate_short(oid)
         self.ask_for([oid])
-        if oid in self._lacked:
+        if oid in self._missing_upstream:
             return CommitLookup("missing")
         if oid not in self.history and not self.store.kind(oid):
             raise self._ask_fault or self.why_unsure
-        if not (commit := self.store.peel(oid)):
+        commit = self.store.peel(oid)
+        if not commit:
             return CommitLookup("missing")
         if commit.commit in self.history or self.is_archive:
             return CommitLookup("reachable", commit)
@@ -240,11 +259,13 @@ class Upstream:
         return CommitLookup("stray", commit, UnavailableError(reason, self.why_unsure.hint))
 
     def _locate_short(self, prefix: str) -> CommitLookup:
-        matches = self.history.starting_with(prefix) or sorted(
-            {oid for oid in self.refs.pulls.values() if oid.startswith(prefix)}
-        )
+        matches = self.history.starting_with(prefix)
+        if not matches:
+            matches = sorted({oid for oid in self.refs.pulls.values() if oid.startswith(prefix)})
         if len(matches) > 1:
-            return CommitLookup("ambiguous", fault=UnavailableError(" and ".join(matches[:3])))
+            return CommitLookup(
+                "ambiguous", fault=UnavailableError(" and ".join(matches[:_AMBIGUOUS_IDS_NAMED]))
+            )
         if matches:
             return self.locate(matches[0])
         if not self.can_prove_absence:
@@ -277,7 +298,7 @@ class Upstream:
             except UnavailableError as fault:
                 self.why_unsure = self._outage = fault
         if not refs and (refs := mirror.cached()):
-            self.access = "local" if self._options.offline else "lapsed"
+            self.access = "local" if self._options.offline else "outdated"
         store = Store(mirror.object_format, self._readers)
         store.why_no_blob = self.why_unsure
         if refs:
@@ -334,8 +355,9 @@ def open_upstreams(
     process.time_limit()
     options = replace(options, repos=_repos_by_key(config, options))
     with contextlib.ExitStack() as stack:
-        archive = Archive(options.archive) if options.archive else None
-        if archive:
+        archive = None
+        if options.archive:
+            archive = Archive(options.archive)
             stack.callback(archive.close)
 
         readers = Readers()
@@ -345,7 +367,7 @@ def open_upstreams(
             stack.callback(upstream.close)
             return upstream
 
-        with ThreadPoolExecutor(16) as pool:
+        with ThreadPoolExecutor(_SOURCES_AT_ONCE) as pool:
             try:
                 opened = {source.name: source for source in pool.map(open_one, sorted(set(names)))}
             except KeyboardInterrupt:
@@ -358,7 +380,8 @@ def open_upstreams(
 def _repos_by_key(config: Config, options: Options) -> dict[str, str]:
     repos = {}
     for name, place in options.repos.items():
-        if not (key := config.source_id(name)):
+        key = config.source_id(name)
+        if not key:
             hint = did_you_mean(name, config.sources) or "give a key of `sources` in kbgen.yml"
             raise KbgenError(f"--repo names `{name}`, and there is no such source", hint)
         if not _URL.match(place) and not Path(place).expanduser().is_dir():

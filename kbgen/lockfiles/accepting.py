@@ -8,8 +8,8 @@ from typing import NamedTuple
 from kbgen.lockfiles.audit_results import AcceptedFinding, AuditedFinding, AuditNote
 from kbgen.lockfiles.settings import Acceptance
 from kbgen.phrasing import did_you_mean
-from kbgen.records.base import id_key
 from kbgen.records.dates import spell
+from kbgen.records.record_files import id_key
 
 
 class Accepted(NamedTuple):

@@ -9,10 +9,11 @@ from collections.abc import Iterator, Mapping
 from kbgen.errors import KbgenError
 from kbgen.evidence.git.worktree import Worktree, is_blob, prefix_of, top_of
 from kbgen.evidence.unavailable import UnavailableError
-from kbgen.records.base import FINDINGS, Base, read_config
+from kbgen.records.base import Base, read_config
 from kbgen.records.config import CONFIG_NAME, Config
 from kbgen.records.permalinks import declared_repos, repo_key
 from kbgen.records.record import Record
+from kbgen.records.record_files import FINDINGS
 from kbgen.records.saved_pages import PAGES, copy_files, folder_of
 
 

@@ -14,13 +14,13 @@ from kbgen.evidence.git.store import TooLargeError
 from kbgen.evidence.git.worktree import is_blob
 from kbgen.evidence.unavailable import UnavailableError
 from kbgen.records import news_times
-from kbgen.records.base import FINDINGS, id_key
 from kbgen.records.config import CONFIG_NAME
 from kbgen.records.field_errors import typed
 from kbgen.records.frontmatter import split
 from kbgen.records.models import FrontMatter
 from kbgen.records.news_times import NewsTimes, RecordVersion
 from kbgen.records.record import Record
+from kbgen.records.record_files import FINDINGS, id_key
 from kbgen.records.yaml_reader import UnreadableError, parse_yaml
 from kbgen.results import Report
 

@@ -7,9 +7,10 @@ from kbgen.checks.evidence_ids import id_problems
 from kbgen.checks.prose_references import prose_references
 from kbgen.checks.record_rules import duplicate_ids, record_problems
 from kbgen.errors import KbgenError
-from kbgen.records.base import FINDINGS, Base
+from kbgen.records.base import Base
 from kbgen.records.config import CONFIG_NAME
 from kbgen.records.diagnostics import Diagnostic, in_order
+from kbgen.records.record_files import FINDINGS
 from kbgen.results import RecordResult, Report
 
 

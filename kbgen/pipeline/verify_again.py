@@ -6,9 +6,10 @@ from dataclasses import replace
 from kbgen.evidence.options import Options
 from kbgen.pipeline.validate import validate
 from kbgen.pipeline.verify import verify
-from kbgen.records.base import FINDINGS, Base, load_base
+from kbgen.records.base import Base, load_base
 from kbgen.records.config import CONFIG_NAME
 from kbgen.records.diagnostics import in_order
+from kbgen.records.record_files import FINDINGS
 from kbgen.records.saved_pages import PAGES
 from kbgen.results import Report
 

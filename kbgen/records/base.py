@@ -1,8 +1,5 @@
 """A knowledge base: its settings and its records."""
 
-import os
-import re
-import unicodedata
 from bisect import bisect_left
 from collections.abc import Iterable, Mapping, Set
 from dataclasses import dataclass, replace
@@ -13,21 +10,18 @@ from kbgen.phrasing import did_you_mean
 from kbgen.records.config import CONFIG_NAME, Config
 from kbgen.records.diagnostics import Diagnostic
 from kbgen.records.field_errors import typed
-from kbgen.records.frontmatter import read_text, split
+from kbgen.records.frontmatter import read_text
 from kbgen.records.permalinks import DeclaredRepos, declared_repos
 from kbgen.records.probe_fields import inside
 from kbgen.records.record import Record, cut_short, read_record, read_records
+from kbgen.records.record_files import LEAVES_BASE, README, id_key, list_record_files, select_files
 from kbgen.records.yaml_reader import Lines, UnreadableError, parse_yaml
 
-FINDINGS = "findings"
-_SUFFIXES = (".md", ".markdown")
-_README = "readme.md"
-_FINDING_FIELD = re.compile(r"^(?:source|receipts|consequence|channel|half|kind) *:", re.I | re.M)
 _IS_README = "it has a record's fields, but a file of this name is never a record", "rename it"
 _LONGEST_CHAIN = 20
+"""Of `superseded_by`. Each link may cost a read of a file, and no real chain is this long."""
 _FILES_AT_ONCE = 200
 """Enough for `read_records` to gain, without every file's text in memory together."""
-_LEAVES_BASE = "this is a link to a place outside the knowledge base", "copy the content in"
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,31 +44,41 @@ class Base:
     def record_id(self, name: str) -> str | None:
         """The id that `name` means, ignoring case."""
         files = self.files.get(id_key(name))
-        return Path(files[0]).stem if files else None
+        if not files:
+            return None
+        return Path(files[0]).stem
 
     def successors(self, record: Record) -> list[Record]:
         """The records that `superseded_by` leads through, selected or not. A circle closes once."""
         chain = [record]
-        while len(chain) <= _LONGEST_CHAIN and (name := chain[-1].meta.superseded_by):
-            if not (files := self.files.get(id_key(name))) or not (then := self._read(files[0])):
+        seen = {record.file}
+        while len(chain) <= _LONGEST_CHAIN:
+            successor = self._successor(chain[-1])
+            if not successor:
                 break
-            chain.append(then)
-            if any(earlier.file == then.file for earlier in chain[:-1]):
+            chain.append(successor)
+            if successor.file in seen:
                 break
+            seen.add(successor.file)
         return chain[1:]
 
     def with_predecessors(self, files: Set[str]) -> set[str]:
         """`files`, and those of the selected records whose `superseded_by` leads through them."""
         keys = {id_key(Path(file).stem) for file in files}
-        return set(files) | {
-            record.file
-            for record in self.records
-            if record.meta.superseded_by
-            and any(
-                id_key(each.meta.superseded_by or "") in keys
-                for each in (record, *self.successors(record))
-            )
-        }
+        found = set(files)
+        for record in self.records:
+            if not record.meta.superseded_by:
+                continue
+            for step in (record, *self.successors(record)):
+                if id_key(step.meta.superseded_by or "") in keys:
+                    found.add(record.file)
+        return found
+
+    def _successor(self, record: Record) -> Record | None:
+        name = record.meta.superseded_by
+        if not name or id_key(name) not in self.files:
+            return None
+        return self._read(self.files[id_key(name)][0])
 
     def _read(self, file: str) -> Record | None:
         # `records` is in the order of the files.
@@ -112,22 +116,23 @@ class Base:
                 problems.append(Diagnostic("no-records", "error", CONFIG_NAME, line, message, hint))
         if self.may_be_empty or any(record.source in wanted for record in self.records):
             wanted.add(None)
-        mine = (r for r in self.records if r.source in wanted or wanted.intersection(r.covers))
-        return replace(self, problems=tuple(problems)).only(mine, self.may_be_empty)
-
-
-def id_key(name: str) -> str:
-    """Equal for two spellings of an id: in another case, or with accents stored as macOS may."""
-    return unicodedata.normalize("NFC", name).casefold()
+        kept = []
+        for record in self.records:
+            if record.source in wanted or wanted.intersection(record.covers):
+                kept.append(record)
+        return replace(self, problems=tuple(problems)).only(kept, self.may_be_empty)
 
 
 def find_root(start: Path, upwards: bool = True) -> Path:
     """The folder that holds kbgen.yml: `start`, or the nearest above it."""
     start = start.resolve()
-    for folder in (start, *(start.parents if upwards else ())):
+    folders, where = [start], str(start)
+    if upwards:
+        folders += start.parents
+        where += " or above it"
+    for folder in folders:
         if (folder / CONFIG_NAME).exists():
             return folder
-    where = f"{start} or above it" if upwards else str(start)
     raise KbgenError(f"there is no {CONFIG_NAME} in {where}", "`kbgen init DIR` makes a new base")
 
 
@@ -135,9 +140,11 @@ def read_config(root: Path, text: str | None = None) -> tuple[Config, Lines, lis
     """The base's kbgen.yml, or `text` in its place, less whatever is wrong in it."""
     path = root / CONFIG_NAME
     try:
-        if text is None and not path.resolve().is_relative_to(root):
-            raise UnreadableError(1, *_LEAVES_BASE)
-        document = parse_yaml(read_text(path) if text is None else text)
+        if text is None:
+            if not path.resolve().is_relative_to(root):
+                raise UnreadableError(1, *LEAVES_BASE)
+            text = read_text(path)
+        document = parse_yaml(text)
     except UnreadableError as e:
         found = Diagnostic("record-syntax", "error", CONFIG_NAME, e.line, e.message, e.hint)
         return Config(), Lines(), [found]
@@ -154,20 +161,20 @@ def load_base(root: Path, only: Iterable[Path] = ()) -> Base:
     root = root.resolve()
     config, lines, problems = read_config(root)
     config_ok = not any(found.severity == "error" for found in problems)
-    every, links = _record_files(root, problems)
+    every, links = list_record_files(root, problems)
     files: dict[str, tuple[str, ...]] = {}
     for file in every:
         key = id_key(file.rpartition("/")[2].rpartition(".")[0])
         files[key] = (*files.get(key, ()), file)
-    selected = _select(root, every, list(only), problems)
+    selected = select_files(root, every, list(only), problems)
 
     paths = {}
     for file in selected:
         path = root / file
         if file in links and not inside(path, root):
-            problems.append(Diagnostic("record-syntax", "error", file, 1, *_LEAVES_BASE, path.stem))
+            problems.append(Diagnostic("record-syntax", "error", file, 1, *LEAVES_BASE, path.stem))
             continue
-        if path.name.lower() == _README:
+        if path.name.lower() == README:
             problems.append(Diagnostic("record-syntax", "error", file, 1, *_IS_README, path.stem))
             continue
         paths[file] = path
@@ -206,76 +213,3 @@ def _read_in_batches(
         records += read
         problems += found
     return records, problems
-
-
-def _record_files(root: Path, problems: list[Diagnostic]) -> tuple[list[str], set[str]]:
-    """Every record's file, and those of them that are symbolic links."""
-    files: list[str] = []
-    links: set[str] = set()
-
-    def refuse(file: str, message: str, hint: str) -> None:
-        problems.append(Diagnostic("record-syntax", "error", file, 1, message, hint))
-
-    if not inside(root / FINDINGS, root):
-        refuse(FINDINGS, *_LEAVES_BASE)
-        return files, links
-    folders = [FINDINGS] if (root / FINDINGS).is_dir() else []
-    while folders:
-        folder = folders.pop()
-        try:
-            entries = list(os.scandir(root / folder))
-        except OSError as error:
-            refuse(folder, f"the folder can't be read: {error.strerror}", "check its permissions")
-            continue
-        for entry in entries:
-            file, name = f"{folder}/{entry.name}", entry.name.lower()
-            if name.startswith(".") or (name == _README and not _has_fields(root / file, root)):
-                continue
-            if entry.is_dir(follow_symlinks=False):
-                folders.append(file)
-            elif name.endswith(_SUFFIXES):
-                if not file.isprintable():
-                    refuse(ascii(file)[1:-1], "the file's name is not printable text", "rename it")
-                    continue
-                files.append(file)
-                if entry.is_symlink():
-                    links.add(file)
-            elif entry.is_symlink() and os.path.isdir(entry):  # noqa: PTH112 (Path raises on loops)
-                refuse(file, "links to folders are not followed", "move the records here")
-    return sorted(files), links
-
-
-def _has_fields(path: Path, root: Path) -> bool:
-    """Whether a README is a record in all but its name."""
-    try:
-        return inside(path, root) and bool(_FINDING_FIELD.search(split(read_text(path)).front))
-    except UnreadableError:
-        return False
-
-
-def _select(
-    root: Path, every: list[str], only: list[Path], problems: list[Diagnostic]
-) -> list[str]:
-    """`only` may hold paths from the current folder or from the base, or ids."""
-    chosen: set[str] = set()
-    known = set(every)
-    for given in only:
-        places = [
-            Path(os.path.relpath(path.parent.resolve() / path.name, root)).as_posix()
-            for path in (given.absolute(), root / given)
-        ]
-        if CONFIG_NAME in places or "." in places[:1]:
-            return every
-        matches = [place for place in places if place in known][:1]
-        if not matches:
-            folders = tuple(f"{place}/" for place in places)
-            matches = [f for f in every if f.startswith(folders) or Path(f).stem == str(given)]
-        if not matches and not str(given).isascii():
-            names = {id_key(name) for name in (*places, str(given))}
-            matches = [f for f in every if {id_key(f), id_key(Path(f).stem)} & names]
-        if not matches and given.name.lower() != _README:
-            hint = did_you_mean(places[1], every) or f"records are .md files under {FINDINGS}/"
-            message = f"{given} is not a record, nor a folder of records, in this base"
-            problems.append(Diagnostic("no-records", "error", CONFIG_NAME, 1, message, hint))
-        chosen.update(matches)
-    return sorted(chosen) if only else every

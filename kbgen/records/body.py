@@ -22,13 +22,21 @@ _WIDE_WORDS = re.compile(
     r"(.*(?:\.[A-Za-z\d]{1,8}|/[\da-f]+))[\u3040-\u9fff\uac00-\ud7af][^/.#]*", re.S
 )
 _SPANNED_ROWS = 20
+"""How far an address is looked for below its expected line, so that the work stays linear."""
+_ADDRESS_END_CHARS = 24
+"""An address is recognised in a line by its end, since links to one repository start alike."""
+_SLASHES_BEFORE_A_PATH = 5
+"""As in `https://HOST/OWNER/REPO/blob`. Only a longer address ends in a file or a commit."""
 _CLOSERS = {")": "(", "]": "["}
 
 
 def prose_lines(body: str, first_line: int) -> Iterator[tuple[int, str]]:
     """The numbered lines that are outside fenced code."""
-    blocks = parser().parse(body) if "```" in body or "~~~" in body else ()
-    fenced = {row for b in blocks if b.type == "fence" and b.map for row in range(*b.map)}
+    fenced: set[int] = set()
+    if "```" in body or "~~~" in body:
+        for block in parser().parse(body):
+            if block.type == "fence" and block.map:
+                fenced.update(range(*block.map))
     for row, line in enumerate(body.split("\n")):
         if row not in fenced:
             yield first_line + row, line
@@ -58,20 +66,28 @@ def body_urls(body: str, first_line: int) -> Iterator[tuple[int, str]]:
         row, in_link = block.map[0], False
         for token in block.children or ():
             urls = []
-            if token.type in ("link_open", "link_close"):
-                in_link = token.type == "link_open"
-                urls = [str(token.attrs["href"])] if in_link else []
+            if token.type == "link_open":
+                in_link = True
+                urls = [str(token.attrs["href"])]
+            elif token.type == "link_close":
+                in_link = False
+            elif token.type in ("softbreak", "hardbreak"):
+                row += 1
             elif token.type == "text" and not in_link:
                 urls = [bare[0] for bare in urls_in(token.content)]
             elif token.type == "code_inline" and not in_link and _URL.fullmatch(token.content):
                 urls = [token.content]
-            row += token.type in ("softbreak", "hardbreak")
             for url in urls:
                 # A code span may have taken line breaks with it.
                 near = range(row, min(block.map[1], row + _SPANNED_ROWS))
-                row = next((n for n in near if url[-24:] in rows[n]), row)
-                if url.lower().startswith(("http://", "https://")):
-                    yield first_line + (row if url in rows[row] else defined.get(url, row)), url
+                row = next((n for n in near if url[-_ADDRESS_END_CHARS:] in rows[n]), row)
+                if not url.lower().startswith(("http://", "https://")):
+                    continue
+                if url in rows[row]:
+                    yield first_line + row, url
+                else:
+                    # A reference link has its address where the reference is defined.
+                    yield first_line + defined.get(url, row), url
 
 
 @functools.cache
@@ -93,7 +109,7 @@ def _length(url: str) -> int:
     if not url.isascii():
         marks = (mark.start() for mark in _WIDE_MARK.finditer(url) if not mark["in_path"])
         url = url[: next(marks, None)]
-        if url.count("/") > 5 and (worded := _WIDE_WORDS.fullmatch(url)):
+        if url.count("/") > _SLASHES_BEFORE_A_PATH and (worded := _WIDE_WORDS.fullmatch(url)):
             url = worded[1]
     open_brackets = {"(": 0, "[": 0}
     for mark in re.finditer(r"[()\[\]]", url):

@@ -8,6 +8,9 @@ _YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d{1,2})[-/.](\d{1,2})(?:[T ]\d\d?:\d\d.
 _YEAR_LAST = re.compile(r"(\d{1,2})[-/.](\d{1,2})[-/.](\d{4})")
 _NOISE = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(st|nd|rd|th)\b|\bof\b|[-,./]")
 _WITH_MONTH_NAME = ("%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%Y %b %d", "%Y %B %d")
+# git has no earlier dates, and a later one is a slip of the hand.
+_FIRST_YEAR, _LAST_YEAR = 1970, 2999
+_SHOWN_CHARS = 40
 
 
 def parse_date(text: str) -> date:
@@ -20,10 +23,12 @@ def parse_date(text: str) -> date:
             f'"{text}" is ambiguous: it could be {spell(first)} or {spell(second)}; '
             f"write {first} or {second}"
         )
-    if days and not 1970 <= days[0].year < 3000:
-        raise ValueError(f'"{text[:40]}" is outside the years 1970 to 2999; check the year')
+    shown = f'"{text[:_SHOWN_CHARS]}"'
     if not days:
-        raise ValueError(f'"{text[:40]}" is not a date; write it as YYYY-MM-DD')
+        raise ValueError(f"{shown} is not a date; write it as YYYY-MM-DD")
+    if not _FIRST_YEAR <= days[0].year <= _LAST_YEAR:
+        years = f"{_FIRST_YEAR} to {_LAST_YEAR}"
+        raise ValueError(f"{shown} is outside the years {years}; check the year")
     return days[0]
 
 
@@ -49,7 +54,10 @@ def _readings(text: str) -> set[date]:
                 days.add(date(year, month, day))
     else:
         words = " ".join(_NOISE.sub(" ", text.lower()).replace("sept ", "sep ").split())
-        for form in (*_WITH_MONTH_NAME, *(["%Y%m%d"] if len(words) == 8 else [])):
+        forms = list(_WITH_MONTH_NAME)
+        if len(words) == len("YYYYMMDD"):
+            forms.append("%Y%m%d")
+        for form in forms:
             with suppress(ValueError):
                 days.add(datetime.strptime(words, form).date())
     return days

@@ -17,6 +17,9 @@ M = TypeVar("M", bound=BaseModel)
 
 # Wider than a URL allows, since a password with a slash in it may be what is wrong.
 _CREDENTIALS = re.compile(r"://\S*@")
+_SHOWN_CHARS = 60
+_SCANNED_CHARS = 999
+"""Only this much of a value is searched for credentials, which is far more than is shown."""
 _WANTED = {
     "string_type": "text",
     "dict_type": "a mapping of `name: value` lines",
@@ -65,11 +68,20 @@ def _culprit(data: Any, location: Location) -> Location:
             return (*found, step)
         if not isinstance(data, dict) or isinstance(step, int):
             break
-        key = step if step in data else next((k for k in data if field_name(k) == step), None)
+        key = _key_as_written(data, step)
         if key is None:
             break
         found, data = (*found, key), data[key]
     return found
+
+
+def _key_as_written(data: dict[str, Any], name: str) -> str | None:
+    if name in data:
+        return name
+    for key in data:
+        if field_name(key) == name:
+            return key
+    return None
 
 
 def _discard(document: Document, places: list[Location]) -> None:
@@ -98,53 +110,81 @@ def _renumber(lines: Lines, parent: Location, new_index: dict[int, int]) -> None
     inside = [at for at in lines.known if len(at) > depth and at[:depth] in spellings]
     moved = {at: lines.known.pop(at) for at in inside}
     for at, line in moved.items():
-        if isinstance(index := at[depth], int) and index in new_index:
+        index = at[depth]
+        if isinstance(index, int) and index in new_index:
             lines.known[(*at[:depth], new_index[index], *at[depth + 1 :])] = line
 
 
 def _explain(model: type[BaseModel], error: ErrorDetails, lines: Lines) -> FieldProblem:
     location = tuple(step for step in error["loc"] if step != "[key]")
-    names = [step for step in location if isinstance(step, str)]
-    name = shorten(names[-1] if names else "the file", 60)
-    value = error["input"]
-    shown = None
-    if isinstance(value, str):
-        shown = '"' + shorten(_CREDENTIALS.sub("://", value[:999]), 60) + '"'
+    names = ["the file", *(step for step in location if isinstance(step, str))]
+    name = shorten(names[-1], _SHOWN_CHARS)
     kind = error["type"]
     if kind == "extra_forbidden":
-        known = _fields_at(model, location[:-1])
-        if field_name(name) in known:
-            message, hint = f"`{name}` is given twice, in two spellings", "keep one of them"
-        else:
-            message = f"`{name}` is not a known field"
-            hint = did_you_mean(name, known) or f"the fields here are {', '.join(known)}"
+        message, hint = _unknown_field(name, _fields_at(model, location[:-1]))
     elif kind == "missing":
         message, hint = f"`{name}` is missing from `{names[-2]}`", f"add `{name}:`"
     elif kind == "literal_error":
-        choices = re.findall(r"'([^']+)'", str(error.get("ctx", {}).get("expected")))
-        message = f"`{name}` can't be {shown or 'a list or a mapping'}"
-        near = did_you_mean(str(value), choices)
-        hint = f"{near + ' ' if near else ''}The choices are {', '.join(choices)}"
-        hint = hint[0].lower() + hint[1:]
+        message, hint = _wrong_choice(name, error)
     elif kind in _WANTED:
-        found = shown or ("a list" if isinstance(value, list) else "a mapping")
-        message, hint = f"`{name}` must be {_WANTED[kind]}, not {found}", f"give {_WANTED[kind]}"
-        if kind == "model_type":
-            hint = f"the fields here are {', '.join(_fields_at(model, location))}"
-        if kind == "string_type":
-            hint = "put text that holds `: `, or starts with [ or {, in single quotes"
+        message, hint = _wrong_type(name, error, _fields_at(model, location))
     else:
-        reason, _, hint = error["msg"].removeprefix("Value error, ").partition("; ")
-        if shown and value and reason.startswith("it "):
-            reason = shown + reason[2:]
-        message, hint = f"`{name}`: {reason}", hint or "correct it or remove it"
+        message, hint = _refused_value(name, error)
     return FieldProblem(location, _line(lines, location), message, hint)
+
+
+def _unknown_field(name: str, known: list[str]) -> tuple[str, str]:
+    if field_name(name) in known:
+        return f"`{name}` is given twice, in two spellings", "keep one of them"
+    hint = did_you_mean(name, known) or f"the fields here are {', '.join(known)}"
+    return f"`{name}` is not a known field", hint
+
+
+def _wrong_choice(name: str, error: ErrorDetails) -> tuple[str, str]:
+    value = error["input"]
+    choices = re.findall(r"'([^']+)'", str(error.get("ctx", {}).get("expected")))
+    message = f"`{name}` can't be {_quoted(value) or 'a list or a mapping'}"
+    if suggestion := did_you_mean(str(value), choices):
+        return message, f"{suggestion} The choices are {', '.join(choices)}"
+    return message, f"the choices are {', '.join(choices)}"
+
+
+def _wrong_type(name: str, error: ErrorDetails, inner_fields: list[str]) -> tuple[str, str]:
+    kind, value = error["type"], error["input"]
+    found = _quoted(value) or "a mapping"
+    if isinstance(value, list):
+        found = "a list"
+    message = f"`{name}` must be {_WANTED[kind]}, not {found}"
+    if kind == "model_type":
+        return message, f"the fields here are {', '.join(inner_fields)}"
+    if kind == "string_type":
+        return message, "put text that holds `: `, or starts with [ or {, in single quotes"
+    return message, f"give {_WANTED[kind]}"
+
+
+def _refused_value(name: str, error: ErrorDetails) -> tuple[str, str]:
+    """The models' own validators say `REASON; HINT`, in which "it" stands for the value."""
+    reason, _, hint = error["msg"].removeprefix("Value error, ").partition("; ")
+    quoted = _quoted(error["input"])
+    if quoted and error["input"] and reason.startswith("it "):
+        reason = quoted + reason.removeprefix("it")
+    return f"`{name}`: {reason}", hint or "correct it or remove it"
+
+
+def _quoted(value: object) -> str | None:
+    """Text as a message shows it: short, and without credentials. None for anything else."""
+    if not isinstance(value, str):
+        return None
+    safe = _CREDENTIALS.sub("://", value[:_SCANNED_CHARS])
+    return f'"{shorten(safe, _SHOWN_CHARS)}"'
 
 
 def _line(lines: Lines, location: Location) -> int:
     # A single value that stands for a list of one has no index in the file.
     bare = tuple(step for step in location if step != 0)
-    return lines.of(*(bare if bare in lines.known else location))
+    if bare in lines.known:
+        return lines.of(*bare)
+    return lines.of(*location)
 
 
 def _fields_at(model: type[BaseModel], location: Location) -> list[str]:

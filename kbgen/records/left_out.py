@@ -7,10 +7,11 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from kbgen.records.base import FINDINGS, Base, id_key
+from kbgen.records.base import Base
 from kbgen.records.frontmatter import read_text
 from kbgen.records.probe_fields import inside
 from kbgen.records.record import Record
+from kbgen.records.record_files import FINDINGS, id_key
 from kbgen.records.yaml_reader import UnreadableError
 
 _FIELD = re.compile(r"""(?im)^(source|status|half|kind)[ \t]*:[ \t]*["']?([^\s"'#]+)""")

@@ -14,6 +14,10 @@ from kbgen.records.link_kinds import TRAITS, KindTraits, LinkKind
 FULL_ID = re.compile("[0-9a-f]{40}|[0-9a-f]{64}")
 SHORT_ID = re.compile("[0-9a-f]{4,64}")
 
+_SHORTEST_ID = 7
+"""git's own short ids are this long. A shorter name, such as `beef`, is likelier a branch."""
+_MOST_REPO_STEPS = 21
+"""GitLab, which nests deepest, allows 20 levels of groups above a repository."""
 _CGIT_CHANGES = ("commit", "patch")
 _URL = re.compile(
     r"(https?)://(?:[^/?#]*@)?([^/?#]+)/*([^?#]*)(?:\?([^#]*))?(?:#(.*))?", re.I | re.S
@@ -86,7 +90,11 @@ class Link:
             return f"commit {self.ref[:7]}"
         if self.kind == "pull":
             return f"pull request {self.ref}"
-        return self.path or (f"{self.kind} {self.ref}" if self.ref else self.url)
+        if self.path:
+            return self.path
+        if self.ref:
+            return f"{self.kind} {self.ref}"
+        return self.url
 
     @property
     def permalink(self) -> str:
@@ -105,7 +113,9 @@ def place_label(path: str, start: int | None, end: int | None) -> str:
     """`app.py`, `app.py:10` or `app.py:10-20`."""
     if start is None:
         return path
-    return f"{path}:{start}" + (f"-{end}" if end != start else "")
+    if end == start:
+        return f"{path}:{start}"
+    return f"{path}:{start}-{end}"
 
 
 def is_rendered(path: str) -> bool:
@@ -167,12 +177,17 @@ def declared_repos(config: Config) -> DeclaredRepos:
 
 def _declared(sources: Mapping[str, Source]) -> DeclaredRepos:
     repos = DeclaredRepos({})
-    for former in (False, True):
-        for name, source in sources.items():
-            for address in source.aliases if former else (source.repo,):
-                if home := web_address(address or ""):
-                    repos.setdefault(repo_key(home), name)
+
+    def declare(address: str | None, name: str) -> None:
+        if home := web_address(address or ""):
+            repos.setdefault(repo_key(home), name)
+
+    # One source's present address comes before another's former one.
     for name, source in sources.items():
+        declare(source.repo, name)
+    for name, source in sources.items():
+        for former_address in source.aliases:
+            declare(former_address, name)
         if source.home and source.forge:
             repos.forges[repo_key(source.home)] = forge_of(source.home, source.forge)
         for url in source.changelog.urls:
@@ -192,26 +207,30 @@ def parse_link(url: str, repos: Mapping[str, str] | None = None) -> Link:
         return Link(url)
     scheme, host, path, query, anchor = match.groups("")
     host = host.lower().removeprefix("www.").removesuffix(":443")
-    steps = (re.sub("//+", "/", path) if "//" in path else path).rstrip("/").split("/")
+    if "//" in path:
+        path = re.sub("//+", "/", path)
+    steps = path.rstrip("/").split("/")
     if host in ("raw.githubusercontent.com", "raw.github.com"):
         host, steps = "github.com", [*steps[:2], "raw", *steps[2:]]
     site = f"{scheme.lower()}://{host}"
     known = BY_HOST.get(host)
     if not known and (_PINNED_BY_QUERY.search(query) or re.fullmatch(r"n\d+", anchor)):
         return _cgit(url, site, steps, query, anchor, declared)
-    for cut in _cuts(steps, known):
+    for cut in _repo_name_lengths(steps, known):
         home = f"{site}/" + "/".join(steps[:cut]).removesuffix(".git")
         source, stated = declared.get(repo_key(home)), declared.forges.get(repo_key(home))
         rest = "/".join(steps[cut:])
-        for forge in (known,) if known else (stated or forge_of(home), *FORGES):
-            if not (shaped := _shape_of(rest, forge, home)):
+        forges = (known,) if known else (stated or forge_of(home), *FORGES)
+        for forge in forges:
+            shaped = _shape_of(rest, forge, home)
+            if not shaped:
                 continue
             repo = _Repo(url, stated or forge, home, source)
             # On an unknown host, only a full commit id tells a repository from any other site.
-            if not (known or source or _shaped(repo, *shaped, "").commit):
+            if not (known or source or _link_of_shape(repo, *shaped, "").commit):
                 continue
             try:
-                return _shaped(repo, *shaped, anchor)
+                return _link_of_shape(repo, *shaped, anchor)
             except BadLinkError:
                 if known or stated or _MEANT_AS_LINES.match(anchor):
                     raise
@@ -228,30 +247,38 @@ def _cgit(
 ) -> Link:
     """`REPO/tree/PATH?id=COMMIT#n3` or `REPO/commit/?id=COMMIT` of a source; else just a page."""
     pinned = re.search(rf"(?:^|[&;])id=({FULL_ID.pattern})(?:$|[&;])", query.lower())
-    homes = {
-        cut: "/".join([site, *steps[:cut]])
-        for cut, step in enumerate(steps)
-        if cut and step in ("tree", "plain", "blame", "commit", "patch")
-    }
-    cut = next((cut for cut, home in homes.items() if repo_key(home) in repos), None)
+    cut = _cgit_view_at(site, steps, repos)
     if cut is None or not pinned:
         return Link(url)
-    repo = _Repo(url, CGIT, homes[cut], repos[repo_key(homes[cut])])
+    home = "/".join([site, *steps[:cut]])
+    repo = _Repo(url, CGIT, home, repos[repo_key(home)])
     path = _decode("/".join(steps[cut + 1 :]))
     if steps[cut] in _CGIT_CHANGES or not path:
         return replace(repo.link("commit", pinned[1]), whole_tree=steps[cut] not in _CGIT_CHANGES)
     if line := re.fullmatch(f"n{_N}", anchor, re.A):
         return repo.link("lines", pinned[1], path, int(line[1]), int(line[1]))
-    return Link(url) if anchor else repo.link("file", pinned[1], path)
+    if anchor:
+        return Link(url)
+    return repo.link("file", pinned[1], path)
 
 
-def _cuts(steps: list[str], known: Forge | None) -> list[int]:
+def _cgit_view_at(site: str, steps: list[str], repos: Mapping[str, str]) -> int | None:
+    """The place of the step, such as `tree`, that follows a declared repository's name."""
+    for cut in range(1, len(steps)):
+        is_view = steps[cut] in ("tree", "plain", "blame", *_CGIT_CHANGES)
+        if is_view and repo_key("/".join([site, *steps[:cut]])) in repos:
+            return cut
+    return None
+
+
+def _repo_name_lengths(steps: list[str], known: Forge | None) -> list[int]:
     """How many of the path's steps may be the repository's name."""
     if known and known is not GITLAB:
         return [2]
     if "-" in steps[1:]:
         return [steps.index("-", 1)]
-    return list(range(2 if known else 1, min(len(steps), 22)))
+    fewest = 2 if known else 1
+    return list(range(fewest, min(len(steps), _MOST_REPO_STEPS + 1)))
 
 
 class _Repo(NamedTuple):
@@ -274,17 +301,24 @@ def _shape_of(rest: str, forge: Forge, home: str) -> tuple[Shape, str] | None:
     return None
 
 
-def _shaped(repo: _Repo, shape: Shape, rest: str, anchor: str) -> Link:
+def _link_of_shape(repo: _Repo, shape: Shape, rest: str, anchor: str) -> Link:
     if shape not in ("file", "tree"):
         ref = _decode(rest)
-        return repo.link(shape, ref.lower() if shape == "commit" else ref)
+        if shape == "commit":
+            ref = ref.lower()
+        return repo.link(shape, ref)
     ref, _, path = rest.removeprefix("refs/heads/").removeprefix("refs/tags/").partition("/")
     ref, path = _decode(ref), _decode(path)
-    is_id = len(ref) >= 7 and SHORT_ID.fullmatch(ref.lower())
-    ref = ref.lower() if is_id else ref
+    is_id = len(ref) >= _SHORTEST_ID and SHORT_ID.fullmatch(ref.lower())
+    if is_id:
+        ref = ref.lower()
     if not path:
-        link = repo.link("commit" if is_id else "tag" if re.search(r"\d\.\d", ref) else "tree", ref)
-        return replace(link, whole_tree=True)
+        kind: LinkKind = "tree"
+        if is_id:
+            kind = "commit"
+        elif re.search(r"\d\.\d", ref):
+            kind = "tag"
+        return replace(repo.link(kind, ref), whole_tree=True)
     if anchor and (lines := _lines(_decode(anchor).strip(), path)):
         return repo.link("lines", ref, path, *sorted(lines))
     return repo.link(shape, ref, path)
@@ -306,4 +340,6 @@ def _lines(anchor: str, path: str) -> tuple[int, int] | None:
 
 
 def _decode(text: str) -> str:
-    return unquote(text, errors="surrogateescape") if "%" in text else text
+    if "%" not in text:
+        return text
+    return unquote(text, errors="surrogateescape")

@@ -20,6 +20,10 @@ _COMMENT = re.compile("#(?<=[ \t]#)")
 _NULLS = frozenset(("null", "Null", "NULL", "~"))
 _AS_WRITTEN = ("quote", "pattern", "expect", "extra")
 """In and under these fields, `null` is a word like any other."""
+_COMMENT_CHARS = 80
+"""How much of a comment that cut a value short is shown."""
+_DEEPEST_FIELD = 6
+"""The models nest no deeper, so no message needs the line of anything below this."""
 _QUOTE_HINT = "put text that holds `: ` or ` #`, or starts with a symbol, in single quotes"
 
 
@@ -48,7 +52,9 @@ class Lines:
 
     def item(self, name: str, index: int) -> Location:
         """Where a list's item stands. A single value that stands for a list has no index."""
-        return (name, index) if (name, index) in self.known else (name,)
+        if (name, index) in self.known:
+            return (name, index)
+        return (name,)
 
 
 @dataclass(slots=True)
@@ -87,16 +93,17 @@ class _Reader:
         self.cut_short: list[tuple[int, str]] = []
         self.events: Iterator[Any] = iter(LOADER(text).get_event, None)
         self.rows = _ANY_BREAK.split(text) if _COMMENT.search(text) else None
-        self.renumber: list[int] | None = None
+        self.editor_rows: list[int] | None = None
+        """For each line as YAML counts them, the line as an editor does, where they differ."""
         if "\r" in text or (not text.isascii() and ODD_BREAK.search(text)):
-            self.renumber = [0]
+            self.editor_rows = [0]
             for end in _ANY_BREAK.findall(text):
-                self.renumber.append(self.renumber[-1] + (end == "\n"))
+                self.editor_rows.append(self.editor_rows[-1] + (end == "\n"))
 
     def line(self, mark: Any) -> int:
         row: int = mark.line
-        if self.renumber:
-            row = self.renumber[min(row, len(self.renumber) - 1)]
+        if self.editor_rows:
+            row = self.editor_rows[min(row, len(self.editor_rows) - 1)]
         return self.first_line + row
 
     def read(self) -> Any:
@@ -121,13 +128,15 @@ class _Reader:
             raise UnreadableError(self.line(event.start_mark), message, _QUOTE_HINT)
         if kind is yaml.ScalarEvent:
             if self.rows and not event.style and event.end_mark.line < len(self.rows):
-                rest = self.rows[event.end_mark.line][event.end_mark.column :][:80]
+                rest = self.rows[event.end_mark.line][event.end_mark.column :][:_COMMENT_CHARS]
                 if _is_cut_short(at, event.value, rest):
                     self.cut_short.append((self.line(event.end_mark), rest.strip()))
             return event.value
         if len(at) >= limits.NESTING:
             raise _too_deep(self.line(event.start_mark))
-        return self.mapping(at) if kind is yaml.MappingStartEvent else self.sequence(at)
+        if kind is yaml.MappingStartEvent:
+            return self.mapping(at)
+        return self.sequence(at)
 
     def sequence(self, at: Location) -> list[Any]:
         items: list[Any] = []
@@ -150,17 +159,19 @@ class _Reader:
             here = (*at, key)
             self.lines.known[here] = line
             event = next(self.events)
-            plain = type(event) is yaml.ScalarEvent and not (self.rows or event.anchor or event.tag)
-            items[key] = event.value if plain else self.value(event, here)
-            if type(event) is yaml.ScalarEvent and event.value in _NULLS and not event.style:
-                is_word = any(field_name(str(step)) in _AS_WRITTEN for step in here)
-                items[key] = event.value if is_word else ""
+            is_scalar = type(event) is yaml.ScalarEvent
+            if is_scalar and not (self.rows or event.anchor or event.tag):
+                # Most values are plain text, and need none of the checks in `value`.
+                items[key] = event.value
+            else:
+                items[key] = self.value(event, here)
+            if is_scalar and event.value in _NULLS and not event.style and not _is_literal(here):
+                items[key] = ""
         for key in items:
-            if (
-                not (key.isidentifier() and key.islower())
-                and (name := field_name(key)) != key
-                and name not in items
-            ):
+            if key.isidentifier() and key.islower():
+                continue
+            name = field_name(key)
+            if name not in items:
                 self.alias((*at, key), (*at, name), items[key])
         return items
 
@@ -172,7 +183,7 @@ class _Reader:
         if isinstance(value, list):
             for index, item in enumerate(value):
                 self.alias((*written, index), (*meant, index), item)
-        elif isinstance(value, dict) and len(written) < 6:
+        elif isinstance(value, dict) and len(written) < _DEEPEST_FIELD:
             for key, item in value.items():
                 for name in {key, field_name(key)}:
                     self.alias((*written, name), (*meant, name), item)
@@ -202,14 +213,22 @@ class _Reader:
         return UnreadableError(line, " ".join(filter(None, [problem, error.context])), hint)
 
 
+def _is_literal(at: Location) -> bool:
+    return any(field_name(str(step)) in _AS_WRITTEN for step in at)
+
+
 def _is_cut_short(at: Location, value: str, rest: str) -> bool:
     """Whether the comment after a plain value was likely meant as a part of it."""
-    name = field_name(at[-1]) if at and isinstance(at[-1], str) and at[0] != "extra" else ""
+    name = ""
+    if at and isinstance(at[-1], str) and at[0] != "extra":
+        name = field_name(at[-1])
     if value and name in ("quote", "pattern"):
         # Code has comments too, and the half that is cut off would never be checked.
         return bool(re.match(r"[ \t]+#", rest))
     is_prose = value and (name in ("title", "consequence", "only_if") or name.endswith("note"))
-    return bool(re.match(r" +#[^\s#]" if is_prose else r" +#L?\d", rest))
+    if is_prose:
+        return bool(re.match(r" +#[^\s#]", rest))
+    return bool(re.match(r" +#L?\d", rest))
 
 
 def _too_deep(line: int) -> UnreadableError:

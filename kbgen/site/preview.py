@@ -6,9 +6,9 @@ from collections.abc import Iterator, Set
 from pathlib import Path, PurePosixPath
 
 from kbgen.errors import KbgenError
-from kbgen.records.base import FINDINGS, id_key
 from kbgen.records.config import CONFIG_NAME
 from kbgen.records.diagnostics import Diagnostic
+from kbgen.records.record_files import FINDINGS, id_key
 from kbgen.results import Report
 from kbgen.site.build import build_frame
 from kbgen.site.publish.site_files import NOT_FOUND, Frame, Site

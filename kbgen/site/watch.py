@@ -10,8 +10,8 @@ from watchdog.observers import Observer
 from watchdog.observers.api import ObservedWatch
 
 from kbgen.errors import KbgenError
-from kbgen.records.base import FINDINGS
 from kbgen.records.config import CONFIG_NAME
+from kbgen.records.record_files import FINDINGS
 from kbgen.records.saved_pages import PAGES
 from kbgen.site.publish.output import OWN_PAGES
 

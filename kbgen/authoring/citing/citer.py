@@ -16,11 +16,12 @@ from kbgen.evidence.git.worktree import Worktree, top_of
 from kbgen.evidence.options import Options
 from kbgen.evidence.unavailable import UnavailableError
 from kbgen.evidence.upstream import Upstream, open_upstreams
-from kbgen.records.base import FINDINGS, Base
+from kbgen.records.base import Base
 from kbgen.records.config import CONFIG_NAME, web_address
 from kbgen.records.forges import BY_HOST, FORGES, Forge, known_forge
 from kbgen.records.permalinks import BadLinkError, Link, declared_repos, parse_link, repo_key
 from kbgen.records.record import Record, read_record
+from kbgen.records.record_files import FINDINGS
 from kbgen.records.scalars import redact
 from kbgen.results import RecordResult
 

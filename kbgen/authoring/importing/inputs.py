@@ -12,10 +12,10 @@ from kbgen import limits
 from kbgen.authoring.importing import formats, rustsec
 from kbgen.authoring.importing.frontier.labels import labelled
 from kbgen.errors import KbgenError
-from kbgen.records.base import FINDINGS
 from kbgen.records.config import CONFIG_NAME
 from kbgen.records.diagnostics import Diagnostic
 from kbgen.records.frontmatter import read_text, split
+from kbgen.records.record_files import FINDINGS
 from kbgen.records.scalars import field_name, redact
 from kbgen.records.yaml_reader import Document, Lines, UnreadableError, parse_yaml
 

@@ -31,13 +31,14 @@ from kbgen.authoring.yaml_writer import as_read, block
 from kbgen.errors import KbgenError
 from kbgen.evidence.options import Options
 from kbgen.phrasing import count
-from kbgen.records.base import FINDINGS, Base, id_key, read_config
+from kbgen.records.base import Base, read_config
 from kbgen.records.config import CONFIG_NAME, Config
 from kbgen.records.diagnostics import Diagnostic
 from kbgen.records.frontmatter import read_text, split
 from kbgen.records.models import REQUIRED, Correction, FrontMatter
 from kbgen.records.permalinks import declared_repos
 from kbgen.records.record import Record, read_record
+from kbgen.records.record_files import FINDINGS, id_key
 from kbgen.records.yaml_reader import UnreadableError, parse_yaml
 
 

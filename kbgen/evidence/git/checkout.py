@@ -1,8 +1,7 @@
 """The user's own clone, bare or not. It is only ever read."""
 
-import contextlib
 import re
-from collections.abc import Set
+from collections.abc import Mapping, Set
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -49,19 +48,7 @@ def read_checkout(path: Path) -> Checkout:
     tracking = {name: oid for name, oid in ids.items() if not PULL_REF.match(name)}
     branches = under("refs/heads/", ids) | under("refs/remotes/", tracking)
 
-    head = process.run(git_dir, "symbolic-ref", "-q", "HEAD").out.decode(errors="surrogateescape")
-    head = head.strip().removeprefix("refs/heads/")
-    # In a working clone HEAD is whatever the user is busy with, so it is the last resort.
-    guesses = [head] if bare == "true" else []
-    # Refs outlive their remote, and some projects have pushed a stray `upstream/master`.
-    remotes = process.run(git_dir, "remote").out.decode(errors="replace").split()
-    for remote in filter(remotes.__contains__, ("upstream", "origin")):
-        stated = targets.get(f"refs/remotes/{remote}/HEAD", "").removeprefix("refs/remotes/")
-        guesses += [stated, f"{remote}/main", f"{remote}/master"]
-    guesses += [target.removeprefix("refs/remotes/") for target in targets.values()]
-    guesses += ["main", "master", "origin/main", "origin/master", head]
-    default = next((name for name in guesses if name in branches), None)
-
+    default = _default_branch(git_dir, branches, targets, is_bare=bare == "true")
     refs = Refs(branches, under("refs/tags/", ids), pulls_in(ids), default)
     shallow = common_dir / "shallow"
     return Checkout(
@@ -74,12 +61,38 @@ def read_checkout(path: Path) -> Checkout:
     )
 
 
+def _default_branch(
+    git_dir: Path, branches: Mapping[str, str], targets: Mapping[str, str], is_bare: bool
+) -> str | None:
+    """The likeliest name of upstream's default branch. `targets` are those of symbolic refs."""
+    head = process.run(git_dir, "symbolic-ref", "-q", "HEAD").out.decode(errors="surrogateescape")
+    head = head.strip().removeprefix("refs/heads/")
+    guesses = []
+    # In a working clone HEAD is whatever the user is busy with, so there it is the last resort.
+    if is_bare:
+        guesses.append(head)
+    # Refs outlive their remote, and some projects have pushed a stray `upstream/master`.
+    remotes = process.run(git_dir, "remote").out.decode(errors="replace").split()
+    for remote in ("upstream", "origin"):
+        if remote in remotes:
+            stated = targets.get(f"refs/remotes/{remote}/HEAD", "").removeprefix("refs/remotes/")
+            guesses += [stated, f"{remote}/main", f"{remote}/master"]
+    for target in targets.values():
+        guesses.append(target.removeprefix("refs/remotes/"))
+    guesses += ["main", "master", "origin/main", "origin/master", head]
+    for name in guesses:
+        if name in branches:
+            return name
+    return None
+
+
 def _has_all_tags(git_dir: Path, common_dir: Path, tags: Set[str]) -> bool:
     """`git clone` brings every tag. A plain `git fetch` then misses those that are on no branch."""
     listing = process.run(git_dir, "config", "--get-regexp", r"^remote\..*\.(fetch|tagopt)$").out
     settings = re.findall(rb"^remote\.(.*)\.(?:fetch|tagopt) \+?([^:\n]*)", listing, re.M)
     remotes = {remote for remote, _ in settings}
-    if remotes == {remote for remote, value in settings if value in _EVERY_TAG}:
+    fetching_every_tag = {remote for remote, value in settings if value in _EVERY_TAG}
+    if remotes == fetching_every_tag:
         return True
     logs = [*common_dir.glob("FETCH_HEAD"), *common_dir.glob("worktrees/*/FETCH_HEAD")]
     packed = _names(common_dir / "packed-refs", rb" refs/tags/(.*)")
@@ -89,12 +102,16 @@ def _has_all_tags(git_dir: Path, common_dir: Path, tags: Set[str]) -> bool:
     # `git fetch --tags` logs every tag, and a plain fetch only the new ones, which it doesn't pack.
     log = max(logs, key=lambda each: each.stat().st_mtime_ns)
     fetched = _names(log, rb"\ttag '(.*?)' of ")
-    return tags <= fetched and bool(fetched if takes_no_tags else fetched & packed)
+    if not tags <= fetched:
+        return False
+    if takes_no_tags:
+        return bool(fetched)
+    return bool(fetched & packed)
 
 
 def _names(file: Path, pattern: bytes) -> set[str]:
-    with contextlib.suppress(OSError):
-        return {
-            name.decode(errors="surrogateescape") for name in re.findall(pattern, file.read_bytes())
-        }
-    return set()
+    try:
+        content = file.read_bytes()
+    except OSError:
+        return set()
+    return {name.decode(errors="surrogateescape") for name in re.findall(pattern, content)}

@@ -9,6 +9,8 @@ from kbgen.evidence.git.store import Store
 from kbgen.evidence.unavailable import UnavailableError
 
 PLAIN_DIFF = ("--no-ext-diff", "--no-textconv", "--no-color", "--diff-algorithm=myers")
+_FATAL = 128
+"""The status with which git dies, as it does on an object that it can't read."""
 _HUNK = re.compile(rb"^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@", re.M)
 _EDITED = re.compile(rb"^[-+].*", re.M)
 _RAW = re.compile(rb":(\d+) (\d+) ([0-9a-f]+) ([0-9a-f]+) \w\0([^\0]+)\0")
@@ -30,14 +32,18 @@ def changes(store: Store, old: str, new: str, pathspecs: Sequence[str] = ()) -> 
         listing = read(store, "diff-tree", "-r", *flags, old, new, "--", *pathspecs)
     else:
         listing = store.compare(old, new, *flags)
-    return [
-        Change(
-            path.decode(errors="surrogateescape"),
-            before.decode() if old_mode.startswith(b"100") else None,
-            after.decode() if new_mode.startswith(b"100") else None,
-        )
-        for old_mode, new_mode, before, after, path in _RAW.findall(listing)
-    ]
+    changed = []
+    for old_mode, new_mode, before, after, path in _RAW.findall(listing):
+        name = path.decode(errors="surrogateescape")
+        changed.append(Change(name, file_blob(old_mode, before), file_blob(new_mode, after)))
+    return changed
+
+
+def file_blob(mode: bytes, oid: bytes) -> str | None:
+    """The id in a row of git's raw diff, if the row's mode is that of a regular file."""
+    if mode.startswith(b"100"):
+        return oid.decode()
+    return None
 
 
 def files(store: Store, tree: str, pathspecs: Sequence[str] = ()) -> dict[str, str]:
@@ -54,13 +60,14 @@ def renames(store: Store, old: str, new: str, differing: Sequence[Change]) -> di
         return {}
     store.require(removed + added)
     flags = ("-z", "-M", "-l0", "--name-status", "--diff-filter=R")
-    pairs = {
-        before.decode(errors="surrogateescape"): after.decode(errors="surrogateescape")
-        for before, after in _RENAME.findall(store.compare(old, new, *flags))
-    }
     # To git, any two empty files are one file renamed.
     empty = {change.path for change in differing if change.old == store.empty_blob}
-    return {before: after for before, after in pairs.items() if before not in empty}
+    new_paths = {}
+    for before, after in _RENAME.findall(store.compare(old, new, *flags)):
+        old_path = before.decode(errors="surrogateescape")
+        if old_path not in empty:
+            new_paths[old_path] = after.decode(errors="surrogateescape")
+    return new_paths
 
 
 def hunks(store: Store, old: str, new: str) -> list[list[int]]:
@@ -70,8 +77,13 @@ def hunks(store: Store, old: str, new: str) -> list[list[int]]:
     """
     edits = []
     for row in _HUNK.findall(_unified(store, old, new)):
+        # git leaves out a count of 1, and starts an empty side at the line before the edit.
         start, count, new_start, new_count = (int(number or 1) for number in row)
-        edits.append([start + (not count), count, new_start + (not new_count), new_count])
+        if count == 0:
+            start += 1
+        if new_count == 0:
+            new_start += 1
+        edits.append([start, count, new_start, new_count])
     return edits
 
 
@@ -83,14 +95,19 @@ def edited_lines(store: Store, old: str | None, new: str | None) -> list[bytes]:
 def _unified(store: Store, old: str | None, new: str | None) -> bytes:
     store.require(filter(None, (old, new)))
     flags = ("-p", "-U0", "--inter-hunk-context=0", "-a", "--ignore-cr-at-eol", *PLAIN_DIFF)
-    before, after = (store.tree_of(blob) if blob else store.empty_tree for blob in (old, new))
-    return store.compare(before, after, *flags)
+    return store.compare(_tree_holding(store, old), _tree_holding(store, new), *flags)
+
+
+def _tree_holding(store: Store, blob: str | None) -> str:
+    if blob:
+        return store.tree_of(blob)
+    return store.empty_tree
 
 
 def read(store: Store, *args: str, stdin: bytes = b"") -> bytes:
     """The output of a command on objects that should all be at hand."""
     done = process.run(store.path, *args, stdin=stdin)
-    if done.code == 128 or "error:" in done.err:
+    if done.code == _FATAL or "error:" in done.err:
         raise store.damage()
     if done.code:
         raise UnavailableError.quoting("git could not compare the files", done.complaint)

@@ -9,6 +9,9 @@ from kbgen.evidence.git import process
 from kbgen.evidence.git.store import Store
 from kbgen.evidence.unavailable import UnavailableError
 
+_KEPT_TESTS = 64
+"""A finding asks about the same few commits many times, and each test holds a set of commits."""
+
 
 class Message(NamedTuple):
     subject: str
@@ -24,8 +27,8 @@ class CommitGraph:
         self.parents: dict[str, list[str]] = {}
         """Children come before their parents."""
         self.time: dict[str, int] = {}
-        self.at_or_after = lru_cache(64)(self._at_or_after)
-        self.at_or_before = lru_cache(64)(self._at_or_before)
+        self.at_or_after = lru_cache(_KEPT_TESTS)(self._at_or_after)
+        self.at_or_before = lru_cache(_KEPT_TESTS)(self._at_or_before)
         for line in self._walk("rev-list", "--topo-order", "--parents", "--timestamp").splitlines():
             stamp, commit, *parents = line.split()
             self.parents[commit] = parents
@@ -36,7 +39,10 @@ class CommitGraph:
 
     def starting_with(self, prefix: str) -> list[str]:
         ids = self._sorted
-        return ids[bisect.bisect_left(ids, prefix) : bisect.bisect_left(ids, prefix + "g")]
+        first = bisect.bisect_left(ids, prefix)
+        # "g" sorts after every hexadecimal digit.
+        end = bisect.bisect_left(ids, prefix + "g")
+        return ids[first:end]
 
     def spread(self, marks: Mapping[str, int]) -> dict[str, int]:
         """For each commit, the union of the marks on itself and its descendants.
@@ -47,7 +53,10 @@ class CommitGraph:
         for commit, parents in self.parents.items():
             if mask := masks.get(commit):
                 for parent in parents:
-                    masks[parent] = masks[parent] | mask if parent in masks else mask
+                    if parent in masks:
+                        masks[parent] |= mask
+                    else:
+                        masks[parent] = mask
         return masks
 
     def descends(self, commit: str, ancestor: str) -> bool:
@@ -70,17 +79,24 @@ class CommitGraph:
         return set(filter(self.at_or_after(ancestor), others)) - {ancestor}
 
     def merged_by(self, merge: str, most: int) -> list[str]:
-        """The commits, other than merges, that a merge on the default branch brought to it."""
+        """The commits, other than merges, that a merge on the default branch brought to it.
+
+        Empty if there are more than `most`.
+        """
         index = self.landed.get(merge)
         if index is None or self.mainline[index] != merge:
             return []
         seen, todo = {merge}, [merge]
+        # The walk allows for a merge beside each commit.
         while todo and len(seen) <= 2 * most:
-            brought = {p for p in self.parents[todo.pop()] if self.landed[p] == index} - seen
-            seen |= brought
-            todo += brought
+            for parent in self.parents[todo.pop()]:
+                if parent not in seen and self.landed[parent] == index:
+                    seen.add(parent)
+                    todo.append(parent)
         commits = sorted(commit for commit in seen - {merge} if len(self.parents[commit]) == 1)
-        return commits if not todo and len(commits) <= most else []
+        if todo or len(commits) > most:
+            return []
+        return commits
 
     def first_parents(self, tip: str | None) -> Iterable[str]:
         while tip in self.parents:
@@ -114,7 +130,8 @@ class CommitGraph:
         for index, commit in enumerate(self.mainline):
             todo = [commit]
             while todo:
-                if (next_commit := todo.pop()) not in landed:
+                next_commit = todo.pop()
+                if next_commit not in landed:
                     landed[next_commit] = index
                     todo += self.parents[next_commit]
         return landed
@@ -176,6 +193,7 @@ class CommitGraph:
 
 
 def _reach(start: str, edges: Mapping[str, list[str]], allowed: Callable[[str], bool]) -> set[str]:
+    """The commits that `edges` lead to from `start`, passing only through `allowed` ones."""
     seen, todo = {start}, [start]
     while todo:
         for other in edges[todo.pop()]:

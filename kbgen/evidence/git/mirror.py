@@ -23,6 +23,8 @@ _MIRRORED = ("refs/heads/", "refs/tags/")
 _REFSPECS = [f"+{prefix}*:{prefix}*" for prefix in _MIRRORED]
 _FETCH = ("--progress", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules")
 _LOCK_SECONDS = 900
+"""Longer than the other run's fetch may take by default."""
+_SHA256_LENGTH = 64
 _NOT_OURS = re.compile(r"not our ref ([0-9a-f]{40,64})")
 
 
@@ -46,12 +48,13 @@ class Mirror:
     def refresh(self) -> Refs:
         """Bring the heads and tags up to date. If they are, that takes a single request."""
         advertised, default = self._advertised()
-        wanted = {
-            name: oid
-            for name, oid in advertised.items()
-            if name.startswith(_MIRRORED) and not name.endswith("^{}")
-        }
-        self.object_format = "sha256" if len(next(iter(wanted.values()), "")) == 64 else "sha1"
+        wanted = {}
+        for name, oid in advertised.items():
+            # `NAME^{}` is no ref, but the commit behind an annotated tag.
+            if name.startswith(_MIRRORED) and not name.endswith("^{}"):
+                wanted[name] = oid
+        any_id = next(iter(wanted.values()), "")
+        self.object_format = "sha256" if len(any_id) == _SHA256_LENGTH else "sha1"
         notes = json.dumps({"format": self.object_format, "default": default}).encode()
         with self._locked():
             if self._damage_mark.exists():
@@ -70,7 +73,7 @@ class Mirror:
     def fetch_blobs(self, blobs: set[str]) -> set[str]:
         """Returns those that upstream says it lacks, which must not keep the others from coming."""
         with self._locked():
-            lacked, done = self._ask(self.path, blobs, "--filter=blob:none", negotiate=False)
+            missing, done = self._ask(self.path, blobs, "--filter=blob:none", negotiate=False)
             if done.code and "unadvertised object" in done.err:
                 # The server filters, but won't then serve what it left out.
                 whole = ("--refetch", "--no-filter", REMOTE)
@@ -79,15 +82,17 @@ class Mirror:
                 if not self._is_sound():
                     self.mark_damaged()
                 raise why_failed(done)
-        return lacked
+        return missing
 
     def fetch_commits(self, commits: set[str]) -> tuple[set[str], UnavailableError | None]:
         """Ask for commits by id. Returns those that upstream lacks, and why it won't say."""
         with self._locked():
-            lacked, done = self._ask(self.path, commits, "--filter=blob:none")
-        if done.code and "unadvertised object" not in done.err:
-            raise why_failed(done)
-        return lacked, why_failed(done) if done.code else None
+            missing, done = self._ask(self.path, commits, "--filter=blob:none")
+        if not done.code:
+            return missing, None
+        if "unadvertised object" in done.err:
+            return missing, why_failed(done)
+        raise why_failed(done)
 
     def since_dropped(self, commits: set[str]) -> set[str]:
         """Which of these cached commits, on no branch or tag, upstream now says it lacks."""
@@ -122,7 +127,8 @@ class Mirror:
 
     def _update(self, wanted: dict[str, str]) -> dict[str, str]:
         process.make_bare(self.path, self.object_format, _CONFIG)
-        if (ids := list_refs(self.path)[0]) == wanted:
+        ids, _ = list_refs(self.path)
+        if ids == wanted:
             return ids
         # Left by a run that was killed: a live one would hold the cache's lock.
         for pattern in ("*.lock", "packed-refs.new", "refs/**/*.lock", "objects/pack/tmp_*"):
@@ -143,18 +149,20 @@ class Mirror:
     def _ask(
         self, git_dir: Path, oids: set[str], *flags: str, negotiate: bool = True
     ) -> tuple[set[str], process.Done]:
-        """Fetch objects by id. Returns those that upstream disowns, and how the last try ended."""
-        algorithm = ("-c", f"fetch.negotiationAlgorithm={'default' if negotiate else 'noop'}")
-        args = (*algorithm, "fetch", *_FETCH, "--no-prune", *flags, "--stdin", REMOTE)
-        lacked: set[str] = set()
+        """Fetch objects by id. Returns those that upstream lacks, and how the last try ended."""
+        algorithm = "default" if negotiate else "noop"
+        setting = ("-c", f"fetch.negotiationAlgorithm={algorithm}")
+        args = (*setting, "fetch", *_FETCH, "--no-prune", *flags, "--stdin", REMOTE)
+        missing: set[str] = set()
         # The server names only the first that it lacks.
-        while asking := oids - lacked:
+        while asking := oids - missing:
             stdin = "".join(f"{oid}\n" for oid in sorted(asking)).encode()
             done = self._remote.run(git_dir, *args, stdin=stdin)
-            if not done.code or not (named := set(_NOT_OURS.findall(done.err)) & asking):
-                return lacked, done
-            lacked |= named
-        return lacked, process.Done(0, b"", "")
+            named = set(_NOT_OURS.findall(done.err)) & asking
+            if not done.code or not named:
+                return missing, done
+            missing |= named
+        return missing, process.Done(0, b"", "")
 
     def _is_sound(self) -> bool:
         return process.run(self.path, "fsck", "--connectivity-only", "--no-dangling").code == 0

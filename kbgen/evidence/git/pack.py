@@ -7,13 +7,15 @@ import tempfile
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
+from kbgen import limits
 from kbgen.errors import KbgenError
 from kbgen.evidence.git import process
 from kbgen.evidence.git.store import Store, TreeEntry
 from kbgen.evidence.unavailable import UnavailableError
 
 _REMAKE = "`kbgen archive --out FILE --force` writes one"
-_MEMORY = 2 << 30
+_INDEXING_BYTES = 2048 * limits.MIB
+"""An archive may come from a stranger, and a small pack can unfold into a huge object."""
 
 
 def proof_of(store: Store, commit: str, path: str) -> dict[str, str]:
@@ -24,7 +26,8 @@ def proof_of(store: Store, commit: str, path: str) -> dict[str, str]:
     objects = {commit: "", peeled.commit: "", peeled.tree: ""}
     names = path.split("/") if path else []
     for depth, name in enumerate(names, 1):
-        if entry := entry and store.child(entry, name):
+        entry = entry and store.child(entry, name)
+        if entry:
             objects[entry.oid] = "/".join(names[:depth])
     return objects
 
@@ -57,7 +60,7 @@ class Archive:
                 process.make_bare(repository, self.object_format)
                 if not pack.exists():
                     shutil.copyfile(file, pack)
-                done = process.run(repository, "index-pack", str(pack), memory=_MEMORY)
+                done = process.run(repository, "index-pack", str(pack), memory=_INDEXING_BYTES)
                 if not done.code:
                     return
                 complaints.append(done.complaint)

@@ -6,15 +6,21 @@ ids are worked out here from the same diffs.
 
 import hashlib
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from kbgen.evidence.git import diffs
 from kbgen.evidence.git.store import Store
 
-_RAW_OR_COMMIT = re.compile(rb":(\d+) (\d+) (\w+) (\w+) \w\0([^\0]+)\0|([0-9a-f]+)\0")
+_RAW_OR_COMMIT = re.compile(
+    rb":(\d+) (\d+) (\w+) (\w+) \w\0(?P<path>[^\0]+)\0"
+    rb"|(?P<commit>[0-9a-f]+)\0"
+)
 _COMMIT_LINE = re.compile(rb"^([0-9a-f]{40,64})\n", re.M)
 _AT_ONCE = 200
+"""How many commits' patches are held in memory together."""
+_FILE_OR_LINK = (b"100", b"120")
+"""How the modes start of entries that have a blob."""
 
 
 class PatchId(NamedTuple):
@@ -36,10 +42,10 @@ def touched(store: Store, parent_of: Mapping[str, str]) -> dict[str, tuple[str, 
     paths: dict[str, list[str]] = {commit: [] for commit in parent_of}
     commit = ""
     for match in _RAW_OR_COMMIT.finditer(_raw(store, parent_of)):
-        if match[6]:
-            commit = match[6].decode()
+        if match["commit"]:
+            commit = match["commit"].decode()
         else:
-            paths[commit].append(match[5].decode(errors="surrogateescape"))
+            paths[commit].append(match["path"].decode(errors="surrogateescape"))
     return {commit: tuple(names) for commit, names in paths.items()}
 
 
@@ -47,12 +53,7 @@ def patch_ids(
     store: Store, parent_of: Mapping[str, str], choose: Callable[[Sequence[str]], Sequence[str]]
 ) -> dict[str, PatchId]:
     """The id of each commit that changes something. `choose` picks the paths that count."""
-    store.require(
-        oid.decode()
-        for row in _RAW_OR_COMMIT.findall(_raw(store, parent_of))
-        for mode, oid in ((row[0], row[2]), (row[1], row[3]))
-        if mode.startswith((b"100", b"120"))
-    )
+    store.require(_blobs_changed(store, parent_of))
     flags = ("--stdin", "-p", "-U3", "--no-renames", "--full-index", *diffs.PLAIN_DIFF)
     pairs = list(parent_of.items())
     ids = {}
@@ -64,12 +65,20 @@ def patch_ids(
     return ids
 
 
+def _blobs_changed(store: Store, parent_of: Mapping[str, str]) -> Iterator[str]:
+    for old_mode, new_mode, old, new, _, _ in _RAW_OR_COMMIT.findall(_raw(store, parent_of)):
+        if old_mode.startswith(_FILE_OR_LINK):
+            yield old.decode()
+        if new_mode.startswith(_FILE_OR_LINK):
+            yield new.decode()
+
+
 def _identify(patch: bytes, choose: Callable[[Sequence[str]], Sequence[str]]) -> PatchId:
     edits, inverse, context = hashlib.sha1(), hashlib.sha1(), hashlib.sha1()
     size = 0
     parts = {_path_of(part): part for part in (b"\n" + patch).split(b"\ndiff --git ")[1:]}
-    for part in map(parts.__getitem__, choose(list(parts))):
-        header, _, body = part.partition(b"\n@@ ")
+    for path in choose(list(parts)):
+        header, _, body = parts[path].partition(b"\n@@ ")
         lines = body.split(b"\n")[1:]
         before = [line[1:].removesuffix(b"\r") for line in lines if line[:1] == b"-"]
         after = [line[1:].removesuffix(b"\r") for line in lines if line[:1] == b"+"]
@@ -90,7 +99,8 @@ def _identify(patch: bytes, choose: Callable[[Sequence[str]], Sequence[str]]) ->
 def _path_of(part: bytes) -> str:
     """A file's diff starts with `a/PATH b/PATH`."""
     names = part.partition(b"\n")[0]
-    return names[: len(names) // 2].strip(b'"')[2:].decode(errors="surrogateescape")
+    old_name = names[: len(names) // 2].strip(b'"')
+    return old_name.removeprefix(b"a/").decode(errors="surrogateescape")
 
 
 def _raw(store: Store, parent_of: Mapping[str, str]) -> bytes:

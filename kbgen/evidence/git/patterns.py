@@ -21,7 +21,11 @@ _WORD_ATOM = re.compile(
 _OTHER_ATOM = re.compile(
     r"""[ !"#%&',/:;<=>@`~-]|\\[ -&(-/:;=?@\[-^{-~]|\[(?:[ !"#-,/;<>-@{-~]|\[:space:\])+\]"""
 )
-_DEEPEST = 20
+_DEEPEST_GROUP = 4
+"""Each level multiplies the work by its alternatives. Past it, a boundary is left as it is."""
+_MOST_REPEATS = 8
+"""How many operators in a row, as in `a+?`, are read. No real pattern has more."""
+_FORWARDS, _BACKWARDS = 1, -1
 
 
 def portable(pattern: str) -> str:
@@ -45,28 +49,39 @@ def _boundary(tokens: Sequence[str], at: int) -> str:
     token = tokens[at]
     if _repeats(tokens, at):
         return token
-    before, after = (set(_neighbours(tokens, at, step)) for step in (-1, 1))
-    starts = token != r"\>" and after == {"word"}
-    ends = token != r"\<" and before == {"word"}
+    before = set(_neighbours(tokens, at, _BACKWARDS))
+    after = set(_neighbours(tokens, at, _FORWARDS))
+    may_start, may_end = token != r"\>", token != r"\<"
+    starts = may_start and after == {"word"}
+    ends = may_end and before == {"word"}
     if (starts and before == {"other"}) or (ends and after == {"other"}):
         return ""
     # At an end of the pattern, matching one character more changes no line's result.
-    if before == {"end"} and (starts or (token != r"\<" and after == {"other"})):
-        return f"(^|{_NOT_WORD})" if starts else _WORD
-    if after == {"end"} and (ends or (token != r"\>" and before == {"other"})):
-        return f"($|{_NOT_WORD})" if ends else _WORD
+    if before == {"end"}:
+        if starts:
+            return f"(^|{_NOT_WORD})"
+        if may_end and after == {"other"}:
+            return _WORD
+    if after == {"end"}:
+        if ends:
+            return f"($|{_NOT_WORD})"
+        if may_start and before == {"other"}:
+            return _WORD
     return token
 
 
 def _neighbours(tokens: Sequence[str], at: int, step: int, depth: int = 0) -> Iterator[str]:
     """What a match may have next to `at`: `word`, `other`, `any`, or the pattern's `end`."""
-    enters, leaves = ("(", ")")[::step]
+    enters, leaves = _parentheses(step)
+    anchor = "$" if step == _FORWARDS else "^"
     at += step
-    while 0 <= at < len(tokens) and depth < _DEEPEST:
+    while 0 <= at < len(tokens) and depth < _DEEPEST_GROUP:
         token = tokens[at]
         if token in ("|", leaves):
             at = _group_edge(tokens, at - step, step)[-1]
-            closing = at if step > 0 else _group_edge(tokens, at, 1)[-1]
+            closing = at
+            if step == _BACKWARDS:
+                closing = _group_edge(tokens, at, _FORWARDS)[-1]
             if at in range(len(tokens)) and _repeats(tokens, closing):
                 break
         elif token == enters:
@@ -74,10 +89,10 @@ def _neighbours(tokens: Sequence[str], at: int, step: int, depth: int = 0) -> It
             if _repeats(tokens, max(at, edge)) or edge not in range(len(tokens)):
                 break
             for start in (at, *bars):
-                yield from _neighbours(tokens, start, step, depth + 5)
+                yield from _neighbours(tokens, start, step, depth + 1)
             return
         elif not _REPEAT.fullmatch(token):
-            yield "other" if token == ("$" if step > 0 else "^") else _kind(token)
+            yield "other" if token == anchor else _kind(token)
             if not any(map(_OPTIONAL.fullmatch, _repeats(tokens, at))):
                 return
         at += step
@@ -86,21 +101,34 @@ def _neighbours(tokens: Sequence[str], at: int, step: int, depth: int = 0) -> It
 
 def _group_edge(tokens: Sequence[str], start: int, step: int) -> list[int]:
     """Going on from `start`: each `|` of the enclosing group, and last its parenthesis."""
-    enters, leaves = ("(", ")")[::step]
+    enters, leaves = _parentheses(step)
     bars, depth, at = [], 0, start + step
     while 0 <= at < len(tokens) and (depth or tokens[at] != leaves):
-        depth += (tokens[at] == enters) - (tokens[at] == leaves)
-        bars += [at] if tokens[at] == "|" and not depth else []
+        if tokens[at] == enters:
+            depth += 1
+        elif tokens[at] == leaves:
+            depth -= 1
+        elif tokens[at] == "|" and depth == 0:
+            bars.append(at)
         at += step
     return [*bars, at]
 
 
+def _parentheses(step: int) -> tuple[str, str]:
+    """The one that enters a group and the one that leaves it, going this way."""
+    if step == _FORWARDS:
+        return "(", ")"
+    return ")", "("
+
+
 def _repeats(tokens: Sequence[str], at: int) -> list[str]:
     """The operators, such as `*`, that follow a token."""
-    return list(takewhile(_REPEAT.fullmatch, tokens[at + 1 : at + 9]))
+    return list(takewhile(_REPEAT.fullmatch, tokens[at + 1 : at + 1 + _MOST_REPEATS]))
 
 
 def _kind(atom: str) -> str:
     if _WORD_ATOM.fullmatch(atom):
         return "word"
-    return "other" if atom == _NOT_WORD or _OTHER_ATOM.fullmatch(atom) else "any"
+    if atom == _NOT_WORD or _OTHER_ATOM.fullmatch(atom):
+        return "other"
+    return "any"

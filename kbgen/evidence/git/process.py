@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 from kbgen.errors import KbgenError
+from kbgen.evidence.git import environment
 from kbgen.evidence.unavailable import UnavailableError
 from kbgen.records.scalars import redact_url
 
@@ -23,38 +24,14 @@ DEFAULT_TIMEOUT = 30.0
 # A fetch needs about six. Before 2.39.4, git can't be told not to start fetches within fetches.
 _MOST_CHILDREN = 24
 _POLL_SECONDS = 0.1
-# Some builds of git for Windows refuse `nul`, and all of them take this.
-_NO_FILE = "/dev/null"
+_LONGEST_TIMEOUT = 1e6
+"""The system's own timers overflow on much longer waits."""
+_COMPLAINT_CHARS = 300
+_KEPT_CHUNKS = 1024
+"""Of standard error. A fetch's progress can be endless, and what went wrong comes last."""
+_LAST_WORDS_SECONDS = 5
+"""ssh may leave a shared connection that holds standard error open after git has ended."""
 
-# The rest of git's variables, such as those that a hook inherits, would redirect or alter a read.
-_TRANSPORT_VARIABLES = re.compile(
-    r"GIT_(ALLOW_PROTOCOL|ASKPASS|CONFIG_.*|EXEC_PATH|HTTP_.*|PROTOCOL_FROM_USER|PROXY_.*|"
-    r"SSH.*|SSL_.*)"
-)
-_READ_VARIABLES = re.compile("GIT_EXEC_PATH")
-_ALWAYS = {
-    "GIT_NO_REPLACE_OBJECTS": "1",
-    "GIT_GRAFT_FILE": f"{_NO_FILE}/none",
-    # For fetches too: from a shallow upstream, each lazy fetch would start another.
-    "GIT_NO_LAZY_FETCH": "1",
-    "LANGUAGE": "C",
-    "LC_ALL": "C",
-}
-_READING = {
-    "GIT_CONFIG_GLOBAL": _NO_FILE,
-    "GIT_CONFIG_NOSYSTEM": "1",
-    "GIT_ATTR_NOSYSTEM": "1",
-    "GIT_ALLOW_PROTOCOL": "",
-    "GIT_OPTIONAL_LOCKS": "0",
-}
-_NO_PROMPTS = {
-    "GIT_TERMINAL_PROMPT": "0",
-    "GIT_ASKPASS": "",
-    "SSH_ASKPASS_REQUIRE": "never",
-    "GCM_INTERACTIVE": "never",
-}
-_SETTINGS = {"core.hooksPath": _NO_FILE, "core.fsmonitor": "false", "gc.auto": "0"}
-_READ_SETTINGS = {"core.attributesFile": _NO_FILE, "core.quotePath": "false"}
 _running: set["subprocess.Popen[bytes]"] = set()
 _pauses: set[threading.Event] = set()
 
@@ -68,10 +45,12 @@ class Done(NamedTuple):
     def complaint(self) -> str:
         """What git said went wrong, on one line and without credentials."""
         lines = [line.strip() for line in re.split("[\r\n]", self.err) if line.strip()]
-        said = [line for line in lines if line.startswith(("fatal:", "error:", "ssh:"))]
-        first = (said or lines[-1:] or [f"git stopped with status {self.code}"])[0]
-        first = re.sub(r"^(fatal|error): (unable to access '.*': )?", "", first)
-        return redact_url(first).rstrip(".")[:300]
+        if not lines:
+            return f"git stopped with status {self.code}"
+        errors = [line for line in lines if line.startswith(("fatal:", "error:", "ssh:"))]
+        cause = errors[0] if errors else lines[-1]
+        cause = re.sub(r"^(fatal|error): (unable to access '.*': )?", "", cause)
+        return redact_url(cause).rstrip(".")[:_COMPLAINT_CHARS]
 
 
 class StoppedError(UnavailableError):
@@ -82,7 +61,7 @@ def time_limit() -> float:
     """How many seconds an upstream may stay silent, or a search may run."""
     setting = os.environ.get("KBGEN_TIMEOUT") or DEFAULT_TIMEOUT
     with contextlib.suppress(ValueError):
-        if 0 < float(setting) < 1e6:
+        if 0 < float(setting) < _LONGEST_TIMEOUT:
             return float(setting)
     raise KbgenError(f"KBGEN_TIMEOUT is not a number of seconds: {setting}")
 
@@ -135,7 +114,7 @@ def _wait_within(
     process: "subprocess.Popen[bytes]", timeout: float, silence: float
 ) -> tuple[bytes, bytes]:
     start = heard = time.monotonic()
-    said: deque[bytes] = deque(maxlen=1024)
+    said: deque[bytes] = deque(maxlen=_KEPT_CHUNKS)
 
     # In a thread, since on Windows `communicate` shows nothing until the process has ended.
     def listen(pipe: IO[bytes]) -> None:
@@ -151,8 +130,7 @@ def _wait_within(
     while True:
         with contextlib.suppress(subprocess.TimeoutExpired):
             out, _ = process.communicate(timeout=_POLL_SECONDS)
-            # With a limit, because ssh may leave a shared connection that holds the pipe open.
-            listener.join(5)
+            listener.join(_LAST_WORDS_SECONDS)
             return out, b"".join(said.copy())
         if time.monotonic() - start > timeout:
             raise StoppedError(f"did not finish within {timeout:g} seconds")
@@ -175,14 +153,21 @@ def started(
     """A running git, stopped with all its children when the block ends."""
     library = _gitpython()
     command = [library.Git.GIT_PYTHON_GIT_EXECUTABLE]
-    command += [f"--git-dir={git_dir}"] if git_dir else []
+    if git_dir:
+        command.append(f"--git-dir={git_dir}")
     folder = cwd or git_dir
+    if folder and not os.access(folder, os.X_OK):
+        folder = None
+    if transport is None:
+        variables = environment.for_reading()
+    else:
+        variables = environment.for_transport(transport)
     try:
         # Not `Git.execute`, which can add to the variables that git inherits but not remove one.
         process: subprocess.Popen[bytes] = library.cmd.safer_popen(
             [*command, *args],
-            env=_environment(transport) | dict(env or {}),
-            cwd=folder if folder and os.access(folder, os.X_OK) else None,
+            env=variables | dict(env or {}),
+            cwd=folder,
             stdin=stdin,
             stdout=subprocess.PIPE,
             stderr=stderr,
@@ -222,7 +207,8 @@ def version() -> tuple[int, ...]:
 
 def pause(seconds: float) -> bool:
     """Wait between two tries. False if `stop_all` cut it short."""
-    _pauses.add(stopped := threading.Event())
+    stopped = threading.Event()
+    _pauses.add(stopped)
     try:
         return not stopped.wait(seconds)
     finally:
@@ -268,29 +254,14 @@ def _gitpython() -> Any:
     raise KbgenError("git was not found", "install git 2.32 or later, and put it on PATH")
 
 
-def _environment(transport: Mapping[str, str] | None) -> dict[str, str]:
-    kept = _READ_VARIABLES if transport is None else _TRANSPORT_VARIABLES
-    variables = {
-        name: value
-        for name, value in os.environ.copy().items()
-        if not name.startswith("GIT_") or kept.fullmatch(name)
-    }
-    variables |= _ALWAYS | (_READING if transport is None else _NO_PROMPTS)
-    settings = _SETTINGS | dict(_READ_SETTINGS if transport is None else transport)
-    # As variables rather than arguments, since a URL may hold a password.
-    inherited = variables.get("GIT_CONFIG_COUNT", "")
-    first = int(inherited) if inherited.isdecimal() else 0
-    for number, (key, value) in enumerate(settings.items(), first):
-        variables |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
-    return variables | {"GIT_CONFIG_COUNT": str(first + len(settings))}
-
-
 def make_bare(path: Path, object_format: str, config: str = "") -> None:
     """Lay out a bare repository, or mend its layout. No template of the user's applies."""
     for folder in ("objects/info", "objects/pack", "refs"):
         (path / folder).mkdir(parents=True, exist_ok=True)
-    extensions = "[extensions]\n\tobjectformat = sha256\n" if object_format == "sha256" else ""
-    wanted = f"[core]\n\trepositoryformatversion = 1\n\tbare = true\n{extensions}{config}".encode()
+    settings = "[core]\n\trepositoryformatversion = 1\n\tbare = true\n"
+    if object_format == "sha256":
+        settings += "[extensions]\n\tobjectformat = sha256\n"
+    wanted = (settings + config).encode()
     for name, content in (("config", wanted), ("HEAD", b"ref: refs/heads/unborn\n")):
         if not (path / name).is_file() or (path / name).read_bytes() != content:
             (path / name).write_bytes(content)

@@ -41,5 +41,9 @@ def under(prefix: str, ids: Mapping[str, str]) -> dict[str, str]:
 
 
 def pulls_in(ids: Mapping[str, str]) -> dict[int, str]:
-    found = ((PULL_REF.match(name), oid) for name, oid in ids.items())
-    return {int(match[1] or match[2]): oid for match, oid in found if match}
+    """The head of each pull request, by its number."""
+    heads = {}
+    for name, oid in ids.items():
+        if match := PULL_REF.match(name):
+            heads[int(match[1] or match[2])] = oid
+    return heads

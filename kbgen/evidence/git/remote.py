@@ -42,15 +42,16 @@ class Remote:
 
     def run(self, git_dir: Path, *args: str, stdin: bytes = b"") -> process.Done:
         """Raises StoppedError at a time limit."""
-        done = self._patiently(git_dir, args, stdin)
+        done = self._run_with_retries(git_dir, args, stdin)
         if done.code and self._token and not self._has_answered and not _THROTTLED.search(done.err):
             # The repository may have moved, or be one that only the user's own credentials open.
             self._token = {}
-            done = self._patiently(git_dir, args, stdin)
-        self._has_answered |= not done.code
+            done = self._run_with_retries(git_dir, args, stdin)
+        if not done.code:
+            self._has_answered = True
         return done
 
-    def _patiently(self, git_dir: Path, args: tuple[str, ...], stdin: bytes) -> process.Done:
+    def _run_with_retries(self, git_dir: Path, args: tuple[str, ...], stdin: bytes) -> process.Done:
         silence = process.time_limit()
         pauses = iter(_PAUSES)
         while True:
@@ -66,7 +67,9 @@ class Remote:
             except process.StoppedError as fault:
                 hint = f"{HINT}; KBGEN_TIMEOUT sets the time limits"
                 raise process.StoppedError(f"the upstream {fault.reason}", hint) from None
-            pause = next(pauses, None) if done.code and _THROTTLED.search(done.err) else None
+            if not done.code or not _THROTTLED.search(done.err):
+                return done
+            pause = next(pauses, None)
             if not pause or not process.pause(pause * silence):
                 return done
 
@@ -87,9 +90,11 @@ def why_failed(done: process.Done) -> UnavailableError:
 
 def _token_settings(url: str) -> dict[str, str]:
     """What makes git send `KBGEN_TOKEN`, if `url` is on the forge that the token is for."""
-    if not (token := os.environ.get("KBGEN_TOKEN", "").strip()):
+    token = os.environ.get("KBGEN_TOKEN", "").strip()
+    if not token:
         return {}
-    if not (forge := _origin(os.environ.get("KBGEN_TOKEN_URL", "").strip())):
+    forge = _origin(os.environ.get("KBGEN_TOKEN_URL", "").strip())
+    if not forge:
         raise KbgenError(
             "KBGEN_TOKEN is set, and KBGEN_TOKEN_URL doesn't say which forge it is for",
             "set it to the forge's address, such as https://github.com",

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 
 from kbgen.evidence.git import diffs
 from kbgen.evidence.git.store import Store
@@ -11,13 +12,13 @@ _ROW = re.compile(rb"[0-9a-f]+ [0-9a-f]+\n|:\d+ (\d+) [0-9a-f]+ ([0-9a-f]+) \w\0
 
 def steps(store: Store, trees: Sequence[str], pathspecs: Sequence[str]) -> list[dict[str, str]]:
     """For each tree, the selected files that differ from the tree before; "" for one removed."""
-    pairs = "".join(map("{} {}\n".format, [store.empty_tree, *trees], trees))
+    pairs = "".join(f"{old} {new}\n" for old, new in pairwise([store.empty_tree, *trees]))
     flags = ("--stdin", "-r", "-z", "--no-renames")
     listing = diffs.read(store, "diff-tree", *flags, "--", *pathspecs, stdin=pairs.encode())
     found: list[dict[str, str]] = []
     for mode, blob, path in _ROW.findall(listing):
         if path:
-            found[-1][path.decode(errors="surrogateescape")] = blob.decode() * (mode[:3] == b"100")
+            found[-1][path.decode(errors="surrogateescape")] = diffs.file_blob(mode, blob) or ""
         else:
             found.append({})
     if len(found) != len(trees):

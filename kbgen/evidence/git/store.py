@@ -24,9 +24,16 @@ from kbgen.evidence.git.batch import Batch
 from kbgen.evidence.git.readers import Readers
 from kbgen.evidence.unavailable import NeedsFetch, UnavailableError
 
+# What a store keeps in memory: enough for the files of one batch of records.
 _KEPT_BYTES = 48 * limits.MIB
-_DEEPEST = 200
-_MANY = 200
+_KEPT_TREES = 2048
+_KEPT_FOLDERS = 8192
+_DEEPEST_PATH = 200
+"""`lookup` recurses once for each folder, and must stay within Python's limit."""
+_MOST_ASKED_SINGLY = 200
+"""For more objects than this, starting one git to check them all is quicker."""
+_HEADER_FIELDS = 3
+"""For an object that it has, `git cat-file` answers with its id, kind and size."""
 
 
 class TooLargeError(UnavailableError):
@@ -47,12 +54,18 @@ class TreeEntry(NamedTuple):
 
     @property
     def what(self) -> str:
-        if self.is_file or self.is_tree:
-            return "a file" if self.is_file else "a folder"
-        return "a symbolic link" if self.mode == b"120000" else "a submodule"
+        if self.is_file:
+            return "a file"
+        if self.is_tree:
+            return "a folder"
+        if self.mode == b"120000":
+            return "a symbolic link"
+        return "a submodule"
 
 
 class Peeled(NamedTuple):
+    """A commit, reached through any tag objects. git calls following those "peeling"."""
+
     commit: str
     tree: str
     time: int
@@ -74,9 +87,9 @@ class Store:
         self._text_bytes = 0
         self._present: set[str] = set()
         self._asked: set[str] = set()
-        self._disowned: set[str] = set()
-        self.tree = lru_cache(2048)(self._read_tree)
-        self._folder = lru_cache(8192)(self.lookup)
+        self._missing_upstream: set[str] = set()
+        self.tree = lru_cache(_KEPT_TREES)(self._read_tree)
+        self._folder = lru_cache(_KEPT_FOLDERS)(self.lookup)
         self.peel = lru_cache(None)(self._peel)
 
         self.fetch: Callable[[set[str]], set[str]] | None = None
@@ -105,13 +118,15 @@ class Store:
 
     def kind(self, oid: str) -> str | None:
         """`commit`, `tree`, `blob` or `tag`; None if the object is absent."""
-        answer = self._ask("--batch-check", oid)[1]
-        return answer[1].decode() if len(answer) == 3 else None
+        _, answer = self._ask("--batch-check", oid)
+        if len(answer) != _HEADER_FIELDS:
+            return None
+        return answer[1].decode()
 
     def read(self, oid: str) -> tuple[str, bytes] | None:
         """An object's kind and content, which is checked against its id; None if it is absent."""
         reader, answer = self._ask("--batch", oid)
-        if len(answer) != 3:
+        if len(answer) != _HEADER_FIELDS:
             return None
         size = int(answer[2])
         if size > limits.BLOB_BYTES:
@@ -129,13 +144,14 @@ class Store:
             with process.started(self.path, command, feed, stderr=subprocess.DEVNULL) as reader:
                 assert reader.stdout
                 for oid in blobs:
-                    if len(answer := reader.stdout.readline().split()) != 3:
+                    answer = reader.stdout.readline().split()
+                    if len(answer) != _HEADER_FIELDS:
                         raise self.damage()
-                    if (size := int(answer[2])) <= limits.BLOB_BYTES:
+                    size = int(answer[2])
+                    if size <= limits.BLOB_BYTES:
                         yield oid, self._content(reader.stdout, oid, answer[1], size)
                     else:
-                        for done in range(0, size + 1, limits.MIB):
-                            reader.stdout.read(min(limits.MIB, size + 1 - done))
+                        _skip(reader.stdout, size + len("\n"))
 
     def compare(self, old: str, new: str, *flags: str) -> bytes:
         """What `git diff-tree` prints for two trees. One process serves every pair."""
@@ -145,7 +161,8 @@ class Store:
         assert reader.stdout
         answer = bytearray()
         while not answer.endswith(end):
-            if not (more := os.read(reader.stdout.fileno(), limits.MIB)):
+            more = os.read(reader.stdout.fileno(), limits.MIB)
+            if not more:
                 raise self.damage()
             answer += more
         if not answer.startswith(header):
@@ -158,7 +175,8 @@ class Store:
             ("mktree", "--batch", "--missing"), f"100644 blob {blob}\tf\n\n".encode()
         )
         assert reader.stdout
-        if not (tree := reader.stdout.readline().strip()):
+        tree = reader.stdout.readline().strip()
+        if not tree:
             raise self.damage()
         return tree.decode()
 
@@ -179,16 +197,18 @@ class Store:
         self._present.add(oid)
         self._text_bytes += len(text.data)
         while self._text_bytes > _KEPT_BYTES:
-            self._text_bytes -= len(self._texts.popitem(last=False)[1].data)
+            _, oldest = self._texts.popitem(last=False)
+            self._text_bytes -= len(oldest.data)
         return text
 
     def require(self, blobs: Iterable[str]) -> None:
         """Have all of `blobs` at hand, or raise."""
-        if not (absent := self.lacking(blobs)):
+        absent = self.lacking(blobs)
+        if not absent:
             return
         if not self.fetch:
             raise self.why_no_blob
-        if absent & self._disowned:
+        if absent & self._missing_upstream:
             raise UnavailableError("the upstream lacks the content of a file that it lists")
         if absent & self._asked:
             raise self.damage()
@@ -201,7 +221,8 @@ class Store:
         """Those of `blobs` that are not at hand now."""
         unknown = set(blobs) - self._present
         absent = self.batch.awaited(unknown) if self.batch else set()
-        if len(asked := unknown - absent) > _MANY:
+        asked = unknown - absent
+        if len(asked) > _MOST_ASKED_SINGLY:
             flags = ("--batch-check=%(objectname)", "--buffer")
             listing = process.run(self.path, "cat-file", *flags, stdin="\n".join(asked).encode())
             absent |= asked - set(listing.out.decode().splitlines())
@@ -215,7 +236,7 @@ class Store:
         if self.fetch and blobs:
             self._asked |= blobs
             try:
-                self._disowned |= self.fetch(blobs)
+                self._missing_upstream |= self.fetch(blobs)
             except UnavailableError as fault:
                 self.fetch, self.why_no_blob = None, fault
 
@@ -224,7 +245,7 @@ class Store:
         if not path:
             return TreeEntry(b"40000", tree)
         folder, slash, name = path.rpartition("/")
-        if path.count("/") > _DEEPEST or (slash and not folder):
+        if path.count("/") > _DEEPEST_PATH or (slash and not folder):
             return None
         parent = self._folder(tree, folder)
         return parent and self.child(parent, name)
@@ -233,9 +254,13 @@ class Store:
         if not folder.is_tree:
             return None
         found = self.tree(folder.oid).get(name.encode(errors="surrogateescape"))
-        return TreeEntry(found[0], found[2].hex()) if found else None
+        if not found:
+            return None
+        mode, _, raw_id = found
+        return TreeEntry(mode, raw_id.hex())
 
     def damage(self) -> UnavailableError:
+        """Note that the objects are damaged, and return the error to raise."""
         self.damaged = True
         self._stop_readers()
         return UnavailableError(
@@ -258,15 +283,16 @@ class Store:
                 return None
             header = data.partition(b"\n\n")[0]
             stamp = re.search(rb"^(?:committer|tagger) .*> (\d{1,11}) ", header, re.M)
-            if not (first := re.match(rb"(?:tree|object) ([0-9a-f]+)\n", header)):
+            target = re.match(rb"(?:tree|object) ([0-9a-f]+)\n", header)
+            if not target:
                 break
             if kind == "commit":
-                return Peeled(oid, first[1].decode(), int(stamp[1]) if stamp else 0, tagged)
+                return Peeled(oid, target[1].decode(), int(stamp[1]) if stamp else 0, tagged)
             if re.search(rb"^type (blob|tree)$", header, re.M):
                 return None
             if tagged is None and stamp:
                 tagged = int(stamp[1])
-            oid = first[1].decode()
+            oid = target[1].decode()
         raise self.damage()
 
     def _ask(self, mode: str, oid: str) -> tuple["subprocess.Popen[bytes]", list[bytes]]:
@@ -301,3 +327,9 @@ class Store:
 
     def _stop_readers(self) -> None:
         self._readers.stop(self.path)
+
+
+def _skip(pipe: IO[bytes], size: int) -> None:
+    """Read past `size` bytes without holding them in memory."""
+    for done in range(0, size, limits.MIB):
+        pipe.read(min(limits.MIB, size - done))

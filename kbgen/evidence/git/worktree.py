@@ -18,13 +18,18 @@ from kbgen.evidence.unavailable import UnavailableError
 def top_of(path: Path) -> Path | None:
     """The top folder of the checkout that `path` is in."""
     path = path.resolve()
-    return next((folder for folder in (path, *path.parents) if (folder / ".git").exists()), None)
+    for folder in (path, *path.parents):
+        if (folder / ".git").exists():
+            return folder
+    return None
 
 
 def prefix_of(folder: Path) -> str:
     """What makes a path in `folder` a path in its repository: `kb/`, or nothing."""
     top = top_of(folder)
-    return "".join(f"{part}/" for part in folder.resolve().relative_to(top).parts) if top else ""
+    if not top:
+        return ""
+    return "".join(f"{part}/" for part in folder.resolve().relative_to(top).parts)
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,9 +56,8 @@ class Worktree:
 
     def branched_from(self, commit: str) -> str:
         """Where HEAD parted from `commit`; `commit` itself if history is too shallow to tell."""
-        return (
-            process.run(self.git_dir, "merge-base", commit, "HEAD").out.decode().strip() or commit
-        )
+        done = process.run(self.git_dir, "merge-base", commit, "HEAD")
+        return done.out.decode().strip() or commit
 
     def blobs(self, commit: str, *paths: str) -> dict[str, str]:
         """The id of each file at or under `paths`."""
@@ -85,7 +89,8 @@ class Worktree:
 def is_blob(content: bytes, oid: str) -> bool:
     """Whether a file's content is that blob, as it is or as git checks it out on Windows."""
     algorithm = "sha1" if len(oid) == 40 else "sha256"
-    return any(
-        hashlib.new(algorithm, b"blob %d\0%s" % (len(form), form)).hexdigest() == oid
-        for form in (content, content.replace(b"\r\n", b"\n"))
-    )
+    for form in (content, content.replace(b"\r\n", b"\n")):
+        header = b"blob %d\0" % len(form)
+        if hashlib.new(algorithm, header + form).hexdigest() == oid:
+            return True
+    return False

@@ -22,8 +22,9 @@ from mkdocs.utils.templates import TemplateContext
 from kbgen.errors import KbgenError
 from kbgen.evidence.options import Options
 from kbgen.pipeline.verify import verify
-from kbgen.records.base import FINDINGS, Base, find_root, load_base
+from kbgen.records.base import Base, find_root, load_base
 from kbgen.records.config import CONFIG_NAME
+from kbgen.records.record_files import FINDINGS
 from kbgen.report import text
 from kbgen.results import Report
 from kbgen.site import addresses

@@ -10,7 +10,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from kbgen.errors import KbgenError
-from kbgen.records.base import FINDINGS
+from kbgen.records.record_files import FINDINGS
 from kbgen.records.saved_pages import PAGES
 
 MARKER = ".kbgen-site"

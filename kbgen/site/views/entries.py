@@ -6,13 +6,13 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from kbgen.records.base import id_key
 from kbgen.records.config import Source
 from kbgen.records.dates import spell
 from kbgen.records.diagnostics import Diagnostic
 from kbgen.records.left_out import LeftOut, left_out
 from kbgen.records.models import FrontMatter
 from kbgen.records.record import Record
+from kbgen.records.record_files import id_key
 from kbgen.releases.upgrades import Standing
 from kbgen.releases.worst_first import worst_first
 from kbgen.results import RecordResult, ReleaseInfo, Report, SourceResult
