@@ -16,6 +16,7 @@ from kbgen.cache import Key, Namespace
 from kbgen.checks.changelog_receipts import cites_changelog
 from kbgen.checks.check_result import ReceiptResult
 from kbgen.checks.first_releases import Firsts
+from kbgen.evidence.unavailable import UnavailableError
 from kbgen.pipeline.prose import ProseResult
 from kbgen.pipeline.run import Run, sources_cited
 from kbgen.pipeline.source_hashes import SourceHashes, short_hash
@@ -112,9 +113,11 @@ class RecordCache:
         self._run.cache.put(_RECORDS, key, _Stored(bare, searches, by_content, upstream_hash))
 
     def _still_holds(self, record: Record, stored: _Stored) -> bool:
-        return stored.upstream_hash == self._upstream_hash(
-            record, stored.checked, stored.by_content
-        )
+        try:
+            upstream_hash = self._upstream_hash(record, stored.checked, stored.by_content)
+        except UnavailableError:
+            return False  # The history can't be read, and checking the record again says why.
+        return stored.upstream_hash == upstream_hash
 
     def _key(self, record: Record) -> Key | None:
         """All that the author wrote and a result depends on. None if it is never remembered."""
