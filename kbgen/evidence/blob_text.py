@@ -18,7 +18,7 @@ class BlobText:
         self._last_found: tuple[bytes, list[int]] = (b"", [])
         """Following some lines asks for the same text many times in a row."""
 
-    @property
+    @cached_property
     def not_text(self) -> str | None:
         """What the blob is, if its lines are not a file's lines."""
         if b"\0" in self.data[:_SNIFFED_BYTES]:

@@ -13,6 +13,8 @@ from kbgen.evidence.unavailable import UnavailableError
 from kbgen.pipeline.run import Run
 from kbgen.records.record import Record
 from kbgen.releases.answers import Evidence
+from kbgen.releases.fates import fates_in_releases
+from kbgen.releases.release_set import ReleaseSet
 from kbgen.releases.source_index import SourceIndex
 from kbgen.results import Check
 
@@ -43,11 +45,22 @@ def place_receipts(
         if states:
             among |= releases.tagged & (releases.stable | releases.preview)
         receipt.presence(among)
+        if states:
+            _compare_definitions(receipt, among & releases.tagged)
 
     run.each("Reading history", prepare, list(run.sources))
     # Asking for all receipts together lets them share each fetch, and one search of the files.
     run.each("Placing evidence in releases", place, every, locality=_cited_path)
     return placed
+
+
+def _compare_definitions(receipt: PlacedReceipt, among: ReleaseSet) -> None:
+    """States will ask record by record. Asking now, file by file, parses each blob only once."""
+    cited, index = receipt.evidence.cited, receipt.index
+    if cited and cited.start and not receipt.evidence.sections:
+        fates = fates_in_releases(index, cited, among)
+        with contextlib.suppress(UnavailableError):
+            gather(lambda fate: index.tracker.definitions.counterpart(cited, fate), fates)
 
 
 def check_stated_values(

@@ -3,7 +3,7 @@
 import bisect
 import importlib
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import Literal, NamedTuple
@@ -73,10 +73,11 @@ class ParsedFile:
         self._language = language
         self._text = text
         self._root = _parser(language).parse(text.data).root_node
+        self._top_level = self._root.named_children
 
     def definitions(self) -> list[Definition]:
         """All that have a name, in the file's order."""
-        found = [each for each in self._walk(lambda node: True) if each.name]
+        found = [each for each in self._walk(lambda nodes: range(len(nodes))) if each.name]
         return sorted(found, key=lambda each: each.start)
 
     def named(self, name: str) -> list[Definition]:
@@ -84,26 +85,32 @@ class ParsedFile:
         last_part = name.rpartition(".")[2].encode(errors="replace")
         offsets = [found.start() for found in re.finditer(re.escape(last_part), self._text.data)]
 
-        def mentions_it(node: Node) -> bool:
-            at = bisect.bisect_left(offsets, node.start_byte)
-            return at < len(offsets) and offsets[at] < node.end_byte
+        def mentioning(nodes: list[Node]) -> Iterator[int]:
+            first = bisect.bisect_left(offsets, nodes[0].start_byte)
+            stop = bisect.bisect_left(offsets, nodes[-1].end_byte)
+            for offset in offsets[first:stop]:
+                yield bisect.bisect_right(nodes, offset, key=lambda node: node.end_byte)
 
         def is_elsewhere(found: Definition) -> bool:
             """What is inside a named definition has a name that starts with its name."""
             return bool(found.name) and not name.startswith(f"{found.name}.")
 
-        return [each for each in self._walk(mentions_it, is_elsewhere) if each.name == name]
+        return [each for each in self._walk(mentioning, is_elsewhere) if each.name == name]
 
     def around(self, start: int, end: int) -> list[Definition]:
         """For each of these lines, the innermost function, or else its top-level statement.
 
         A comment or a blank line outside any function belongs to no definition.
         """
-        overlapping = self._walk(
-            lambda node: _first(node) <= end and start <= _last(node),
-            is_enough=lambda found: start <= found.start and found.end <= end,
-        )
-        candidates = [each for each in overlapping if each.kind != "member"]
+
+        def overlapping(nodes: list[Node]) -> range:
+            first = bisect.bisect_left(nodes, start, key=_last)
+            return range(first, bisect.bisect_right(nodes, end, first, key=_first))
+
+        def is_within(found: Definition) -> bool:
+            return start <= found.start and found.end <= end
+
+        candidates = [each for each in self._walk(overlapping, is_within) if each.kind != "member"]
         candidates.sort(key=lambda each: (each.start - each.end, each.kind == "function"))
         innermost: dict[int, Definition] = {}
         for each in candidates:
@@ -135,20 +142,19 @@ class ParsedFile:
 
     def _walk(
         self,
-        is_wanted: Callable[[Node], bool],
+        choose: Callable[[list[Node]], Iterable[int]],
         is_enough: Callable[[Definition], bool] = lambda found: False,
     ) -> Iterator[Definition]:
-        """Every definition that is reached by going down only into wanted nodes.
+        """Every definition reached by going down only into the siblings that are chosen.
 
         It doesn't look inside a function or a statement for which `is_enough` is true.
         """
         language = self._language
-        levels = [_Level(self._root.named_children, (), is_top=True, in_function=False)]
+        levels = [_Level(self._top_level, (), is_top=True, in_function=False)]
         while levels:
             level = levels.pop()
-            for nodes in _with_prefixes(level.nodes, language):
-                if not is_wanted(nodes[-1]) and not any(map(is_wanted, nodes[:-1])):
-                    continue
+            chosen = choose(level.nodes) if level.nodes else ()
+            for nodes in _with_prefixes(level.nodes, chosen, language):
                 first, last = _first(nodes[0]), _last(nodes[-1])
                 # A callback of one line is a detail of the function that holds it.
                 if level.in_function and first == last:
@@ -195,17 +201,27 @@ def _last(node: Node) -> int:
     return row + 1 if column else max(row, _first(node))
 
 
-def _with_prefixes(siblings: list[Node], language: Language) -> Iterator[list[Node]]:
-    """Each node that isn't a comment, after the attributes or decorators that belong to it."""
-    group: list[Node] = []
-    for node in siblings:
-        kind = node.type
-        if kind.endswith("comment"):
+def _with_prefixes(
+    siblings: list[Node], chosen: Iterable[int], language: Language
+) -> Iterator[list[Node]]:
+    """Each chosen node that isn't a comment, together with its attributes or decorators."""
+
+    def is_comment_at(position: int) -> bool:
+        return siblings[position].type.endswith("comment")
+
+    def leads_up(position: int) -> bool:
+        return siblings[position].type in language.prefixes or is_comment_at(position)
+
+    passed = -1
+    for position in chosen:
+        if position <= passed or is_comment_at(position):
             continue
-        group.append(node)
-        if kind not in language.prefixes:
-            yield group
-            group = []
+        first = passed = position
+        while passed + 1 < len(siblings) and leads_up(passed):
+            passed += 1
+        while language.prefixes and first > 0 and leads_up(first - 1):
+            first -= 1
+        yield [siblings[each] for each in range(first, passed + 1) if not is_comment_at(each)]
 
 
 def _unwrapped(node: Node, language: Language) -> Node:
