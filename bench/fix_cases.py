@@ -4,7 +4,8 @@ Cases are chosen by rule, with plain git and without kbgen:
 
 1. The fix is the first commit or pull request that the advisory links to and a release contains.
 2. The fixed release is the oldest stable one that contains it, and the cited release is the
-   highest stable one below that.
+   highest stable one below that. But a lower release whose file has every line that the fix
+   added has a backport, and is then the fixed release.
 3. The line is from the fix's most edited source file that has one. It is the first line of code
    that the fix removes or, in a hunk that only adds lines within a block, the line that follows.
    It must stand just once in that file in the cited release.
@@ -114,14 +115,21 @@ def _case(clone: Path, advisory: str, fix: str, prefix: str) -> Case | None:
     holding = _releases(clone, prefix, "--contains", fix)
     if not holding or not _try(clone, "rev-parse", "--verify", f"{fix}^"):
         return None
-    fixed = holding[0]
-    lower = [each for each in _releases(clone, prefix) if each.numbers < fixed.numbers]
+    lower = [each for each in _releases(clone, prefix) if each.numbers < holding[0].numbers]
     affected = [each.tag for each in sorted(lower, reverse=True) if each not in holding]
     merged = frozenset(git(clone, "rev-list", f"{fix}^..{fix}").split())
-    for path, text in _touched_lines(clone, fix) if affected else ():
-        if line_in(clone, affected[0], path, text):
-            return Case(advisory, fix, merged, prefix, fixed.tag, affected, path, text)
+    for path, text in _touched_lines(clone, fix):
+        fixed, before = holding[0].tag, list(affected)
+        added = _lines(clone, fix, path) - _lines(clone, f"{fix}^", path)
+        while added and before and added <= _lines(clone, f"refs/tags/{before[0]}", path):
+            fixed = before.pop(0)
+        if before and line_in(clone, before[0], path, text):
+            return Case(advisory, fix, merged, prefix, fixed, before, path, text)
     return None
+
+
+def _lines(clone: Path, revision: str, path: str) -> set[str]:
+    return {line.strip() for line in _try(clone, "show", f"{revision}:{path}").split("\n")}
 
 
 def _touched_lines(clone: Path, fix: str) -> Iterator[tuple[str, str]]:

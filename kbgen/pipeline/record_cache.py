@@ -1,4 +1,4 @@
-"""The results of whole records, so that `verify` can skip one whose inputs are as they were.
+"""The results of whole records, so that a run can skip one whose inputs are as they were.
 
 A result is remembered with a hash of its sources' refs, and is recalled only while they are the
 same. After a push the record is checked again, and the caches by content spare most of the work.
@@ -10,12 +10,15 @@ One kind of result is itself a matter of content, and is remembered with that co
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import islice
 from typing import NamedTuple
 
 from kbgen.cache import Key, Namespace
 from kbgen.checks.changelog_receipts import cites_changelog
 from kbgen.checks.check_result import ReceiptResult
 from kbgen.checks.first_releases import Firsts
+from kbgen.checks.states.dispute_rules import dispute_problems
+from kbgen.checks.states.finding_states import Weighing
 from kbgen.evidence.unavailable import UnavailableError
 from kbgen.pipeline.prose import ProseResult
 from kbgen.pipeline.run import Run, sources_cited
@@ -25,7 +28,7 @@ from kbgen.records.diagnostics import Diagnostic
 from kbgen.records.record import Record
 from kbgen.records.saved_pages import copies_digest
 from kbgen.releases.source_index import SourceIndex
-from kbgen.results import Check, FirstRelease, Hit, SearchRun
+from kbgen.results import Check, Drift, FirstRelease, Hit, RecordResult, SearchRun, StateRange
 
 
 class RecordChecks(NamedTuple):
@@ -36,6 +39,10 @@ class RecordChecks(NamedTuple):
     firsts: Firsts
     placed_in: list[str]
     """The sources in whose releases its evidence was placed."""
+    states: tuple[StateRange, ...] = ()
+    """This and the rest are only in a result that was remembered for the site."""
+    fixed_versions: tuple[str, ...] = ()
+    drift: tuple[Drift, ...] = ()
 
 
 class _StoredSearch(NamedTuple):
@@ -51,8 +58,10 @@ class _StoredSearch(NamedTuple):
 
 class _Stored(NamedTuple):
     checked: RecordChecks
-    """Its checks lack their citations and searches, which the record itself holds."""
+    """Its checks lack their citations and searches, and its states their releases."""
     searches: list[_StoredSearch]
+    range_lengths: list[int]
+    """The states cover the source's releases in order, so these say which each has."""
     by_content: bool
     upstream_hash: str
     """Of the releases that were read if `by_content`, and otherwise of all the refs."""
@@ -64,10 +73,17 @@ _RECORDS_AT_ONCE = 200
 
 
 class RecordCache:
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: Run, for_site: bool = False) -> None:
+        """`for_site` results have states and drift too, and are stored by `keep_for_site`."""
         self._run = run
+        self._for_site = for_site
+        self._awaiting_states: dict[Record, RecordChecks] = {}
         # Every source's settings count, since they decide whose a link or a sentence is.
         self._declared = short_hash(run.config.model_dump(include={"sources"}))
+        if for_site:
+            self._declared = short_hash(
+                self._declared, run.config.compare_releases, run.options.drafts
+            )
         self._sources = {name: SourceHashes(index) for name, index in run.sources.items()}
 
     def recall_all(self) -> dict[Record, RecordChecks]:
@@ -80,7 +96,9 @@ class RecordCache:
             found = self._run.cache.peek_all(_RECORDS, list(keys.values()))
             for record, stored in zip(keys, found, strict=True):
                 if stored and self._still_holds(record, stored):
-                    recalled[record] = _completed(record, stored)
+                    recalled[record] = self._with_releases(
+                        record, _completed(record, stored), stored
+                    )
         return recalled
 
     def keep(
@@ -91,16 +109,42 @@ class RecordCache:
         prose: ProseResult,
     ) -> None:
         """Remember a result, unless a fault had a part in it. `links` are all that were checked."""
-        key = self._key(record)
-        if not key or not prose.lasting or not all(map(self._is_lasting, checked.checks)):
+        if not prose.lasting or not all(map(self._is_lasting, checked.checks)):
             return
-        if self._met_a_fault(record, links):
+        if not self._key(record) or self._met_a_fault(record, links):
             return
-
+        if self._for_site:
+            self._awaiting_states[record] = checked
+            return
         index = self._run.sources.get(record.source or "")
         by_content = False
         if index and prose.is_blank:
             by_content = _is_about_fixed_content(record, index, checked)
+        self._store(record, checked, by_content)
+
+    def keep_for_site(
+        self, result: RecordResult, weighing: Weighing | None, links: Sequence[ReceiptResult]
+    ) -> None:
+        """Remember a result that `keep` passed, now that it has its states and its drift."""
+        record = result.record
+        checked = self._awaiting_states.pop(record, None)
+        if not checked or self._run.options.offline or self._met_a_fault(record, links):
+            return
+        if weighing and weighing.finding.code.all_unread:
+            return
+        if any(drift.state == "unchecked" for drift in result.drift):
+            return
+        disputes = dispute_problems(weighing) if weighing else []
+        whole = checked._replace(
+            checks=result.checks,
+            diagnostics=(*checked.diagnostics, *disputes),
+            states=result.states,
+            fixed_versions=result.fixed_versions,
+            drift=result.drift,
+        )
+        self._store(record, whole, by_content=False)
+
+    def _store(self, record: Record, checked: RecordChecks, by_content: bool) -> None:
         upstream_hash = self._upstream_hash(record, checked, by_content)
         searches = []
         bare_checks = []
@@ -109,8 +153,25 @@ class RecordCache:
             if run := check.search:
                 found = (run.files, run.count, run.hits, run.idle_paths)
                 searches.append(_StoredSearch(run.command, run.commit, *found))
-        bare = checked._replace(checks=tuple(bare_checks))
-        self._run.cache.put(_RECORDS, key, _Stored(bare, searches, by_content, upstream_hash))
+        bare_states = tuple(replace(part, releases=()) for part in checked.states)
+        bare = checked._replace(checks=tuple(bare_checks), states=bare_states)
+        lengths = [len(part.releases) for part in checked.states]
+        if key := self._key(record):
+            stored = _Stored(bare, searches, lengths, by_content, upstream_hash)
+            self._run.cache.put(_RECORDS, key, stored)
+
+    def _with_releases(
+        self, record: Record, checked: RecordChecks, stored: _Stored
+    ) -> RecordChecks:
+        if not checked.states:
+            return checked
+        releases = self._run.sources[record.source or ""].releases
+        in_order = map(releases.infos.__getitem__, releases.by_version)
+        states = [
+            replace(part, releases=tuple(islice(in_order, length)))
+            for part, length in zip(checked.states, stored.range_lengths, strict=True)
+        ]
+        return checked._replace(states=tuple(states))
 
     def _still_holds(self, record: Record, stored: _Stored) -> bool:
         try:

@@ -78,7 +78,10 @@ def with_states(
     receipts: Mapping[Record, list[ReceiptResult]],
     ranges: Mapping[Record, CheckedRange],
 ) -> tuple[list[RecordResult], dict[Record, Weighing]]:
-    """The same results, with their probes and their states; and how those were weighed."""
+    """The same results, with their probes and their states; and how those were weighed.
+
+    A record that is not in `receipts` was remembered, and has its states already.
+    """
     weighings = {}
 
     def add(result: RecordResult) -> RecordResult:
@@ -86,7 +89,7 @@ def with_states(
         if record.meta.probes:
             result = replace(result, probes=probe_results(record))
         index = run.sources.get(record.source or "")
-        if not index or not record.meta.gets_states(run.options.drafts):
+        if not index or record not in receipts or not record.meta.gets_states(run.options.drafts):
             return result
         checked = ranges.get(record) or CheckedRange([], None, RangeVerdict())
         stated = checked.stated or StatedRange(run.version_sets(index.name), None, (), ())

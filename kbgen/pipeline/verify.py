@@ -33,9 +33,9 @@ from kbgen.results import Check, RecordResult, Report, SourceResult
 class CheckedRecords(NamedTuple):
     report: Report
     receipts: Mapping[Record, list[ReceiptResult]]
-    """Of every record, if states were asked for."""
+    """Of every record whose result wasn't remembered."""
     weighings: Mapping[Record, Weighing]
-    """Of every finding that has states."""
+    """Of those of them that have states."""
 
 
 def verify(
@@ -48,23 +48,27 @@ def verify(
     states = states or compare
 
     def work(run: Run) -> Report:
-        report, receipts, _ = check_records(validated, run, states)
         if compare:
-            report = with_news_times(_with_drift(run, report, receipts), run.cache)
+            report = with_news_times(_for_the_site(validated, run), run.cache)
+        else:
+            # States start from each receipt's evidence, which these remembered results don't have.
+            record_cache = None if states else RecordCache(run)
+            report = check_records(validated, run, states, record_cache=record_cache).report
         return replace(report, outages=_outages(run))
 
     return with_sources(base, options or Options(), work, states)
 
 
-def check_records(report: Report, run: Run, states: bool, prose: bool = True) -> CheckedRecords:
+def check_records(
+    report: Report,
+    run: Run,
+    states: bool,
+    prose: bool = True,
+    record_cache: RecordCache | None = None,
+) -> CheckedRecords:
     """Add the checks against upstream to a validated report."""
-    # States start from each receipt's evidence, which a remembered result doesn't have.
-    record_cache = None
-    checked: dict[Record, RecordChecks] = {}
-    if prose and not states:
-        record_cache = RecordCache(run)
-        checked = record_cache.recall_all()
-
+    checked = record_cache.recall_all() if record_cache else {}
+    run.options.on_receipts(RecordResult(record, known.checks) for record, known in checked.items())
     remaining = [record for record in run.records if record not in checked]
     receipts = run.check_receipts(remaining)
     run.options.on_receipts(
@@ -169,7 +173,15 @@ def _with_checks(validated: RecordResult, checked: RecordChecks | None) -> Recor
     diagnostics = validated.diagnostics
     if checked.diagnostics:
         diagnostics = in_order([*diagnostics, *checked.diagnostics])
-    return RecordResult(validated.record, checked.checks, diagnostics, *checked.firsts)
+    return RecordResult(
+        validated.record,
+        checked.checks,
+        diagnostics,
+        *checked.firsts,
+        drift=checked.drift,
+        states=checked.states,
+        fixed_versions=checked.fixed_versions,
+    )
 
 
 def _source_result(index: SourceIndex, today: date) -> SourceResult:
@@ -201,15 +213,22 @@ def _outages(run: Run) -> dict[str, str]:
     return outages
 
 
-def _with_drift(run: Run, report: Report, receipts: Mapping[Record, list[ReceiptResult]]) -> Report:
+def _for_the_site(validated: Report, run: Run) -> Report:
+    """Every check, with states and drift."""
+    record_cache = RecordCache(run, for_site=True)
+    report, receipts, weighings = check_records(validated, run, True, record_cache=record_cache)
     targets = {name: drift.site_targets(report.base, index) for name, index in run.sources.items()}
     # A digest or a profile speaks for its own days, and has no state in later releases.
     followed = {record: mine for record, mine in receipts.items() if not record.meta.is_overview}
     drifts = drift.follow_all(run, followed, targets)
     results = []
     for result in report.results:
-        checks = drift.with_definitions(run, result.checks, receipts.get(result.record, ()))
-        results.append(replace(result, checks=checks, drift=drifts.get(result.record, ())))
+        record = result.record
+        if record in receipts:
+            checks = drift.with_definitions(run, result.checks, receipts[record])
+            result = replace(result, checks=checks, drift=drifts.get(record, ()))
+            record_cache.keep_for_site(result, weighings.get(record), receipts[record])
+        results.append(result)
 
     # Drift may have opened a package that no check did, and found that it isn't the pinned one.
     diagnostics = list(report.diagnostics)

@@ -1,5 +1,7 @@
 """Whatever has changed, remembered results are those of a run on an empty cache."""
 
+from functools import partial
+
 import pytest
 
 import kbgen
@@ -40,17 +42,17 @@ PUSHES = {
 def was_recalled(kb, upstream, monkeypatch, tmp_path):
     """Verifies before and after a change, and compares the second run with one on no cache."""
 
-    def compare(change):
+    def compare(change, for_site=False):
         activities = []
         options = Options(repos={"widget": upstream.url}, progress=activities.append)
-        assert verify(kbgen.load(kb.root), options).exit_code() == 0
+        assert verify(kbgen.load(kb.root), options, for_site).exit_code() == 0
         change()
         base = kbgen.load(kb.root)
         activities.clear()
-        warm = verify(base, options)
+        warm = verify(base, options, for_site)
         recalled = not any("Checking receipts" in activity for activity in activities)
         monkeypatch.setenv("KBGEN_CACHE_DIR", str(tmp_path / "cold"))
-        cold = verify(base, options)
+        cold = verify(base, options, for_site)
         assert (warm.results, warm.sources) == (cold.results, cold.sources)
         assert warm.diagnostics == cold.diagnostics
         return recalled
@@ -128,3 +130,19 @@ def test_a_source_with_a_package_is_remembered_until_an_upload(
             index.publish(uploaded, {"f": numbered(12)}, on="2026-01-20")
 
     assert was_recalled(upload) == (not uploaded)
+
+
+@pytest.mark.parametrize("change", [*PUSHES, "fewer releases compared", "a review"])
+def test_a_build_remembers_states_and_drift_until_anything_changes(
+    kb, upstream, lines, was_recalled, change
+):
+    fields = {"introduced": "1.1.0", "fixed": "1.1.1"}
+    upstream.commit({"g": "x\n"}, on="2026-03-01")
+    upstream.tag("v1.1.1")
+    kb.finding(lines, **fields)
+    review = {"version": "1.1.1", "date": "2026-06-01", "result": "fixed"}
+    changes = {name: partial(push, upstream) for name, (push, _) in PUSHES.items()} | {
+        "fewer releases compared": lambda: kb.configure({"compare_releases": 1}),
+        "a review": lambda: kb.finding(lines, **fields, reviews=[review]),
+    }
+    assert was_recalled(changes[change], for_site=True) == (change == "nothing")
