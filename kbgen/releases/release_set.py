@@ -7,7 +7,8 @@ from typing import Any, TypeVar
 T = TypeVar("T")
 
 
-@dataclass(frozen=True, slots=True)
+# Never changed, but not `frozen`: a build makes millions, and that would double their cost.
+@dataclass(slots=True, unsafe_hash=True)
 class ReleaseSet:
     """Its members are positions in a `ReleaseList`, and are iterated oldest first."""
 
