@@ -25,6 +25,7 @@ FORMAT = 1
 TagClass = Literal["stable", "preview", "nightly", "ignore"]
 ForgeName = Literal["github", "gitlab", "gitea", "bitbucket", "sourcehut"]
 
+_NOT_A_PURL = "it must be a package URL with no version, such as pkg:pypi/requests"
 _HOST = r"(?:[A-Za-z0-9][A-Za-z0-9.-]*|\[[0-9A-Fa-f:]+\])"
 _USER = r"[A-Za-z0-9][\w.-]*@"
 _PATH = r"(?P<path>[\w~][^\s?#\x00-\x1f\x7f\\]*)"
@@ -61,10 +62,12 @@ def _source_id(value: str) -> str:
     return value
 
 
-def _purl(value: str) -> str:
+def _purl(value: object) -> str:
+    if not isinstance(value, str):
+        raise ValueError(_NOT_A_PURL)
     purl = parse_purl(value)
     if not purl or purl.version or purl.qualifiers:
-        raise ValueError("it must be a package URL with no version, such as pkg:pypi/requests")
+        raise ValueError(_NOT_A_PURL)
     ecosystem = purl.package.ecosystem
     if ecosystem and not ecosystem.is_name(purl.package.name):
         raise ValueError(
@@ -74,9 +77,10 @@ def _purl(value: str) -> str:
 
 
 def _purls(value: object) -> object:
-    purls = value if isinstance(value, list | tuple) else [value]
-    checked = tuple(_purl(purl if isinstance(purl, str) else "") for purl in purls)
-    return checked[0] if isinstance(value, str) else checked
+    """One package URL stays text, and a list becomes a tuple."""
+    if isinstance(value, list | tuple):
+        return tuple(map(_purl, value))
+    return _purl(value)
 
 
 RepoUrl = Annotated[str, AfterValidator(_repo)]
@@ -164,12 +168,14 @@ class Source(Model):
     @property
     def clone_url(self) -> str | None:
         """`repo` as a reader would give it to git."""
-        return self.repo and (redact_url(self.repo) if "://" in self.repo else self.repo)
+        return self.repo and redact_url(self.repo)
 
     @property
     def packages(self) -> tuple[str, ...]:
         """`package` as a list of package URLs."""
-        return (self.package,) if isinstance(self.package, str) else self.package or ()
+        if isinstance(self.package, str):
+            return (self.package,)
+        return self.package or ()
 
     @property
     def readable_package(self) -> Package | None:
@@ -195,7 +201,9 @@ class Source(Model):
             return None
         versions = {key: version_in(key) for key in self.pins}
         found = VersionNames(versions, self.ecosystem).find(name)
-        return found[0] if len(found) == 1 else None
+        if len(found) != 1:
+            return None
+        return found[0]
 
 
 class Config(Model):
@@ -225,4 +233,7 @@ class Config(Model):
         """The key of the source that `name` means, ignoring case."""
         if name in self.sources:
             return name
-        return next((key for key in self.sources if key.casefold() == name.casefold()), None)
+        for key in self.sources:
+            if key.casefold() == name.casefold():
+                return key
+        return None

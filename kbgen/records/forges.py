@@ -152,8 +152,11 @@ BY_HOST = {host: forge for forge in FORGES for host in forge.hosts}
 
 def known_forge(home: str, stated: str | None) -> Forge | None:
     """The forge that a source's `forge` names, or else the one that its host is known to be."""
-    named = (forge for forge in FORGES if forge.name.lower() == stated)
-    return next(named, None) or BY_HOST.get(home.split("/")[2].removeprefix("www."))
+    for forge in FORGES:
+        if forge.name.lower() == stated:
+            return forge
+    host = home.split("/")[2]
+    return BY_HOST.get(host.removeprefix("www."))
 
 
 def forge_of(home: str, stated: str | None = None) -> Forge:
@@ -165,4 +168,6 @@ def forge_of(home: str, stated: str | None = None) -> Forge:
         return SOURCEHUT
     if re.search("gitea|forgejo", host):
         return GITEA
-    return GITLAB if "gitlab" in host else GITHUB
+    if "gitlab" in host:
+        return GITLAB
+    return GITHUB

@@ -18,9 +18,14 @@ from kbgen.records.prose import ProseField, prose_fields
 from kbgen.records.scalars import is_link, redact
 from kbgen.records.yaml_reader import Document, Lines, UnreadableError, parse_yaml
 
-_MOST = dict.fromkeys(("receipts", "fixed", "reviews"), limits.RECEIPTS) | {
-    "searches": limits.SEARCHES
+_MOST_ITEMS = {
+    "receipts": limits.RECEIPTS,
+    "fixed": limits.RECEIPTS,
+    "reviews": limits.RECEIPTS,
+    "searches": limits.SEARCHES,
 }
+_SHORTEST_ROW_CHARS = 10
+"""A guess at how tightly a field is wrapped, which bounds the lines that it may span."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -165,12 +170,9 @@ def _make_record(
     text, parts, document = split_file
     meta, problems = front
     found: list[Diagnostic] = []
-
-    def report(rule: str, line: int, message: str, hint: str) -> None:
-        found.append(Diagnostic(rule, "error", file, line, message, hint, name))
-
     for problem in problems:
-        report("record-field", problem.line, problem.message, problem.hint)
+        line, message, hint = problem.line, problem.message, problem.hint
+        found.append(Diagnostic("record-field", "error", file, line, message, hint, name))
     found += cut_short(document, file, name)
     wrong = {str(problem.location[0]) for problem in problems if problem.location}
     if "status" in wrong:
@@ -178,62 +180,16 @@ def _make_record(
         meta = meta.model_copy(update={"status": "draft"})
 
     source = meta.source and config.source_id(meta.source)
-    repos = repos.preferring(source)
-
-    def link_at(url: str, line: int) -> Link | None:
-        try:
-            return parse_link(url, repos)
-        except BadLinkError as error:
-            report("record-field", line, str(error), "copy the link again: #L10 or #L10-L20")
-            wrong.add("receipts")
-            return None
-
-    citations = []
-    for index, receipt in enumerate(meta.receipts):
-        at = document.lines.item("receipts", index)
-        line = document.lines.of(*at, "url")
-        if link := link_at(receipt.url, line):
-            citations.append(Citation(receipt, link, line, document.lines.of(*at, "quote")))
-
-    def change_at(url: str | None, *at: str | int) -> Citation | None:
-        line = document.lines.of(*at)
-        if not (url and is_link(url) and (link := link_at(url, line))):
-            return None
-        return Citation(Receipt.model_construct(url=url), link, line, line)
-
-    introduced = change_at(meta.introduced, "introduced")
-    fixes = tuple(
-        change_at(fix.url, *document.lines.item("fixed", index), "url")
-        for index, fix in enumerate(meta.fixed)
-    )
     body = redact(parts.body)
-    listed = filter(None, (*citations, introduced, *fixes))
-    fields = [field for field in prose_fields(meta, document.lines) if "://" in field.text]
-    seen = {cited(citation.link) for citation in listed} if fields or "://" in body else set()
-
-    def is_news(url: str) -> bool:
-        try:
-            link = parse_link(url, repos)
-        except BadLinkError:
-            return True
-        return "\\" in url or (link.traits.in_repository and cited(link) not in seen)
-
-    # Parsing Markdown is slow, and most bodies only repeat the listed receipts.
-    has_news = "://" in body and any(is_news(found[0]) for found in urls_in(body))
-    in_body = body_urls(body, parts.body_line) if has_news else ()
-    written: list[tuple[int, str, Literal["evidence", "context"]]]
-    written = [(line, url, "evidence") for line, url in in_body]
-    # A note often points at something else, such as the fix, so it can't decide a release.
-    written += [(line, url, "context") for line, url in _field_urls(fields, text)]
-    for line, url, role in written:
-        link = link_at(url, line)
-        if link and link.traits.in_repository and cited(link) not in seen:
-            if len(citations) >= limits.RECEIPTS:
-                report("record-syntax", line, _too_many("receipts", limits.RECEIPTS), "split it")
-                return None, found
-            seen.add(cited(link))
-            receipt = Receipt.model_construct(url=url, role=role)
-            citations.append(Citation(receipt, link, line, line, True))
+    links = _LinkReader(file, name, document.lines, repos.preferring(source))
+    links.read_front_matter(meta)
+    try:
+        links.read_prose(meta, body, parts.body_line, text)
+    except UnreadableError as error:
+        return None, [*found, *links.problems, _unreadable(file, error)]
+    if links.problems:
+        found += links.problems
+        wrong.add("receipts")
 
     record = Record(
         id=name,
@@ -243,15 +199,99 @@ def _make_record(
         body=body,
         body_line=parts.body_line,
         lines=document.lines,
-        citations=tuple(citations),
+        citations=tuple(links.citations),
         source=source,
         wrong=frozenset(wrong),
         digest=digest_of(text),
-        introduced=introduced,
-        fixes=fixes,
+        introduced=links.introduced,
+        fixes=tuple(links.fixes),
         covers=_covered_sources(meta, config),
     )
     return record, found
+
+
+class _LinkReader:
+    """Gathers one record's citations, and the errors for links that can't be read."""
+
+    def __init__(self, file: str, record_id: str, lines: Lines, repos: DeclaredRepos) -> None:
+        self._file = file
+        self._record_id = record_id
+        self._lines = lines
+        self._repos = repos
+        self._seen: set[tuple[object, ...]] = set()
+        self.citations: list[Citation] = []
+        self.introduced: Citation | None = None
+        self.fixes: list[Citation | None] = []
+        self.problems: list[Diagnostic] = []
+
+    def read_front_matter(self, meta: FrontMatter) -> None:
+        lines = self._lines
+        for index, receipt in enumerate(meta.receipts):
+            at = lines.item("receipts", index)
+            line = lines.of(*at, "url")
+            if link := self._parse(receipt.url, line):
+                self.citations.append(Citation(receipt, link, line, lines.of(*at, "quote")))
+        self.introduced = self._range_citation(meta.introduced, "introduced")
+        for index, fix in enumerate(meta.fixed):
+            self.fixes.append(self._range_citation(fix.url, *lines.item("fixed", index), "url"))
+
+    def read_prose(self, meta: FrontMatter, body: str, body_line: int, text: str) -> None:
+        """Add the links in the body and in text fields. `text` is the whole file's."""
+        fields = [field for field in prose_fields(meta, self._lines) if "://" in field.text]
+        if not fields and "://" not in body:
+            return
+        for citation in (*self.citations, self.introduced, *self.fixes):
+            if citation:
+                self._seen.add(cited(citation.link))
+        # Parsing Markdown is slow, and most bodies only repeat the listed receipts.
+        if any(self._may_be_new(found[0]) for found in urls_in(body)):
+            for line, url in body_urls(body, body_line):
+                self._add_if_new(url, line, "evidence")
+        # A note often points at something else, such as the fix, so it can't decide a release.
+        for line, url in _field_urls(fields, text):
+            self._add_if_new(url, line, "context")
+
+    def _range_citation(self, value: str | None, *at: str | int) -> Citation | None:
+        """The link in `introduced` or in a fix; None if it gives only a version."""
+        if not value or not is_link(value):
+            return None
+        line = self._lines.of(*at)
+        link = self._parse(value, line)
+        if not link:
+            return None
+        return Citation(Receipt.model_construct(url=value), link, line, line)
+
+    def _may_be_new(self, url: str) -> bool:
+        try:
+            link = parse_link(url, self._repos)
+        except BadLinkError:
+            return True
+        # Markdown may take a backslash out, and so change what the address cites.
+        return "\\" in url or self._is_new(link)
+
+    def _is_new(self, link: Link) -> bool:
+        return link.traits.in_repository and cited(link) not in self._seen
+
+    def _add_if_new(self, url: str, line: int, role: Literal["evidence", "context"]) -> None:
+        link = self._parse(url, line)
+        if not link or not self._is_new(link):
+            return
+        if len(self.citations) >= limits.RECEIPTS:
+            raise UnreadableError(line, _too_many("receipts", limits.RECEIPTS), "split it")
+        self._seen.add(cited(link))
+        receipt = Receipt.model_construct(url=url, role=role)
+        self.citations.append(Citation(receipt, link, line, line, in_body=True))
+
+    def _parse(self, url: str, line: int) -> Link | None:
+        try:
+            return parse_link(url, self._repos)
+        except BadLinkError as error:
+            hint = "copy the link again: #L10 or #L10-L20"
+            where = self._file, line
+            self.problems.append(
+                Diagnostic("record-field", "error", *where, str(error), hint, self._record_id)
+            )
+            return None
 
 
 def _covered_sources(meta: FrontMatter, config: Config) -> tuple[str, ...]:
@@ -272,10 +312,13 @@ def digest_of(text: str) -> bytes:
 
 def _field_urls(fields: list[ProseField], text: str) -> Iterator[tuple[int, str]]:
     """Each address in these fields, with its line in the file's `text`."""
-    rows = text.split("\n") if fields else []
+    if not fields:
+        return
+    rows = text.split("\n")
     for field in fields:
+        last_line = min(field.line + len(field.text) // _SHORTEST_ROW_CHARS, len(rows))
+        near = range(field.line, last_line + 1)
         for _, url in body_urls(field.text, 0):
-            near = range(field.line, min(field.line + len(field.text) // 10, len(rows)) + 1)
             yield next((line for line in near if url in rows[line - 1]), field.line), url
 
 
@@ -287,23 +330,16 @@ def cited(link: Link) -> tuple[object, ...]:
 
 def cut_short(document: Document, file: str, finding: str | None) -> list[Diagnostic]:
     hint = "put the whole value in single quotes, or move the comment to a line of its own"
-    return [
-        Diagnostic(
-            "record-field",
-            "warning",
-            file,
-            line,
-            f'YAML reads "{rest}" as a comment, so the value ends before it',
-            hint,
-            finding,
-        )
-        for line, rest in document.cut_short
-    ]
+    warnings = []
+    for line, rest in document.cut_short:
+        message = f'YAML reads "{rest}" as a comment, so the value ends before it'
+        warnings.append(Diagnostic("record-field", "warning", file, line, message, hint, finding))
+    return warnings
 
 
 def _refuse_excess(document: Document) -> None:
     for key, value in document.data.items():
-        most = _MOST.get(key.lower())
+        most = _MOST_ITEMS.get(key.lower())
         if most and isinstance(value, list) and len(value) > most:
             raise UnreadableError(document.lines.of(key), _too_many(key, most), "split it")
 

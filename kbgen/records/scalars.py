@@ -18,6 +18,8 @@ from kbgen.records.dates import parse_date
 _CREDENTIALS = re.compile(r"(?<=://)[^/\s?#\"<>]*@")
 _WEB_CREDENTIALS = re.compile(r"(https?://)[^/\s?#\"<>]*@", re.I)
 _WEB_URL = re.compile(r"https?://[^\s/?#]+(?:[/?#][^\x00-\x1f\x7f]*)?", re.I)
+_VERSION_CHARS = 100
+"""Anything longer is pasted text, not a release's name."""
 
 
 def redact(text: str) -> str:
@@ -56,7 +58,8 @@ def version_name(value: str) -> str:
     """One version. A range or a commit id would be compared as if it were one, and mislead."""
     if re.fullmatch(r"(?=.*[a-f])[0-9a-f]{7,64}", value, re.I):
         raise ValueError("it looks like a commit id; give the commit's link, as `kbgen cite` does")
-    if len(value) > 100 or not re.search(r"\d", value) or re.search(r"[\s,<>=~^*|]|\.[xX]$", value):
+    is_range = re.search(r"[\s,<>=~^*|]|\.[xX]$", value)
+    if is_range or len(value) > _VERSION_CHARS or not re.search(r"\d", value):
         raise ValueError("it is not one version; write a release's name, such as 1.2.0")
     return value
 
@@ -70,7 +73,10 @@ def evidence_id(value: str) -> str:
 
 
 def _choice(value: object) -> object:
-    return re.sub(r"[\s_]+", "-", value.strip().lower()) if isinstance(value, str) else value
+    """`Tagged release` and `tagged_release` both mean `tagged-release`."""
+    if not isinstance(value, str):
+        return value
+    return re.sub(r"[\s_]+", "-", value.strip().lower())
 
 
 def _day(value: object) -> object:
@@ -125,7 +131,9 @@ class Model(BaseModel):
         tidy = {}
         for key, value in data.items():
             name = key if key in known else field_name(key)
-            if name not in known or (name != key and (name in data or name in tidy)):
+            is_second_spelling = name != key and (name in data or name in tidy)
+            if name not in known or is_second_spelling:
+                # Left as it was written, to be reported as an unknown field.
                 tidy[key] = value
             elif value != "" or not cls._blank_means_absent(name):
                 tidy[name] = value

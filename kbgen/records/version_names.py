@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from kbgen.records.version_order import VersionKey, order_key
 
-_LONGEST = 256
+_LONGEST_NAME = 256
+"""Upstream chooses its tags' names, and splitting one takes more than linear time."""
 _DOTTED = re.compile(
     r"(?<!\d)(?<!\d\.)(?:(?:\d+!)?\d+(?:\.\d+)+|(?<!\d_)\d+(?:_\d++)++(?!\.\d))", re.A
 )
@@ -30,7 +31,7 @@ def version_key(version: str, ecosystem: str | None = None) -> VersionKey | str:
 
 def split_name(name: str) -> NameParts | None:
     """Part a name such as `widget-v1.2.0` or `REL_16_1`; None if it has no number."""
-    name = name[:_LONGEST]
+    name = name[:_LONGEST_NAME]
     for pattern in (_DOTTED, _PLAIN):
         for number in pattern.finditer(name):
             prefix, suffix = name[: number.start()], name[number.end() :]
