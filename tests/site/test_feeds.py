@@ -124,7 +124,7 @@ def test_llms_txt_gives_each_finding_a_line(world):
         "- [A failed tool is retried for ever](https://example.org/kb/findings/retries/): Set "
         "maximum_attempts to one, and make tools idempotent. "
         "Applies in 0.4.0-beta.1 to 0.5.0, going by unchanged code; probably applies in 0.6.0, "
-        "going by quotes that are still there; no fix is recorded. "
+        "going by cited text that is still there; no fix is recorded. "
         "(2026-03-01, preview-or-beta, defect, quoted text found, corrected on 2026-09-09)"
     ) in lines
     assert any(line.startswith("- [Superseded: Tools run once]") for line in lines)

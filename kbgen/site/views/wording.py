@@ -109,7 +109,9 @@ def ground(kind: Ground, state: State, reviews: Sequence[Review]) -> str:
             return "reviews (some model-labelled)"
         noun = "model-labelled review" if True in labelled else "review"
         return f"{noun}s" if len(reviews) > 1 else f"a {noun}"
-    return "quotes that are still there" if (kind, state) == ("code", "likely") else _GROUNDS[kind]
+    return (
+        "cited text that is still there" if (kind, state) == ("code", "likely") else _GROUNDS[kind]
+    )
 
 
 def no_releases(label: str, source: SourceResult) -> str:
