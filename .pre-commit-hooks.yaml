@@ -18,8 +18,8 @@
   pass_filenames: false
   files: |
     (?xi)(^|/)(
-      [^/]+\.(lock|lockb|txt|in|pip) | [^/]*(requirements|constraints)[^/]*
-      | (pyproject|cargo|kbgen-audit|pylock(\.[^/]+)?)\.toml | pipfile | setup\.(py|cfg)
+      [^/]+\.(lock|lockb|txt|in|pip|mod) | [^/]*(requirements|constraints).*
+      | tox\.ini | (pyproject|cargo|hatch|tox|kbgen-audit|pylock(\.[^/]+)?)\.toml | pipfile | setup\.(py|cfg)
       | (package|package-lock|npm-shrinkwrap|[^/]*(bom|cdx|cyclonedx|spdx)[^/]*)\.json
       | pnpm-lock\.yaml | go\.(mod|sum|work)
     )$

@@ -61,6 +61,10 @@ class PackageRequest(NamedTuple):
     """Whether a version is in that range. None for a request of a path, a repository or a file."""
     optional: bool = False
     """A lock file may rightly leave it out, as Yarn does with a peer dependency."""
+    is_apart: bool = False
+    """It is installed whatever the lock file has, as a pinned build tool is."""
+    is_override: bool = False
+    """It installs nothing, and only sets the version of a package that is locked."""
 
 
 @dataclass(slots=True)

@@ -21,6 +21,7 @@ from kbgen.lockfiles import (
     requirements,
     sbom,
     setuptools_files,
+    tox,
     uv,
     yarn,
 )
@@ -67,6 +68,10 @@ def _is_requirements(start: str, file: Path) -> bool:
     return requirements.is_requirements(start, expected=_is_where_requirements_are(file))
 
 
+def _has_a_version(start: str, file: Path) -> bool:
+    return requirements.is_requirements(start, expected=False)
+
+
 def _is_sbom(start: str, file: Path) -> bool:
     return sbom.is_sbom(start)
 
@@ -77,6 +82,20 @@ def _is_setup_script(start: str, file: Path) -> bool:
 
 def _is_setup_config(start: str, file: Path) -> bool:
     return setuptools_files.has_requirements(start)
+
+
+def _has_tox_dependencies(start: str, file: Path) -> bool:
+    return tox.has_dependencies(start)
+
+
+def _is_go_module(start: str, file: Path) -> bool:
+    """Fortran, GRUB and Bazel have `.mod` files too."""
+    return all(re.search(rf"(?m)^{verb} ", start) for verb in ("module", "go", "require"))
+
+
+def _has_npm_dependencies(start: str, file: Path) -> bool:
+    """Haskell's `package.yaml` has a list there, and pnpm's has a table."""
+    return re.search(r"""[dD]ependencies["']?:\s+[{"'@\w]""", start) is not None
 
 
 def _imports_from_npm(start: str, file: Path) -> bool:
@@ -115,18 +134,22 @@ FORMATS = (
     Format("pipfile", "pypi", pyproject.read_pipfile),
     Format("setup.py", "pypi", setuptools_files.read_script, _is_setup_script),
     Format("setup.cfg", "pypi", setuptools_files.read_config, _is_setup_config),
+    Format("tox.ini", "pypi", tox.read, _has_tox_dependencies),
+    Format("hatch.toml tox.toml", "pypi", pyproject.read_tool_settings),
     Format("package.json", "npm", package_json.read),
     Format("cargo.toml", "cargo", cargo.read_manifest),
     COMPILED_FROM,
     # Files that may hold a covered package, and that kbgen can't read.
     Format("pixi.lock pixi.toml conda-lock.yml *.conda-lock.yml", "pypi"),
     Format(
-        "*environment*.yml *environment*.yaml conda*.yml conda*.yaml",
+        "*environment*.yml *environment*.yaml conda*.yml conda*.yaml "
+        "env.yml env.yaml env[-_]*.yml env[-_]*.yaml *[-_]env.yml *[-_]env.yaml",
         "pypi",
         None,
         _is_conda_environment,
     ),
     Format("bun.lockb deno.lock shrinkwrap.yaml", "npm"),
+    Format("package.yaml package.json5", "npm", None, _has_npm_dependencies),
     Format("deno.json deno.jsonc", "npm", None, _imports_from_npm),
     Format("gopkg.lock glide.lock godeps.json", "golang"),
     Format("*.spdx *.spdx.yml *.spdx.yaml *.spdx.rdf *.cdx.xml bom.xml", ANY),
@@ -139,6 +162,7 @@ FORMATS = (
         OTHER,
     ),
     # Files with no fixed name.
+    Format("*.mod", "golang", go_mod.read, _is_go_module),
     Format(_SBOM_WORDS.format("json"), ANY, sbom.read, _is_sbom),
     Format(
         "*.txt *.pip *.lock *.list *.req *.reqs *.deps *.pins *.freeze *.frozen "
@@ -149,6 +173,11 @@ FORMATS = (
         _is_requirements,
     ),
 )
+
+
+_BY_CONTENT_ALONE = Format("*", "pypi", requirements.read, _has_a_version)
+_NEVER_A_LIST = frozenset("py pyi pyc md rst html js ts go rs rb sh yml yaml json toml".split())  # noqa: SIM905
+"""Endings of code and prose about requirements, where `a==1` is a comparison or an example."""
 
 
 def _patterns_by_ending() -> dict[str, re.Pattern[str]]:
@@ -177,12 +206,17 @@ def _ending(name: str) -> str:
 _PATTERNS = _patterns_by_ending()
 
 
-def format_named(name: str) -> Format | None:
+def format_named(name: str, folder: str = "") -> Format | None:
     """The format that a file of this name has, or may have if it `has_content`."""
     name = name.lower()
-    pattern = _PATTERNS.get(_ending(name))
+    ending = _ending(name)
+    pattern = _PATTERNS.get(ending)
     if pattern and (match := pattern.match(name)) and match.lastgroup:
         return FORMATS[int(match.lastgroup.removeprefix("row"))]
+    # As in `requirements.prod`, `requirements.txt.j2` and `requirements/prod`.
+    may_be_a_list = "requirements." in name or folder.endswith("requirements")
+    if may_be_a_list and ending not in _NEVER_A_LIST:
+        return _BY_CONTENT_ALONE
     return None
 
 

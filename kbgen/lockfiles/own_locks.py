@@ -197,10 +197,17 @@ def unsettled(
     overridden: set[Package],
 ) -> Iterator[Dependency]:
     """What a manifest asks for and its lock files don't give. `local` are the project's own."""
+    is_top = any(lock.folder == manifest.folder for lock in locks)
     for request in manifest.content.requests:
         wanted = request.dependency
+        if request.is_apart:
+            yield wanted
+            continue
         entries = [entry for lock in locks for entry in lock.entries.get(wanted.package, ())]
-        if entries and (wanted.package in overridden or _settles(entries, request)):
+        is_overruled = wanted.package in overridden and not request.is_override
+        if entries and (is_overruled or _settles(entries, request)):
+            continue
+        if request.is_override and not (entries and is_top):
             continue
         if locks and request.optional:
             continue

@@ -1,6 +1,7 @@
 """`package.json`."""
 
 import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ _PEERS = "peerDependencies"
 _GROUPS = ("dependencies", "devDependencies", "optionalDependencies", _PEERS)
 # The last name in a key such as `gear>widget@1`, `**/@acme/widget` or `widget`.
 _OVERRIDDEN = re.compile(r"(?:^|[/>])((?:@[^/@>]+/)?[^/@>]+)(?:@[^/]*)?$")
+_WHOLE_NAME = re.compile(r"(?:@[^/@>]+/)?[^/@>]+")
 
 
 class _Workspaces(TypedDict, total=False):
@@ -52,6 +54,7 @@ def read(text: str, file: Path) -> Manifest:
         for name, wanted in group.items():
             request = _request(name, wanted.strip(), file, lines.of(name))
             manifest.requests.append(request._replace(optional=key == _PEERS))
+    manifest.requests += _forced_versions(settings, file, lines)
     return manifest
 
 
@@ -64,10 +67,31 @@ def _request(name: str, wanted: str, file: Path, line: int) -> PackageRequest:
     return PackageRequest(locked(package, pin, file, line, None), version_ranges.npm_range(wanted))
 
 
-def _overridden(settings: _Settings) -> set[Package]:
+def _tables_of_overrides(settings: _Settings) -> list[dict[str, Any]]:
     pnpm = settings.get("pnpm") or {}
     tables = (settings.get("overrides"), settings.get("resolutions"), pnpm.get("overrides"))
-    return {package for table in tables for package in overridden_by(table)}
+    return [table for table in tables if table]
+
+
+def _overridden(settings: _Settings) -> set[Package]:
+    overridden = set()
+    for table in _tables_of_overrides(settings):
+        # npm's `"widget": "$widget"` gives every copy the range that this file asks for.
+        forcing = {key: value for key, value in table.items() if value != f"${key}"}
+        overridden |= overridden_by(forcing)
+    return overridden
+
+
+def _forced_versions(settings: _Settings, file: Path, lines: NameLines) -> Iterator[PackageRequest]:
+    """The overrides that give every copy of a package one range."""
+    for table in _tables_of_overrides(settings):
+        for key, wanted in table.items():
+            name = key.removeprefix("**/")
+            if not isinstance(wanted, str) or not _WHOLE_NAME.fullmatch(name):
+                continue
+            request = _request(name, wanted.strip(), file, lines.of(key))
+            if request.allows:
+                yield request._replace(is_override=True)
 
 
 def overridden_by(table: object) -> set[Package]:

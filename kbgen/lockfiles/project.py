@@ -196,7 +196,7 @@ def _lists_dependencies(candidate: Candidate) -> bool:
 
 def _is_worth_listing(path: Path) -> bool:
     """An ignored `notes.txt` is of no interest, and an ignored list of requirements is."""
-    form = formats.format_named(path.name)
+    form = formats.format_named(path.name, str(path.parent))
     if not form or path.is_dir():
         return True
     return _lists_dependencies(Candidate(path, form, "a link" if path.is_symlink() else None))

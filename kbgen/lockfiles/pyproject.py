@@ -22,6 +22,14 @@ _LISTS = (
     "tool.hatch.envs.*.dependencies",
     "tool.hatch.envs.*.extra-dependencies",
 )
+# Where it has requirements that are installed apart from the project's.
+_OF_TOOLS = ("build-system.requires", "tool.tox.env_run_base.deps", "tool.tox.env.*.deps")
+_OF_TOOLS_IN_OWN_FILE = (
+    "envs.*.dependencies",
+    "envs.*.extra-dependencies",
+    "env_run_base.deps",
+    "env.*.deps",
+)
 # Where it has tables from a name to a range.
 _TABLES = (
     "tool.poetry.dependencies",
@@ -56,8 +64,19 @@ def read(text: str, file: Path) -> Manifest:
             manifest.overridden.add(package)
     for sources in _values(data, "tool.uv.sources"):
         _redirect(manifest, _table_requests(sources, file, lines))
+    for written in _texts(data, _OF_TOOLS, file):
+        manifest.requests += requirements.pins(written, file, lines.of(written))
     if _is_left_to_the_build(data, file) and not manifest.included:
         manifest.why_incomplete = "its dependencies are worked out when it is built"
+    return manifest
+
+
+def read_tool_settings(text: str, file: Path) -> Manifest:
+    """`hatch.toml` or `tox.toml`."""
+    manifest = Manifest()
+    lines = NameLines(text)
+    for written in _texts(toml_in(text, file), _OF_TOOLS_IN_OWN_FILE, file):
+        manifest.requests += requirements.pins(written, file, lines.of(written))
     return manifest
 
 

@@ -92,6 +92,17 @@ def request(written: str, file: Path, line: int) -> PackageRequest:
     return _requirement(written, file, line, constraint=False).request
 
 
+def pins(written: str, file: Path, line: int) -> list[PackageRequest]:
+    """A requirement of a build or test tool, if it names one version. No lock file speaks for it.
+
+    A range there is resolved afresh at each run, so only `--env` can tell what it gives.
+    """
+    wanted = request(written, file, line).dependency
+    if not wanted.version:
+        return []
+    return [PackageRequest(wanted, is_apart=True)]
+
+
 def is_requirements(start: str, expected: bool) -> bool:
     """Whether text that starts like this is a list of requirements, whatever its file's name.
 

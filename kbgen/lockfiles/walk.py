@@ -117,7 +117,7 @@ class _Walker:
             if not entry.is_dir(follow_symlinks=False):
                 if entry.is_symlink():
                     self._note_link(entry, folder)
-                elif form := format_named(name):
+                elif form := format_named(name, folder.path):
                     self._note_file(entry, form, folder)
             elif name in _INSTALLED or (is_environment and name.lower() in _PARTS_OF_ENVIRONMENT):
                 self._pass_over(entry.path, INSTALLED)
@@ -142,7 +142,7 @@ class _Walker:
         if os.path.isdir(target):  # noqa: PTH112 (Path raises on loops)
             if not target.is_relative_to(self.real_root):
                 self._pass_over(entry.path, LEADS_OUT)
-        elif form := format_named(entry.name):
+        elif form := format_named(entry.name, folder.path):
             self._note_file(entry, form, folder, LEADS_OUT if leads_out else None)
 
     def _why_left_out(self, folder: _Folder, name: str, is_folder: bool) -> str | None:
@@ -162,7 +162,8 @@ class _Walker:
         reasons = dict(self.found.passed_over)
         for top in self.checkouts:
             for tracked in tracked_but_ignored(top):
-                form = format_named(tracked.rpartition("/")[2])
+                parent, _, name = tracked.rpartition("/")
+                form = format_named(name, parent)
                 real = top / tracked
                 if not form or not real.is_relative_to(self.real_root) or not real.is_file():
                     continue

@@ -79,6 +79,13 @@ def git(*args):
         ("requirements-dev.lock", f"-e file:.\n{BAD}"),
         ("requirements/deep/er.txt", BAD),
         ("requirements.in", BAD),
+        ("requirements.prod", BAD),
+        ("requirements/prod", BAD),
+        ("deploy/requirements.txt.j2", BAD),
+        ("pyproject.toml", '[build-system]\nrequires = ["setuptools", "widget==1.0.0"]'),
+        ("tox.ini", "[testenv]\ndeps =\n  -r dev.txt\n\n  py{39,310}-old: widget==1.0.0\ncommands = a"),
+        ("hatch.toml", '[envs.default]\ndependencies = ["widget==1.0.0"]'),
+        ("tools.mod", "module m\ngo 1.24\nrequire a.org/widget v1.0.0"),
         ("lib/pyproject.toml", pyproject("widget==1.0.0")),
         ("pyproject.toml", '[tool.poetry.group.dev.dependencies]\nwidget = "1.0.0"'),
         ("pyproject.toml", '[dependency-groups]\na = [{include-group = "b"}, "Widget[x]==1"]'),
@@ -113,6 +120,11 @@ def test_a_pin_is_found_wherever_it_stands(audit, name, content):
         ("setup.cfg", "[flake8]\nmax-line-length = 100"),
         ("chart/requirements.lock", "dependencies:\n- name: widget\n  version: 1.0.0\n"),
         ("bombs.json", "[]"),
+        ("requirements/check.py", BAD),
+        ("requirements.adoc", "Requirements\n"),
+        ("tox.ini", "[flake8]\nmax-line-length = 100"),
+        ("solver.mod", "module solver\n"),
+        ("package.yaml", "dependencies:\n  - base >= 4\n"),
         ("node_modules/a/requirements.txt", BAD),
         ("env/lib/python3.11/requirements.txt", BAD),
         ("vendor/crate/Cargo.lock", cargo_lock(widget="1.0.0")),
@@ -126,6 +138,18 @@ def test_what_is_not_the_projects_list_of_dependencies_is_not_read(audit, name, 
         ["requirements.txt"],
         [],
     )
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("web/package.yaml", "dependencies:\n  widget: 1.0.0\n"),
+        ("gpu-env.yml", "dependencies:\n  - pip:\n      - widget==1.0.0\n"),
+    ],
+)
+def test_a_manifest_that_has_no_reader_is_named(audit, name, content):
+    result = audit(UNRELATED | {name: content})
+    assert (result.code, [each["file"] for each in result.json["unread"]]) == (3, [name])
 
 
 def test_a_project_that_is_its_own_environment_is_still_read(audit):
@@ -147,6 +171,14 @@ def test_a_project_that_is_its_own_environment_is_still_read(audit):
         ({"package.json": wants("^1", "peerDependencies")}, 3),
         ({"package.json": wants("^1", name="other")}, 0),
         ({"package.json": wants("1.0.0") | wants("2.0.0", "resolutions", "**/widget"), "yarn.lock": 'widget@1.0.0:\n  version "2.0.0"'}, 0),
+        # An override was added after the lock file was written.
+        ({"package.json": wants("1.0.0", "overrides"), "package-lock.json": npm_lock(widget="2.0.0")}, 1),
+        ({"package.json": wants("^1", "overrides"), "package-lock.json": npm_lock(widget="2.0.0")}, 3),
+        ({"package.json": wants("1.0.0", "overrides"), "package-lock.json": npm_lock(other="1.0.0")}, 0),
+        ({"package.json": wants("1.0.0") | wants("$widget", "overrides"), "package-lock.json": npm_lock(widget="2.0.0")}, 1),
+        # Only an exact version of a build or test tool counts, and it counts whatever is locked.
+        ({"pyproject.toml": '[build-system]\nrequires = ["widget==1.0.0"]', "uv.lock": uv_lock(widget="2.0.0")}, 1),
+        ({"pyproject.toml": '[build-system]\nrequires = ["widget>=1"]', "tox.ini": "[testenv]\ndeps = widget"}, 0),
         # Another project's lock file settles nothing, and a workspace's does.
         ({"a/package.json": wants("^2"), "package-lock.json": npm_lock(widget="2.0.0")}, 3),
         ({"a/package.json": wants("^2"), "b/package-lock.json": npm_lock(widget="2.0.0")}, 3),
