@@ -31,14 +31,14 @@ _LINES_THAT_VOUCH = 3
 """This many new lines are known for what they are, whatever their neighbours."""
 _NEARLY_ALL = 0.8
 """The share of those lines that must be there. A backport often adapts one line in five."""
-_TRACE = 1 / 3
+TRACE = 1 / 3
 """The share of an edit's own words that is left when its names have been changed."""
 _HALF = 0.5
 _NEARBY_LINES = 6
 """How far a check is commonly moved from the line that needs it."""
 _GROWTH_LINES = 24
 """If more lines than this have come between an edit's neighbours, it is no longer one place."""
-_KEYWORDS = frozenset(
+KEYWORDS = frozenset(
     b"if else not and or in is for return raise throw new let const var self this None null nil "
     b"true false True False".split()
 )
@@ -191,7 +191,7 @@ class CodeEdit:
         """For a place that has neither the old passage nor the new, its words tell."""
         words = words_of(place.lines)
         own_words = self._own_words - words_of(place.old_lines)
-        has_trace = _share(own_words, words) >= _TRACE
+        has_trace = _share(own_words, words) >= TRACE
         if has_trace and self._has_lost_lines(code, place):
             return "doubtful"
         if self._has_new_lines(code) and (has_trace or self.defines):
@@ -202,7 +202,7 @@ class CodeEdit:
             return "rewritten"
         if self._has_old_lines(code):
             return self._state_by_lines(code)
-        dropped_words = words_of(self.removed) - words_of(self.added) - _KEYWORDS
+        dropped_words = words_of(self.removed) - words_of(self.added) - KEYWORDS
         dropped_words -= self._words_around(len(place.old_lines) - len(self.removed))
         if dropped_words:
             is_like_the_old = _share(dropped_words, words) > _HALF
@@ -246,7 +246,7 @@ class CodeEdit:
         # A line that was only wrapped or reworded leaves most of its words in another.
         lost_words = words_of(line for line in self.added if without_layout(line) in lost)
         others = [line for line in place.lines if without_layout(line) not in self.added_plain]
-        lost_words -= _KEYWORDS
+        lost_words -= KEYWORDS
         if lost_words <= words_of(place.lines):
             return False
         return _share(lost_words, words_of(others)) <= _HALF
@@ -294,7 +294,7 @@ class CodeEdit:
 
     @cached_property
     def _own_words(self) -> set[bytes]:
-        return words_of(self.added) - words_of(self.removed) - _KEYWORDS
+        return words_of(self.added) - words_of(self.removed) - KEYWORDS
 
     @cached_property
     def _anchors(self) -> tuple[list[int], list[int]]:

@@ -1,18 +1,16 @@
 """The signs that a release is clear, or may be. To add a kind, write a function and list it."""
 
-import contextlib
 from collections.abc import Iterator
 
+from kbgen.checks.states.backport_signs import (
+    BACKPORT_LEAD_SECONDS,
+    UNLISTED_BACKPORT,
+    first_fixed_release_time,
+    may_have_a_backport_in_older_code,
+    may_have_an_unlisted_backport,
+)
 from kbgen.checks.states.placed_finding import PlacedFinding
 from kbgen.checks.states.signs import Sign, name_of
-from kbgen.evidence.unavailable import UnavailableError
-from kbgen.releases.commit_releases import leading_to
-from kbgen.releases.release_set import NO_RELEASES, ReleaseSet
-
-UNLISTED_BACKPORT = "unlisted-backport"
-
-_BACKPORT_LEAD_SECONDS = 7 * 86400
-"""A fix for several lines is prepared for all of them at once, and any may be released first."""
 
 
 def holds_a_fix(finding: PlacedFinding) -> Iterator[Sign]:
@@ -65,8 +63,11 @@ def may_hold_a_fix(finding: PlacedFinding) -> Iterator[Sign]:
         decided = commit.presence.held | commit.presence.absent | commit.ancestors
         decided |= finding.replaced_by[commit.id] | finding.seen
         for releases, why in commit.presence.reasons:
+            kind = "maybe-fixed"
+            if why.kind == "maybe-picked":
+                kind = UNLISTED_BACKPORT
             yield Sign(
-                "maybe-fixed",
+                kind,
                 releases - decided,
                 "fixed",
                 "commit",
@@ -85,8 +86,8 @@ def may_hold_an_unread_fix(finding: PlacedFinding) -> Iterator[Sign]:
     older = finding.evidence.before_pin
     if finding.seen:
         older |= releases.all.before(finding.seen.last) | finding.seen
-    if (fixed_at := _first_fixed_release_time(finding)) is not None:
-        older |= releases.until(fixed_at - _BACKPORT_LEAD_SECONDS)
+    if (fixed_at := first_fixed_release_time(finding)) is not None:
+        older |= releases.until(fixed_at - BACKPORT_LEAD_SECONDS)
         for version in stated.covered:
             older |= finding.versions.on_line(version) & finding.versions.below(version)
     reason = "it may have the fix: a link in `fixed` could not be placed in upstream's history"
@@ -94,70 +95,6 @@ def may_hold_an_unread_fix(finding: PlacedFinding) -> Iterator[Sign]:
     yield Sign(
         "maybe-fixed", suspects, "fixed", "commit", reason, is_suspicion=True, is_unread=True
     )
-
-
-def may_have_an_unlisted_backport(finding: PlacedFinding) -> Iterator[Sign]:
-    """A backport that was written afresh shares nothing with the fix, but the old code goes.
-
-    So 1.1.2 is suspect if 1.1.1 had the code, it doesn't, and it is no older than the fix.
-    """
-    stated, versions = finding.stated, finding.versions
-    fixed_at = _fix_time(finding)
-    if fixed_at is None:
-        return
-    suspects = (stated.below_a_fixed_version | _below_a_holder(finding)) & finding.among
-    suspects -= finding.index.releases.until(fixed_at - _BACKPORT_LEAD_SECONDS)
-    suspects -= _on_the_way_to_a_fix(finding) | finding.seen | stated.not_started
-    suspects -= stated.holding_a_fix | stated.said_fixed | finding.code.all_unread
-    if finding.with_replaced_code:
-        had_it, what = finding.with_replaced_code, "the code that the fix replaced"
-        suspects &= finding.index.releases.tagged
-    else:
-        had_it, what = finding.code.same, "the cited code"
-    if not (lowest := versions.in_order(had_it)[:1]):
-        return
-    suspects &= versions.at_least(versions.releases[lowest[0]].version)
-    reason = f"it may have a backport of the fix, since {what} changed on its line"
-    line = stated.fixes[0].line if stated.fixes else finding.record.lines.of("reviews")
-    yield Sign(
-        UNLISTED_BACKPORT, suspects - had_it, "fixed", "code", reason, line=line, is_suspicion=True
-    )
-
-
-def _first_fixed_release_time(finding: PlacedFinding) -> int | None:
-    fixed = ReleaseSet.union(map(finding.versions.named, finding.stated.covered))
-    return finding.index.releases[fixed.first].time if fixed else None
-
-
-def _fix_time(finding: PlacedFinding) -> int | None:
-    """When the fix was first known."""
-    times = [_first_fixed_release_time(finding)]
-    with contextlib.suppress(UnavailableError):
-        for commit in finding.stated.fix_commits:
-            times.append(finding.index.upstream.history.time.get(commit.id))
-    return min((time for time in times if time is not None), default=None)
-
-
-def _below_a_holder(finding: PlacedFinding) -> ReleaseSet:
-    holders = finding.versions.in_order(finding.stated.holding_a_fix)
-    if not holders:
-        return finding.versions.all if finding.stated.fix_commits else NO_RELEASES
-    return finding.versions.below(finding.index.releases[holders[-1]].version)
-
-
-def _on_the_way_to_a_fix(finding: PlacedFinding) -> ReleaseSet:
-    """The releases that a known fix came after, on their own line."""
-    stated, versions, index = finding.stated, finding.versions, finding.index
-    earlier = stated.before_a_fix
-    for version in stated.covered:
-        earlier |= versions.on_line(version)
-        for release in versions.named(version):
-            fixed = index.releases[release]
-            if fixed.tree and fixed.commit:
-                earlier |= leading_to(index, fixed.commit)
-            else:
-                earlier |= versions.made_before(version) & versions.first_of_lines
-    return earlier
 
 
 CLEAR_SIGNS = (
@@ -168,4 +105,5 @@ CLEAR_SIGNS = (
     may_hold_a_fix,
     may_hold_an_unread_fix,
     may_have_an_unlisted_backport,
+    may_have_a_backport_in_older_code,
 )

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import NamedTuple
 
-from kbgen.checks.states.clear_signs import UNLISTED_BACKPORT
+from kbgen.checks.states.backport_signs import UNLISTED_BACKPORT
 from kbgen.checks.states.finding_states import Weighing
 from kbgen.checks.states.placed_finding import PlacedFinding
 from kbgen.checks.states.range_rules import CORRECT_ONE, range_problem

@@ -7,6 +7,7 @@ import contextlib
 from collections.abc import Iterator, Sequence
 from itertools import permutations
 
+from kbgen.checks.states.lost_guards import without_the_guard
 from kbgen.checks.states.placed_finding import PlacedFinding
 from kbgen.checks.states.signs import CLEAR, FIXED, FIXED_ON_SOMEONES_WORD, Doubt, Sign
 from kbgen.checks.states.stated_range import PlacedCommit
@@ -69,12 +70,22 @@ def fix_reached_only_its_own_line(finding: PlacedFinding, _: Sequence[Sign]) -> 
 
 
 def fix_changes_no_code(finding: PlacedFinding, _: Sequence[Sign]) -> Iterator[Doubt]:
-    cited = {passage.cited.path for passage in finding.evidence.code.passages}
     for commit in finding.stated.fix_commits:
-        paths = _changed_paths(finding, commit)
-        if paths is not None and all(map(ships_no_behaviour, paths)) and cited.isdisjoint(paths):
+        if _changes_no_code(finding, commit):
             reason = f"the fix, {commit.id[:7]}, changes only tests, documents or tools' settings"
             yield Doubt(commit.presence.held, reason, ("fix-commit",), commit.id)
+
+
+def start_changes_no_code(finding: PlacedFinding, _: Sequence[Sign]) -> Iterator[Doubt]:
+    start = finding.stated.introduced
+    if not (start and start.commit and finding.record.meta.may_be_defect):
+        return
+    if not finding.stated.reviewed_as("not-yet") and _changes_no_code(finding, start.commit):
+        reason = (
+            f"{start.name}, where this is said to begin, "
+            "changes only tests, documents or tools' settings"
+        )
+        yield Doubt(finding.stated.not_started, reason, ("before-introduced",))
 
 
 def link_was_not_read(finding: PlacedFinding, _: Sequence[Sign]) -> Iterator[Doubt]:
@@ -178,6 +189,42 @@ def fix_left_the_code_alone(finding: PlacedFinding, signs: Sequence[Sign]) -> It
             yield Doubt(sign.releases, reason, (sign.kind,), sign.subject, is_unread=True)
 
 
+def guard_was_lost(finding: PlacedFinding, signs: Sequence[Sign]) -> Iterator[Doubt]:
+    """With no fix commit to look for, the first fixed release shows what the fix added."""
+    edited = finding.code.edited - finding.stated.holding_a_fix
+    for sign in signs:
+        if sign.kind not in FIXED_ON_SOMEONES_WORD:
+            continue
+        first = finding.versions.in_order(sign.releases)[0]
+        later = (sign.releases & edited) - ReleaseSet.of(first)
+        if not later or first not in finding.among:
+            continue
+        name = finding.index.releases[first].version
+        try:
+            lost = without_the_guard(finding, first, later)
+        except UnavailableError as fault:
+            reason = f"its code could not be compared with that of {name}: {fault.reason}"
+            yield Doubt(later, reason, (sign.kind,), sign.subject, is_unread=True)
+        else:
+            reason = f"it has the cited lines, but not what {name} added around them"
+            yield Doubt(lost, reason, (sign.kind,), sign.subject)
+
+
+def code_is_older_than_the_start(finding: PlacedFinding, _: Sequence[Sign]) -> Iterator[Doubt]:
+    """If the release before `introduced` has the cited code, an earlier change proves nothing."""
+    stated = finding.stated
+    if not stated.introduced or stated.reviewed_as("not-yet"):
+        return
+    earlier = stated.not_started - _early_arrivals(finding)
+    if stated.started:
+        earlier = earlier.before(stated.started.first)
+    for last in finding.versions.in_order(earlier)[-1:]:
+        if last in finding.code.same:
+            name = finding.index.releases[last].version
+            reason = f"{name} is before `introduced` but has the cited code, and has no review"
+            yield Doubt(stated.not_started - finding.code.same, reason, ("before-introduced",))
+
+
 def began_in_a_preview_or_backport(finding: PlacedFinding, _: Sequence[Sign]) -> Iterator[Doubt]:
     """What began in 2.0.0 is often in 2.0.0rc1 too, and may be backported to a later 1.9.4."""
     start, releases = finding.stated.introduced, finding.index.releases
@@ -243,6 +290,13 @@ def _share_a_history(finding: PlacedFinding, one: PlacedCommit, other: PlacedCom
     return history.descends(one.id, other.id) or history.descends(other.id, one.id)
 
 
+def _changes_no_code(finding: PlacedFinding, commit: PlacedCommit) -> bool:
+    """A file that the finding cites counts as code, whatever it is."""
+    cited = {passage.cited.path for passage in finding.evidence.code.passages}
+    paths = _changed_paths(finding, commit)
+    return paths is not None and all(map(ships_no_behaviour, paths)) and cited.isdisjoint(paths)
+
+
 def _changed_paths(finding: PlacedFinding, commit: PlacedCommit) -> list[str] | None:
     """None if they can't be told."""
     index = finding.index
@@ -262,9 +316,12 @@ DOUBTS = (
     fix_is_partly_there,
     fix_reached_only_its_own_line,
     fix_changes_no_code,
+    start_changes_no_code,
     version_lacks_the_fix,
     release_is_older_than_the_fix,
     someone_saw_it_there,
     fix_left_the_code_alone,
+    guard_was_lost,
+    code_is_older_than_the_start,
     began_in_a_preview_or_backport,
 )
