@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Set
 from functools import cached_property
+from itertools import takewhile
 from typing import Literal, NamedTuple
 
 from kbgen.tracking.line_search import TELLING
@@ -138,8 +139,12 @@ class CodeEdit:
             return "made"
         place = self.place_in(code)
         if place:
-            return self._state_of_place(code, place)
-        return self._state_by_lines(code)
+            state = self._state_of_place(code, place)
+        else:
+            state = self._state_by_lines(code)
+        if state in ("rewritten", "not-found") and self._is_lost_guard(code):
+            return "doubtful"
+        return state
 
     def place_in(self, code: PlainCode) -> EditPlace | None:
         above, below = self._anchors
@@ -204,6 +209,9 @@ class CodeEdit:
             return self._state_by_lines(code)
         dropped_words = words_of(self.removed) - words_of(self.added) - KEYWORDS
         dropped_words -= self._words_around(len(place.old_lines) - len(self.removed))
+        if not dropped_words and not self._own_words:
+            # It changed only a word such as `False`, so that word is all there is to go by.
+            dropped_words = words_of(self.removed) - words_of(self.added)
         if dropped_words:
             is_like_the_old = _share(dropped_words, words) > _HALF
         else:
@@ -229,6 +237,27 @@ class CodeEdit:
         if _share(self.fresh, code.counts.keys()) >= _HALF:
             return "rewritten"
         return "not-found"
+
+    def _is_lost_guard(self, code: PlainCode) -> bool:
+        """Whether a line that its check stood before is there, with no trace of the check."""
+        if self.removed or self.defines or not self.fresh:
+            return False
+        if _share(self.fresh, code.counts.keys()) >= _HALF:
+            return False
+        checked = words_of(self.added[:1]) - KEYWORDS
+        own_words = self._own_words - self._words_around(CONTEXT_LINES)
+        start = self._old_part.stop
+        for old_position, line in enumerate(self._old.lines[start : start + _NEARBY_LINES], start):
+            if _DEFINITION.match(line):
+                break
+            if not self._is_anchor(old_position) or not checked & words_of([line]):
+                continue
+            position = code.position_of(self._old.plain_lines[old_position])
+            if position is not None:
+                above = code.lines[max(position - _GROWTH_LINES, 0) : position + 1]
+                words = words_of(takewhile(lambda each: not _DEFINITION.match(each), above[::-1]))
+                return bool(own_words) and _share(own_words, words) < TRACE
+        return False
 
     def _has_moved_up(self, code: PlainCode) -> bool:
         """Whether the lines that it inserted now stand a little earlier in the same function."""

@@ -27,6 +27,16 @@ _NOTE_AFTER_CODE = {
 }
 """For Python, where `//` divides, and for others. With a quote, it may be part of a string."""
 _DOCSTRING = re.compile(rb'(\A|:[ \t]*\n)(\s*[ru]?""".*?""")', re.S)
+_BLOCK_COMMENT = re.compile(rb"^[ \t]*/\*(?:[^*]|\*(?!/)){0,4000}+\*/[ \t]*$", re.M)
+"""One that has its lines to itself, as when code is commented out.
+
+The limit on its length keeps a file of unclosed comments from taking quadratic time.
+"""
+_LONG_STRING = re.compile(rb"""(^[ \t]*)?(?<!["'\\])("{3}|'{3}).*?\2""", re.M | re.S)
+_BEFORE_A_VALUE = tuple(bytes([each]) for each in b"([{,:=+%\\")
+"""After one of these, a Python string that starts a line may be a value."""
+_LONGEST_GAP = 200
+"""The bytes of white space that are looked back over for one."""
 
 
 class UniquePassage(NamedTuple):
@@ -41,10 +51,13 @@ class PlainCode:
     def __init__(self, text: BlobText, is_python: bool, with_comments: bool) -> None:
         data = b"\n".join(text.lines)
         if not with_comments:
+            if not is_python:
+                data = _BLOCK_COMMENT.sub(_blanked, data)
             data = _COMMENT.sub(b"", data)
             data = _NOTE_AFTER_CODE[is_python].sub(b"", data)
             if is_python:
                 data = _DOCSTRING.sub(_without_docstring, data)
+                data = _without_idle_strings(data)
         self._numbered = list(map(bytes.rstrip, data.split(b"\n")))
         self.lines = [START, *filter(None, self._numbered), END]
         self._exact = needle_of(self.lines)
@@ -165,3 +178,23 @@ def _can_end_a_passage(line: bytes) -> bool:
 
 def _without_docstring(match: re.Match[bytes]) -> bytes:
     return match[1] + b"\n" * match[2].count(b"\n")
+
+
+def _without_idle_strings(data: bytes) -> bytes:
+    """A string that is a statement of its own does nothing, so code is switched off that way."""
+    if b'"""' not in data and b"'''" not in data:
+        return data
+    return _LONG_STRING.sub(_unless_a_value, data)
+
+
+def _unless_a_value(match: re.Match[bytes]) -> bytes:
+    if match[1] is None:
+        return match[0]
+    before = match.string[max(match.start() - _LONGEST_GAP, 0) : match.start()].rstrip()
+    if before.endswith(_BEFORE_A_VALUE):
+        return match[0]
+    return _blanked(match)
+
+
+def _blanked(match: re.Match[bytes]) -> bytes:
+    return b"\n" * match[0].count(b"\n")
