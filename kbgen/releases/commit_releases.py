@@ -90,14 +90,17 @@ def branched_before(index: SourceIndex, commit: str, among: ReleaseSet) -> Relea
     return NO_RELEASES
 
 
-def still_has_replaced_code(index: SourceIndex, fix: Evidence, among: ReleaseSet) -> ReleaseSet:
+def still_has_replaced_code(
+    index: SourceIndex, fix: Evidence, among: ReleaseSet, fixed_otherwise: ReleaseSet = NO_RELEASES
+) -> ReleaseSet:
     """The releases that still have the code that a commit or a pull request replaced or guarded.
 
-    Most of its edits stand unmade there, and none is made. If the commit had arrived, all do.
+    Most of its edits stand unmade there, and none is made. If the commit had arrived, or the
+    release has another fix and so is in `fixed_otherwise`, all do.
     """
     with contextlib.suppress(UnavailableError):
         if among and fix.commit and fix.commit in index.upstream.history:
-            return _with_replaced_code(index, fix, among)
+            return _with_replaced_code(index, fix, among, fixed_otherwise)
     return NO_RELEASES
 
 
@@ -112,7 +115,9 @@ def lacks_an_edit(index: SourceIndex, fix: Evidence, among: ReleaseSet) -> Relea
     return NO_RELEASES
 
 
-def _with_replaced_code(index: SourceIndex, fix: Evidence, among: ReleaseSet) -> ReleaseSet:
+def _with_replaced_code(
+    index: SourceIndex, fix: Evidence, among: ReleaseSet, fixed_otherwise: ReleaseSet
+) -> ReleaseSet:
     assert fix.commit
     # Git may not show where a pull request began, so its last change to code must agree.
     changes = [index.content.span(fix.commit, fix.earlier), *_changes_to_code(index, fix)[-1:]]
@@ -133,7 +138,7 @@ def _with_replaced_code(index: SourceIndex, fix: Evidence, among: ReleaseSet) ->
             edits = index.edits.find(change, each.files, old)
             nearly = edits.most_edits("unmade", "missing") - _with_new_lines(edits)
             # Where the fix may have been, code that is only like the old may be a reworking of it.
-            old = edits.every_edit("unmade") | (nearly & lacking)
+            old = edits.every_edit("unmade") | ((nearly & lacking) - fixed_otherwise)
             old -= ReleaseSet.union(some for some, _ in edits.unread)
         return old
 

@@ -10,7 +10,7 @@ from kbgen.checks.states.stated_range import PlacedCommit
 from kbgen.evidence.snapshot import Snapshot
 from kbgen.evidence.unavailable import UnavailableError
 from kbgen.releases.answers import Evidence
-from kbgen.releases.commit_releases import leading_to
+from kbgen.releases.commit_releases import descending_from, leading_to
 from kbgen.releases.release_set import NO_RELEASES, ReleaseSet
 from kbgen.releases.source_index import SourceIndex
 from kbgen.tracking.cited_text import CitedText
@@ -71,6 +71,27 @@ def may_have_a_backport_in_older_code(finding: PlacedFinding) -> Iterator[Sign]:
         if alike := code.as_in(last, suspects):
             why = f"{what} changed after {versions.releases[last].version}"
             yield _backport_sign(finding, suspects - alike, why)
+
+
+def may_have_a_fix_of_its_own(finding: PlacedFinding) -> Iterator[Sign]:
+    """The listed commit may itself be the backport, and a higher line be fixed in another way."""
+    stated, versions, code = finding.stated, finding.versions, finding.evidence.code
+    holders = versions.in_order(stated.holding_a_fix)
+    if not holders or not code.passages:
+        return
+    highest = versions.releases[holders[-1]].version
+    suspects = finding.with_replaced_code & versions.at_least(highest)
+    suspects -= stated.holding_a_fix | stated.said_fixed | stated.before_a_fix
+    suspects -= finding.code.same | finding.code.all_unread | finding.seen
+    for commit in stated.fix_commits:
+        suspects -= descending_from(finding.index, commit.id)
+    for release in finding.seen:
+        suspects -= versions.below(versions.releases[release].version)
+        if suspects and release in finding.among:
+            suspects -= code.as_in(release, suspects)
+    reason = "it may have a fix of its own, since the cited code changed on its line"
+    line = stated.fixes[0].line
+    yield Sign(UNLISTED_BACKPORT, suspects, "fixed", "code", reason, line=line, is_suspicion=True)
 
 
 def _edited_by_the_fix(finding: PlacedFinding) -> CitedCode:

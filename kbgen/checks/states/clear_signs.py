@@ -7,6 +7,7 @@ from kbgen.checks.states.backport_signs import (
     UNLISTED_BACKPORT,
     first_fixed_release_time,
     may_have_a_backport_in_older_code,
+    may_have_a_fix_of_its_own,
     may_have_an_unlisted_backport,
 )
 from kbgen.checks.states.placed_finding import PlacedFinding
@@ -106,4 +107,5 @@ CLEAR_SIGNS = (
     may_hold_an_unread_fix,
     may_have_an_unlisted_backport,
     may_have_a_backport_in_older_code,
+    may_have_a_fix_of_its_own,
 )

@@ -59,7 +59,7 @@ def fix_reached_only_its_own_line(finding: PlacedFinding, _: Sequence[Sign]) -> 
     """A fixed 1.4.1 speaks for 1.5.0, unless 1.5.0 is seen to lack an edit of the fix."""
     stated, versions = finding.stated, finding.versions
     for commit in stated.fix_commits:
-        suspects = stated.said_fixed - stated.holding_a_fix
+        suspects = stated.said_fixed - stated.holding_a_fix - commit.presence.because(*_UNDONE)
         for version in stated.covered:
             if versions.named(version) & commit.presence.absent:
                 # The author says that this line was fixed in another way.
@@ -157,7 +157,9 @@ def someone_saw_it_there(finding: PlacedFinding, signs: Sequence[Sign]) -> Itera
     seen = finding.seen | ReleaseSet.union(map(versions.named, finding.record.meta.versions))
     seen = (seen - ReleaseSet.of(*cleared[0], *cleared[1])) | finding.probed
     for sign in signs:
-        if sign.kind not in CLEAR or not (wrong := versions.in_order(sign.releases & seen)):
+        if sign.kind not in CLEAR:
+            continue
+        if not (wrong := versions.in_order(_with_the_whole_fix(finding, sign) & seen)):
             continue
         lowest = releases[wrong[0]].version
         doubted = sign.releases & (versions.at_least(lowest) | ReleaseSet.of(*wrong))
@@ -177,7 +179,9 @@ def fix_left_the_code_alone(finding: PlacedFinding, signs: Sequence[Sign]) -> It
     for sign in signs:
         if sign.kind not in ("fix-commit", "fixed-version"):
             continue
-        first = finding.versions.in_order(sign.releases)[0]
+        if not (whole := _with_the_whole_fix(finding, sign)):
+            continue
+        first = finding.versions.in_order(whole)[0]
         if sign.releases & reviewed & (unchanged | ReleaseSet.of(first)):
             continue
         name = finding.index.releases[first].version
@@ -240,6 +244,14 @@ def began_in_a_preview_or_backport(finding: PlacedFinding, _: Sequence[Sign]) ->
             alike |= NO_RELEASES if previous and previous[0] in same else same
         reason = f"its code is as in {start.version}, where this began"
         yield Doubt(suspects & alike, reason, ("before-introduced",))
+
+
+def _with_the_whole_fix(finding: PlacedFinding, sign: Sign) -> ReleaseSet:
+    """A release that has one commit of several says nothing of those that have them all."""
+    if sign.kind != "fix-commit":
+        return sign.releases
+    partly_fixed = ReleaseSet.union(doubt.releases for doubt in fix_is_partly_there(finding, ()))
+    return sign.releases - partly_fixed
 
 
 def _early_arrivals(finding: PlacedFinding) -> ReleaseSet:

@@ -45,9 +45,9 @@ class PlacedFinding:
         among = self.among - ReleaseSet.of(*untagged[: -limits.PACKAGES_EACH_WAY])
 
         def find(commit: PlacedCommit) -> ReleaseSet:
-            return still_has_replaced_code(
-                self.index, commit.evidence, among - commit.presence.held
-            )
+            lacking = among - commit.presence.held
+            fixed = self.stated.holding_a_fix
+            return still_has_replaced_code(self.index, commit.evidence, lacking, fixed)
 
         commits = self.stated.fix_commits
         return dict(zip((commit.id for commit in commits), gather(find, commits), strict=True))

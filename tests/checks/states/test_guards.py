@@ -114,3 +114,70 @@ def test_a_start_that_left_the_cited_code_alone_needs_a_review(states, upstream,
     assert states(cited, introduced="1.2.0")["1.0.0"] == "unknown"
     found = states(cited, introduced="1.2.0", reviews=[review("1.1.0", "not-yet")])
     assert found["1.0.0"] == "not-yet/stated"
+
+
+def test_a_guard_that_was_lost_or_switched_off_is_not_held(states, store, release):
+    other_log = 'log.debug("reading %s", path)', "self.count()"
+    release("2.1.0", GUARDED.replace(*other_log))
+    release("2.2.0", GUARDED.replace(GUARD, f'    """\n{GUARD}    """\n'))
+    release("2.3.0", GUARDED)
+    release("2.4.0", OPEN.replace(*other_log))
+    found = states(introduced="0", fixed=store.fix)
+    fixed = [version for version, state in found.items() if state.startswith("fixed")]
+    assert fixed == ["2.0.1", "2.1.0", "2.3.0"]
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new", "kept", "lost"),
+    [
+        (
+            "copy.c",
+            "int copy(int n)\n{\n\tmemcpy(target, source, n);\n}\n",
+            "int copy(int n)\n{\n\tif (n > MOST)\n\t\treturn -1;\n\tmemcpy(target, source, n);\n}\n",
+            ("\tif", "/*\nToo long.\n*/\n\tif"),
+            ("\tif (n > MOST)\n\t\treturn -1;\n", "/*\n\tif (n > MOST)\n\t\treturn -1;\n*/\n"),
+        ),
+        (
+            "settings.py",
+            "RETRY_LIMIT = 40\nVERIFY_TLS = False\nTIMEOUT_SECONDS = 3\n",
+            "RETRY_LIMIT = 40\nVERIFY_TLS = True\nTIMEOUT_SECONDS = 3\n",
+            (" = True", ": bool = True"),
+            (" = True", ": bool = False"),
+        ),
+    ],
+)
+def test_a_fix_that_was_undone_in_other_words_is_not_held(
+    states, upstream, path, old, new, kept, lost
+):
+    commits = []
+    for minor, text in enumerate([old, new, new.replace(*kept), new.replace(*lost)]):
+        commits.append(upstream.commit({path: text}))
+        upstream.tag(f"v1.{minor}.0")
+    found = states(introduced="0", fixed=link(commits[1]))
+    assert found["1.2.0"] == "fixed/commit"
+    assert not found["1.3.0"].startswith("fixed")
+
+
+def test_a_release_with_both_commits_of_a_fix_is_fixed(states, upstream, release):
+    write = "def write(name):\n    target = join(ROOT, name)\n    return open(target, 'w')\n"
+    upstream.commit({"writer.py": write})
+    release("1.0.0", OPEN)
+    first = release("1.1.0", GUARDED)
+    second = upstream.commit({"writer.py": write.replace("join", "safe_join")})
+    release("1.2.0")
+    fixed = [link(first), link(second)]
+    found = states(introduced="0", fixed=fixed)
+    assert (found["1.1.0"], found["1.2.0"]) == ("unknown", "fixed/commit")
+    found = states(introduced="0", fixed=fixed, reviews=[review("1.1.0")])
+    assert (found["1.1.0"], found["1.2.0"]) == ("applies/review", "fixed/commit")
+
+
+def test_listing_only_the_backport_does_not_accuse_a_higher_line(states, upstream, store, release):
+    upstream.switch("1.0.x", "v1.0.0")
+    release("1.0.1", OPEN)
+    backport = release(
+        "1.0.2", OPEN.replace("    path =", '    assert ".." not in name\n    path =')
+    )
+    found = states(store.cited, fixed=link(backport))
+    assert (found["2.0.0"].partition("/")[0], found["2.0.1"]) == ("applies", "unknown")
+    assert states.rules == [("fix-unlisted", "warning")]
