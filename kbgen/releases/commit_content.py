@@ -8,7 +8,7 @@ from typing import NamedTuple
 from kbgen.cache import Cache, Namespace
 from kbgen.evidence.git import diffs
 from kbgen.evidence.git.graph import CommitGraph
-from kbgen.evidence.git.store import Store
+from kbgen.evidence.git.store import Store, TreeEntry
 from kbgen.tracking.edits import CodeEdit
 from kbgen.tracking.facts import Facts
 from kbgen.tracking.line_search import TELLING, squeezed
@@ -56,7 +56,7 @@ class PatchOutline(NamedTuple):
     """What is needed of a `Patch` to tell where to look, without reading its files again."""
 
     files: list[FileOutline]
-    is_sample: bool
+    unread: list[str]
 
 
 _OUTLINES = Namespace("outline", PatchOutline)
@@ -83,8 +83,11 @@ class CommitContent:
         assert peeled
         return peeled.tree
 
+    def entry(self, commit: str, path: str) -> TreeEntry | None:
+        return self._store.lookup(self.tree(commit), path)
+
     def blob(self, commit: str, path: str) -> str | None:
-        entry = self._store.lookup(self.tree(commit), path)
+        entry = self.entry(commit, path)
         if entry and entry.is_file:
             return entry.oid
         return None
@@ -113,7 +116,7 @@ class CommitContent:
             for file in patch.files:
                 edits = [_outline_of(edit) for edit in file.edits]
                 files.append(FileOutline(file.path, file.old, file.new, edits))
-            return PatchOutline(files, patch.is_sample)
+            return PatchOutline(files, patch.unread)
 
         return self._cache.get(_OUTLINES, span, compute)
 

@@ -7,8 +7,10 @@ from typing import Literal, NamedTuple
 
 from kbgen.cache import Cache, Namespace
 from kbgen.evidence.git.diffs import Change
-from kbgen.evidence.git.store import Store, TreeEntry
+from kbgen.evidence.git.store import Store
 from kbgen.releases.commit_content import CommitContent, Span
+from kbgen.releases.commit_entries import EntryEdit, entry_edits
+from kbgen.tracking.edit_values import sets_other_values
 from kbgen.tracking.edits import CodeEdit, EditState
 from kbgen.tracking.facts import Facts
 from kbgen.tracking.patch import FilePatch
@@ -20,6 +22,7 @@ log = logging.getLogger(__name__)
 Effect = Literal[
     "made",  # With it, every edit of the change is there.
     "adapted",  # It edits the same places, skipping none, but not all in the same words.
+    "altered",  # It would be one of those, but that it sets other numbers or strings.
     "undone",  # It puts the old code back, and leaves none of the new.
     "partly",  # It makes or undoes some of the change.
     "none",
@@ -47,6 +50,7 @@ class _EditEffect(NamedTuple):
     lines_added: int = 0
     """How many lines the other commit adds to that file."""
     path: str = ""
+    has_other_values: bool = False
 
 
 class Effects:
@@ -70,17 +74,24 @@ class Effects:
             changed.pop(file.path, None)
         own = [self._own_file(file, other) for file in patch.files]
         self._require(own)
-        effects = self._on_submodules(change, other)
+        entries = entry_edits(self._content, change)
+        effects = self._on_submodules(entries, other)
         has_the_helpers = True
+        has_other_values = False
         for file, versions in zip(patch.files, own, strict=True):
             for edit, on_edit in self._on_file(file, versions, changed).items():
+                has_other_values |= on_edit.has_other_values
                 if edit.is_helper:
                     has_the_helpers &= on_edit.step in ("made", "kept")
                 else:
                     effects.append(on_edit)
         edits = [edit for file in patch.files for edit in file.edits if not edit.is_helper]
         effect = _weigh(effects, sum(len(edit.fresh) for edit in edits))
-        if effect == "made" and (patch.is_sample or not has_the_helpers):
+        if effect in ("made", "adapted") and has_other_values:
+            effect = "altered"
+        if effect == "undone" and not all(self._is_undone(each, other) for each in entries):
+            effect = "partly"
+        if effect == "made" and (patch.unread or not has_the_helpers):
             # Not all of it was seen, so it takes a message or an equal patch as well.
             effect = "adapted"
         steps = dict(Counter(each.step for each in effects))
@@ -95,7 +106,7 @@ class Effects:
             return "none"
 
         def entries(commit: str) -> list[object]:
-            return [self._entry(commit, path) for path in paths]
+            return [self._content.entry(commit, path) for path in paths]
 
         if entries(other.base) == entries(other.tip):
             return "none"
@@ -129,20 +140,19 @@ class Effects:
                         homeless.remove(edit)
         return effects
 
-    def _on_submodules(self, change: Span, other: Span) -> list[_EditEffect]:
+    def _on_submodules(self, entries: list[EntryEdit], other: Span) -> list[_EditEffect]:
         """A submodule has no lines, but a pick that leaves it as it was has skipped an edit."""
         assert other.base
         skipped = []
-        for path, old, new in self._content.changes(change):
-            if not old and not new:
-                commits = (change.tip, other.base, other.tip)
-                wanted, before, after = (self._entry(commit, path) for commit in commits)
-                if after and before == after != wanted:
-                    skipped.append(_EditEffect("skipped"))
+        for edit in entries:
+            before = self._content.entry(other.base, edit.path)
+            after = self._content.entry(other.tip, edit.path)
+            if after and not after.is_file and before == after != edit.new:
+                skipped.append(_EditEffect("skipped"))
         return skipped
 
-    def _entry(self, commit: str, path: str) -> TreeEntry | None:
-        return self._store.lookup(self._content.tree(commit), path)
+    def _is_undone(self, edit: EntryEdit, other: Span) -> bool:
+        return edit.is_undone_by(self._content.entry(other.tip, edit.path))
 
     def _require(self, changes: list[Change]) -> None:
         self._store.require(blob for each in changes for blob in (each.old, each.new) if blob)
@@ -186,10 +196,15 @@ def _on_moved_edit(
 
 
 def _on_edit(file: FilePatch, edit: CodeEdit, change: Change) -> _EditEffect:
-    gained = file.code(change.new).gained_since(file.code(change.old))
+    old, new = file.code(change.old), file.code(change.new)
+    lines_added = len(new.gained_since(old))
     before = file.state(edit, change.old)
     is_same_edit = before == "unmade" or not edit.removed
-    return _EditEffect(_step(file, edit, change, before), is_same_edit, len(gained), change.path)
+    step = _step(file, edit, change, before)
+    has_other_values = False
+    if step in ("made", "adapted", "erased"):
+        has_other_values = sets_other_values(edit, file.new_code, old, new)
+    return _EditEffect(step, is_same_edit, lines_added, change.path, has_other_values)
 
 
 def _step(file: FilePatch, edit: CodeEdit, change: Change, before: EditState) -> _Step:

@@ -212,9 +212,10 @@ def _of_pull_request(whole: Presence, parts: list[Presence], among: ReleaseSet) 
     has_some = among - lacks_all
     undone = ReleaseSet.union(p.because("reverted", "dropped", "maybe-reverted") for p in parts)
     held = whole.held - (undone - has_all)
-    partly_undone = whole.because("maybe-reverted") | (has_some & undone)
+    partly_undone = has_some & undone
 
     reasons = [(releases & held, reason) for releases, reason in whole.reasons]
+    reasons += [(some, reason) for some, reason in whole.reasons if reason.kind == "maybe-reverted"]
     reasons.append((partly_undone, Reason("maybe-reverted", "some of it may have been undone")))
     reasons.append((has_all, Reason("picked", "each of its commits was cherry-picked")))
     reasons.append((has_some, Reason("maybe-picked", "only some of its commits were found there")))

@@ -16,6 +16,7 @@ from kbgen.evidence.unavailable import UnavailableError
 from kbgen.phrasing import series
 from kbgen.releases.answers import Evidence, Presence, Reason, ReasonFor, ReasonKind
 from kbgen.releases.commit_content import Span
+from kbgen.releases.commit_entries import entry_doubts, entry_edits, with_an_old_entry
 from kbgen.releases.commit_lines import EditInReleases, EditsInReleases
 from kbgen.releases.file_versions import FileVersions
 from kbgen.releases.release_files import ReleaseFiles, files_of, worth_downloading
@@ -109,9 +110,12 @@ def lacks_an_edit(index: SourceIndex, fix: Evidence, among: ReleaseSet) -> Relea
     with contextlib.suppress(UnavailableError):
         if among and fix.commit and fix.commit in index.upstream.history:
             change = index.content.span(fix.commit, fix.earlier)
-            edits = index.edits.find(change, index.file_versions, among & index.releases.tagged)
+            tags = among & index.releases.tagged
+            edits = index.edits.find(change, index.file_versions, tags)
             unread = ReleaseSet.union(some for some, _ in edits.unread)
-            return edits.any_edit("unmade", "missing") | unread
+            entries = entry_edits(index.content, change)
+            with_old_entry = with_an_old_entry(entries, index.file_versions, tags)
+            return edits.any_edit("unmade", "missing") | with_old_entry | unread
     return NO_RELEASES
 
 
@@ -126,7 +130,7 @@ def _with_replaced_code(
     lacking = found.absent | (among - index.releases.tagged)
 
     outline = index.content.outline(changes[0])
-    if outline.is_sample:
+    if outline.unread:
         return NO_RELEASES
     if all(ships_no_behaviour(file.path) for file in outline.files):
         # Tests and tools' settings are put back for many reasons.
@@ -149,7 +153,7 @@ def _branched_before(index: SourceIndex, commit: str, among: ReleaseSet) -> Rele
     releases, history = index.releases, index.upstream.history
     among &= releases.tagged & releases.until(index.messages.of[commit].authored)
     outline = index.content.outline(index.content.span(commit))
-    if not among or not outline.files or outline.is_sample:
+    if not among or not outline.files or outline.unread:
         return NO_RELEASES
     names = {basename(file.path) for file in outline.files}
     latest_fork = history.forked[commit]
@@ -182,6 +186,7 @@ def _against_files(
         why = "a shallow history may hide a revert, and not all of the commit's edits were found"
         reasons.append((held - edits.every_edit("made"), Reason("undecidable", why)))
     reasons += _undone_in_silence(index, edits, held)
+    reasons += entry_doubts(entry_edits(index.content, change), index.file_versions, held)
     for some, reason in traced.reasons:
         kind: ReasonKind = "maybe-picked"
         if some & undone:
@@ -303,11 +308,14 @@ def _in_packages(
 
     def look(each: ReleaseFiles) -> None:
         files, release, package = each
-        if not package or outline.is_sample or not all(map(files.at, paths)):
+        if not package or outline.unread or not all(map(files.at, paths)):
             return
         edits = index.edits.find(change, files, release)
         reasons.extend(edits.unread)
         if edits.every_edit("made"):
+            if entry_edits(index.content, change):
+                # A package doesn't show submodules, links or modes as git has them.
+                return
             reasons.append((release, Reason("picked", "its package has the commit's lines")))
         elif all(map(package.is_faithful, paths)):
             why = "its package still has code that the commit replaced"

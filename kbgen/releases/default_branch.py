@@ -5,6 +5,7 @@ import re
 from typing import NamedTuple
 
 from kbgen.releases.answers import Evidence, Presence, Reason
+from kbgen.releases.commit_entries import entry_doubts, entry_edits
 from kbgen.releases.content_presence import folder_reasons, reasons_of
 from kbgen.releases.file_versions import FileVersions
 from kbgen.releases.release_set import ReleaseSet
@@ -69,8 +70,10 @@ def _of_commit(index: SourceIndex, evidence: Evidence, moments: ReleaseSet) -> P
         return traced
     first = ReleaseSet.of(traced.held.first)
     change = index.content.span(evidence.commit, evidence.earlier)
-    edits = index.edits.find(change, _files_at(index, first), first)
-    if edits.any_edit("unmade", "missing", "doubtful"):
+    files = _files_at(index, first)
+    edits = index.edits.find(change, files, first)
+    doubts = entry_doubts(entry_edits(index.content, change), files, first)
+    if doubts or edits.any_edit("unmade", "missing", "doubtful"):
         why = Reason("maybe-reverted", "one of its edits was not found whole there")
         return Presence.of([(traced.held, why), *traced.reasons], moments)
     return traced

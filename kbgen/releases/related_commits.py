@@ -195,7 +195,7 @@ class RelatedFinder:
                 related.carriers[other] = self._describe(other, change.tip, sign)
             elif effect == "made" and not is_pick_of_an_ancestor(other):
                 related.carriers[other] = f"made again by {other[:10]}, known by its lines"
-            elif effect in _IS_A_PICK:
+            elif effect in (*_IS_A_PICK, "altered"):
                 related.maybe_carriers.add(other)
         return related
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Set
+from difflib import SequenceMatcher
 from functools import cached_property
 from itertools import takewhile
 from typing import Literal, NamedTuple
@@ -59,6 +60,8 @@ class EditPlace(NamedTuple):
     lines: list[bytes]
     old_lines: list[bytes]
     """What stood between the same two neighbours before the edit."""
+    new_lines: list[bytes]
+    """And after it."""
     neighbours: list[bytes]
     above: list[bytes]
     """A few lines before it, nearest first, as far as the start of its function."""
@@ -166,7 +169,10 @@ class CodeEdit:
                 break
             before.append(line)
         neighbours = [code.lines[start], code.lines[stop]]
-        return EditPlace(lines, old[old_top + 1 : old_bottom], neighbours, before)
+        new_top = self._new.plain_lines.index(self._old.plain_lines[old_top])
+        new_bottom = self._new.plain_lines.index(self._old.plain_lines[old_bottom])
+        new_lines = self._new.lines[new_top + 1 : new_bottom]
+        return EditPlace(lines, old[old_top + 1 : old_bottom], new_lines, neighbours, before)
 
     def is_needed_in(self, place: EditPlace) -> bool:
         """Whether a place has something like the code that the edit replaces or guards."""
@@ -216,11 +222,22 @@ class CodeEdit:
             is_like_the_old = _share(dropped_words, words) > _HALF
         else:
             is_like_the_old = bool(own_words) and self.is_needed_in(place)
-        if not is_like_the_old:
+        if not is_like_the_old or self._is_kept_nearby(place):
             return "rewritten"
         if len(place.lines) > len(place.old_lines):
             return "doubtful"
         return "missing"
+
+    def _is_kept_nearby(self, place: EditPlace) -> bool:
+        """Whether the commit only shifted what this edit removes, and the place still has it so.
+
+        A diff shows code that was moved or indented as removed by one edit and added by the next.
+        """
+        if not self.removed or not words_of(self.removed) <= words_of(place.new_lines):
+            return False
+        if not self._own_words <= words_of(place.lines):
+            return False
+        return _likeness(place.lines, place.new_lines) > _likeness(place.lines, place.old_lines)
 
     def _state_by_lines(self, code: PlainCode) -> EditState:
         """Its lines may stand anywhere in the file, among other neighbours."""
@@ -269,6 +286,8 @@ class CodeEdit:
     def _has_lost_lines(self, code: PlainCode, place: EditPlace) -> bool:
         """Whether some of its new lines were deleted, with nothing put in their stead."""
         lost = self.fresh - code.counts.keys()
+        if lost != self.fresh:
+            lost -= self._headings_still_in(place)
         whole_length = len(place.old_lines) - len(self.removed) + len(self.added)
         if not lost or lost == self.fresh or len(place.lines) > whole_length - len(lost):
             return False
@@ -279,6 +298,16 @@ class CodeEdit:
         if lost_words <= words_of(place.lines):
             return False
         return _share(lost_words, words_of(others)) <= _HALF
+
+    def _headings_still_in(self, place: EditPlace) -> set[bytes]:
+        """The plain first lines of the functions that it adds and that the place still defines."""
+        names = {match[1] for match in map(_DEFINITION.match, place.lines) if match}
+        headings = set()
+        for line in self.added:
+            definition = _DEFINITION.match(line)
+            if definition and definition[1] in names:
+                headings.add(without_layout(line))
+        return headings
 
     def _is_new_at(self, code: PlainCode, passages: list[UniquePassage]) -> bool:
         if any(map(code.has_exactly, passages)):
@@ -370,6 +399,11 @@ def _first_position(code: PlainCode, passages: Iterable[UniquePassage]) -> int |
         if position is not None:
             return position
     return None
+
+
+def _likeness(lines: list[bytes], others: list[bytes]) -> float:
+    """From 0 to 1, how many of their lines are the same and in the same order."""
+    return SequenceMatcher(None, lines, others).ratio()
 
 
 def _indentation(line: bytes) -> int:

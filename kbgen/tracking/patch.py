@@ -15,7 +15,7 @@ from kbgen.tracking.plain_code import PlainCode, words_of
 
 log = logging.getLogger(__name__)
 
-MOST_FILES = 40
+MOST_FILES = 300
 """A commit that edits more files is a sweep, such as a reformatting. Only this many are read."""
 
 _IMPORT = re.compile(rb"\s*(?:import\s|from\s+\S+\s+import\s|#\s*include\b|use\s+\S+::|\w+,$|\)$)")
@@ -89,12 +89,12 @@ class Patch:
     def __init__(self, store: Store, changes: Sequence[diffs.Change]) -> None:
         self.files: list[FilePatch] = []
         """The most edited first."""
-        self.is_sample = False
-        """It changes more files than were read."""
+        self.unread: list[str] = []
+        """The paths of the files that count, but are past the limit."""
         changes = [change for change in changes if change.old != change.new]
         for role in sorted({role_of(change.path) for change in changes}):
             chosen = [change for change in changes if role_of(change.path) == role]
-            self.is_sample = len(chosen) > MOST_FILES
+            self.unread += [change.path for change in chosen[MOST_FILES:]]
             chosen = chosen[:MOST_FILES]
             store.require(blob for change in chosen for blob in (change.old, change.new) if blob)
             for with_comments in (False, True):

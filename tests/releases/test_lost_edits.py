@@ -309,3 +309,45 @@ def test_picks_and_reverts_are_confirmed_by_their_edits(ask, upstream):
     namesake = upstream.commit({"app.py": GUARDED, "other.py": "x = 1\n"}, "Check the path (#6)")
     upstream.tag("v0.9.1")
     assert ask(lambda index: picks_and_reverts(index, fix)) == ({pick, namesake}, {revert})
+
+
+def test_a_new_function_may_lose_its_annotations_but_not_a_line(holds, upstream):
+    heading = "def safe_eval(formula: Optional[str] = None) -> Decimal:"
+    wrapped = SAFE.replace("evaluate_tree(tree)", "evaluate_tree(tree\n    )")
+    upstream.commit({"app.py": OLD})
+    fix = upstream.commit({"app.py": wrapped.replace("def safe_eval(formula):", heading)})
+    later = [SAFE, SAFE.replace("    reject_calls(tree)\n", "")]
+    assert holds(fix, *release_each(upstream, "1.1", later)) == ["verified", "unchecked"]
+
+
+NESTED = """\
+from transports import Transport
+def test_sending(loop):
+    class Mock(Transport):
+        def is_closing(self):
+            return False
+
+        def write(self, data):
+            discard(data)
+
+    writer = make_writer(Mock())
+"""
+LIFTED = """\
+from transports import Transport
+class Mock(Transport):
+    def is_closing(self):
+        return False
+
+    def write(self, data):
+        discard(data)
+
+def test_sending(loop):
+    writer = make_writer(Mock())
+"""
+
+
+def test_code_that_a_commit_only_shifted_is_no_sign_of_its_undoing(holds, upstream):
+    upstream.commit({"app.py": NESTED})
+    fix = upstream.commit({"app.py": LIFTED})
+    later = [text.replace("self, data", "self, data, flags") for text in (LIFTED, NESTED)]
+    assert holds(fix, *release_each(upstream, "1.1", later)) == ["verified", "unchecked"]

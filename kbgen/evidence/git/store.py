@@ -53,6 +53,10 @@ class TreeEntry(NamedTuple):
         return self.mode.lstrip(b"0") == b"40000"
 
     @property
+    def is_submodule(self) -> bool:
+        return self.mode == b"160000"
+
+    @property
     def what(self) -> str:
         if self.is_file:
             return "a file"
