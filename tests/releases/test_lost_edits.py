@@ -2,12 +2,15 @@
 
 import pytest
 
+from kbgen.evidence.blob_text import BlobText
 from kbgen.evidence.options import Options
 from kbgen.pipeline.run import with_sources
 from kbgen.records.base import load_base
 from kbgen.releases.answers import Evidence
 from kbgen.releases.commit_releases import still_has_replaced_code
 from kbgen.releases.picks import picks_and_reverts
+from kbgen.tracking.edits import CodeEdit
+from kbgen.tracking.plain_code import PlainCode
 from tests.support.upstream import HOME, numbered
 
 OLD = """\
@@ -320,34 +323,13 @@ def test_a_new_function_may_lose_its_annotations_but_not_a_line(holds, upstream)
     assert holds(fix, *release_each(upstream, "1.1", later)) == ["verified", "unchecked"]
 
 
-NESTED = """\
-from transports import Transport
-def test_sending(loop):
-    class Mock(Transport):
-        def is_closing(self):
-            return False
+def test_code_that_a_commit_only_shifted_is_no_sign_of_its_undoing():
+    def code(*steps):
+        text = "\n".join(["begin_the_request(request)", *steps, "finish_the_request(request)"])
+        return PlainCode(BlobText("", text.encode()), is_python=True, with_comments=False)
 
-        def write(self, data):
-            discard(data)
-
-    writer = make_writer(Mock())
-"""
-LIFTED = """\
-from transports import Transport
-class Mock(Transport):
-    def is_closing(self):
-        return False
-
-    def write(self, data):
-        discard(data)
-
-def test_sending(loop):
-    writer = make_writer(Mock())
-"""
-
-
-def test_code_that_a_commit_only_shifted_is_no_sign_of_its_undoing(holds, upstream):
-    upstream.commit({"app.py": NESTED})
-    fix = upstream.commit({"app.py": LIFTED})
-    later = [text.replace("self, data", "self, data, flags") for text in (LIFTED, NESTED)]
-    assert holds(fix, *release_each(upstream, "1.1", later)) == ["verified", "unchecked"]
+    check = "require_login(user)"
+    old, new = code("a(1)", "b(2)", "run(1)", check), code("a(1)", check, "b(2)", "run(1)")
+    removal = CodeEdit(old, new, slice(5, 6), slice(6, 6))
+    assert removal.state_in(code("a(1)", check, "b(2)", "run(3)")) == "rewritten"
+    assert removal.state_in(code("a(1)", "b(2)", "run(1)", "require_login(user.id)")) == "missing"
