@@ -10,7 +10,7 @@ from kbgen.tracking.edits import CodeEdit
 from kbgen.tracking.plain_code import PlainCode, without_layout
 
 _VALUE = re.compile(
-    rb"""(?P<quote>["'`])(?P<string>(?:\\.|(?!(?P=quote))[^\\])*+)(?P=quote)"""
+    rb"""(?<!\\)(?P<quote>["'`])(?P<string>(?:\\.|(?!(?P=quote))[^\\])*+)(?P=quote)"""
     rb"|(?<!\w)(?P<other>-?\d[\w.]*|[Tt]rue\b|[Ff]alse\b)"
 )
 _PLACEHOLDER = re.compile(rb"\$?\{(?:[A-Za-z_!][^{}]*)?\}|%[sdr]")
