@@ -38,8 +38,6 @@ WORDINGS = {
             "Among other things, {v} adds {n} for this purpose.",
             "**{v}** adds the long-awaited {n}.",
             "The function {n} was first released in version {v}.",
-        ),
-        (
             "{v} introduces {n} to simplify this.",
             "We first see {n} in {v}.",
             "{n} is a new addition in {v}.",
@@ -48,6 +46,19 @@ WORDINGS = {
             "Starting with {v}, there is a new {n}.",
             "{v}, a small release, added {n}.",
             "That is why {v} brought in {n}.",
+        ),
+        (
+            "{v} followed up by introducing {n}.",
+            "The headline change in {v} is the new {n}.",
+            "{n} ({v}) is the newest addition to this surface.",
+            "With the release of {v}, the project gained {n}.",
+            "{n}, long requested by operators, finally landed in {v}.",
+            "The introduction of {n} in {v} changes what an operator must review.",
+            "{v} (tagged on a Friday) quietly adds a {n} helper.",
+            "It was {v} that first shipped {n}.",
+            "Support for {n} arrived with {v}.",
+            "Upstream added {n} in its {v} release, and said little about it.",
+            "{n} made its first appearance in {v}.",
         ),
     ),
     "release has": Wordings(
@@ -68,14 +79,22 @@ WORDINGS = {
             "{v} still exposes {n} to callers.",
             "You will find {n} in {v}.",
             "{n} can be found in version {v}.",
-        ),
-        (
             "{v} provides {n}.",
             "{n} exists in {v}.",
             "The source of {v} defines {n}.",
             "If you look at {v}, {n} is there.",
             "{n} is already included in release {v}.",
             "In {v}, callers can use {n}.",
+        ),
+        (
+            "Operators on {v} already have {n}.",
+            "{n} is part of the {v} release.",
+            "In {v}, {n} is exposed to callers without any opt-in.",
+            "The {v} tag, which we read line by line, contains {n}.",
+            "You will find {n} in {v}.",
+            "As of {v} the project provides {n}, though the docs barely mention it.",
+            "{v} still carries {n}.",
+            "We confirmed that {n} is present at {v}.",
         ),
     ),
     "release removes": Wordings(
@@ -95,14 +114,22 @@ WORDINGS = {
             "{n} has been dropped in {v}, so callers must migrate.",
             "{v} also retires {n} for good.",
             "Upgrading to {v} removes {n}.",
-        ),
-        (
             "{v} deletes the {n} helper.",
             "{n} was finally retired in {v}.",
             "In {v}, the project dropped {n}.",
             "{n}, removed in {v}, was rarely used.",
             "{v} eliminates {n} entirely.",
             "{n} was cut in {v}.",
+        ),
+        (
+            "{v} does away with {n}.",
+            "The removal of {n} in {v} breaks callers that relied on it.",
+            "{n} is gone as of {v}.",
+            "In {v}, the maintainers deleted {n} outright.",
+            "{n}, a holdover from the early design, was dropped in {v}.",
+            "{v}, mostly a cleanup release, retires {n}.",
+            "Anyone who upgrades to {v} loses {n}.",
+            "Breaking in {v}: {n} has been removed.",
         ),
     ),
     "change adds": Wordings(
@@ -117,12 +144,18 @@ WORDINGS = {
             "It was {c} that added {n}.",
             "{n} was first defined in {c}.",
             "With {c}, the project gained {n}.",
-        ),
-        (
             "{c} introduces a new {n}.",
             "{n} was added as part of {c}.",
             "In {c}, the maintainers introduced {n}.",
             "{n} originates in {c}.",
+        ),
+        (
+            "{c} wires in a new {n}.",
+            "{n} was first introduced by {c}.",
+            "The addition of {n} ({c}) is the one to watch.",
+            "{c}, merged without discussion, adds {n} to the public surface.",
+            "In {c} the author defines {n}.",
+            "{n} comes from {c}.",
         ),
     ),
     "change removes": Wordings(
@@ -134,11 +167,15 @@ WORDINGS = {
             "{c} got rid of {n}.",
             "{n} went away with {c}.",
             "{c} then deletes the unused {n}.",
-        ),
-        (
             "{c} eliminates {n}.",
             "{n} was dropped by {c}.",
             "With {c}, upstream removed the old {n}.",
+        ),
+        (
+            "{c} rips out {n}.",
+            "{n} was deleted as part of {c}.",
+            "The removal of {n} came in {c}.",
+            "{c} cleans up by dropping {n}.",
         ),
     ),
     "change alters": Wordings(
@@ -150,10 +187,20 @@ WORDINGS = {
             "{c} edits {n} slightly.",
             "{n} is updated by {c}.",
             "{c} makes a change to {n}.",
+            "{c} rewrites {n}.",
+            "{n} was last changed in {c}.",
+            "Upstream updated {n} in {c}.",
         ),
-        ("{c} rewrites {n}.", "{n} was last changed in {c}.", "Upstream updated {n} in {c}."),
+        (
+            "{c} reworks how {n} behaves.",
+            "The change to {n} in {c} is small but matters.",
+            "{n} was tightened in {c}.",
+            "With {c}, upstream rewrote {n}.",
+            "{c} (a one-file patch) touches {n}.",
+        ),
     ),
     # These are true, and put a name beside a version that lacks it. They have no false twin.
+    # None is held back, so both runs use the same ones.
     "true of two releases": Wordings(
         (
             "{o} does not have {n}.",
@@ -176,8 +223,6 @@ WORDINGS = {
             "{n} fixes a bug that was introduced in {o}.",
             "The changelog wrongly lists {n} under {o}.",
             "In {o}, the job of {n} was done by hand.",
-        ),
-        (
             "{o} shipped without {n}.",
             "You need {v} for {n}, since {o} lacks it.",
             "{n} replaces the workaround from {o}.",
@@ -187,5 +232,6 @@ WORDINGS = {
             "With {o}, {n} is unavailable.",
             "{o} came out first, and {n} followed in {v}.",
         ),
+        (),
     ),
 }

@@ -135,7 +135,9 @@ def cases_of(facts: list[Fact], each: int, held_back: bool, dice: random.Random)
     """`each` facts of each kind, with the wordings taken in turn."""
     for kind, wordings in WORDINGS.items():
         of_kind = [fact for fact in facts if fact.kind == kind]
-        forms = wordings.held_back if held_back else wordings.tuned
+        forms = wordings.tuned
+        if held_back and wordings.held_back:
+            forms = wordings.held_back
         for number, fact in enumerate(dice.sample(of_kind, min(len(of_kind), each))):
             form = forms[number % len(forms)]
             yield Case(kind, _worded(form, fact, fact.right), True, fact.receipt)

@@ -22,6 +22,7 @@ _OWNER_AFTER = regex(r" (?:of|in|from|on|to) (?:the |its |a )?(\S+)")
 _NOBODY = regex(
     r"\W*(?:in|by|to|from|since|with|at|of|on|as|via|for|and|or|but|is|was|the|a|an|its|that|see|"
     r"then|after|before|until|when|while|because|through|upstream(?:'s)?|merged?|fix(?:ing)?|"
+    r"why|how|where|which|what|so|yet|although|though|however|finally|meanwhile|via|inside|"
     r"squash(?:ed)?|later|earlier|also|both|only|main|master|v?\d.*)\W*|.*[,;:(\u2014]|\W*",
     re.I,
 )

@@ -10,8 +10,8 @@ from kbgen.checks.prose.enclosing import lines_around
 from kbgen.checks.prose.scope import Scope
 from kbgen.checks.prose.spans import Name, fold, spellings
 from kbgen.checks.prose.tied_names import TiedName
+from kbgen.checks.prose.verbs import Effect
 from kbgen.checks.prose.word_search import WordSearch, is_media, text_of
-from kbgen.checks.prose.wording import Effect
 from kbgen.checks.ref_quotes import landing_commit
 from kbgen.evidence.git import diffs
 from kbgen.evidence.unavailable import UnavailableError

@@ -5,9 +5,19 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from kbgen.checks.prose.change_mentions import NamedChange
+from kbgen.checks.prose.hedges import HEDGE
 from kbgen.checks.prose.lazy_regex import regex
 from kbgen.checks.prose.version_mentions import NamedVersion
-from kbgen.checks.prose.wording import CHANGE, KIND, NAME, OTHER_VERSION, RELEASE
+from kbgen.checks.prose.wording import (
+    ADVERB,
+    ANCHOR,
+    CHANGE,
+    KIND,
+    NAME,
+    OTHER_VERSION,
+    PREPOSITION,
+    RELEASE,
+)
 from kbgen.records.sentences import ADDRESS, Code, Sentence
 
 _LONGEST_SENTENCE = 1000
@@ -16,12 +26,13 @@ _LONGEST_SENTENCE = 1000
 _MARKS = regex(f"[{NAME}{RELEASE}{CHANGE}{OTHER_VERSION}]")
 _ANY_VERSION = regex(r"(?<![\w.])v?\d+\.\d+(?:\.[\dx]|(?<=v\d\.\d)|(?<=v\d\.\d\d))[\w.+-]*(?<!\.)")
 _ASIDE = regex(r" ?\(([^()]*)\)")
+# "The source of 1.2" and "the 1.2 tree" stand for the release.
+_ITS_CONTENTS = r"(?:release|tag|source code|sources?|code(?:base)?|tree|build|public api|api)"
 _SAME_RELEASE = regex(
-    rf"(?:\b(?:the|its|stable|preview|version|release|tag) )*{RELEASE}"
-    r"(?: (?:stable|preview|release|update|tag)\b)*"
+    rf"(?:\bthe {_ITS_CONTENTS} (?:of|at|for) )?"
+    rf"(?:\b(?:the|its|their|stable|preview|version|release|tag) )*{RELEASE}"
+    rf"(?:(?:'s)? (?:stable|preview|update|{_ITS_CONTENTS})\b(?! notes))*"
     r"(?:\+| (?:and|or) (?:later|newer|above|up)\b| on(?:wards?\b|(?=,|\.|$)))?"
-    r"(?:,(?: which was)? (?:published|released|tagged|out|dated|from|cut)\b[^,]{0,30}"
-    r"(?:, \d{4})?,(?= ))?"
 )
 _SEVERAL_RELEASES = regex(
     rf"(?:between )?[{RELEASE}{OTHER_VERSION}]"
@@ -30,8 +41,31 @@ _SEVERAL_RELEASES = regex(
     rf"|[<>]=? ?{RELEASE}"
 )
 _SAME_CHANGE = regex(
-    rf"(?:\b(?:the|upstream|merged|commit|pr|pull request) )*{CHANGE}"
-    r"(?:,(?: which was)? (?:merged|landed|made|dated|from)\b[^,]{0,30}(?:, \d{4})?,(?= ))?"
+    r"(?:\bthe (?:diff|patch|merge) (?:of|in|for) )?"
+    rf"(?:\b(?:the|upstream|merged|commit|pr|pull request) )*{CHANGE}(?:'s (?:diff|patch)\b)?"
+)
+# Words between commas or dashes that have no name or version, as in "1.2, a small release, adds".
+_NO_MARK = rf"(?:[^,;:|\u2014{NAME}{RELEASE}{CHANGE}{OTHER_VERSION}]|, (?=\d{{4}}\b))"
+_INTERRUPTION = regex(
+    rf"(?:(?<={ANCHOR})|(?<={NAME})(?: {KIND})?)"
+    rf"(?P<whole>(?:, | ?\u2014 ?| -- )(?P<words>{_NO_MARK}+?)(?:, (?!\d)| ?\u2014 ?| -- ))"
+)
+_IS_A_CLAUSE = regex(r"(?:and|or|but|so|then|while|whereas|because)\b")
+_STARTS_WITH_A_VERB = regex(
+    rf"(?:{ADVERB} )*(?!its\b|this\b|as\b|(?:user|caller|operator)s\b)"
+    r"(?:[a-z]+(?:s|ed)|are|were|had|have|did|came|went|got|took|made|brought|gave|lost|rewrote)\b"
+)
+_DESCRIBES_AN_ANCHOR = regex(
+    r"(?:which|[a-z]+ed|out|cut|from|made)\b|"
+    r"(?:an?|the) (?:[\w-]+ ){0,3}(?:release|version|update|commit|patch|change|fix)$"
+)
+_AFTER_A_PREPOSITION = regex(rf"\b(?:{PREPOSITION}|unlike) $")
+# Words that vouch for the rest, as in "note that" or "this is why".
+_VOUCHES = regex(
+    rf"(?:(?:we|i) (?:have |can |{ADVERB} )*(?:found|find|saw|see|know|[a-z]*(?:firm|check|verifi|"
+    r"notic|observ)(?:ed)?)|note|notice|recall|it turns out|(?:git |the )?(?:history|diff|log) "
+    r"(?:shows|confirms)) that |(?:that|this|which) is (?:why|how|because) |"
+    rf"if you (?:look|check|read|open)(?= (?:at |in )?{ANCHOR},)"
 )
 _LIST_OF_NAMES = regex(
     rf"{NAME}(?:(?: {KIND})?(?:,? (?:and|or|plus|as well as|along with) |, | ?/ ?)"
@@ -70,7 +104,8 @@ def clauses_of(
     outline = _marked(sentence, anchors)
     outline = _replaced(outline, _ANY_VERSION, OTHER_VERSION)
     outline = _without_asides(outline)
-    return list(_split(_tidied(outline)))
+    outline = _without_interruptions(_tidied(outline))
+    return [_without_vouching(clause) for clause in _split(outline)]
 
 
 def _marked(sentence: Sentence, anchors: Iterable[NamedVersion | NamedChange]) -> Outline:
@@ -114,6 +149,28 @@ def _without_asides(outline: Outline) -> Outline:
     return outline
 
 
+def _without_interruptions(outline: Outline) -> Outline:
+    """Joins a subject to its verb, and "in 1.2," to the clause that it opens."""
+    for found in reversed(list(_INTERRUPTION.finditer(outline.text))):
+        words = found["words"]
+        if HEDGE.search(words) or _IS_A_CLAUSE.match(words):
+            continue
+        mark = found.start() - 1
+        if _AFTER_A_PREPOSITION.search(outline.text, 0, mark):
+            if outline.text[mark] != NAME and _DESCRIBES_AN_ANCHOR.match(words):
+                outline = _spliced(outline, found.start("whole"), found.end(), ", ", None)
+        elif _STARTS_WITH_A_VERB.match(outline.text, found.end()):
+            outline = _spliced(outline, found.start("whole"), found.end(), " ", None)
+    return outline
+
+
+def _without_vouching(clause: Outline) -> Outline:
+    found = _VOUCHES.match(clause.text)
+    if not found:
+        return clause
+    return _part(clause, found.end(), len(clause.text))
+
+
 def _replaced(outline: Outline, pattern: re.Pattern[str], mark: str) -> Outline:
     """With one mark for each match. It stands for what the marks in the match stood for."""
     for found in reversed(list(pattern.finditer(outline.text))):
@@ -133,7 +190,7 @@ def _replaced(outline: Outline, pattern: re.Pattern[str], mark: str) -> Outline:
 def _spliced(outline: Outline, start: int, end: int, mark: str, marked: Marked) -> Outline:
     shift = len(mark) - (end - start)
     marks = {offset: each for offset, each in outline.marks.items() if offset < start}
-    if mark:
+    if _MARKS.match(mark):
         marks[start] = marked
     marks |= {offset + shift: each for offset, each in outline.marks.items() if offset >= end}
     asides = {offset: each for offset, each in outline.asides.items() if offset <= start}

@@ -13,8 +13,8 @@ from kbgen.checks.prose.name_history import NameHistory, Usage
 from kbgen.checks.prose.scope import Scope
 from kbgen.checks.prose.spans import spellings
 from kbgen.checks.prose.tied_names import TiedName
+from kbgen.checks.prose.verbs import Effect
 from kbgen.checks.prose.word_search import WordSearch
-from kbgen.checks.prose.wording import Effect
 from kbgen.evidence.git.batching import gather
 from kbgen.records.diagnostics import Diagnostic
 from kbgen.records.record import Record

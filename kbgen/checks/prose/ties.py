@@ -10,8 +10,10 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from kbgen.checks.prose.change_mentions import NamedChange
+from kbgen.checks.prose.hedges import HEDGE, UNCLEAR
 from kbgen.checks.prose.lazy_regex import regex
 from kbgen.checks.prose.outline import Outline, clauses_of
+from kbgen.checks.prose.verbs import FINITE, MAKES, ONLY_AUTHORS_DO, Effect, verb_pattern
 from kbgen.checks.prose.version_mentions import NamedVersion
 from kbgen.checks.prose.wording import (
     ADVERB,
@@ -22,10 +24,10 @@ from kbgen.checks.prose.wording import (
     OTHER_VERSION,
     RELEASE,
     Cue,
-    Effect,
     cue_after,
     cue_at,
     cue_before,
+    is_a_noun,
 )
 from kbgen.records.sentences import Code, Sentence
 
@@ -36,29 +38,45 @@ Anchor = NamedVersion | NamedChange
 # The words before a version or a change that place something in it.
 _AT = (
     r"(?:in|into|with|by|via|as of|as part of|part of|since|from|at|on|through|back to|"
-    r"(?:starting|beginning) (?:with|in|from|at)|reache[sd]|(?:upgrad|updat|mov)\w+ to|made it to)"
+    r"(?:starting|beginning) (?:with|in|from|at)|reache[sd]|(?:upgrad|updat|mov)\w+ to|made it to|"
+    r"thanks to|(?:date[sd]|trace[sd]) to|new to|(?:addition|feature|casualty) of)"
 )
-_IS_AT = regex(rf"(?:^|^{ADVERB} |\b{_AT} |, |\band |\b(?:was|is|that) )$")
+_IS_AT = regex(rf"(?:^|^{ADVERB} |\b{_AT} |[,:] |\b(?:and|later) |\b(?:was|is|that) )$")
 _PART_END = regex(r", (?:and |then )?|:| and ")
 _MAKER = (
-    r"(?:upstream|they|we|you|it|(?:the |its )?(?:project|team|maintainers?|developers?|authors?))"
+    r"(?:upstream|they|we|you|it|someone|(?:the |its |an? )?(?:\w+ )??(?:project|team|vendor|"
+    r"library|codebase|(?:maintainer|developer|dev|author|contributor)s?))"
 )
-_ADVERBS = rf"(?:(?:{ADVERB}|has|have|had) )*"
+_ADVERBS = rf"(?:(?:{ADVERB}|has|have|had|did|does|(?:goes|went) on to|end(?:s|ed) up) )*"
+# As in "In the end, in 1.2, …".
+_OPENER = rf"(?:[^,{NAME}{RELEASE}{CHANGE}{OTHER_VERSION}]+, )"
 _LEADING_ANCHOR = regex(
-    rf"(?:{ADVERB},? |and )?(?:(?:back )?{_AT} |after (?:upgrading|updating) to )?"
+    rf"(?:{_OPENER}|{ADVERB} |and )?(?:(?:back )?{_AT} |after (?:upgrading|updating) to )?"
     rf"(?P<anchor>{ANCHOR})"
 )
+_LIGHT_VERBS = "see, mark, bring, make, include, contain, have, complete, finish"
 # What stands before a verb whose subject is the release, the change or those who made it.
 _ANCHOR_DOES_IT = regex(
     rf"(?:{ANCHOR}(?:,? (?:which|that)"
     rf"| (?:is|was)(?: (?:the )?(?:\w+ ){{0,2}}?(?:that|which|to)| the| what| where {_MAKER})?"
-    rf"| (?:saw|sees|marks|marked|brought|brings|makes|made|includes|has) (?:the|an?|some)"
+    rf"| {verb_pattern(_LIGHT_VERBS, FINITE)} (?:the|an?|some)| (?:is|was) an?"
     rf"|'s| ?[:\u2014-]+)?"
-    rf"|(?:^|, |{ANCHOR} )(?:{_MAKER}|the)) {_ADVERBS}$|^{_ADVERBS}$"
+    rf"|(?:^|, |{ANCHOR} (?:did )?){_MAKER}"
+    r"|^the (?:release|version|commit|change|pr|pull request) (?:that|which|to))"
+    rf" {_ADVERBS}$|^{_ADVERBS}$"
 )
+# As in "1.2 fixes this by adding `x`" and "1.2 goes further, adding `x`".
+_SAYS_HOW = regex(
+    rf"{_OPENER}?(?:{ADVERB} )?{ANCHOR} "
+    r"(?:(?!\b(?:that|which|who|where|when|to|lets?|is|was|be|been)\b)[^,])*"
+    rf"(?:,| by) (?:{ADVERB} )?$"
+)
+_MAKES = regex(verb_pattern(MAKES, FINITE))
+_ONLY_AUTHORS_DO = regex(verb_pattern(ONLY_AUTHORS_DO, FINITE))
+_HAS_NO_TENSE = regex(r"\w+ing\b|(?:add|remove|drop|delete|change|update|edit|replace|bring|put)\b")
 # As in "1.2 tightens the checks and adds `x`".
 _SHARES_THE_SUBJECT = regex(
-    rf"(?:{ADVERB},? )?{ANCHOR}:? (?:(?!\b(?:that|which|who|where|when|to)\b).)*"
+    rf"{_OPENER}?(?:{ADVERB} )?{ANCHOR}:? (?:(?!\b(?:that|which|who|where|when|to)\b).)*"
     rf"(?:,| and) {_ADVERBS}$"
 )
 # As in "1.2 fixes a crash in `x`". Other verbs, such as "ignores", may mean that it lacks `x`.
@@ -76,6 +94,21 @@ _ANCHOR_OF_AN_OBJECT = regex(
 _RELATIVE = regex(r" (?:that|which|who|where|when)\b")
 _DESCRIBES_THE_NAME = regex(r" (?:that|which|to|so|without|before|instead|rather)\b")
 _KIND_AFTER = regex(rf"(?: {KIND}\b)?")
+_SETS_OFF = regex(rf"(?: {KIND})?(?:,| which| that)")
+_PEOPLE = r"(?:users?|people|those|anyone|everyone|operators?|callers?)"
+_PEOPLE_AFTER = regex(rf"(?<!in {ANCHOR}) {_PEOPLE}\b")
+_PEOPLE_BEFORE = regex(rf"\b{_PEOPLE} (?:\w+ )?(?:on|of|with|at) $")
+_FAULT_BEFORE = regex(
+    r"\b(?:bug|crash|regression|flaw|fault|issue|problem|hole|leak)s? (?:\w+ )?(?:in|from|of) $"
+)
+# Between a verb and a version, these start a phrase that the version may belong to.
+_ANOTHER_PHRASE = regex(
+    r" to (?!the |its )\w+ (?:the|an?|its) | (?:from|for|of|in|with) an? (?!\w+ (?:commit|release))"
+    r"| for \w+ with $| (?:after|because|despite) |(?:(?<=\bchange)|(?<=\bupdate)) (?:from|on) $"
+)
+_UPGRADES = regex(r"\b(?:upgrad|updat)")
+_STARTING_POINT = regex(r"\b(?:upgrad|updat|mov|migrat|com|switch)\w+ (?:away )?from $")
+_MAY_BE_BEHAVIOUR = regex(r"(?:comes|came|arrives|lands|originates|emerges|stems|goes|lost)\b")
 _GOES_ON = regex(r"(?:,? and|,? then|,) ")
 _NOT_UNTIL = regex(
     rf"(?: {KIND})? (?:did|does|was|is|were)(?: not|n't) "
@@ -87,21 +120,6 @@ _STATE_AFTER: dict[Effect, Effect] = {"adds": "has", "removes": "lacks"}
 _PERFECT_TENSE = regex(
     rf"\bha(?:s|ve) (?:{ADVERB} |been )*(?!existed|shipped|included|supported|present)"
     r"(?:\w+(?:ed|en|wn)|built|made|got)\b(?<!been)"
-)
-# Words that deny, suppose or report what is said, or move it to another time.
-_UNCLEAR = regex(
-    r"\b(?:no(?! longer (?:ha|ship|incl|contain|defin|export|provid|offer|"
-    r"exist|there|present|avail))|"
-    r"not|never|none|nothing|neither|nor|without|lack\w*|miss\w+|absent|unknown|unavailable|"
-    r"un(?:supported|recogni\w+|defined)|ignored|rejected|fails?|errors?|raises|throws|cannot|"
-    r"would|could|might|may(?! \d)|should|must|will(?! (?:find|see|get) )|"
-    r"if|unless|whether|suppose\w*|"
-    r"(?<!as )expect\w*|plan\w*|propos\w+|meant|intend\w*|tried|tries|attempt\w*|almost|nearly|"
-    r"claim\w*|says?|said|report\w*|alleg\w+|wrong\w*|mistak\w+|incorrect\w*|false\w*|thought|"
-    r"instead|rather|unlike|except|revert\w*|backport\w*|successor|predecessor|equivalent|"
-    r"future|former\w*|previous\w*|until|before|prior|today|called(?! \ufffc)|known as|"
-    r"omit\w*|exclud\w+|left out|held back|kept|strip\w*|pulled|cut|"
-    r"originally|initially|draft|description|next)\b|n't\b|\?"
 )
 
 
@@ -131,32 +149,65 @@ def _said_of(clause: Outline, name: int) -> Iterator[tuple[Effect, Anchor]]:
         return
     passive = cue_after(text, name)
     active = _active_cue(text, name)
+    # In "we see `x` removed in 1.2", only the second verb tells what happened.
+    if active and passive and not _SETS_OFF.match(text, name + 1):
+        active = None
     in_aside = list(_said_in_aside(clause, name, active))
     yield from in_aside
     taken = {type(anchor) for _, anchor in in_aside}
 
+    if passive and not active:
+        yield from _said_after_the_verb(clause, name, passive)
+
     for cue in _cues(text, name, active, passive):
         start, end = min(cue.start, name), max(cue.end, name + 1)
         # A second verb, as in "… and was removed in 2.0", has its own version.
-        if cue.start > name and cue != passive:
+        if cue.start > name and (cue != passive or active):
             start = cue.start
         places = _anchors_for(text, start, end)
+        # In "1.3 removes `x`, added in March", the version is not the second verb's.
+        if cue == passive and active:
+            places = [place for place in places if place > name]
+        places = [place for place in places if not _belongs_elsewhere(text, place, start, end)]
         if places and not _is_unclear(text, min(start, *places), max(end, *places)):
-            for effect, anchor in _tied(cue.effect, clause, places):
+            meant = _effect_in_setting(cue, text, name, places)
+            for effect, anchor in _tied(meant, clause, places):
                 if type(anchor) not in taken:
                     yield effect, anchor
 
 
+def _belongs_elsewhere(text: str, place: int, start: int, end: int) -> bool:
+    """As in "upgrading from 1.1 brings `x`" and "`x` was added for users on 1.1"."""
+    if _FAULT_BEFORE.search(text, 0, place):
+        return True
+    is_about_people = _PEOPLE_BEFORE.search(text, 0, place)
+    if place >= end:
+        return bool(is_about_people or _ANOTHER_PHRASE.search(text, end, place))
+    if is_about_people and _UPGRADES.search(text, end):
+        return True
+    return bool(_STARTING_POINT.search(text, 0, place))
+
+
+def _effect_in_setting(cue: Cue, text: str, name: int, places: Sequence[int]) -> Effect:
+    """In "in 1.2, `x` comes from the cache", the verb tells how 1.2 behaves."""
+    is_the_setting = max(places) < name < cue.start
+    if is_the_setting and _MAY_BE_BEHAVIOUR.match(text, cue.start):
+        return "involves"
+    return cue.effect
+
+
 def _cues(text: str, name: int, active: Cue | None, passive: Cue | None) -> Iterator[Cue]:
     """With no verb that adds or removes it, a name may still be spoken of as being there."""
+    if active:
+        yield active
     if passive:
         yield passive
         for joint in _GOES_ON.finditer(text, passive.end):
             if NAME not in text[name + 1 : joint.end()] and (more := cue_at(text, joint.end())):
                 yield more
-    elif active:
-        yield active
-    elif _FROM_A_RELEASE.match(text, name + 1):
+    if active or passive:
+        return
+    if _FROM_A_RELEASE.match(text, name + 1):
         yield Cue("involves", name, name + 1)
     elif _STARTS_A_PART.search(text, 0, name):
         # "New in 1.2: `x`", or else "In 1.2, `x` retries".
@@ -174,10 +225,22 @@ def _cues(text: str, name: int, active: Cue | None, passive: Cue | None) -> Iter
 def _active_cue(text: str, name: int) -> Cue | None:
     """In "since 1.2 the proxy removes `x`", the release removes nothing."""
     cue = cue_before(text, name)
-    if not cue or cue.effect in ("has", "involves"):
+    if not cue:
+        return None
+    is_by_a_change = text.endswith(f"{CHANGE} ", 0, cue.start)
+    if is_by_a_change and cue.effect == "has" and _MAKES.match(text, cue.start):
+        return cue._replace(effect="alters")
+    if cue.effect in ("has", "involves") or not cue.needs_a_doer:
         return cue
     if _ANCHOR_DOES_IT.search(text, 0, cue.start) or _SHARES_THE_SUBJECT.match(text, 0, cue.start):
         return cue
+    if _SAYS_HOW.match(text, 0, cue.start):
+        return cue
+    if _ONLY_AUTHORS_DO.match(text, cue.start) and not _RELATIVE.search(text, 0, cue.start):
+        return cue
+    # "On 1.2, try adding `x`" is advice, and "1.2 awaits the addition of `x`" has no `x` yet.
+    if _HAS_NO_TENSE.match(text, cue.start) or is_a_noun(text, cue):
+        return None
     return cue._replace(effect="involves")
 
 
@@ -188,7 +251,7 @@ def _said_in_aside(
     nouns = _KIND_AFTER.match(clause.text, name + 1)
     assert nouns
     aside = clause.asides.get(name + 1) or clause.asides.get(nouns.end())
-    if not aside or len(aside.marks) != 1 or _UNCLEAR.search(aside.text):
+    if not aside or len(aside.marks) != 1 or UNCLEAR.search(aside.text):
         return
     if cue := cue_at(aside.text, 0):
         yield from _tied(cue.effect, aside, _anchors_for(aside.text, cue.start, cue.end))
@@ -199,6 +262,17 @@ def _said_in_aside(
     elif aside.text == CHANGE and active and active.effect != "involves":
         effect = active.effect if active.effect in ("adds", "removes") else "alters"
         yield from _tied(effect, aside, [0])
+
+
+def _said_after_the_verb(
+    clause: Outline, name: int, passive: Cue
+) -> Iterator[tuple[Effect, Anchor]]:
+    """As in "`x` was removed (#12)"."""
+    aside = clause.asides.get(passive.end)
+    if not aside or aside.text not in (RELEASE, CHANGE):
+        return
+    if not _is_unclear(clause.text, name, passive.end):
+        yield from _tied(passive.effect, aside, [0])
 
 
 def _anchors_for(text: str, start: int, end: int) -> list[int]:
@@ -217,6 +291,9 @@ def _anchor_for(text: str, start: int, end: int, mark: str, rivals: str) -> int 
         is_one_of_a_list = re.match(rf",? (?:and )?[{rivals}](?! \w+(?:s|ed) )", text[place + 1 :])
         is_in_another_clause = _RELATIVE.search(text, end, place)
         if len(inside) > 1 or text[place] != mark or is_one_of_a_list or is_in_another_clause:
+            return None
+        # In "1.1 users gain `x`", the version only says which users.
+        if _PEOPLE_AFTER.match(text, place + 1):
             return None
         return place if _IS_AT.search(text, 0, place) else None
 
@@ -247,8 +324,8 @@ def _is_unclear(text: str, start: int, end: int) -> bool:
     start, part_end = _part_around(text, start, end)
     if description := _DESCRIBES_THE_NAME.search(text, end, part_end):
         part_end = description.start()
-    is_supposed = re.match(r"(?:if|unless|suppose|whether|had)\b", text)
-    return bool(is_supposed or _UNCLEAR.search(text, start, part_end))
+    is_supposed = text.startswith("had ") or HEDGE.search(text, 0, start)
+    return bool(is_supposed or UNCLEAR.search(text, start, part_end))
 
 
 def _tied(

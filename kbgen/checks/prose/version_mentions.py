@@ -16,7 +16,8 @@ _LEADS = (
     r"in|to|from|since|before|after|until|through|of|on|at|by|than|past|with|and|or|but|is|was|"
     r"the|a|for|between|as|then|only|run|runs|running|use|install|pin|version|versions|release|"
     r"releases|released|tag|tags|tagged|stable|preview|latest|affects|unlike|also|both|so|that|because|"
-    r"while|whereas|although|though|when|if|now|yet|via|into|under|reached|reaches"
+    r"while|whereas|although|though|when|if|now|yet|via|into|under|reached|reaches|"
+    r"why|how|where|which|what|however|later|finally|meanwhile|its|their|inside|within"
 )
 _LEAD = regex(rf"(?:^|[,(:\u2014]|\b(?:{_LEADS}))\s*[<>=]*\s*$", re.I)
 _CALLED_A_VERSION = regex(r"\b(?:version|release|tag)s? $", re.I)

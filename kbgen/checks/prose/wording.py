@@ -5,9 +5,10 @@ for a version or a commit. Findings and changelog entries are both read with the
 """
 
 import re
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from kbgen.checks.prose.lazy_regex import regex
+from kbgen.checks.prose.verbs import EVERY_FORM, FINITE, SENSES, Effect, noun_pattern, verb_pattern
 from kbgen.records.sentences import CODE
 
 NAME = CODE
@@ -17,11 +18,9 @@ OTHER_VERSION = "\ufff8"
 """A range, a nightly or another program's version."""
 ANCHOR = f"[{RELEASE}{CHANGE}]"
 
-Effect = Literal["adds", "removes", "alters", "has", "lacks", "involves"]
-"""`lacks` is "no longer has". `involves` says only that the name was there or had just been."""
-
 ADVERB = (
     r"(?:also|then|now|first|only|finally|later|already|still|just|both|all|itself|too|again|"
+    r"last|once|soon|even|thus|indeed|therefore|at last|in fact|in turn|"
     r"altogether|outright|(?!apply|reply|supply|rely)[a-z]{3,}ly)"
 )
 PREPOSITION = (
@@ -41,63 +40,78 @@ _PLAIN_WORD = rf"(?:(?!(?:{PREPOSITION}|{_JOINING}|{_AUXILIARY})\b)[\w'-]+)"
 _ADJECTIVES = rf"(?:{_PLAIN_WORD},? ){{0,4}}?"
 _KIND_BEFORE = rf"(?:{KIND},? (?:called |named )?)?"
 _A_RELEASE = r"(?:\w+ )?(?:release|version|one|tag|build)"
+_DETERMINER = r"(?:the|an?|its|their|one|some|several|two|another)"
+_EVENTS: tuple[Effect, ...] = ("adds", "removes", "alters")
 
-# Each is followed by the name: as a verb's object, or after a noun such as "removal of".
+_HAS = SENSES["has"]
+_HAVING = verb_pattern(_HAS.done_to_it, EVERY_FORM)
+_IS_THERE = (
+    rf"(?:{verb_pattern(_HAS.done_by_it, ('plain', *FINITE))}|"
+    rf"{verb_pattern(_HAS.done_to_it, ['participle'])}|available|present|there|usable)"
+)
+NO_LONGER_THERE = (
+    r"no longer (?:ha[sd]|have|ship|incl|contain|defin|export|provid|offer|carri|"
+    r"exist|there|present|avail|part)"
+)
+_AFTER_IS = r"(?<=\bis )|(?<=\bwas )|(?<=\bare )|(?<=\bwere )|(?<='s )"
+_PROPERTY = r"(?:default value|default|value|signature|type|definition|body|implementation)"
+
+
+def _noun_for(effect: Effect) -> str:
+    return noun_pattern(SENSES[effect].nouns)
+
+
+def _before_the_name(effect: Effect) -> str:
+    """As in "removes `x`", "the removal of `x`" and "one removal in 1.2 is `x`"."""
+    verb = verb_pattern(SENSES[effect].done_to_it, EVERY_FORM)
+    noun = _noun_for(effect)
+    # "A change to `x`" changes it, but "an addition to `x`" doesn't add it.
+    of = "(?:of|to)" if effect == "alters" else "of"
+    return rf"{verb}|{noun} {of}|{noun}(?: (?:in|of) {ANCHOR})? (?:is|are|was|were|include)"
+
+
+def _after_the_name(effect: Effect) -> str:
+    """As in "`x` vanished", "`x` was removed", "`x` is a late addition" and "`x`'s removal"."""
+    sense = SENSES[effect]
+    passive = verb_pattern(sense.done_to_it, ["participle"])
+    active = verb_pattern(sense.done_by_it, FINITE)
+    noun = (
+        rf"(?:(?:one of|among) the |{_DETERMINER} )?(?:{_PLAIN_WORD} ){{0,2}}?{_noun_for(effect)}"
+    )
+    light_verb = verb_pattern("make, have, get, receive, undergo", FINITE)
+    return rf"{passive}|{active}|(?:{light_verb} |{_AFTER_IS}){noun}"
+
+
+# "First" makes any way of having a name into adding it, and "no longer" into lacking it.
 _BEFORE: dict[Effect, str] = {
-    "lacks": r"no longer (?:ha(?:s|ve)|(?:ship|include|contain|define|export|provide|offer)s?)",
+    "lacks": rf"{NO_LONGER_THERE}\w*",
     "adds": (
-        r"(?:re-?)?add(?:s|ed|ing)?|(?:re-?)?introduc(?:e[sd]?|ing)|debut(?:s|ed)|land(?:s|ed)|"
-        r"brings?(?: in| us| you)?|brought(?: in| us| you)?|gain(?:s|ed)|"
-        r"first (?:ship(?:s|ped)|ha[sd]|offer(?:s|ed))|"
-        rf"(?:first|earliest|oldest) (?:{_A_RELEASE} )?"
-        r"(?:with|(?:to|that) (?:ha(?:ve|s|d)|(?:ship|include|contain|offer|carry|provide)\w*))|"
-        r"(?:addition|introduction|arrival|debut) of"
+        rf"{_before_the_name('adds')}|(?:(?:we|you) )?first {_HAVING}|"
+        rf"(?:first|earliest|oldest) (?:{_A_RELEASE} )?(?:with|(?:to|that) {_HAVING})"
     ),
-    "removes": (
-        r"remov(?:e[sd]?|ing)|drop(?:s|ped|ping)?|delet(?:e[sd]?|ing)|retir(?:e[sd]?|ing)|"
-        r"eliminat(?:es|ed)|withdr(?:aws|ew)|scrap(?:s|ped)|ax(?:es|ed)|ditch(?:es|ed)|"
-        r"(?:takes?|took|rips?|ripped) (?:out|away)|(?:does|did|do) away with|"
-        r"(?:gets?|got) rid of|los(?:es|t)|(?:removal|deletion|retirement) of"
-    ),
-    "alters": (
-        r"(?:chang(?:e[sd]|ing)|alter(?:s|ed)|modifie[sd]|edit(?:s|ed)|updat(?:e[sd])|"
-        r"touch(?:es|ed)|rewr(?:ites|ote)|rework(?:s|ed)|refactor(?:s|ed)|renam(?:e[sd])|"
-        r"replac(?:e[sd])|rais(?:e[sd])|lower(?:s|ed)|bump(?:s|ed)|increas(?:e[sd])|"
-        r"reduc(?:e[sd])|adjust(?:s|ed)|tweak(?:s|ed)|revis(?:e[sd])|deprecat(?:e[sd]))"
-        r"(?: the (?:default|value|default value|signature|type|definition) (?:of|for))?|"
-        r"(?:change|edit|update)s? to"
-    ),
+    "removes": _before_the_name("removes"),
+    "alters": rf"(?:{_before_the_name('alters')})(?: the {_PROPERTY} (?:of|for))?",
     "has": (
-        r"ha(?:s|ve|d)|(?:ship(?:s|ped)|comes?|came)(?: out)? with|ship(?:s|ped)|"
-        r"(?:includ|defin|expos|provid|featur|us)(?:es|ed)|"
-        r"(?:contain|export|offer|accept|support|deliver)(?:s|ed)|carrie[sd]|"
-        r"gives? (?:you|us)|gave (?:you|us)|gets|got|implement(?:s|ed)|creat(?:es|ed)|"
+        rf"(?:renam|replac)\w+ (?:the )?{NAME}(?: {KIND})? (?:to|with|by)|"
+        rf"{verb_pattern(_HAS.done_to_it, FINITE)}|"
+        rf"(?:we|you|they|users|callers|operators) (?:{ADVERB} )?"
+        rf"{verb_pattern(_HAS.done_to_it, ['plain'])}|"
         r"(?:can|will|lets? you|to) (?:use|call|set|pass|import|run|get|find|see)|"
-        r"there(?: is| are|'s)|"
-        rf"(?:renam|replac)\w+ (?:the )?{NAME}(?: {KIND})? (?:to|with|by)"
+        r"there(?: is| are| was|'s)"
     ),
 }
-# Each follows the name, which is the subject: "`x` arrived", "`x` was dropped".
 _AFTER: dict[Effect, str] = {
-    "lacks": r"gone|no longer (?:exists?|there|present|available)",
+    "lacks": rf"gone(?! away)|{NO_LONGER_THERE}\w*",
     "adds": (
-        r"(?:re-?)?added|(?:re-?)?introduced|arrive[sd]|land(?:s|ed)|debut(?:s|ed)|new|"
-        r"first (?:show(?:s|ed) up|appears|ships|[a-z]+ed|available|seen|written)|"
-        r"(?:appear(?:s|ed)|ship(?:s|ped)) (?:first|for the first time)|appeared|"
-        r"(?:came|comes)(?: in(?= with)| along)?|(?:dates|goes) (?:from|back to)|"
-        r"(?:made|makes) (?:its|their) (?:debut|first appearance)|became available"
+        rf"(?!comes with {RELEASE})(?:{_after_the_name('adds')})|new|appeared|"
+        rf"first (?:{_IS_THERE}|written)|"
+        rf"{_IS_THERE} (?:first|for the first time)"
     ),
-    "removes": (
-        r"removed|dropped|deleted|retired|eliminated|withdrawn|scrapped|axed|"
-        r"disappear(?:s|ed)|vanishe[sd]|(?:went|goes) away|(?:taken|ripped) out"
-    ),
-    "alters": (
-        r"changed|altered|modified|edited|updated|touched|rewritten|reworked|refactored|renamed|"
-        r"replaced|raised|lowered|bumped|increased|reduced|adjusted|tweaked|revised|deprecated"
-    ),
+    "removes": _after_the_name("removes"),
+    "alters": _after_the_name("alters"),
     "has": (
-        r"ship(?:s|ped)|released|available|present|included|exist(?:s|ed)?|appears|part|found|"
-        r"defined|exported|supported|reache[sd]|made it|(?:is|are|was|were|been)(?= in\b)"
+        rf"comes(?= with)|{_after_the_name('has')}|{_IS_THERE}|part|"
+        r"(?:is|are|was|were|been)(?= in\b)"
     ),
 }
 
@@ -111,19 +125,40 @@ _NO_SECOND_VERB = rf"(?! (?:{ADVERB} )?(?:{'|'.join(_BEFORE.values())}) )"
 _CUE_BEFORE = regex(rf"\b(?:{_any_of(_BEFORE)}){_NO_SECOND_VERB}:? {_ADJECTIVES}{_KIND_BEFORE}$")
 _PASSIVE = (
     rf"(?:(?:{_AUXILIARY}|{ADVERB}) )*?(?:{_any_of(_AFTER)})"
-    rf"(?=$| ?[,.:!]| (?:{PREPOSITION}|{ADVERB}|{_JOINING}|starting|beginning|back)\b| {ANCHOR})"
+    rf"(?=$| ?[,.:!]| (?:{PREPOSITION}|{ADVERB}|{_JOINING}|starting|beginning|back)\b| {ANCHOR}|"
+    r" upstream\b| (?:came|happened|landed) (?:in|with)\b)"
 )
 _NOUNS = rf"(?: (?:{_PLAIN_WORD} ){{0,2}}?{KIND}\b)?"
-_CUE_AFTER = regex(rf"{_NOUNS},?(?: which| that)? {_PASSIVE}")
+_CUE_AFTER = regex(rf"{_NOUNS}(?:'s(?: {_PROPERTY})?|,?(?: which| that)?) {_PASSIVE}")
 _CUE_ALONE = regex(_PASSIVE)
+_IS_A_NOUN = regex(
+    rf"(?:{'|'.join(map(_noun_for, _EVENTS))}) (?:of|to|in|is|are|was|were|include)\b"
+)
+# What an event does in "the removal of `x` came in 1.2".
+_HAPPENS = regex(
+    rf"{_NOUNS} (?:{ADVERB} )?(?:is|was|was made|"
+    rf"{verb_pattern('come, happen, land, ship, arrive, date, date back, take place', FINITE)}|"
+    rf"occurred) (?:{PREPOSITION} )?{ANCHOR}"
+)
+# "1.2 delays the removal of `x`" and "1.2 warns of the removal of `x`" tell of no removal.
+_OPENS_A_PHRASE = regex(
+    rf"(?:^|, |{ANCHOR}'s |\bwith )(?:{_DETERMINER} )?(?:{ANCHOR} )?"
+    rf"(?:(?<!{ANCHOR} ){_PLAIN_WORD} ){{0,2}}$"
+)
+_HAS_A_NEW_ONE = regex(
+    rf"(?:there is|{verb_pattern('ship, ship with, come with, include, offer, provide', FINITE)}) "
+    r"an? (?:brand[- ])?new $"
+)
 # As in "took `x` out".
 _TAKES = regex(rf"\b(?P<verb>takes?|took|rips?|ripped|pull(?:s|ed)) {_ADJECTIVES}$")
 _OUT = regex(rf"{_NOUNS} (?:out|away)\b(?! of)")
 _ENDS_THE_PHRASE = regex(
-    rf"{_NOUNS}(?:$| ?[,.:!\u2014]|"
+    rf"{_NOUNS}(?:$| ?[,.:!\u2014]| upstream\b|"
     rf" (?:{PREPOSITION}|{ADVERB}|{_JOINING}|without|starting|beginning|back)\b)"
 )
 _AFTER_A_PREPOSITION = regex(rf"\b{PREPOSITION} {_ADJECTIVES}$")
+# What happens to "support for `x`" happens to `x`, as far as that it is there.
+_STANDS_FOR_THE_NAME = regex(rf"(?:^|, )(?:the {_PROPERTY} (?:of|for)|support for) (?:the )?$")
 _FOR_THE_FIRST_TIME = regex(rf"{_NOUNS} for the first time\b")
 _OWN_DEFAULT = regex(r"(?:'s)? (?:default|value|signature|type)\b")
 # "removes `token` from the request" and "adds `x` when …" say what the program does as it runs.
@@ -133,7 +168,7 @@ _OF_THE_CODE = (
 )
 _AT_RUN_TIME = regex(
     rf"{_NOUNS}(?: {ADVERB})? (?:when(?:ever)?|if|unless|before|after|during|on|for (?:each|every)|"
-    r"to (?:each|every|all|any)|by default)\b"
+    r"to (?:each|every|all|any|\d+)|by default|(?:in|into) line|up to)\b"
 )
 _FROM_SOMETHING = regex(
     rf"{_NOUNS}(?: {ADVERB})? (?:from|as|for) (?!{_OF_THE_CODE}|of |good\b|{RELEASE})"
@@ -146,6 +181,8 @@ class Cue(NamedTuple):
     effect: Effect
     start: int
     end: int
+    needs_a_doer: bool = True
+    """False for "the removal of `x`" and "there is a new `x`"."""
 
 
 def cue_before(clause: str, name: int) -> Cue | None:
@@ -159,11 +196,23 @@ def cue_before(clause: str, name: int) -> Cue | None:
     effect = _effect_of(found)
     if effect == "has" and _FOR_THE_FIRST_TIME.match(clause, name + 1):
         effect = "adds"
-    is_own_default = effect == "alters" and _OWN_DEFAULT.match(clause, name + 1)
-    # In "adds `x` support", the name only describes what is added.
-    if not (_ENDS_THE_PHRASE.match(clause, name + 1) or is_own_default):
-        effect = "involves"
-    return Cue(_unless_at_run_time(effect, clause, name + 1), *found.span(_effect_of(found)))
+    start, end = found.span(_effect_of(found))
+    if _HAS_A_NEW_ONE.match(clause[start:name]) and "since" not in clause:
+        return Cue(_of_the_whole_phrase("adds", clause, name), start, end, needs_a_doer=False)
+    is_an_event = _IS_A_NOUN.match(clause, start) and _OPENS_A_PHRASE.search(clause, 0, start)
+    # In "1.2's removal of `x` hurts", the next word is the sentence's verb.
+    if is_an_event and clause.endswith("'s ", 0, start):
+        return Cue(effect, start, end, needs_a_doer=False)
+    return Cue(_of_the_whole_phrase(effect, clause, name), start, end, needs_a_doer=not is_an_event)
+
+
+def _of_the_whole_phrase(effect: Effect, clause: str, name: int) -> Effect:
+    """In "adds `x` support", the name only describes what is added."""
+    rest = name + 1
+    is_own_default = effect == "alters" and _OWN_DEFAULT.match(clause, rest)
+    if _ENDS_THE_PHRASE.match(clause, rest) or _HAPPENS.match(clause, rest) or is_own_default:
+        return _unless_at_run_time(effect, clause, rest)
+    return "involves"
 
 
 def cue_after(clause: str, name: int) -> Cue | None:
@@ -171,16 +220,25 @@ def cue_after(clause: str, name: int) -> Cue | None:
     found = _CUE_AFTER.match(clause, name + 1)
     if not found:
         return None
+    cue = _passive_cue(found, clause)
+    if _STANDS_FOR_THE_NAME.search(clause, 0, name):
+        return cue._replace(effect="alters")
     # In "the check in `x` was removed", the subject is the check.
     if _AFTER_A_PREPOSITION.search(clause, 0, name):
         return None
-    return _passive_cue(found, clause)
+    if clause.startswith("'s ", name + 1) and not _IS_A_NOUN.match(clause, name + len("x's ")):
+        return cue._replace(effect="alters")
+    return cue
 
 
 def cue_at(clause: str, start: int) -> Cue | None:
     """A verb with no subject that starts there, as in "… and was removed" or "New in 1.2:"."""
     found = _CUE_ALONE.match(clause, start)
     return _passive_cue(found, clause) if found else None
+
+
+def is_a_noun(clause: str, cue: Cue) -> bool:
+    return bool(_IS_A_NOUN.match(clause, cue.start))
 
 
 def _passive_cue(found: re.Match[str], clause: str) -> Cue:
