@@ -32,14 +32,14 @@ def may_have_an_unlisted_backport(finding: PlacedFinding) -> Iterator[Sign]:
     versions = finding.versions
     suspects = _could_have_a_backport(finding)
     if finding.with_replaced_code:
-        had_it, what = finding.with_replaced_code, "the code that the fix replaced"
+        had_it, why = finding.with_replaced_code, "the code that the fix replaced was not found"
         suspects &= finding.index.releases.tagged
     else:
-        had_it, what = finding.code.same, "the cited code"
+        had_it, why = finding.code.same, "the cited code differs there"
     if not (lowest := versions.in_order(had_it)[:1]):
         return
     suspects &= versions.at_least(versions.releases[lowest[0]].version)
-    yield _backport_sign(finding, suspects - had_it, f"{what} was not found there")
+    yield _backport_sign(finding, suspects - had_it, why)
 
 
 def may_have_a_backport_in_older_code(finding: PlacedFinding) -> Iterator[Sign]:
@@ -89,7 +89,7 @@ def may_have_a_fix_of_its_own(finding: PlacedFinding) -> Iterator[Sign]:
         suspects -= versions.below(versions.releases[release].version)
         if suspects and release in finding.among:
             suspects -= code.as_in(release, suspects)
-    reason = "it may have a fix of its own, since the cited code changed on its line"
+    reason = "it may have a fix of its own, since the cited code differs there"
     line = stated.fixes[0].line
     yield Sign(UNLISTED_BACKPORT, suspects, "fixed", "code", reason, line=line, is_suspicion=True)
 
