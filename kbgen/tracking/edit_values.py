@@ -15,6 +15,8 @@ _VALUE = re.compile(
 )
 _PLACEHOLDER = re.compile(rb"\$?\{(?:[A-Za-z_!][^{}]*)?\}|%[sdr]")
 """Where a string takes a variable, which older versions of a language spell in another way."""
+_ATTRIBUTE_NAME = re.compile(rb"""\b(?:get|has)attr\([\w.]+, *["']\w+["']""")
+"""A string that only names an attribute, which another branch may read directly."""
 
 
 def sets_other_values(edit: CodeEdit, original: PlainCode, old: PlainCode, new: PlainCode) -> bool:
@@ -49,6 +51,6 @@ def _values(lines: Iterable[bytes]) -> set[bytes]:
     """The numbers, strings and truth values in some lines."""
     values = set()
     for line in lines:
-        for match in _VALUE.finditer(line):
+        for match in _VALUE.finditer(_ATTRIBUTE_NAME.sub(b"", line)):
             values.add(match["other"] or _PLACEHOLDER.sub(b"{}", match["string"]))
     return values

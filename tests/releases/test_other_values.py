@@ -33,8 +33,19 @@ def holds(kb, upstream):
         ("pass", CHECKS + "limit_rate(10)", CHECKS + "limit_rate(1000)", "unchecked"),
         ("N = most(a, b, c, 9)", "N = most(a, b, c, 4)", "N = int(most(a, b, c, 4))", "verified"),
         ("fail(a)", "fail(a, f'no {b} here')", "fail(a, u'no %s here' % b, f)", "verified"),
+        ("go(a)", "go(a, getattr(b, 'c'))", "go(a, b.c, getattr)", "verified"),
     ],
-    ids=["year", "month", "digit", "string", "dropped", "one-of-five", "same", "placeholder"],
+    ids=[
+        "year",
+        "month",
+        "digit",
+        "string",
+        "dropped",
+        "one-of-five",
+        "same",
+        "placeholder",
+        "name",
+    ],
 )
 def test_a_pick_that_sets_other_values(holds, upstream, old, new, picked, status, note):
     start = upstream.commit({"app.py": SETTINGS.format(old)})
