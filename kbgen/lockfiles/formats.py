@@ -1,6 +1,7 @@
 """Every kind of dependency file, and how it is recognised. A new format is a row in FORMATS."""
 
 import fnmatch
+import os
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -165,7 +166,7 @@ FORMATS = (
     Format("*.mod", "golang", go_mod.read, _is_go_module),
     Format(_SBOM_WORDS.format("json"), ANY, sbom.read, _is_sbom),
     Format(
-        "*.txt *.pip *.lock *.list *.req *.reqs *.deps *.pins *.freeze *.frozen "
+        "*.txt *.pip *.lock *.list *.req *.reqs *.deps *.pins *.freeze *.frozen *.out "
         "*.requirements requirements *[-_]requirements requirements[-_]* "
         "constraints reqs deps pins",
         "pypi",
@@ -178,6 +179,15 @@ FORMATS = (
 _BY_CONTENT_ALONE = Format("*", "pypi", requirements.read, _has_a_version)
 _NEVER_A_LIST = frozenset("py pyi pyc md rst html js ts go rs rb sh yml yaml json toml".split())  # noqa: SIM905
 """Endings of code and prose about requirements, where `a==1` is a comparison or an example."""
+
+
+_SBOM_MARK = re.compile(
+    rb'"(?:bomFormat": ?"CycloneDX|spdxVersion": ?"SPDX-|SPDXID": ?"SPDXRef-DOC)'
+)
+_CONDA_MARK = re.compile(rb"\n +- pip: *\r?\n +- |channels: *\r?\n *- (?:conda-forge|defaults)")
+_MARKED = (((".json",), _SBOM_MARK, SBOM), ((".yml", ".yaml"), _CONDA_MARK, Format("*", "pypi")))
+_MARK_BYTES = 2048
+"""Tools write these marks among a file's first keys."""
 
 
 def _patterns_by_ending() -> dict[str, re.Pattern[str]]:
@@ -217,6 +227,22 @@ def format_named(name: str, folder: str = "") -> Format | None:
     may_be_a_list = "requirements." in name or folder.endswith("requirements")
     if may_be_a_list and ending not in _NEVER_A_LIST:
         return _BY_CONTENT_ALONE
+    return None
+
+
+def format_by_start(path: str) -> Format | None:
+    """The format of a regular file whose name says only that it is JSON or YAML."""
+    for endings, mark, form in _MARKED:
+        if path.endswith(endings):
+            # A project has thousands of these, and `open` would take twice as long.
+            try:
+                descriptor = os.open(path, os.O_RDONLY)
+            except OSError:
+                return None
+            try:
+                return form if mark.search(os.read(descriptor, _MARK_BYTES)) else None
+            finally:
+                os.close(descriptor)
     return None
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from kbgen.evidence.git.tracked import tracked_but_ignored
 from kbgen.evidence.git.worktree import top_of
-from kbgen.lockfiles.formats import Format, format_named
+from kbgen.lockfiles.formats import Format, format_by_start, format_named
 from kbgen.lockfiles.ignoring import IgnoreRules
 from kbgen.lockfiles.settings import SETTINGS_NAME, AuditSettings
 
@@ -117,7 +117,9 @@ class _Walker:
             if not entry.is_dir(follow_symlinks=False):
                 if entry.is_symlink():
                     self._note_link(entry, folder)
-                elif form := format_named(name, folder.path):
+                elif (form := format_named(name, folder.path)) or (
+                    entry.is_file() and (form := format_by_start(entry.path))
+                ):
                     self._note_file(entry, form, folder)
             elif name in _INSTALLED or (is_environment and name.lower() in _PARTS_OF_ENVIRONMENT):
                 self._pass_over(entry.path, INSTALLED)

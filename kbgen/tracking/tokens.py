@@ -10,6 +10,8 @@ from kbgen.tracking.languages import Language
 _LITERAL = re.compile(r"(?<!concatenated_)string$|string_literal|char(acter)?_literal|regex$")
 """Kinds of node whose text is one token, white space included."""
 _QUOTED = re.compile(rb"""([A-Za-z]*)('''|\"\"\"|'|")(.*)\2""", re.S)
+_LONE_PARAMETER = re.compile(rb"\(\s*[\w$]+[\s,]*\)")
+"""`(item) => …` is `item => …`."""
 _CLOSING_BRACKETS = (")", "]", "}", ">")
 _ONE_ITEM_TUPLES = ("subscript",)
 """Where a comma at the end changes the meaning but not the kind of node, as in `table[key,]`."""
@@ -76,6 +78,9 @@ def _parts(node: Node, language: Language) -> list[Node]:
 
 def _without_brackets(node: Node, language: Language) -> Node:
     """The nesting of what is inside already shows what brackets group."""
+    if node.type == "formal_parameters" and _LONE_PARAMETER.fullmatch(node.text or b""):
+        while node.named_child_count:
+            node = node.named_children[0]
     while node.type == "parenthesized_expression":
         inside = [child for child in node.children[1:-1] if not _is_layout(child, language)]
         if len(inside) != 1:

@@ -120,6 +120,8 @@ def test_a_pin_is_found_wherever_it_stands(audit, name, content):
         ("setup.cfg", "[flake8]\nmax-line-length = 100"),
         ("chart/requirements.lock", "dependencies:\n- name: widget\n  version: 1.0.0\n"),
         ("bombs.json", "[]"),
+        ("keys.json", '{"known": ["bomFormat", "spdxVersion"]}'),
+        ("chart/Chart.yaml", "dependencies:\n  - name: widget\n"),
         ("requirements/check.py", BAD),
         ("requirements.adoc", "Requirements\n"),
         ("tox.ini", "[flake8]\nmax-line-length = 100"),
@@ -144,12 +146,24 @@ def test_what_is_not_the_projects_list_of_dependencies_is_not_read(audit, name, 
     ("name", "content"),
     [
         ("web/package.yaml", "dependencies:\n  widget: 1.0.0\n"),
+        ("env/prod.yaml", "dependencies:\n  - pip:\n      - widget==1.0.0\n"),
         ("gpu-env.yml", "dependencies:\n  - pip:\n      - widget==1.0.0\n"),
     ],
 )
 def test_a_manifest_that_has_no_reader_is_named(audit, name, content):
     result = audit(UNRELATED | {name: content})
     assert (result.code, [each["file"] for each in result.json["unread"]]) == (3, [name])
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("freeze.out", BAD),
+        ("release/inventory.json", '{"bomFormat": "CycloneDX", "components": [{"name": "widget", "purl": "pkg:pypi/widget@1.0.0"}]}'),
+    ],
+)  # fmt: skip
+def test_a_list_is_known_by_its_content_whatever_its_name(audit, name, content):
+    assert audit(UNRELATED | {name: content}).code == 1
 
 
 def test_a_project_that_is_its_own_environment_is_still_read(audit):

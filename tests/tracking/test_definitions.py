@@ -69,6 +69,8 @@ def test_the_definition_around_some_lines(path, code, expected):
         ("a.js", "function f() { return g() }", "function f() { return\n g() }", False),
         ("a.js", "function f() { g(/a b/) }", "function f() { g(/a  b/) }", False),
         ("a.js", "function f() { g() }", "function f() { 'use strict'; g() }", False),
+        ("a.ts", "function f() { g((a) => a); }", "function f() { g(a => a) }", True),
+        ("a.ts", "function f() { g((a) => a); }", "function f() { g(b => a) }", False),
         ("a.go", "func f() { g(a, b) }", "func f() {\n\t// c\n\tg(\n\t\ta,\n\t\tb,\n\t)\n}", True),
         ("a.rs", "fn f() { g() }", "fn f() { g(); }", False),
         ("a.rs", "fn f() { g() }", "/// Doc.\nfn f() {\n    g() // c\n}", True),
