@@ -1,5 +1,6 @@
 import os
 import shutil
+import signal
 
 import pytest
 from hypothesis import settings
@@ -10,6 +11,9 @@ from tests.support.upstream import Upstream
 
 # No test may reach a forge, whoever runs it.
 os.environ["GIT_ALLOW_PROTOCOL"] = "file:http"
+
+# A shell ignores Ctrl-C in a background job, and the commands that tests interrupt would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

@@ -75,6 +75,7 @@ Findings by status: 1 published.
 Skipped 4 other files (--verbose lists them).
 
 Needs a person:
+  - 1 receipt's note may quote the evidence: `kbgen pin --quotes` finds out. Run it first.
   - 1 guide to read, date and publish, or to delete.
   - 1 correction about no record here: kept in the ledger, which is a guide in draft.
 """,

@@ -314,7 +314,7 @@ def test_severity_is_shown_and_sorts_and_filters(tab, base):
 
 def test_how_far_it_was_checked_is_a_filter_and_the_old_address_works(tab, base):
     assert visit(tab, base, "checked=content") == ["History"]
-    expect(tab.get_by_role("checkbox", name="Cited lines exist 12")).not_to_be_checked()
+    expect(tab.get_by_role("checkbox", name="Cited lines exist 9")).not_to_be_checked()
     expect(tab.get_by_role("group", name="Evidence")).to_have_count(0)
     assert visit(tab, base, "evidence=verified&q=unencrypted") == ["History"]
     expect(tab.get_by_role("checkbox", name="Verified in git")).to_be_checked()

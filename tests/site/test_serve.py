@@ -109,7 +109,7 @@ def test_a_draft_is_shown_marked_and_searched_but_never_built(kb, upstream, smal
         expect(tab.locator("#results h2")).to_have_text(["An aardvark Draft"])
         tab.locator("#results h2 a").click()
         expect(tab).to_have_title(re.compile("^Draft: An aardvark"))
-        expect(tab.locator(".kb-notice").first).to_contain_text(re.compile("draft", re.I))
+        expect(tab.locator(".kb-notice:visible").first).to_contain_text(re.compile("draft", re.I))
         expect(tab.locator(".kb-verdict")).to_contain_text("Applies in 1.0.0")
         tab.goto(f"{url}findings/new/?version=1.0")
         expect(tab.locator("#reply")).to_contain_text("1.0.0: Applies")
