@@ -17,6 +17,7 @@ from kbgen.tracking.plain_code import (
     without_layout,
     words_of,
 )
+from kbgen.tracking.raised_versions import falls_short
 
 EditState = Literal[
     "made",  # The new code is there.
@@ -145,7 +146,9 @@ class CodeEdit:
             state = self._state_of_place(code, place)
         else:
             state = self._state_by_lines(code)
-        if state in ("rewritten", "not-found") and self._is_lost_guard(code):
+        if state not in ("rewritten", "not-found"):
+            return state
+        if self._is_lost_guard(code) or falls_short(self.removed, self.added, code.lines):
             return "doubtful"
         return state
 

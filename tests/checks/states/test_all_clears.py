@@ -184,3 +184,17 @@ def test_explain_lists_every_sign_and_doubt(kb, states, upstream, history, cited
     assert f"- doubt: the fix, {history.fix_id[:7]}, was undone" in kb.run(*explain).out
     assert "debug[checks.states.finding_states]: one: doubt" in kb.run(*explain, "--debug").err
     assert "debug[" not in kb.run(*explain).err
+
+
+@pytest.mark.parametrize(("later", "state"), [("2.16.0", "unknown"), ("2.18.0", "fixed/commit")])
+def test_a_dependency_that_a_fix_raised_must_stay_as_high(states, upstream, later, state):
+    def release(tag, version):
+        pins = f"colorama-helpers==0.4.6\nlogging-library=={version}\nyaml-parser==6.0.1\n"
+        commit = upstream.commit({"requirements.txt": pins})
+        upstream.tag(tag)
+        return commit
+
+    release("v1.0.0", "2.15.0")
+    fix = release("v1.1.0", "2.17.0")
+    release("v1.2.0", later)
+    assert states(PAGE, fixed=link(fix))["1.2.0"] == state
