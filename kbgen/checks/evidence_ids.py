@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from kbgen.checks.prose.claims import evidence_by_id
+from kbgen.checks.prose.evidence_keys import evidence_by_id
 from kbgen.checks.prose.reading import checked_fields, linked_id, plain_sentences
 from kbgen.phrasing import did_you_mean
 from kbgen.records.diagnostics import Diagnostic

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from kbgen.checks.prose.claims import EvidenceKey, evidence_of
+from kbgen.checks.prose.evidence_keys import EvidenceKey, evidence_of
 from kbgen.checks.prose.reading import SentenceReader
 from kbgen.probes.saved import probe_results
 from kbgen.records.record import Record

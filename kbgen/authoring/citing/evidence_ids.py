@@ -6,7 +6,7 @@ from itertools import count
 from pathlib import PurePosixPath
 from urllib.parse import urlsplit
 
-from kbgen.checks.prose.claims import evidence_by_id
+from kbgen.checks.prose.evidence_keys import evidence_by_id
 from kbgen.errors import KbgenError
 from kbgen.records.permalinks import Link
 from kbgen.records.record import Record

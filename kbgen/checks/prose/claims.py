@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Container, Iterator
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from kbgen.checks.prose.details import (
     NUMBER_WORDS,
@@ -11,12 +11,12 @@ from kbgen.checks.prose.details import (
     amounts_in_code,
     quotations_in,
 )
+from kbgen.checks.prose.evidence_keys import EvidenceKey, evidence_of
 from kbgen.checks.prose.lazy_regex import regex
 from kbgen.checks.prose.names import ForeignNames, is_said_absent
-from kbgen.checks.prose.reading import linked_id
 from kbgen.checks.prose.spans import Name
 from kbgen.checks.prose.tied_names import tied_name
-from kbgen.records.record import Record, cited
+from kbgen.records.record import Record
 from kbgen.records.sentences import Sentence, TextLink
 
 _LONGEST_CLAIM = 1000
@@ -28,18 +28,6 @@ _ADDRESS_OF_A_HOST = regex(r"\b\d{1,3}(?:\.\d{1,3}){3}\b")
 _DENIED = regex(r"\b(?:no|not|never|without|instead of|rather than|than)\b|n['\u2019]t\b", re.I)
 _DENIAL_CHARS = 25
 """How near before a number or a quotation a denial must stand to be about it."""
-
-
-class EvidenceKey(NamedTuple):
-    """One of a record's `citations`, `searches` or `probes`."""
-
-    kind: Literal["receipt", "search", "probe"]
-    position: int
-
-    @property
-    def anchor(self) -> str:
-        """Its id on the record's page."""
-        return f"{self.kind}-{self.position + 1}"
 
 
 class Details(NamedTuple):
@@ -65,35 +53,6 @@ class Claim(NamedTuple):
 def may_have_details(markdown: str) -> bool:
     """A quick look for a link with a number or a quotation, which spares parsing most bodies."""
     return "]" in markdown and any(map(_DETAIL.search, _LINK_TEXT.findall(markdown)))
-
-
-def evidence_by_id(record: Record) -> dict[str, EvidenceKey]:
-    """Where two have the same id, the first keeps it."""
-    keys: dict[str, EvidenceKey] = {}
-    lists: dict[Literal["receipt", "search", "probe"], list[str | None]] = {
-        "receipt": [citation.receipt.id for citation in record.citations],
-        "search": [search.id for search in record.meta.searches],
-        "probe": [probe.id for probe in record.meta.probes],
-    }
-    for kind, ids in lists.items():
-        for position, name in enumerate(ids):
-            if name:
-                keys.setdefault(name, EvidenceKey(kind, position))
-    return keys
-
-
-def evidence_of(record: Record, link: TextLink) -> EvidenceKey | None:
-    """What a link in the record's prose is tied to, if anything."""
-    if name := linked_id(link.target):
-        return evidence_by_id(record).get(name)
-    if link.cites:
-        for position, citation in enumerate(record.citations):
-            is_same_page = citation.link.url == link.cites.url
-            if is_same_page or (
-                link.cites.kind != "link" and cited(citation.link) == cited(link.cites)
-            ):
-                return EvidenceKey("receipt", position)
-    return None
 
 
 def claims_in(

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from html import escape
 
-from kbgen.checks.prose.claims import EvidenceKey, evidence_by_id
+from kbgen.checks.prose.evidence_keys import EvidenceKey, evidence_by_id
 from kbgen.checks.prose.reading import linked_id
 from kbgen.records.models import FrontMatter
 from kbgen.records.permalinks import BadLinkError, parse_link
