@@ -65,7 +65,8 @@ def measure(
 def faster(work: str, ours: Measured, baseline: Measured, times: float) -> Row:
     ratio = baseline.seconds / ours.seconds
     target = f"{times:g}x faster" if times > 1 else "faster"
-    return Row(work, show(ours), show(baseline), f"{ratio:.1f}x faster", target, ratio >= times)
+    result = f"{ratio:.1f}x faster" if ratio >= 1 else f"{1 / ratio:.1f}x the time"
+    return Row(work, show(ours), show(baseline), result, target, ratio >= times)
 
 
 def within(work: str, ours: Measured, baseline: Measured, times: float) -> Row:

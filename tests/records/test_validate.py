@@ -1,3 +1,7 @@
+import re
+import subprocess
+import sys
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -319,6 +323,15 @@ def test_the_base_is_found_upwards_and_its_absence_exits_2(kb, tmp_path, monkeyp
     result = run("validate")
     assert (result.code, "no kbgen.yml" in result.err) == (2, True)
     assert run("validate", "--nonsense").code == 2
+
+
+def test_validate_loads_nothing_that_reads_upstream(kb):
+    kb.finding(LINK)
+    command = [sys.executable, "-X", "importtime", "-m", "kbgen", "-C", kb.root, "validate"]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    parts = set(re.findall(r"\| +kbgen\.([\w.]+)", done.stderr))
+    assert "records" in parts
+    assert not parts & {"evidence.git", "releases", "tracking", "site"}
 
 
 keys = ["title", "receipts", "Receipts", "searches", "url", "quote", "expect", "only_in", "credit"]
