@@ -4,12 +4,13 @@ import re
 from collections.abc import Iterable, Set
 from difflib import SequenceMatcher
 from functools import cached_property
-from itertools import takewhile
+from itertools import chain, takewhile
 from typing import Literal, NamedTuple
 
 from kbgen.tracking.line_search import TELLING
 from kbgen.tracking.plain_code import (
     CONTEXT_LINES,
+    DEFINITION,
     END,
     START,
     PlainCode,
@@ -46,10 +47,6 @@ KEYWORDS = frozenset(
     b"true false True False".split()
 )
 """Words that any code has, and that are therefore no trace of an edit."""
-_DEFINITION = re.compile(
-    rb"\s*(?:(?:export|default|async|pub(?:\(\w+\))?|public|private|protected|static)\s+)*"
-    rb"(?:def|class|function|fn|struct|enum|interface|func(?:\s*\([^()]*\))?)\s+(\w+)"
-)
 _CONSTANT = re.compile(rb"(?:(?:export|const|let|var|static|pub) +)*(\w+) *[:=]")
 _STARTS_A_STATEMENT = re.compile(rb"\s*\w")
 """Unlike a decorator or a closing bracket."""
@@ -107,7 +104,7 @@ class CodeEdit:
         outermost = min(map(_indentation, filter(_STARTS_A_STATEMENT.match, self.added)), default=0)
         for line in filter(_STARTS_A_STATEMENT.match, self.added):
             if _indentation(line) == outermost:
-                match = _DEFINITION.match(line) or _CONSTANT.match(line)
+                match = DEFINITION.match(line) or _CONSTANT.match(line)
                 if not match:
                     return []
                 names.append(match[1])
@@ -122,7 +119,7 @@ class CodeEdit:
     def heading(self) -> list[bytes]:
         """The first line of the nearest function or class above it, if there is one."""
         for position in range(self._old_part.start - 1, 0, -1):
-            if _DEFINITION.match(self._old.lines[position]):
+            if DEFINITION.match(self._old.lines[position]):
                 return [self._old.lines[position]]
         return []
 
@@ -150,6 +147,10 @@ class CodeEdit:
             return state
         if self._is_lost_guard(code) or falls_short(self.removed, self.added, code.lines):
             return "doubtful"
+        if self._is_undone_in_its_function(code):
+            return "doubtful"
+        if self._has_left_with_its_function(code):
+            return "not-found"
         return state
 
     def place_in(self, code: PlainCode) -> EditPlace | None:
@@ -168,7 +169,7 @@ class CodeEdit:
             return None
         before = []
         for line in reversed(code.lines[max(start - _NEARBY_LINES, 0) : start + 1]):
-            if _DEFINITION.match(line):
+            if DEFINITION.match(line):
                 break
             before.append(line)
         neighbours = [code.lines[start], code.lines[stop]]
@@ -196,8 +197,8 @@ class CodeEdit:
             return False
         first = min(code.plain_lines.index(line) for line in self.fresh & code.counts.keys())
         for line in reversed(code.lines[: first + 1]):
-            if definition := _DEFINITION.match(line):
-                calls = [each for each in place.lines if not _DEFINITION.match(each)]
+            if definition := DEFINITION.match(line):
+                calls = [each for each in place.lines if not DEFINITION.match(each)]
                 return definition[1] in words_of(calls) - words_of(place.old_lines)
         return False
 
@@ -268,16 +269,48 @@ class CodeEdit:
         own_words = self._own_words - self._words_around(CONTEXT_LINES)
         start = self._old_part.stop
         for old_position, line in enumerate(self._old.lines[start : start + _NEARBY_LINES], start):
-            if _DEFINITION.match(line):
+            if DEFINITION.match(line):
                 break
             if not self._is_anchor(old_position) or not checked & words_of([line]):
                 continue
             position = code.position_of(self._old.plain_lines[old_position])
             if position is not None:
                 above = code.lines[max(position - _GROWTH_LINES, 0) : position + 1]
-                words = words_of(takewhile(lambda each: not _DEFINITION.match(each), above[::-1]))
+                words = words_of(takewhile(lambda each: not DEFINITION.match(each), above[::-1]))
                 return bool(own_words) and _share(own_words, words) < TRACE
         return False
+
+    def _is_undone_in_its_function(self, code: PlainCode) -> bool:
+        """Whether its function has the words that it replaced or guarded, and none that it added.
+
+        This holds however the lines around it were edited or wrapped.
+        """
+        if self.defines or not self._function_name:
+            return False
+        old_bodies, bodies = (each.bodies_of(self._function_name) for each in (self._old, code))
+        if len(old_bodies) != 1 or len(bodies) != 1:
+            return False
+        words = words_of(bodies[0])
+        own_words = self._own_words - words_of(old_bodies[0])
+        if not own_words or _share(own_words, words) >= TRACE:
+            return False
+        if _share(self.fresh, code.counts.keys()) >= _HALF:
+            return False
+        if self.removed:
+            new_words = words_of(chain.from_iterable(self._new.bodies_of(self._function_name)))
+            needing = words_of(self.removed) - new_words - KEYWORDS
+        else:
+            guarded = self._old.lines[self._old_part.stop]
+            if guarded not in old_bodies[0]:
+                return False
+            needing = words_of([guarded]) - KEYWORDS
+        return bool(needing) and needing <= words
+
+    def _has_left_with_its_function(self, code: PlainCode) -> bool:
+        """Whether the file lacks both, so that what stands in its place is another function."""
+        if not self._function_name or code.bodies_of(self._function_name):
+            return False
+        return _share(self._own_words, code.words) < TRACE
 
     def _has_moved_up(self, code: PlainCode) -> bool:
         """Whether the lines that it inserted now stand a little earlier in the same function."""
@@ -304,10 +337,10 @@ class CodeEdit:
 
     def _headings_still_in(self, place: EditPlace) -> set[bytes]:
         """The plain first lines of the functions that it adds and that the place still defines."""
-        names = {match[1] for match in map(_DEFINITION.match, place.lines) if match}
+        names = {match[1] for match in map(DEFINITION.match, place.lines) if match}
         headings = set()
         for line in self.added:
-            definition = _DEFINITION.match(line)
+            definition = DEFINITION.match(line)
             if definition and definition[1] in names:
                 headings.add(without_layout(line))
         return headings
@@ -351,6 +384,14 @@ class CodeEdit:
             position = code.position_of(self._old.plain_lines[anchor])
             if position is not None:
                 return anchor, position
+        return None
+
+    @cached_property
+    def _function_name(self) -> bytes | None:
+        """The name in its heading, unless the commit itself renames or removes that."""
+        for definition in map(DEFINITION.match, self.heading()):
+            if definition and self._new.bodies_of(definition[1]):
+                return definition[1]
         return None
 
     @cached_property

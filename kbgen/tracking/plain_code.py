@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Set
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from kbgen.evidence.blob_text import BlobText, needle_of
@@ -16,6 +16,12 @@ END = b"\1"
 
 CONTEXT_LINES = 12
 """How far from an edit its neighbours are taken. Further lines are often another function's."""
+
+DEFINITION = re.compile(
+    rb"\s*(?:(?:export|default|async|pub(?:\(\w+\))?|public|private|protected|static)\s+)*"
+    rb"(?:def|class|function|fn|struct|enum|interface|func(?:\s*\([^()]*\))?)\s+(\w+)"
+)
+"""The first line of a function or a class. Its group is the name."""
 
 _LAYOUT = b" \t\r\"'`,;()"
 """What formatters add, remove or change."""
@@ -92,6 +98,10 @@ class PlainCode:
             return None
         return self.plain_lines.index(plain_line)
 
+    def bodies_of(self, name: bytes) -> list[list[bytes]]:
+        """The lines of each function or class of that name, as far as the next definition."""
+        return [self.lines[part] for part in self._definitions.get(name, [])]
+
     def number_of(self, position: int) -> int:
         """The number in the file of one of `lines`."""
         return min(self._numbers[position], len(self._numbered))
@@ -144,6 +154,17 @@ class PlainCode:
                 found.append(self._line_at[offset])
             offset = self._plain.find(plain, offset + 1)
         return found
+
+    @cached_property
+    def _definitions(self) -> dict[bytes, list[slice]]:
+        starts = {}
+        for position, line in enumerate(self.lines):
+            if definition := DEFINITION.match(line):
+                starts[position] = definition[1]
+        parts: dict[bytes, list[slice]] = {}
+        for start, stop in pairwise([*starts, len(self.lines)]):
+            parts.setdefault(starts[start], []).append(slice(start, stop))
+        return parts
 
     @cached_property
     def _plain(self) -> bytes:
