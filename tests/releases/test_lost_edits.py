@@ -333,3 +333,46 @@ def test_code_that_a_commit_only_shifted_is_no_sign_of_its_undoing():
     removal = CodeEdit(old, new, slice(5, 6), slice(6, 6))
     assert removal.state_in(code("a(1)", check, "b(2)", "run(3)")) == "rewritten"
     assert removal.state_in(code("a(1)", "b(2)", "run(1)", "require_login(user.id)")) == "missing"
+
+
+def handler(name, call="run", guard="", option=""):
+    """One of several functions that differ only by their names."""
+    return (
+        f"def {name}(request):\n"
+        f"    job = load_{name}(request{option})\n"
+        f"{guard}"
+        f"    result = {call}_{name}(job, request.user)\n"
+        f"    save_{name}(result{option})\n"
+        "    return result\n\n\n"
+    )
+
+
+SETTINGS = "".join(f"SETTING_NUMBER_{number} = {number}\n" for number in range(8))
+OWNER_GUARD = "    if not is_owner(job):\n        raise Denied(FOREIGN)\n"
+
+
+@pytest.mark.parametrize(
+    "fix", [{"guard": OWNER_GUARD}, {"call": "checked"}], ids=["guard", "call"]
+)
+def test_an_edit_is_judged_by_its_function_when_no_line_near_it_is_left(holds, upstream, fix):
+    def reworked(text):
+        others = "".join(handler(f"task_{number}") for number in range(6))
+        return SETTINGS + text.replace("(job, request.user)", "(\njob,\nrequest.user,\n)") + others
+
+    upstream.commit({"app.py": SETTINGS + handler("upload")})
+    commit = upstream.commit({"app.py": SETTINGS + handler("upload", **fix)})
+    later = [
+        reworked(handler("upload", option=", retry", **fix)),
+        reworked(handler("upload", option=", retry")),
+    ]
+    assert holds(commit, *release_each(upstream, "1.1", later)) == ["verified", "unchecked"]
+
+
+def test_a_like_function_in_its_place_does_not_stand_for_one_that_moved(holds, upstream):
+    upstream.commit({"app.py": SETTINGS + handler("upload")})
+    commit = upstream.commit({"app.py": SETTINGS + handler("upload", "checked")})
+    later = [
+        {"app.py": SETTINGS + handler("export") + handler("purge"), "files.py": moved}
+        for moved in (handler("upload", "checked"), handler("upload"))
+    ]
+    assert holds(commit, *release_each(upstream, "1.1", later)) == ["verified", "unchecked"]
