@@ -310,7 +310,7 @@ class CodeEdit:
         """Whether the file lacks both, so that what stands in its place is another function."""
         if not self._function_name or code.bodies_of(self._function_name):
             return False
-        return _share(self._own_words, code.words) < TRACE
+        return _share(self.fresh, code.counts.keys()) < _HALF
 
     def _has_moved_up(self, code: PlainCode) -> bool:
         """Whether the lines that it inserted now stand a little earlier in the same function."""

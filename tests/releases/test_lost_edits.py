@@ -349,11 +349,12 @@ def handler(name, call="run", guard="", option=""):
 
 SETTINGS = "".join(f"SETTING_NUMBER_{number} = {number}\n" for number in range(8))
 OWNER_GUARD = "    if not is_owner(job):\n        raise Denied(FOREIGN)\n"
-
-
-@pytest.mark.parametrize(
+each_fix = pytest.mark.parametrize(
     "fix", [{"guard": OWNER_GUARD}, {"call": "checked"}], ids=["guard", "call"]
 )
+
+
+@each_fix
 def test_an_edit_is_judged_by_its_function_when_no_line_near_it_is_left(holds, upstream, fix):
     def reworked(text):
         others = "".join(handler(f"task_{number}") for number in range(6))
@@ -368,11 +369,13 @@ def test_an_edit_is_judged_by_its_function_when_no_line_near_it_is_left(holds, u
     assert holds(commit, *release_each(upstream, "1.1", later)) == ["verified", "unchecked"]
 
 
-def test_a_like_function_in_its_place_does_not_stand_for_one_that_moved(holds, upstream):
-    upstream.commit({"app.py": SETTINGS + handler("upload")})
-    commit = upstream.commit({"app.py": SETTINGS + handler("upload", "checked")})
+@each_fix
+def test_a_like_function_in_its_place_does_not_stand_for_one_that_moved(holds, upstream, fix):
+    start = handler("export", guard=OWNER_GUARD.replace("is_owner", "is_admin")) + SETTINGS
+    upstream.commit({"app.py": start + handler("upload")})
+    commit = upstream.commit({"app.py": start + handler("upload", **fix)})
     later = [
-        {"app.py": SETTINGS + handler("export") + handler("purge"), "files.py": moved}
-        for moved in (handler("upload", "checked"), handler("upload"))
+        {"app.py": start + handler("share") + handler("purge"), "files.py": moved}
+        for moved in (handler("upload", **fix), handler("upload"))
     ]
     assert holds(commit, *release_each(upstream, "1.1", later)) == ["verified", "unchecked"]
