@@ -20,6 +20,9 @@ def reproduced_by_a_probe(finding: PlacedFinding) -> Iterator[Sign]:
 def before_the_fix(finding: PlacedFinding) -> Iterator[Sign]:
     """From `introduced` on, and behind a fix commit in upstream's history."""
     stated = finding.stated
+    if stated.fix_commits and finding.index.upstream.shallow:
+        # The same fix may have landed before, in the part of the history that is cut off.
+        return
     # A release that is behind one listed commit may have been fixed by another.
     unfixed = stated.started
     for commit in stated.fix_commits:

@@ -198,3 +198,21 @@ def test_a_dependency_that_a_fix_raised_must_stay_as_high(states, upstream, late
     fix = release("v1.1.0", "2.17.0")
     release("v1.2.0", later)
     assert states(PAGE, fixed=link(fix))["1.2.0"] == state
+
+
+def test_a_shallow_checkout_may_hide_an_earlier_landing_of_the_fix(kb, upstream, history, tmp_path):
+    upstream.revert(history.fix_id, "Revert the check")
+    history.release("v2.2.0")
+    again = upstream.commit({"client.py": MENDED}, "Check the host again")
+    history.release("v2.3.0")
+    shallow = tmp_path / "shallow"
+    upstream.clone(shallow, "--depth=1", "--no-single-branch")
+    upstream.git("-C", str(shallow), "fetch", "-q", "--depth=7", "origin", "main")
+    kb.finding(PAGE, introduced="1.1.0", fixed=link(again))
+
+    def applying(repo):
+        rows = kb.run("applies", "--format=json", "--repo", f"widget={repo}").json["applies"]
+        return {row["version"] for row in rows if row["state"] == "applies"}
+
+    assert applying(upstream.url) & {"2.1.0", "2.2.0"} == {"2.2.0"}
+    assert applying(shallow) & {"2.1.0", "2.2.0"} == {"2.2.0"}
