@@ -55,6 +55,14 @@ class CommitTracer:
         parts = gather(lambda m: self._trace(m, self._related.of(m), contains, among), members)
         return _of_pull_request(whole, parts, among)
 
+    def stands_at(self, commit: str, later: str) -> bool:
+        """Whether its change had arrived at the `later` commit, with no sign of an undoing."""
+
+        def contains(other: str) -> ReleaseSet:
+            return ReleaseSet.where([self._history.at_or_before(later)(other)])
+
+        return bool(self._trace(commit, self._related.of(commit), contains, ReleaseSet.of(0)).held)
+
     def _that_count(self, members: list[str], last: str) -> list[str]:
         """Not the commits undone before the `last`, nor those to tests if others change code."""
         self._related.prepare(members)
@@ -62,16 +70,8 @@ class CommitTracer:
         for member in members:
             roles[member] = min(map(role_of, self._paths.of(member)), default=Role.BOOKKEEPING)
         members = [member for member in members if roles[member] == min(roles.values())]
-        at_last = ReleaseSet.of(0)
-
-        def contains(commit: str) -> ReleaseSet:
-            return ReleaseSet.where([self._history.at_or_before(last)(commit)])
-
-        def was_undone(member: str) -> bool:
-            return not self._trace(member, self._related.of(member), contains, at_last).held
-
-        undone = gather(was_undone, members)
-        return [member for member, is_undone in zip(members, undone, strict=True) if not is_undone]
+        standing = gather(lambda member: self.stands_at(member, last), members)
+        return [member for member, stands in zip(members, standing, strict=True) if stands]
 
     def _trace(
         self, commit: str, related: RelatedCommits, contains: Contains, among: ReleaseSet

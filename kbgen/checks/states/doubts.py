@@ -289,7 +289,12 @@ def _replaces(finding: PlacedFinding, later: PlacedCommit, undone: PlacedCommit)
     if later.id == undone.id or later.presence.held & undone.presence.held:
         return False
     was_undone = bool(later.presence.held & undone.presence.because(*_UNDONE))
-    return was_undone and not finding.index.upstream.history.descends(undone.id, later.id)
+    if not was_undone or finding.index.upstream.history.descends(undone.id, later.id):
+        return False
+    with contextlib.suppress(UnavailableError):
+        # One that was made while the other still stood is a second part.
+        return not finding.index.tracer.stands_at(undone.id, later.id)
+    return False
 
 
 def _share_a_history(finding: PlacedFinding, one: PlacedCommit, other: PlacedCommit) -> bool:

@@ -216,3 +216,19 @@ def test_a_shallow_checkout_may_hide_an_earlier_landing_of_the_fix(kb, upstream,
 
     assert applying(upstream.url) & {"2.1.0", "2.2.0"} == {"2.2.0"}
     assert applying(shallow) & {"2.1.0", "2.2.0"} == {"2.2.0"}
+
+
+@pytest.mark.parametrize("is_reverted_first", [True, False])
+def test_only_a_commit_after_the_revert_is_a_second_attempt(states, upstream, is_reverted_first):
+    upstream.commit({"client.py": BROKEN, "server.py": numbered(20)})
+    upstream.tag("v1.0.0")
+    first = upstream.commit({"client.py": MENDED}, "Check the host")
+    if is_reverted_first:
+        upstream.revert(first, "Revert the check")
+    second = upstream.commit({"server.py": numbered(20) + "refuse_foreign_hosts()\n"})
+    if not is_reverted_first:
+        upstream.revert(first, "Revert the check")
+    upstream.commit({"client.py": BROKEN.replace("send(token", "send(retry, token")})
+    upstream.tag("v1.1.0")
+    found = states(PAGE, fixed=[link(first), link(second)])
+    assert ("1.1.0" in cleared(found)) == is_reverted_first
