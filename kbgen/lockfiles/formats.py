@@ -21,6 +21,7 @@ from kbgen.lockfiles import (
     pyproject,
     requirements,
     sbom,
+    scripts,
     setuptools_files,
     tox,
     uv,
@@ -89,6 +90,10 @@ def _has_tox_dependencies(start: str, file: Path) -> bool:
     return tox.has_dependencies(start)
 
 
+def _pins_in_commands(start: str, file: Path) -> bool:
+    return bool(scripts.read_commands(start, file).requests)
+
+
 def _is_go_module(start: str, file: Path) -> bool:
     """Fortran, GRUB and Bazel have `.mod` files too."""
     return all(re.search(rf"(?m)^{verb} ", start) for verb in ("module", "go", "require"))
@@ -137,6 +142,12 @@ FORMATS = (
     Format("setup.cfg", "pypi", setuptools_files.read_config, _is_setup_config),
     Format("tox.ini", "pypi", tox.read, _has_tox_dependencies),
     Format("hatch.toml tox.toml", "pypi", pyproject.read_tool_settings),
+    Format(
+        "dockerfile containerfile *.dockerfile *.sh",
+        "pypi",
+        scripts.read_commands,
+        _pins_in_commands,
+    ),
     Format("package.json", "npm", package_json.read),
     Format("cargo.toml", "cargo", cargo.read_manifest),
     COMPILED_FROM,
@@ -185,7 +196,12 @@ _SBOM_MARK = re.compile(
     rb'"(?:bomFormat": ?"CycloneDX|spdxVersion": ?"SPDX-|SPDXID": ?"SPDXRef-DOC)'
 )
 _CONDA_MARK = re.compile(rb"\n +- pip: *\r?\n +- |channels: *\r?\n *- (?:conda-forge|defaults)")
-_MARKED = (((".json",), _SBOM_MARK, SBOM), ((".yml", ".yaml"), _CONDA_MARK, Format("*", "pypi")))
+_SCRIPT_MARK = re.compile(rb"# /// script\r?\n")
+_MARKED = (
+    ((".json",), _SBOM_MARK, SBOM),
+    ((".yml", ".yaml"), _CONDA_MARK, Format("*", "pypi")),
+    ((".py",), _SCRIPT_MARK, Format("*.py", "pypi", scripts.read_header)),
+)
 _MARK_BYTES = 2048
 """Tools write these marks among a file's first keys."""
 
@@ -223,6 +239,8 @@ def format_named(name: str, folder: str = "") -> Format | None:
     pattern = _PATTERNS.get(ending)
     if pattern and (match := pattern.match(name)) and match.lastgroup:
         return FORMATS[int(match.lastgroup.removeprefix("row"))]
+    if name.startswith(("dockerfile.", "containerfile.")) and ending not in _NEVER_A_LIST:
+        return format_named("dockerfile")
     # As in `requirements.prod`, `requirements.txt.j2` and `requirements/prod`.
     may_be_a_list = "requirements." in name or folder.endswith("requirements")
     if may_be_a_list and ending not in _NEVER_A_LIST:
@@ -231,7 +249,7 @@ def format_named(name: str, folder: str = "") -> Format | None:
 
 
 def format_by_start(path: str) -> Format | None:
-    """The format of a regular file whose name says only that it is JSON or YAML."""
+    """The format of a regular file whose name says only that it is JSON, YAML or Python."""
     for endings, mark, form in _MARKED:
         if path.endswith(endings):
             # A project has thousands of these, and `open` would take twice as long.
